@@ -1,0 +1,1 @@
+"""A 2D physics world on esper, pymunk and numpy."""

@@ -1,0 +1,20 @@
+"""The types that points come in and go out as."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pymunk import Vec2d as Vec2
+
+__all__ = ["Floats", "Point", "PointLike", "Vec2", "rotated"]
+
+Point: TypeAlias = tuple[float, float]
+PointLike: TypeAlias = Iterable[float]
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def rotated(vector: Point, cos: float, sin: float) -> Point:
+    """Turn a vector by the angle with this cosine and sine."""
+    x, y = vector
+    return x * cos - y * sin, x * sin + y * cos
