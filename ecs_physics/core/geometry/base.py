@@ -1,0 +1,69 @@
+"""What all geometries have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.vectors import Vec2
+
+
+class Geometry(ABC):
+    """An immutable form in a body's frame. Two are equal if their kind and their arguments are."""
+
+    # Slots behind read-only properties are immutable enough, and far cheaper to fill than a frozen class.
+    __slots__ = ("_known_pieces", "_known_spread")
+    _known_pieces: tuple[Piece, ...]
+    _known_spread: Spread
+
+    @property
+    def area(self) -> float:
+        """The area inside it. Lines have none."""
+        return self._known_spread.amount
+
+    @abstractmethod
+    def outlines(self) -> list[list[Vec2]]:
+        """The paths to draw, without seams. A loop ends with its first point and has the solid on its left."""
+
+    @abstractmethod
+    def _arguments(self) -> dict[str, Any]:
+        """The constructor's arguments by name, in its order."""
+
+    @abstractmethod
+    def _contains(self, x: float, y: float) -> bool:
+        """Whether the point is strictly inside, without rounding error."""
+
+    def _pieces(self) -> tuple[Piece, ...]:
+        return self._known_pieces
+
+    def _spread(self) -> Spread:
+        return self._known_spread
+
+    def _key(self) -> Hashable:
+        return tuple(self._arguments().values())
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Geometry):
+            return NotImplemented
+        return self is other or (type(self) is type(other) and self._key() == other._key())
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={_brief(value)}" for name, value in self._arguments().items())
+        return f"{type(self).__name__}({arguments})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(self._arguments().values())
+
+    def __deepcopy__(self, memo: object) -> "Geometry":
+        return self
+
+
+def _brief(value: Any) -> str:
+    if hasattr(value, "shape"):
+        return "<{} rows of {}>".format(*value.shape)
+    if isinstance(value, tuple) and isinstance(value[0], tuple):
+        return f"<{len(value)} points>" if len(value) > 6 else repr([tuple(point) for point in value])
+    return repr(value)

@@ -1,0 +1,69 @@
+"""The rectangle."""
+
+import math
+from typing import Any
+
+from ecs_physics.core.checks import number, point
+from ecs_physics.core.errors import GeometryError
+from ecs_physics.core.geometry.base import Geometry
+from ecs_physics.core.geometry.exact import in_ring
+from ecs_physics.core.geometry.limits import length, require_thick
+from ecs_physics.core.geometry.paths import as_outline
+from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.vectors import PointLike, Vec2, rotated
+
+_ORIGIN = (0.0, 0.0)
+
+
+class Box(Geometry):
+    """A rectangle around `center`, turned about it by `angle`."""
+
+    __slots__ = ("_angle", "_height", "_width")
+
+    def __init__(self, width: float, height: float, center: PointLike = _ORIGIN, angle: float = 0.0) -> None:
+        self._width = width = length("width", width)
+        self._height = height = length("height", height)
+        self._angle = angle = number("angle", angle, error=GeometryError)
+        x, y = middle = _ORIGIN if center is _ORIGIN else point("center", center, GeometryError)
+        w, h = width / 2, height / 2
+        reach = abs(x) + abs(y) + w + h
+        require_thick("width", width, reach)
+        require_thick("height", height, reach)
+        if angle:
+            cos, sin = math.cos(angle), math.sin(angle)
+            (px, py), (qx, qy) = rotated((w, h), cos, sin), rotated((w, -h), cos, sin)
+        else:
+            px, py, qx, qy = w, h, w, -h
+        self._known_pieces = (Piece(((x - px, y - py), (x + qx, y + qy), (x + px, y + py), (x - qx, y - qy))),)
+        self._known_spread = Spread(width * height, middle, (w * w + h * h) / 3)
+
+    @property
+    def width(self) -> float:
+        """Its full size along x, before turning."""
+        return self._width
+
+    @property
+    def height(self) -> float:
+        """Its full size along y, before turning."""
+        return self._height
+
+    @property
+    def center(self) -> Vec2:
+        """Its middle."""
+        return Vec2(*self._known_spread.centroid)
+
+    @property
+    def angle(self) -> float:
+        """How far it is turned, in radians counter-clockwise."""
+        return self._angle
+
+    def outlines(self) -> list[list[Vec2]]:
+        """One loop through the four corners."""
+        return [as_outline(self._known_pieces[0].points)]
+
+    def _arguments(self) -> dict[str, Any]:
+        center = self._known_spread.centroid
+        return {"width": self._width, "height": self._height, "center": center, "angle": self._angle}
+
+    def _contains(self, x: float, y: float) -> bool:
+        return in_ring(self._known_pieces[0].points, x, y)

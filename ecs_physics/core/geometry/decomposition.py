@@ -1,0 +1,65 @@
+"""Cut a simple polygon into few convex pieces: triangulate it, then drop every diagonal that is not needed."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ecs_physics.core.geometry.exact import Whole, as_whole, cross
+from ecs_physics.core.geometry.piece import MAX_CORNERS, Piece
+from ecs_physics.core.geometry.triangulation import Mesh, fatten, triangulate
+from ecs_physics.core.vectors import Point
+
+
+def decompose(points: tuple[Point, ...]) -> tuple[Piece, ...]:
+    """The pieces of a counter-clockwise outline that turns at every point, and neither crosses nor touches itself."""
+    ring, count = as_whole(points), len(points)
+    if count <= MAX_CORNERS and all(cross(ring[i - 2], ring[i - 1], ring[i]) > 0 for i in range(count)):
+        return (Piece(points),)
+    mesh = triangulate(ring)
+    fatten(mesh, points, ring)
+    _merge(mesh, points, ring)
+    runs = [(*points[i], *points[i + 1 - count]) for i in range(count)]
+    pieces = []
+    for face in _faces(mesh):
+        turns = list(zip(face[-1:] + face[:-1], face, face[1:] + face[:1], strict=True))
+        along = [b for _, b, c in turns if c == (b + 1) % count]
+        # No corner of the outline lies within a diagonal, so whatever touches a face does so in one of its corners.
+        touching = {run for corner in face for run in (corner, (corner - 1) % count)}.difference(along)
+        corners = tuple(points[b] for a, b, c in turns if cross(ring[a], ring[b], ring[c]))
+        pieces.append(Piece(corners, 0.0, tuple(runs[i] for i in along), tuple(runs[i] for i in sorted(touching))))
+    return tuple(pieces)
+
+
+def _merge(mesh: Mesh, points: Sequence[Point], ring: Sequence[Whole]) -> None:
+    """Join faces wherever the result is convex and small enough. Long diagonals go first, to leave short seams."""
+    before = dict(mesh)  # In a triangle, the corner after a side is also the one before it.
+    sides_with: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for (a, b), c in mesh.items():
+        sides_with[a, b] = sides_with.get((b, c)) or sides_with.get((c, a)) or [(a, b), (b, c), (c, a)]
+    diagonals = [(a, b) for a, b in mesh if a < b and (b, a) in mesh]
+    for a, b in sorted(diagonals, key=lambda ends: -math.dist(points[ends[0]], points[ends[1]])):
+        face, other = sides_with[a, b], sides_with[b, a]
+        into_a, from_a, into_b, from_b = before[a, b], mesh[b, a], before[b, a], mesh[a, b]
+        if (
+            len(face) + len(other) - 2 > MAX_CORNERS
+            or cross(ring[into_a], ring[a], ring[from_a]) < 0
+            or cross(ring[into_b], ring[b], ring[from_b]) < 0
+        ):
+            continue
+        mesh[into_a, a], before[a, from_a] = from_a, into_a
+        mesh[into_b, b], before[b, from_b] = from_b, into_b
+        del mesh[a, b], mesh[b, a]
+        face.remove((a, b))
+        other.remove((b, a))
+        face += other
+        sides_with.update(dict.fromkeys(other, face))
+
+
+def _faces(mesh: Mesh) -> Iterator[list[int]]:
+    """The corners of each face in order. This uses the mesh up."""
+    for a, b in list(mesh):
+        face = []
+        while (a, b) in mesh:
+            face.append(a)
+            a, b = b, mesh.pop((a, b))
+        if face:
+            yield face

@@ -1,0 +1,38 @@
+"""Measure closed outlines."""
+
+import math
+from collections.abc import Sequence
+
+from ecs_physics.core.checks import refuse
+from ecs_physics.core.errors import GeometryError
+from ecs_physics.core.geometry.limits import thinnest
+from ecs_physics.core.geometry.paths import reach_of
+from ecs_physics.core.geometry.piece import Spread
+from ecs_physics.core.vectors import Point
+
+
+def solid_ring(name: str, ring: Sequence[Point]) -> tuple[tuple[Point, ...], Spread]:
+    """An outline turned counter-clockwise, and its spread. One that is too thin to simulate is refused."""
+    area, x, y, _ = _moments(ring, ring[0])
+    perimeter = sum(math.dist(ring[i - 1], here) for i, here in enumerate(ring))
+    if not 2 * abs(area) > thinnest(reach_of(ring)) * perimeter:
+        raise refuse(name, "the corners of an area that is not zero or too thin to simulate", ring, GeometryError)
+    centroid = ring[0][0] + x / area, ring[0][1] + y / area
+    # A second pass about the centroid, since moving a moment there would subtract large numbers.
+    gyration = _moments(ring, centroid)[3] / area
+    return tuple(ring if area > 0 else ring[::-1]), Spread(abs(area), centroid, gyration)
+
+
+def _moments(ring: Sequence[Point], about: Point) -> tuple[float, float, float, float]:
+    """The signed area, its two first moments and its polar moment, summed over a fan of triangles."""
+    area = x = y = polar = 0.0
+    ax, ay = ring[-1][0] - about[0], ring[-1][1] - about[1]
+    for corner in ring:
+        bx, by = corner[0] - about[0], corner[1] - about[1]
+        twice = ax * by - ay * bx
+        area += twice
+        x += twice * (ax + bx)
+        y += twice * (ay + by)
+        polar += twice * (ax * ax + ax * bx + bx * bx + ay * ay + ay * by + by * by)
+        ax, ay = bx, by
+    return area / 2, x / 6, y / 6, polar / 12
