@@ -1,7 +1,8 @@
 """Read a grid's cells, refusing one that is too large before any of it is converted."""
 
 import math
-from collections.abc import Iterable, Mapping, Set, Sized
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from itertools import islice
 from numbers import Rational, Real
 from typing import Any, TypeAlias
@@ -16,6 +17,7 @@ from ecs_physics.core.geometry.limits import MAX_CELLS
 Cells: TypeAlias = NDArray[np.bool_]
 
 _TABLE = "one or more rows of numbers or booleans (not text), all of one length"
+_ROW = "a row of one or more numbers or booleans (not text)"
 _CELL = "a finite number or a boolean (not text)"
 
 
@@ -41,30 +43,36 @@ def _is_number(cell: object) -> bool:
 
 
 def _as_table(value: Any) -> NDArray[Any]:
-    rows: list[Any] = []
-    for row in _ordered("cells", value):
-        name = f"cells[{len(rows)}]"
-        if not isinstance(row, (list, tuple, np.ndarray)) or getattr(row, "ndim", 1) != 1:
-            row = list(islice(_ordered(name, row), MAX_CELLS + 1))
-        if not len(row) or (rows and len(row) != len(rows[0])):
-            allowed = f"as long as the first row, {len(rows[0])}" if rows else "a row of one or more cells"
-            raise refuse(name, allowed, row, GeometryError)
-        if isinstance(row[0], Iterable):
-            raise refuse(f"{name}[0]", _CELL, row[0], GeometryError)
-        rows.append(row)
-        height = len(value) if isinstance(value, Sized) else len(rows)
-        if height * len(row) > MAX_CELLS:
-            raise GeometryError(f"cells must be at most {MAX_CELLS:,} cells, got {height:,} rows of {len(row):,}")
+    source = _ordered("cells", value, _TABLE)
+    rows = [_row(0, first, MAX_CELLS) for first in islice(source, 1)]
+    width = len(rows[0]) if rows else 1
+    rows += islice(source, MAX_CELLS // width)
+    if len(rows) * width > MAX_CELLS:
+        raise GeometryError(f"cells must be at most {MAX_CELLS:,} cells, got {len(rows):,} or more rows of {width:,}")
+    for i, row in enumerate(rows):
+        rows[i] = _row(i, row, width)
+        if len(rows[i]) != width:
+            raise refuse(f"cells[{i}]", f"as long as the first row, {width}", row, GeometryError)
     try:
         return np.array(rows)
     except (TypeError, ValueError):
         raise refuse("cells", _TABLE, value, GeometryError) from None
 
 
-def _ordered(name: str, value: Any) -> Iterable[Any]:
+def _row(index: int, value: Any, most: int) -> Any:
+    """A row as a sequence. One that must be read out is cut off just past `most` cells."""
+    name, row = f"cells[{index}]", value
+    if not isinstance(row, (list, tuple, range, np.ndarray)) or getattr(row, "ndim", 1) != 1:
+        row = list(islice(_ordered(name, row, _ROW), most + 1))
+    row = row[: most + 1]
+    if not len(row) or isinstance(row[0], Iterable):
+        raise refuse(name, _ROW, value, GeometryError)
+    return row
+
+
+def _ordered(name: str, value: Any, allowed: str) -> Iterator[Any]:
     if not isinstance(value, (str, bytes, bytearray, Mapping, Set)):
-        try:
-            return iter(value)
-        except TypeError:
-            pass
-    raise refuse(name, _TABLE if name == "cells" else "a row of numbers or booleans (not text)", value, GeometryError)
+        with suppress(TypeError):
+            items: Iterator[Any] = iter(value)
+            return items
+    raise refuse(name, allowed, value, GeometryError)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from ecs_physics.core.geometry.exact import Whole, as_whole, cross
 from ecs_physics.core.geometry.piece import MAX_CORNERS, Piece
@@ -36,13 +37,17 @@ def _merge(mesh: Mesh, points: Sequence[Point], ring: Sequence[Whole]) -> None:
     for (a, b), c in mesh.items():
         sides_with[a, b] = sides_with.get((b, c)) or sides_with.get((c, a)) or [(a, b), (b, c), (c, a)]
     diagonals = [(a, b) for a, b in mesh if a < b and (b, a) in mesh]
-    for a, b in sorted(diagonals, key=lambda ends: -math.dist(points[ends[0]], points[ends[1]])):
+    diagonals.sort(key=lambda ends: -math.dist(points[ends[0]], points[ends[1]]))
+    # Joins that leave a straight angle wait for a second round: taken early, they cut an L into three.
+    for least_turn, (a, b) in product((1, 0), diagonals):
+        if (a, b) not in mesh:
+            continue
         face, other = sides_with[a, b], sides_with[b, a]
         into_a, from_a, into_b, from_b = before[a, b], mesh[b, a], before[b, a], mesh[a, b]
         if (
             len(face) + len(other) - 2 > MAX_CORNERS
-            or cross(ring[into_a], ring[a], ring[from_a]) < 0
-            or cross(ring[into_b], ring[b], ring[from_b]) < 0
+            or cross(ring[into_a], ring[a], ring[from_a]) < least_turn
+            or cross(ring[into_b], ring[b], ring[from_b]) < least_turn
         ):
             continue
         mesh[into_a, a], before[a, from_a] = from_a, into_a
