@@ -110,3 +110,12 @@ def test_spread_keeps_its_digits_far_from_the_origin():
 def test_a_crossing_is_named():
     with pytest.raises(GeometryError, match=r"cross.*\(0.0, 0.0\) to \(2.0, 2.0\)"):
         Polygon([(0, 0), (2, 2), (2, 0), (0, 2)])
+
+
+def test_a_needle_as_thin_as_rounding_is_refused():
+    def needle(width):
+        return [(0, 0), (1, 0), (1, 0.5), (9, 0.5), (2, 0.5 + width), (1, 1), (0, 1)]
+
+    assert Polygon(needle(1e-9)).area
+    with pytest.raises(GeometryError, match="thin"):
+        Polygon(needle(2e-16))

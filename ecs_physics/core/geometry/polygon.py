@@ -10,8 +10,8 @@ from ecs_physics.core.geometry.crossings import refuse_crossings
 from ecs_physics.core.geometry.decomposition import decompose
 from ecs_physics.core.geometry.exact import in_ring
 from ecs_physics.core.geometry.limits import MAX_POINTS
-from ecs_physics.core.geometry.paths import as_outline, corners, distinct, read_points
-from ecs_physics.core.geometry.rings import solid_ring
+from ecs_physics.core.geometry.paths import as_outline, corners, distinct, reach_of, read_points
+from ecs_physics.core.geometry.rings import refuse_needles, solid_ring
 from ecs_physics.core.vectors import PointLike, Vec2
 
 
@@ -35,6 +35,7 @@ class Polygon(Geometry):
         refuse_crossings(ring, closed=True, may_touch=False)
         self._ring, self._known_spread = solid_ring("points", ring)
         self._known_pieces = decompose(self._ring)
+        refuse_needles(self._known_pieces, reach_of(ring))
 
     @property
     def points(self) -> tuple[Vec2, ...]:

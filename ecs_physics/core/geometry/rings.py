@@ -7,20 +7,31 @@ from ecs_physics.core.checks import refuse
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry.limits import thinnest
 from ecs_physics.core.geometry.paths import reach_of
-from ecs_physics.core.geometry.piece import Spread
+from ecs_physics.core.geometry.piece import Piece, Spread
 from ecs_physics.core.vectors import Point
 
 
 def solid_ring(name: str, ring: Sequence[Point]) -> tuple[tuple[Point, ...], Spread]:
     """An outline turned counter-clockwise, and its spread. One that is too thin to simulate is refused."""
     area, x, y, _ = _moments(ring, ring[0])
-    perimeter = sum(math.dist(ring[i - 1], here) for i, here in enumerate(ring))
-    if not 2 * abs(area) > thinnest(reach_of(ring)) * perimeter:
+    if not 2 * abs(area) > thinnest(reach_of(ring)) * _perimeter(ring):
         raise refuse(name, "the corners of an area that is not zero or too thin to simulate", ring, GeometryError)
     centroid = ring[0][0] + x / area, ring[0][1] + y / area
     # A second pass about the centroid, since moving a moment there would subtract large numbers.
     gyration = _moments(ring, centroid)[3] / area
     return tuple(ring if area > 0 else ring[::-1]), Spread(abs(area), centroid, gyration)
+
+
+def refuse_needles(pieces: Sequence[Piece], reach: float) -> None:
+    """Raise if a piece is only as thick as rounding: pymunk would flatten it, and find far points inside it."""
+    for piece in pieces:
+        ring = piece.points
+        if not 2 * _moments(ring, ring[0])[0] > 1e-15 * reach * _perimeter(ring):
+            raise refuse("points", "an outline with no part too thin to simulate", ring, GeometryError)
+
+
+def _perimeter(ring: Sequence[Point]) -> float:
+    return sum(math.dist(ring[i - 1], here) for i, here in enumerate(ring))
 
 
 def _moments(ring: Sequence[Point], about: Point) -> tuple[float, float, float, float]:
