@@ -6,7 +6,11 @@ from glob import glob
 from setuptools import Extension, setup
 
 # Fused multiply-adds would round differently from the portable twin.
-FLAGS = ["/fp:precise"] if sys.platform == "win32" else ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS = (
+    ["/fp:precise"]
+    if sys.platform == "win32"
+    else ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+)
 
 setup(
     ext_modules=[

@@ -101,8 +101,16 @@ def point(name: str, value: Any, error: Refusal = InvalidValueError, limit: floa
     raise refuse(name, f"a pair of finite numbers{_within(limit)}", value, error)
 
 
+def direction(name: str, value: object) -> Point:
+    """A pair that is not zero. It keeps its length."""
+    result = point(name, value)
+    if max(map(abs, result)) < 1e-100:
+        raise refuse(name, "a direction, so not (0, 0)", value)
+    return result
+
+
 def array(
-    name: str, value: Any, width: int | None, error: Refusal = InvalidValueError, limit: float = LIMIT
+    name: str, value: Any, width: int | None, error: Refusal = InvalidValueError, limit: float | None = LIMIT
 ) -> Floats:
     """Real numbers within `limit`, as a contiguous array of shape (N, width), or (N,) if `width` is None.
 
@@ -117,7 +125,7 @@ def array(
         if found is None:
             raise refuse(name, allowed, value, error)
         raise error(f"{name} must be {allowed}, got shape {found.shape}")
-    if found.size and not np.abs(found).max() <= limit:
+    if limit is not None and found.size and not np.abs(found).max() <= limit:
         index = int(np.argwhere(~(np.abs(found) <= limit))[0][0])
         raise refuse(f"{name}[{index}]", f"finite{_within(limit)}", found[index].tolist(), error)
     return found if found.flags.c_contiguous and found.flags.aligned else found.copy()

@@ -1,0 +1,126 @@
+"""What happened in a step, as data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ecs_physics.core import checks
+from ecs_physics.core.layers import ByNumber, Layer, not_a_layer
+from ecs_physics.core.vectors import Vec2
+
+if TYPE_CHECKING:
+    from ecs_physics.components.body import Body
+    from ecs_physics.components.joints.joint import Joint
+    from ecs_physics.engine.protocol import PairKey, Touch
+
+
+class Contact:
+    """Two bodies that touch, or a sensor part and a body in it.
+
+    Unless it was turned, `a` is the sensor's owner, or else the older body. Either may have been destroyed since.
+    An `ended` contact repeats the parts, point, normal and speed of its `began`.
+    """
+
+    __slots__ = ("_key", "_layers", "_touch", "a", "b", "impulse", "step")
+
+    a: Body
+    b: Body
+    step: int
+    """The world's `step_count` after the step that it is from."""
+    impulse: float
+    """In `Body.contacts`, the size of the last step's impulse along the normal. In an event, 0."""
+
+    def __init__(self, a: Body, b: Body, key: PairKey, touch: Touch, layers: ByNumber, step: int) -> None:
+        self.a = a
+        self.b = b
+        self._key = key
+        self._touch = touch
+        self._layers = layers
+        self.step = step
+        self.impulse = 0.0
+
+    @property
+    def part_a(self) -> int:
+        """An index into the parts of a's `Shape`."""
+        return self._touch[0]
+
+    @property
+    def part_b(self) -> int:
+        """An index into the parts of b's `Shape`."""
+        return self._touch[1]
+
+    @property
+    def sensor(self) -> bool:
+        """Whether one of the two parts is a sensor."""
+        return self._key[2] >= 0
+
+    @property
+    def point(self) -> Vec2:
+        """Where they touch, in world coordinates."""
+        return tuple.__new__(Vec2, self._touch[4:6])
+
+    @property
+    def normal(self) -> Vec2:
+        """Of length 1, from a to b."""
+        return tuple.__new__(Vec2, self._touch[6:8])
+
+    @property
+    def speed(self) -> float:
+        """How fast they approached along the normal."""
+        return self._touch[8]
+
+    def other(self, body: Body) -> Body:
+        """The one of `a` and `b` that is not `body`."""
+        if body is not self.a and body is not self.b:
+            raise checks.refuse("body", f"{self.a!r} or {self.b!r}", body)
+        return self.b if body is self.a else self.a
+
+    def _turned(self) -> Contact:
+        part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed = self._touch
+        touch = part_b, part_a, layer_b, layer_a, x, y, 0.0 - nx, 0.0 - ny, speed
+        return Contact(self.b, self.a, self._key, touch, self._layers, self.step)
+
+    def _fields(self) -> tuple[object, ...]:
+        return self.a, self.b, self._key, self._touch, self.step, self.impulse
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Contact) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def __repr__(self) -> str:
+        return f"<{'Sensor contact' if self.sensor else 'Contact'} of {self.a!r} and {self.b!r} in step {self.step}>"
+
+
+@dataclass(slots=True)
+class Events:
+    """What one call of `step` or `advance` brought, step by step and within a step by the bodies' ids."""
+
+    began: list[Contact]
+    ended: list[Contact]
+    broken: list[Joint]
+    """The joints whose force passed their `break_force`. They are destroyed."""
+
+    def between(self, layer_a: Layer, layer_b: Layer) -> Events:
+        """Those between two layers, with each contact turned so that `a` is on `layer_a`.
+
+        A contact counts by the layers that its two parts had when it began, so that each `began` finds its `ended`.
+        """
+        for name, layer in (("layer_a", layer_a), ("layer_b", layer_b)):
+            if not isinstance(layer, Layer):
+                raise not_a_layer(name, layer)
+        broken = [joint for joint in self.broken if joint.b and {joint.a.layer, joint.b.layer} == {layer_a, layer_b}]
+        return Events(_between(self.began, layer_a, layer_b), _between(self.ended, layer_a, layer_b), broken)
+
+
+def _between(contacts: list[Contact], layer_a: Layer, layer_b: Layer) -> list[Contact]:
+    found = []
+    for contact in contacts:
+        first, second = contact._layers[contact._touch[2]], contact._layers[contact._touch[3]]
+        if first is layer_a and second is layer_b:
+            found.append(contact)
+        elif first is layer_b and second is layer_a:
+            found.append(contact._turned())
+    return found

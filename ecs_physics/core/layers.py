@@ -1,0 +1,149 @@
+"""Layers, and the table of a world's 32."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+from ecs_physics.core import checks
+from ecs_physics.core.errors import InvalidValueError, LayerError
+from ecs_physics.core.handles import Handle, foreign, stale
+
+LAYER_COUNT = 32
+EVERY_LAYER = 0xFFFF_FFFF
+DEFAULT_NAME = "default"
+
+LayerKey: TypeAlias = tuple[int, int, str]
+"""Number, generation and name."""
+
+
+class Layer(Handle):
+    """One of a world's 32 layers, made by `World.create_layer`. It is not an integer: `mask` is its bit."""
+
+    __slots__ = ("_bit", "_key", "_table")
+    _kind = "layer"
+
+    def __init__(self, key: LayerKey) -> None:
+        if not (isinstance(key, tuple) and len(key) == 3):
+            raise InvalidValueError(f"a Layer is made by world.create_layer(name), not by Layer({checks.show(key)})")
+        self._key, self._bit = key, 1 << (key[0] - 1)
+        self._table: LayerTable | None = None
+
+    @property
+    def number(self) -> int:
+        """From 1 to 32."""
+        return self._key[0]
+
+    @property
+    def generation(self) -> int:
+        """Tells this layer from others that have had its number."""
+        return self._key[1]
+
+    @property
+    def name(self) -> str:
+        """Unique among a world's live layers."""
+        return self._key[2]
+
+    @property
+    def mask(self) -> int:
+        """`1 << (number - 1)`. A destroyed layer has none, since it would select the number's next owner."""
+        if self._table is None:
+            raise stale(self)
+        return self._bit
+
+    @property
+    def alive(self) -> bool:
+        """False once it is destroyed, or its world is closed."""
+        return self._table is not None
+
+    def __repr__(self) -> str:
+        return f"<Layer {self.number} {self.name!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (Layer, (self._key,)) if self._table is None else self._table.reduce(self, self.number)
+
+
+ByNumber: TypeAlias = tuple[Layer | None, ...]
+
+
+class LayerTable:
+    """Which layer has which number."""
+
+    def __init__(self, reduce: Callable[[Handle, int], tuple[Any, ...]]) -> None:
+        self.reduce = reduce
+        self.by_name: dict[str, Layer] = {}
+        """In creation order."""
+        self.by_number: ByNumber = (None,) * (LAYER_COUNT + 1)
+        """Replaced at each change, so that a hit or a contact can keep the table of its moment."""
+        self._generations = [0] * (LAYER_COUNT + 1)
+        self._known: weakref.WeakValueDictionary[LayerKey, Layer] = weakref.WeakValueDictionary()
+
+    def create(self, name: object) -> Layer:
+        """A layer with the lowest free number."""
+        name = checks.text("name", name)
+        if name in self.by_name:
+            raise LayerError(f"name {name!r} is in use by another layer; find that one with world.layer({name!r})")
+        return self.create_numbered(name, self._free_numbers(name)[0])
+
+    def create_numbered(self, name: str, number: int) -> Layer:
+        """A layer with a name and a number that are both free."""
+        self.reset([*self.keys(), (number, self._generations[number] + 1, name)])
+        return self.by_name[name]
+
+    def default(self) -> Layer:
+        """The layer of bodies that name none. It takes the highest free number, out of the user's way."""
+        return self.by_name.get(DEFAULT_NAME) or self.create_numbered(
+            DEFAULT_NAME, self._free_numbers(DEFAULT_NAME)[-1]
+        )
+
+    def check_default(self) -> None:
+        """Raise now if `default` would."""
+        if DEFAULT_NAME not in self.by_name:
+            self._free_numbers(DEFAULT_NAME)
+
+    def _free_numbers(self, name: str) -> list[int]:
+        free = [number for number in range(1, LAYER_COUNT + 1) if self.by_number[number] is None]
+        if not free:
+            advice = "give the body a LayerMembership" if name == DEFAULT_NAME else "destroy one first"
+            raise LayerError(f"no room for the layer {name!r}: all {LAYER_COUNT} layers are in use; {advice}")
+        return free
+
+    def remove(self, layer: Layer) -> None:
+        """Free a layer's number."""
+        self.reset(key for key in self.keys() if key != layer._key)
+
+    def keys(self) -> list[LayerKey]:
+        """Of the live layers, in creation order."""
+        return [layer._key for layer in self.by_name.values()]
+
+    def handle(self, key: LayerKey) -> Layer:
+        """The one handle, live or not, that has this key."""
+        layer = self._known.get(key)
+        if layer is None:
+            layer = self._known[key] = Layer(key)
+        return layer
+
+    def reset(self, keys: Iterable[LayerKey]) -> None:
+        """Make exactly these layers live."""
+        layers = [self.handle(key) for key in keys]
+        for layer in self.by_name.values():
+            layer._table = None
+        by_number: list[Layer | None] = [None] * (LAYER_COUNT + 1)
+        for layer in layers:
+            layer._table, by_number[layer.number] = self, layer
+            self._generations[layer.number] = max(self._generations[layer.number], layer.generation)
+        self.by_name, self.by_number = {layer.name: layer for layer in layers}, tuple(by_number)
+
+    def own(self, name: str, layer: object) -> Layer:
+        """An argument that must be a live layer of this world."""
+        if not isinstance(layer, Layer):
+            raise not_a_layer(name, layer)
+        if layer._table is not self:
+            raise stale(layer) if layer._table is None else foreign(name, layer)
+        return layer
+
+
+def not_a_layer(name: str, value: object) -> InvalidValueError:
+    """The error for a name or a number where a layer belongs."""
+    return checks.refuse(name, "a Layer, from world.create_layer(name) or world.layer(name)", value)

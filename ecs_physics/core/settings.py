@@ -1,0 +1,51 @@
+"""A world's settings."""
+
+import math
+from typing import NamedTuple
+
+from ecs_physics.core import checks
+from ecs_physics.core.vectors import Point, PointLike, Vec2
+
+SHORTEST_STEP = 1e-9
+LONGEST_STEP = 1e3
+
+EARTH = Vec2(0.0, -9.81)
+"""The default gravity. Like every default in metres it grows with `length_unit`."""
+
+
+class Settings(NamedTuple):
+    """What a world was made with, but for gravity, which can change. `World` explains each."""
+
+    dt: float = 1 / 60
+    length_unit: float = 1.0
+    iterations: int = 10
+    substeps: int | None = None
+    sleep: bool = False
+    bounce_threshold: float | None = None
+    simd: bool = True
+    max_steps: int = 8
+
+    @property
+    def bounce_speed(self) -> float:
+        """The bounce threshold in force, in world units."""
+        return self.length_unit if self.bounce_threshold is None else self.bounce_threshold
+
+
+def checked_settings(given: Settings) -> Settings:
+    """The same settings as plain values within their ranges."""
+    threshold = given.bounce_threshold
+    return Settings(
+        checks.number("dt", given.dt, SHORTEST_STEP, LONGEST_STEP),
+        checks.number("length_unit", given.length_unit, 1e-6, 1e6),
+        checks.whole("iterations", given.iterations, 1, 10_000),
+        None if given.substeps is None else checks.whole("substeps", given.substeps, 1, 1_000),
+        checks.flag("sleep", given.sleep),
+        None if threshold is None else checks.number("bounce_threshold", threshold, 0, math.inf),
+        checks.flag("simd", given.simd),
+        checks.whole("max_steps", given.max_steps, 1, 1_000_000),
+    )
+
+
+def checked_gravity(gravity: PointLike, settings: Settings) -> Point:
+    """Gravity in world units."""
+    return (0.0, EARTH.y * settings.length_unit) if gravity is EARTH else checks.point("gravity", gravity)

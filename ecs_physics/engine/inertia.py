@@ -1,0 +1,37 @@
+"""The mass of some surfaces. Pymunk's own sum is quadratic, and turns to NaN when the last mass goes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ecs_physics.core.vectors import Point
+from ecs_physics.engine.model import Surface
+
+
+class Inertia(NamedTuple):
+    """How a shape's mass is spread."""
+
+    mass: float = 0.0
+    """Density times area in world units, or 0 if there is none."""
+    centre: Point = (0.0, 0.0)
+    gyration: float = 0.0
+    """The mean squared distance from the centre, or 0 if nothing is solid."""
+
+
+def inertia_of(surfaces: Sequence[Surface]) -> Inertia:
+    """Solids with no mass, such as lines, still say how a given mass is spread."""
+    solids = [surface for surface in surfaces if not surface.sensor]
+    weights = [surface.density * surface.geometry.area for surface in solids]
+    mass = sum(weights)
+    spreads = [surface.geometry._spread() for surface in solids]
+    if not mass:
+        weights = [spread.amount for spread in spreads]
+    total = sum(weights)
+    if not total:
+        return Inertia()
+    shares = [
+        (weight / total, *spread.centroid, spread.gyration) for weight, spread in zip(weights, spreads, strict=True)
+    ]
+    centre_x = sum(share * x for share, x, _, _ in shares)
+    centre_y = sum(share * y for share, _, y, _ in shares)
+    gyration = sum(share * (own + (x - centre_x) ** 2 + (y - centre_y) ** 2) for share, x, y, own in shares)
+    return Inertia(mass, (centre_x, centre_y), gyration)

@@ -1,0 +1,169 @@
+/* Many unrelated rays.
+ *
+ * The broadphase is asked once for the box around them all. Its shapes are sorted into a grid that lasts for
+ * this call, and each ray walks its cells until it has hit something nearer than the next cell. */
+#include "rays.h"
+
+#define FEWEST_RAYS 64 /* Fewer rays, or more shapes a ray, are quicker through the tree. */
+#define MOST_SHAPES_A_RAY 4
+#define MOST_CELLS_A_SHAPE 32
+
+typedef struct {
+    Vec centre, half;
+    Placed placed;
+} Target;
+
+typedef struct {
+    cpBB box;
+    double cell, cells_a_unit;
+    int columns, rows;
+    Target *targets;
+    int *starts, *members;
+} Grid;
+
+static int column_of(const Grid *grid, double x) { return (int)clamped((x - grid->box.l) * grid->cells_a_unit, 0, grid->columns - 1); }
+static int grid_row_of(const Grid *grid, double y) { return (int)clamped((y - grid->box.b) * grid->cells_a_unit, 0, grid->rows - 1); }
+
+/* Counts each cell's members or, once there is room for them, files them. Gives up beyond `budget` of them. */
+static size_t file_targets(Grid *grid, int count, size_t budget)
+{
+    size_t total = 0;
+    for (int i = 0; i < count && total <= budget; i++) {
+        Vec low = sub(grid->targets[i].centre, grid->targets[i].half), high = add(grid->targets[i].centre, grid->targets[i].half);
+        for (int row = grid_row_of(grid, low.y), top = grid_row_of(grid, high.y); row <= top; row++)
+            for (int column = column_of(grid, low.x), right = column_of(grid, high.x); column <= right; column++, total++) {
+                int *start = &grid->starts[row * grid->columns + column];
+                if (grid->members) grid->members[--*start] = i;
+                else ++*start;
+            }
+    }
+    return total;
+}
+
+static int build(Grid *grid, const List *shapes, cpBB region, double margin)
+{
+    int count = (int)shapes->count;
+    if (!(grid->targets = malloc(shapes->count * sizeof(Target)))) return 0;
+    cpBB all = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    for (int i = 0; i < count; i++) {
+        const cpShape *shape = ((cpShape **)shapes->items)[i];
+        cpBB box = cpShapeGetBB(shape);
+        box = box_grown(box, margin + margin_in(box));
+        grid->targets[i] = (Target){{(box.l + box.r) / 2, (box.b + box.t) / 2}, {(box.r - box.l) / 2, (box.t - box.b) / 2}, placed_of(shape)};
+        all = box_joined(all, box);
+    }
+    grid->box = (cpBB){most(all.l, region.l), most(all.b, region.b), least(all.r, region.r), least(all.t, region.t)};
+    double width = grid->box.r - grid->box.l, height = grid->box.t - grid->box.b;
+    grid->cell = most(sqrt(width * height / count), most(width, height) / count);
+    grid->cells_a_unit = 1 / grid->cell;
+    grid->columns = (int)(width / grid->cell) + 1;
+    grid->rows = (int)(height / grid->cell) + 1;
+
+    int cells = grid->columns * grid->rows;
+    if (!(grid->starts = calloc((size_t)cells + 1, sizeof(int)))) return 0;
+    size_t budget = MOST_CELLS_A_SHAPE * shapes->count, total = file_targets(grid, count, budget);
+    if (total > budget || !(grid->members = malloc(total * sizeof(int)))) return 0;
+    double crowding = 0;
+    for (int cell = 0; cell < cells; cell++) crowding += (double)grid->starts[cell] * grid->starts[cell];
+    /* A cluster with a few distant shapes crowds into a few cells, where the tree does better. */
+    if (crowding > 64.0 * (double)total) return 0;
+    for (int cell = 1; cell <= cells; cell++) grid->starts[cell] += grid->starts[cell - 1];
+    file_targets(grid, count, budget);
+    return 1;
+}
+
+static void try_cell(const Grid *grid, int cell, const Ray *ray, RayHit *best)
+{
+    Vec spread = vec(fabs(ray->direction.y), fabs(ray->direction.x));
+    for (int i = grid->starts[cell]; i < grid->starts[cell + 1]; i++) {
+        const Target *target = &grid->targets[grid->members[i]];
+        Vec offset = sub(target->centre, ray->start);
+        if (fabs(cross(ray->direction, offset)) > dot(spread, target->half)) continue;
+        ray_meets(ray, &target->placed, fabs(offset.x) <= target->half.x && fabs(offset.y) <= target->half.y, best);
+    }
+}
+
+/* Narrows the stretch of a ray that lies between two lines across one axis. */
+static void clip(double start, double direction, double low, double high, double *enter, double *leave)
+{
+    if (direction != 0) {
+        *enter = most(*enter, ((direction > 0 ? low : high) - start) / direction);
+        *leave = least(*leave, ((direction > 0 ? high : low) - start) / direction);
+    } else if (start < low || start > high) {
+        *leave = -1;
+    }
+}
+
+static RayHit walk(const Grid *grid, const Ray *ray)
+{
+    RayHit best = miss_of(ray);
+    Vec start = ray->start, direction = ray->direction;
+    double enter = 0, leave = ray->length;
+    if (!box_holds(grid->box, start)) {
+        clip(start.x, direction.x, grid->box.l, grid->box.r, &enter, &leave);
+        clip(start.y, direction.y, grid->box.b, grid->box.t, &enter, &leave);
+        if (enter > leave) return best;
+    }
+    int column = column_of(grid, start.x + direction.x * enter), row = grid_row_of(grid, start.y + direction.y * enter);
+    int rightward = direction.x > 0, upward = direction.y > 0;
+    Vec pace = vec(1 / direction.x, 1 / direction.y);
+    while (column >= 0 && column < grid->columns && row >= 0 && row < grid->rows) {
+        try_cell(grid, row * grid->columns + column, ray, &best);
+        double next_x = isinf(pace.x) ? INFINITY : (grid->box.l + (column + rightward) * grid->cell - start.x) * pace.x;
+        double next_y = isinf(pace.y) ? INFINITY : (grid->box.b + (row + upward) * grid->cell - start.y) * pace.y;
+        if (least(next_x, next_y) > best.distance) break;
+        if (next_x < next_y) column += 2 * rightward - 1;
+        else row += 2 * upward - 1;
+    }
+    return best;
+}
+
+static int cast_batch(const Kernel *kernel, const Vec *starts, const Vec *ends, cpShapeFilter filter, Results *results)
+{
+    size_t count = results->count;
+    List shapes = {0};
+    Grid grid = {0};
+    int gridded = 0;
+    if (count >= FEWEST_RAYS) {
+        cpBB region = box_at(starts[0]);
+        for (size_t i = 0; i < count; i++) region = box_joined(region, box_joined(box_at(starts[i]), box_at(ends[i])));
+        double margin = margin_in(region);
+        region = box_grown(region, margin);
+        if (shapes_in(kernel, region, filter, &shapes) && shapes.count)
+            gridded = shapes.count <= MOST_SHAPES_A_RAY * count && shapes.count < INT_MAX / MOST_CELLS_A_SHAPE &&
+                      build(&grid, &shapes, region, margin);
+    }
+    for (size_t i = 0; i < count; i++) {
+        Ray ray = ray_between(starts[i], ends[i]);
+        RayHit hit = gridded ? walk(&grid, &ray) : cast_in_tree(kernel, &ray, filter);
+        write_result(kernel, results, i, &ray, &hit);
+    }
+    free(grid.targets);
+    free(grid.starts);
+    free(grid.members);
+    free(shapes.items);
+    return !shapes.failed;
+}
+
+METHOD(raycast_many)
+{
+    PyObject *start_array, *end_array, *mask, *ignored, *arrays;
+    cpShapeFilter filter;
+    Py_buffer starts, ends;
+    Results results;
+    int done = 0;
+    if (!PyArg_ParseTuple(arguments, "OOOOO", &start_array, &end_array, &mask, &ignored, &arrays) || !is_open(kernel) ||
+        !take_filter(mask, ignored, &filter) || !take_buffer(start_array, &starts, "d", 8, 0))
+        return NULL;
+    if (take_buffer(end_array, &ends, "d", 8, 0)) {
+        if (starts.len != ends.len || starts.len % sizeof(Vec)) {
+            PyErr_SetString(PyExc_ValueError, "the starts and the ends are not equally many points");
+        } else if (take_results(arrays, (size_t)starts.len / sizeof(Vec), &results)) {
+            done = cast_batch(kernel, starts.buf, ends.buf, filter, &results);
+            release_results(&results);
+        }
+        PyBuffer_Release(&ends);
+    }
+    PyBuffer_Release(&starts);
+    return done ? Py_NewRef(Py_None) : NULL;
+}
