@@ -1,0 +1,15 @@
+"""The components that hold two bodies together."""
+
+from ecs_physics.components.joints.distance import Rod, Rope, Spring
+from ecs_physics.components.joints.drag import Drag
+from ecs_physics.components.joints.hinge import Hinge
+from ecs_physics.components.joints.joint import Joint
+from ecs_physics.components.joints.slider import Slider
+from ecs_physics.components.joints.weld import Weld
+from ecs_physics.components.joints.wheel import Wheel
+
+__all__ = ["JOINT_TYPES", "Drag", "Hinge", "Joint", "Rod", "Rope", "Slider", "Spring", "Weld", "Wheel"]
+
+JOINT_TYPES: dict[str, type[Joint]] = {
+    kind.__name__.lower(): kind for kind in (Hinge, Weld, Slider, Rod, Rope, Spring, Wheel, Drag)
+}

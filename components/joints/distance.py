@@ -1,0 +1,101 @@
+"""The joints that act along the line between two anchors."""
+
+import math
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints.joint import Frame, Joint
+from ecs_physics.components.option import Option
+from ecs_physics.core import checks
+from ecs_physics.core.vectors import PointLike, Vec2
+from ecs_physics.engine.links import Link
+
+
+class _Distance(Joint):
+    __slots__ = ()
+
+    anchor_a = Option[Vec2]("The point on a, as given.", settable=False)
+    anchor_b = Option[Vec2]("The point on b, as given.", settable=False)
+
+    @property
+    def length(self) -> float:
+        """As given, or else the distance between the anchors when it was connected."""
+        given: float | None = self._arguments.get("length")
+        return math.dist(self.anchor_a, self.anchor_b) if given is None else given
+
+    def _measure(self) -> Frame:
+        return self._frame_at(self.anchor_a, self.anchor_b, length=self.length)
+
+
+class Rod(_Distance):
+    """Keeps two anchors at a fixed distance."""
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        a: Body,
+        b: Body | None,
+        anchor_a: PointLike,
+        anchor_b: PointLike,
+        *,
+        collide: bool = False,
+        break_force: float = math.inf,
+    ) -> None:
+        super().__init__(a, b, anchor_a=anchor_a, anchor_b=anchor_b, collide=collide, break_force=break_force)
+        if self.length < 1e-9:
+            raise checks.refuse("anchor_b", "apart from anchor_a (for one shared point, use a Hinge)", anchor_b)
+
+    def _build(self, link: Link, frame: Frame) -> None:
+        link.keep_distance(frame.anchor_a, frame.anchor_b, frame.length, slack=False)
+
+
+class Rope(_Distance):
+    """Keeps two anchors no further apart than `length`."""
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        a: Body,
+        b: Body | None,
+        anchor_a: PointLike,
+        anchor_b: PointLike,
+        *,
+        length: float | None = None,
+        collide: bool = False,
+        break_force: float = math.inf,
+    ) -> None:
+        anchors = {"anchor_a": anchor_a, "anchor_b": anchor_b}
+        super().__init__(a, b, **anchors, length=length, collide=collide, break_force=break_force)
+
+    def _build(self, link: Link, frame: Frame) -> None:
+        link.keep_distance(frame.anchor_a, frame.anchor_b, frame.length, slack=True)
+
+
+class Spring(_Distance):
+    """Pulls two anchors towards `length`. One too stiff for the step acts as the stiffest that it can carry."""
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        a: Body,
+        b: Body | None,
+        anchor_a: PointLike,
+        anchor_b: PointLike,
+        *,
+        frequency: float = 4.0,
+        damping_ratio: float = 0.5,
+        length: float | None = None,
+        collide: bool = False,
+        break_force: float = math.inf,
+    ) -> None:
+        anchors = {"anchor_a": anchor_a, "anchor_b": anchor_b}
+        spring = {"frequency": frequency, "damping_ratio": damping_ratio}
+        super().__init__(a, b, **anchors, **spring, length=length, collide=collide, break_force=break_force)
+
+    frequency = Option[float]("In hertz, whatever the masses.")
+    damping_ratio = Option[float]("0 bounces for ever, and 1 just does not.")
+
+    def _build(self, link: Link, frame: Frame) -> None:
+        link.add_spring(frame.anchor_a, frame.anchor_b, frame.length)

@@ -1,0 +1,50 @@
+"""The joint of a sprung wheel."""
+
+import math
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints.joint import Frame, Joint
+from ecs_physics.components.option import Option
+from ecs_physics.core.vectors import PointLike, Vec2
+from ecs_physics.engine.links import Link
+
+
+class Wheel(Joint):
+    """Lets wheel a spin about its centre of mass, and move on a spring along one axis of chassis b."""
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        a: Body,
+        b: Body | None,
+        axis: PointLike,
+        *,
+        frequency: float = 4.0,
+        damping_ratio: float = 0.7,
+        motor_speed: float | None = None,
+        max_torque: float = math.inf,
+        collide: bool = False,
+        break_force: float = math.inf,
+    ) -> None:
+        spring = {"frequency": frequency, "damping_ratio": damping_ratio}
+        motor = {"motor_speed": motor_speed, "max_torque": max_torque}
+        super().__init__(a, b, axis=axis, **spring, **motor, collide=collide, break_force=break_force)
+
+    axis = Option[Vec2]("The direction of the suspension, as given.", settable=False)
+    frequency = Option[float]("In hertz, of the wheel bouncing freely against the chassis.")
+    damping_ratio = Option[float]("0 bounces for ever, and 1 just does not.")
+    motor_speed = Option[float | None]("The wheel's, against the chassis, in radians a second. None lets it roll.")
+    max_torque = Option[float]("The most that the motor gives.")
+
+    def _measure(self) -> Frame:
+        hub = self._a._live().centre_of_mass()
+        return self._frame_at(hub, hub, self.axis)
+
+    def _build(self, link: Link, frame: Frame) -> None:
+        link.add_rotary_motor()
+        link.add_spring(frame.anchor_a, frame.anchor_b, 0.0, frame.axis)
+        link.keep_on_line(frame.anchor_a, frame.anchor_b, frame.axis, -math.inf, math.inf)
+
+    def _drive(self, link: Link, dt: float) -> None:
+        link.drive(self.motor_speed, self.max_torque)

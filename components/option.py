@@ -1,0 +1,37 @@
+"""A property that reads and writes one field of a component's immutable options."""
+
+from typing import Any, Generic, Protocol, Self, TypeVar, overload
+
+Value = TypeVar("Value")
+
+
+class HasOptions(Protocol):
+    """A component that checks and applies each change of an option itself."""
+
+    def _get_option(self, name: str) -> Any: ...
+
+    def _set_option(self, name: str, value: object) -> None: ...
+
+
+class Option(Generic[Value]):
+    """Declared as `mass = Option[float]("What it means.")`."""
+
+    def __init__(self, doc: str, *, settable: bool = True) -> None:
+        self.__doc__, self._settable = doc, settable
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, component: None, owner: type) -> Self: ...
+
+    @overload
+    def __get__(self, component: HasOptions, owner: type) -> Value: ...
+
+    def __get__(self, component: HasOptions | None, owner: type) -> Any:
+        return self if component is None else component._get_option(self._name)
+
+    def __set__(self, component: HasOptions, value: Value) -> None:
+        if not self._settable:
+            raise AttributeError(f"{type(component).__name__}.{self._name} cannot be changed")
+        component._set_option(self._name, value)

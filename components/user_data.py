@@ -1,0 +1,11 @@
+"""The component for the user's own value."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(slots=True, eq=False)
+class UserData:
+    """Holds anything. Bodies and hits offer the value as `user_data`."""
+
+    value: Any

@@ -1,0 +1,1 @@
+"""Behaviour, a system to a file."""

@@ -1,0 +1,132 @@
+"""Many bodies at once, as arrays."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecs_physics.components.body import Body
+from ecs_physics.core import checks
+from ecs_physics.core.errors import InvalidValueError
+from ecs_physics.core.vectors import Floats
+from ecs_physics.engine import bulk
+from ecs_physics.engine.kernel import warn_if_slow
+from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, MASS, POSITION, VELOCITY, Slots
+from ecs_physics.engine.table import DYNAMIC, STATIC
+from ecs_physics.systems.simulation import Simulation
+
+
+class BodyGroup:
+    """Bodies in a fixed order, read and written as numpy arrays at C speed. `World.group` makes one.
+
+    Readers return new arrays. Writers take a row for each body, or one row for all, and act as each body's own
+    property or method does. If a member has been destroyed, every call raises `StaleHandleError`.
+    """
+
+    def __init__(self, simulation: Simulation, bodies: Iterable[Body] | None) -> None:
+        self._simulation = simulation
+        self._space, registry = simulation.registry.space, simulation.registry
+        registry.check_open()
+        if bodies is not None and not isinstance(bodies, Iterable):
+            raise checks.refuse("bodies", "a list of bodies, or None for all", bodies)
+        slots: dict[Body, int] = {}
+        for index, body in enumerate(registry.bodies.values() if bodies is None else bodies):
+            slot = registry.own(f"bodies[{index}]", body).slot
+            if body in slots:
+                raise InvalidValueError(f"bodies must each be there once, got {body!r} twice")
+            slots[body] = slot
+        self._bodies, self._slots = tuple(slots), np.array(list(slots.values()), np.int64)
+        self._checked_at = registry.deaths
+
+    @property
+    def bodies(self) -> tuple[Body, ...]:
+        """The members, in the order of the rows."""
+        return self._bodies
+
+    def __len__(self) -> int:
+        return len(self._bodies)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._simulation.call_on_world("group", self._bodies)
+
+    def entities(self) -> NDArray[np.int64]:
+        """The esper entities, of shape (N,)."""
+        entities: NDArray[np.int64] = self._space.table["entity"][self._live()]
+        return entities
+
+    def positions(self) -> Floats:
+        """Of shape (N, 2)."""
+        return self._space.read(POSITION, self._live())
+
+    def angles(self) -> Floats:
+        """Of shape (N,)."""
+        return self._space.read(ANGLE, self._live())
+
+    def velocities(self) -> Floats:
+        """Of shape (N, 2)."""
+        return self._space.read(VELOCITY, self._live())
+
+    def angular_velocities(self) -> Floats:
+        """Of shape (N,)."""
+        return self._space.read(ANGULAR_VELOCITY, self._live())
+
+    def render_positions(self) -> Floats:
+        """The positions to draw at, blended by `World.alpha`."""
+        return bulk.blended(self._space, POSITION, self._live(), *self._simulation.stepper.blend)
+
+    def render_angles(self) -> Floats:
+        """The angles to draw at, blended by `World.alpha`."""
+        return bulk.blended(self._space, ANGLE, self._live(), *self._simulation.stepper.blend)
+
+    def set_positions(self, positions: ArrayLike) -> None:
+        """Teleport the bodies."""
+        bulk.teleport(self._space, POSITION, self._live(), self._rows("positions", positions, 2))
+
+    def set_angles(self, angles: ArrayLike) -> None:
+        """Turn each body about its origin."""
+        bulk.teleport(self._space, ANGLE, self._live(), self._rows("angles", angles, None))
+
+    def set_velocities(self, velocities: ArrayLike) -> None:
+        """Static bodies ignore theirs."""
+        slots, rows = self._live(), self._rows("velocities", velocities, 2)
+        self._write(VELOCITY, rows, self._space.table["motion"][slots] != STATIC)
+
+    def set_angular_velocities(self, angular_velocities: ArrayLike) -> None:
+        """Bodies that cannot turn ignore theirs."""
+        slots, rows = self._live(), self._rows("angular_velocities", angular_velocities, None)
+        self._write(ANGULAR_VELOCITY, rows, self._space.table["spins"][slots] != 0)
+
+    def apply_forces(self, forces: ArrayLike) -> None:
+        """Push each dynamic body at its centre of mass, for as long as `Body.apply_force` does."""
+        slots, rows = self._live(), self._rows("forces", forces, 2, checks.FINITE)
+        self._simulation.forces.push_many(slots, np.column_stack([rows, np.zeros(len(rows))]))
+
+    def apply_impulses(self, impulses: ArrayLike) -> None:
+        """Change each dynamic body's velocity at once, through its centre of mass."""
+        slots, rows = self._live(), self._rows("impulses", impulses, 2, checks.FINITE)
+        with np.errstate(over="ignore"):
+            velocities = self.velocities() + rows / self._space.read(MASS, slots)[:, None]
+        checks.array("the velocity after impulses", velocities, 2)
+        self._write(VELOCITY, velocities, self._space.table["motion"][slots] == DYNAMIC)
+
+    def _live(self) -> Slots:
+        registry = self._simulation.registry
+        if self._checked_at != registry.deaths:
+            registry.check_open()
+            for body in self._bodies:
+                body._live()
+            self._checked_at = registry.deaths
+        warn_if_slow()
+        return self._slots
+
+    def _rows(self, name: str, values: ArrayLike, width: int | None, limit: float = checks.LIMIT) -> Floats:
+        rows = checks.array(name, values, width, limit=limit)
+        if len(rows) == len(self):
+            return rows
+        if np.ndim(values) == rows.ndim:
+            raise InvalidValueError(f"{name} must have a row for each of the {len(self)} bodies, got {len(rows)}")
+        return rows.repeat(len(self), axis=0)
+
+    def _write(self, field: int, rows: Floats, chosen: NDArray[np.bool_]) -> None:
+        self._space.kernel.scatter(field, self._slots[chosen], rows[chosen])

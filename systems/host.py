@@ -1,0 +1,57 @@
+"""What a world does for its live components."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.body_options import BodyOptions
+from ecs_physics.components.joints import Joint
+from ecs_physics.core.events import Contact
+from ecs_physics.core.handles import Handle
+from ecs_physics.systems import live_contacts
+
+if TYPE_CHECKING:
+    from ecs_physics.systems.simulation import Simulation
+
+
+class WorldHost:
+    """Implements `core.host.Host`, which explains each call, by handing it to a system."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+
+    @property
+    def blend(self) -> tuple[int, float]:
+        return self.simulation.stepper.blend
+
+    def sync(self) -> None:
+        if self.simulation.registry.context.is_current():
+            self.simulation.sync.run()
+
+    def set_options(self, body: Body, options: BodyOptions) -> None:
+        self.simulation.lifecycle.set_options(body, options)
+
+    def set_component(self, body: Body, kind: type, component: object | None) -> None:
+        self.simulation.lifecycle.set_component(body, kind, component)
+
+    def push(self, body: Body, x: float, y: float, torque: float) -> None:
+        self.simulation.forces.push(body._live(), x, y, torque)
+
+    def touching(self, body: Body) -> list[Body]:
+        return live_contacts.touching(self.simulation.collisions._tracker, body)
+
+    def contacts(self, body: Body) -> list[Contact]:
+        stepper = self.simulation.stepper
+        return live_contacts.solid_contacts(
+            self.simulation.collisions._tracker, body, stepper.step_count, stepper.last_substeps
+        )
+
+    def body_with_id(self, body_id: int) -> Body | None:
+        return self.simulation.registry.bodies.get(body_id)
+
+    def joint_changed(self, joint: Joint) -> None:
+        self.simulation.joints.changed(joint)
+
+    def reduce(self, handle: Handle, key: int) -> tuple[Any, ...]:
+        return self.simulation.reduce(handle, key)

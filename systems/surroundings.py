@@ -1,0 +1,147 @@
+"""What one character can feel around it in one step.
+
+Characters' vectors are complex numbers, which Python adds and scales in C.
+"""
+
+import math
+from typing import NamedTuple
+
+from ecs_physics.components.body import Body
+from ecs_physics.core.vectors import Point
+from ecs_physics.engine.model import Surface
+from ecs_physics.engine.protocol import Meeting
+from ecs_physics.engine.rigid import Rigid
+from ecs_physics.systems.collision import CollisionSystem
+from ecs_physics.systems.registry import Registry
+
+SKIN = 0.005
+"""Metres: the gap that a character keeps to everything, so that it never catches."""
+
+ONE_WAY_FACING = 0.5
+"""More than for dynamic bodies, or a capsule would walk into the end of a platform at knee height."""
+
+
+def dot(a: complex, b: complex) -> float:
+    """The scalar product."""
+    return a.real * b.real + a.imag * b.imag
+
+
+def pair(vector: complex) -> Point:
+    """As x and y, with no negative zero."""
+    return vector.real + 0.0, vector.imag + 0.0
+
+
+class Obstacle(NamedTuple):
+    """A solid that was met."""
+
+    share: float
+    """Of a sweep, before it."""
+    gap: float
+    point: complex
+    normal: complex
+    rigid: Rigid
+    surface: Surface
+    layer: int
+
+
+class Surroundings:
+    """Everything is taken where it will be at the end of the step, as the character itself will."""
+
+    __slots__ = (
+        "_angle", "_bodies", "_collisions", "_dt", "_id", "_kernel", "_margin", "_piece", "_probe", "_row",
+        "part", "skin",
+    )  # fmt: skip
+
+    def __init__(self, registry: Registry, collisions: CollisionSystem, body: Body, dt: float, margin: float) -> None:
+        rigid = body._live()
+        self._bodies, self._collisions, self._kernel = registry.bodies, collisions, registry.space.kernel
+        self._id, self._row, self._dt, self._margin = rigid.id, collisions._matrix.row(body.layer), dt, margin
+        self._angle = rigid.angle() + rigid.angular_velocity() * dt
+        self.skin = SKIN * registry.space.settings.length_unit
+        for index, surface in enumerate(rigid.model.surfaces):
+            if not surface.sensor:
+                self._probe, self._piece = rigid.model.numbers_of(index), surface.geometry._pieces()[0]
+                self.part = surface.part
+
+    def first(
+        self, start: complex, move: complex, but: Rigid | None = None, *, one_ways: bool = True
+    ) -> Obstacle | None:
+        """What stops a move, a skin short of it."""
+        skin = self.skin
+        found = self._kernel.sweep(
+            self._probe, start.real, start.imag, self._angle, move.real, move.imag, self._row, self._id,
+            False, skin * 1.001, skin, self._margin, self._dt, 0.0,
+        )  # fmt: skip
+        if len(found) > 1:
+            found.sort(key=_order)
+        for meeting in found:
+            obstacle = self._obstacle(meeting)
+            if obstacle is None or obstacle.rigid is but:
+                continue
+            if obstacle.surface.one_way is None or (one_ways and _faces(obstacle) and obstacle.gap >= -2 * skin):
+                return obstacle
+        return None
+
+    def around(self, position: complex, reach: float) -> list[Obstacle]:
+        """What is within reach, the deepest overlap first."""
+        found = self._kernel.near(
+            self._probe,
+            position.real,
+            position.imag,
+            self._angle,
+            reach,
+            self._row,
+            self._id,
+            False,
+            self._margin,
+            self._dt,
+        )
+        if len(found) > 1:
+            found.sort(key=lambda meeting: (meeting[7], meeting))
+        return [
+            each for each in map(self._obstacle, found) if each and (each.surface.one_way is None or self._holds(each))
+        ]
+
+    def face_normal(self, obstacle: Obstacle, up: complex) -> complex:
+        """The normal of the top of a ledge, where its corner is what was met. Zero if it has no top there."""
+        outward = obstacle.normal - up * dot(obstacle.normal, up)
+        if abs(outward) < 1e-9:
+            return 0j
+        behind = obstacle.point - outward / abs(outward) * self.skin - complex(*obstacle.rigid.velocity()) * self._dt
+        reach = 4 * self.skin * up
+        hits = self._kernel.raycast_all(pair(behind + reach), pair(behind - reach), 1 << obstacle.layer - 1, self._id)
+        return next(
+            (
+                complex(hit[5], hit[6])
+                for hit in hits
+                if hit[0] == obstacle.rigid.id and hit[1] == obstacle.surface.part
+            ),
+            0j,
+        )
+
+    def depth_below(self, up: complex) -> float:
+        """From the body's origin to the lowest point of its skin."""
+        local_up = up * complex(math.cos(self._angle), -math.sin(self._angle))
+        return max(-dot(complex(*point), local_up) for point in self._piece.points) + self._piece.radius + self.skin
+
+    def _obstacle(self, meeting: Meeting) -> Obstacle | None:
+        body_id, _, layer, piece, _, _, share, gap, x, y, nx, ny = meeting
+        rigid = self._bodies[body_id]._live()
+        surface = rigid.model.moulds[piece].surface
+        if surface.sensor or self._collisions._kept_apart(self._id, body_id):
+            return None
+        return Obstacle(share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer)
+
+    def _holds(self, one_way: Obstacle) -> bool:
+        """Whether the character is on a one-way shape's solid side, or was before that moved."""
+        rising = dot(complex(*one_way.rigid.velocity_at(pair(one_way.point))), one_way.normal) * self._dt
+        return _faces(one_way) and one_way.gap >= -self.skin - max(rising, 0.0)
+
+
+def _order(meeting: Meeting) -> tuple[object, ...]:
+    return meeting[6], -meeting[5], meeting
+
+
+def _faces(obstacle: Obstacle) -> bool:
+    solid_side = complex(*obstacle.surface.one_way or (0, 0)) * complex(*obstacle.rigid.rotation())
+    return dot(solid_side, obstacle.normal) > ONE_WAY_FACING

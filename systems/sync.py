@@ -1,0 +1,120 @@
+"""The system that takes in what plain esper calls did."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import esper
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints import JOINT_TYPES, Joint
+from ecs_physics.core.errors import PhysicsError
+from ecs_physics.systems.context import holds
+from ecs_physics.systems.parts import check_fit, check_new, parts_of
+
+if TYPE_CHECKING:
+    from ecs_physics.systems.simulation import Simulation
+
+
+class Sync:
+    """Compares the context with the world, but only after esper has seen a change."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._registry = simulation, simulation.registry
+        self._refused: dict[int, tuple[object, ...]] = {}
+        """What each entity that is left out held when it was refused. It is tried again once that changes."""
+        self._running = False
+
+    def run(self) -> None:
+        """Take in all that can be, then raise for one entity that cannot. The next sync raises for the next."""
+        context = self._registry.context
+        if self._running or not context.exposed:
+            return
+        with context:
+            _finish_deferred_deletes()
+            if not context.changed():
+                return
+            self._running = True
+            try:
+                refusals = self._take_in_bodies() + self._take_in_joints()
+            finally:
+                self._running = False
+            self._refused = {entity: held for entity, held in self._refused.items() if esper.entity_exists(entity)}
+            if len(refusals) <= 1:
+                context.mark_seen()
+            if refusals:
+                entity, held, error = refusals[0]
+                self._refused[entity] = held
+                raise type(error)(f"entity {entity} cannot be taken in, and is left out: {error}") from None
+
+    def _take_in_bodies(self) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
+        lifecycle, host, listed = self._simulation.lifecycle, self._simulation.host, esper.get_component(Body)
+        held_by = esper.components_for_entity
+        try:
+            changed = [
+                (entity, body)
+                for entity, body in listed
+                if body._components != held_by(entity) or body._entity != entity or body._host is not host
+            ]
+        except Exception:  # The user's components may not be comparable, as numpy arrays are not.
+            changed = list(listed)
+        changed.sort(key=lambda each: each[0])  # Esper lists in the order of a set.
+        known = [(entity, body) for entity, body in changed if body._host is host and body._entity == entity]
+        new = [(entity, body) for entity, body in changed if not (body._host is host and body._entity == entity)]
+        if len(listed) - len(new) < len(self._registry.bodies):
+            for body in [body for body in self._registry.bodies.values() if not holds(body._entity, body)]:
+                lifecycle.destroy(body, with_entity=False)
+        jobs = [(entity, partial(self._update, body)) for entity, body in known]
+        return self._attempt(jobs + [(entity, partial(self._admit, entity, body)) for entity, body in new])
+
+    def _update(self, body: Body, components: tuple[object, ...]) -> None:
+        self._simulation.lifecycle.change(body, body._options, parts_of(components))
+        body._components = components
+
+    def _admit(self, entity: int, body: Body, components: tuple[object, ...]) -> None:
+        parts = parts_of(components)
+        check_new(self._registry, body)
+        check_fit(self._registry, body, body._options, parts)
+        self._simulation.lifecycle.admit(entity, body, components, parts)
+
+    def _take_in_joints(self) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
+        joints = self._simulation.joints
+        for joint in [joint for joint in joints.alive if not holds(joint._entity, joint)]:
+            joints.disconnect(joint, with_entity=False)
+        listed: list[tuple[int, Joint]] = [each for kind in JOINT_TYPES.values() for each in esper.get_component(kind)]
+        new = [(entity, joint) for entity, joint in listed if joint not in joints.alive or joint._entity != entity]
+        return self._attempt(
+            [
+                (entity, partial(joints.take_in, entity, joint))
+                for entity, joint in sorted(new, key=lambda each: each[0])
+            ]
+        )
+
+    def _attempt(
+        self, jobs: Sequence[tuple[int, Callable[[Any], None]]]
+    ) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
+        refusals = []
+        for entity, job in jobs:
+            components: tuple[object, ...] = esper.components_for_entity(entity)
+            try:
+                job(components)
+            except PhysicsError as error:
+                if _ours(components) != _ours(self._refused.get(entity, ())):
+                    refusals.append((entity, components, error))
+        return refusals
+
+
+def _ours(components: tuple[object, ...]) -> set[int]:
+    return {id(component) for component in components if type(component).__module__.startswith("ecs_physics.")}
+
+
+def _finish_deferred_deletes() -> None:
+    try:
+        esper.clear_dead_entities()
+    except KeyError as error:
+        raise PhysicsError(
+            f"esper.delete_entity({error}) was called for an entity that was already gone, and esper cannot recover "
+            "from that until esper.clear_database(); delete each entity once, with world.destroy or with esper"
+        ) from None
