@@ -1,1 +1,55 @@
-"""A 2D physics world on esper, pymunk and numpy."""
+"""A 2D physics world on esper, pymunk and numpy. Start with `World`."""
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.character import Character
+from ecs_physics.components.joints import Drag, Hinge, Joint, Rod, Rope, Slider, Spring, Weld, Wheel
+from ecs_physics.components.layer_membership import LayerMembership
+from ecs_physics.components.shape import Shape
+from ecs_physics.components.user_data import UserData
+from ecs_physics.core.errors import (
+    FilterError,
+    ForeignHandleError,
+    GeometryError,
+    InvalidValueError,
+    LayerError,
+    PhysicsError,
+    SceneError,
+    SimulationError,
+    StaleHandleError,
+)
+from ecs_physics.core.events import Contact, Events
+from ecs_physics.core.filters import QueryFilter
+from ecs_physics.core.geometry import (
+    Box,
+    Capsule,
+    Chain,
+    Circle,
+    Geometry,
+    Polygon,
+    Segment,
+    TileGrid,
+    Triangle,
+    point_in_triangle,
+    points_in_triangle,
+)
+from ecs_physics.core.hits import Hit, Hits
+from ecs_physics.core.layers import Layer
+from ecs_physics.core.motion import Motion
+from ecs_physics.core.vectors import Vec2
+from ecs_physics.engine.kernel import accelerated
+from ecs_physics.persistence.snapshot import Snapshot
+from ecs_physics.systems.collision import CollisionSystem
+from ecs_physics.systems.group import BodyGroup
+from ecs_physics.systems.query import QuerySystem
+from ecs_physics.world import World
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle", "CollisionSystem", "Contact", "Drag",
+    "Events", "FilterError", "ForeignHandleError", "Geometry", "GeometryError", "Hinge", "Hit", "Hits",
+    "InvalidValueError", "Joint", "Layer", "LayerError", "LayerMembership", "Motion", "PhysicsError", "Polygon",
+    "QueryFilter", "QuerySystem", "Rod", "Rope", "SceneError", "Segment", "Shape", "SimulationError", "Slider",
+    "Snapshot", "Spring", "StaleHandleError", "TileGrid", "Triangle", "UserData", "Vec2", "Weld", "Wheel", "World",
+    "accelerated", "point_in_triangle", "points_in_triangle",
+]  # fmt: skip

@@ -1,0 +1,113 @@
+"""Reads a world's state into records, and changes nothing."""
+
+import hashlib
+import struct
+
+import numpy as np
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.character import Character
+from ecs_physics.components.joints import Joint
+from ecs_physics.components.joints.joint import Frame
+from ecs_physics.core.events import Contact, Events
+from ecs_physics.core.layers import ByNumber
+from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, POSITION, VELOCITY
+from ecs_physics.persistence.records import (
+    BodyRecord,
+    CharacterRecord,
+    Clock,
+    ContactRecord,
+    EventsRecord,
+    JointRecord,
+    WorldState,
+)
+from ecs_physics.systems import rebuild
+from ecs_physics.systems.simulation import Simulation
+
+_new = tuple.__new__
+"""Three times as quick as a named tuple's own constructor."""
+
+
+def capture(simulation: Simulation) -> tuple[WorldState, dict[int, Character], object]:
+    """The state, the characters by body id, and the handles that must be kept alive for a restore to revive them."""
+    registry, stepper, tracker = simulation.registry, simulation.stepper, simulation.collisions._tracker
+    bodies, joints = list(registry.bodies.values()), list(simulation.joints.alive)
+    characters = [(body._id, body._character) for body in bodies if body._character]
+    noted = _Noted()
+    contacts = noted.contacts(list(tracker.open.values()))
+    latest, undelivered = noted.events(stepper.latest), noted.events(stepper.undelivered)
+    departed = sorted(noted.departed, key=lambda body: body._id)
+    state = WorldState(
+        settings=registry.space.settings,
+        gravity=registry.space.gravity,
+        clock=Clock._make(getattr(stepper, name) for name in Clock._fields),
+        layers=registry.layers.keys(),
+        matrix=list(simulation.collisions._matrix.rows),
+        last_id=registry.last_id,
+        bodies=[_body_record(body) for body in bodies],
+        departed=[_body_record(body)._replace(shape=None) for body in departed],
+        characters=[
+            CharacterRecord(body_id, each._options, each._intent, each._stance) for body_id, each in characters
+        ],
+        joints=[_joint_record(joint) for joint in joints],
+        apart=sorted(simulation.collisions._apart),
+        contacts=contacts,
+        waiting=sorted(tracker.waiting),
+        layer_tables=[[layer._key for layer in table if layer] for table in noted.tables],
+        latest=latest,
+        undelivered=undelivered,
+        banked_ids=[registry.space.rigids[slot].id for slot in simulation.forces.slots.tolist()],
+        banked=simulation.forces.banked.copy(),
+        space=rebuild.capture(simulation),
+    )
+    return state, dict(characters), [bodies, departed, joints, registry.layers.by_number, noted.tables]
+
+
+def state_hash(simulation: Simulation) -> str:
+    """A digest of how everything lies and moves, in creation order."""
+    bodies, space = simulation.registry.bodies.values(), simulation.registry.space
+    slots = np.array([body._slot for body in bodies], np.int64)
+    digest = hashlib.blake2b(digest_size=16)
+    for field in (POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY):
+        digest.update((space.read(field, slots) + 0.0).tobytes())  # Adding zero turns -0.0 into 0.0.
+    for body_id in sorted(simulation.characters.ids):
+        if character := simulation.registry.bodies[body_id]._character:
+            digest.update(struct.pack("<3d", character._intent.rise + 0.0, *character._intent.knock))
+    return digest.hexdigest()
+
+
+def _body_record(body: Body) -> BodyRecord:
+    return _new(BodyRecord, (body._id, body._slot, body._generation, body._options, body.layer._key, body._shape))
+
+
+def _joint_record(joint: Joint) -> JointRecord:
+    ends = joint._a._id, joint._b._id if joint._b else 0
+    frame, impulses = joint._frame or Frame((0, 0), (0, 0)), joint._link.impulses() if joint._link else ()
+    return JointRecord(type(joint), joint._slot, joint._generation, *ends, joint._arguments, frame, impulses)
+
+
+class _Noted:
+    """Collects the destroyed bodies and the past tables of layers that contacts and events refer to."""
+
+    def __init__(self) -> None:
+        self.departed: set[Body] = set()
+        self.tables: list[ByNumber] = []
+        self._numbers: dict[int, int] = {}
+
+    def contacts(self, contacts: list[Contact]) -> list[ContactRecord]:
+        numbers = self._numbers
+        for contact in contacts:
+            if contact.a._rigid is None or contact.b._rigid is None:
+                self.departed.update(body for body in (contact.a, contact.b) if not body.alive)
+            if id(contact._layers) not in numbers:
+                numbers[id(contact._layers)] = len(self.tables)
+                self.tables.append(contact._layers)
+        return [
+            _new(ContactRecord, (each._key, each._touch, numbers[id(each._layers)], each.step)) for each in contacts
+        ]
+
+    def events(self, events: Events) -> EventsRecord:
+        self.departed.update(body for joint in events.broken for body in (joint.a, joint.b) if body and not body.alive)
+        return EventsRecord(
+            self.contacts(events.began), self.contacts(events.ended), list(map(_joint_record, events.broken))
+        )

@@ -1,0 +1,368 @@
+"""The face of the library. It hands each call to one of its systems."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, TypeVar, overload
+
+import esper
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints import Joint
+from ecs_physics.core import checks
+from ecs_physics.core.errors import PhysicsError
+from ecs_physics.core.events import Events
+from ecs_physics.core.host import HOSTS
+from ecs_physics.core.layers import Layer
+from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
+from ecs_physics.core.vectors import Point, PointLike, Vec2
+from ecs_physics.persistence import capture, copying, restore
+from ecs_physics.persistence.snapshot import Snapshot
+from ecs_physics.shortcuts import Shortcuts
+from ecs_physics.systems import lookup
+from ecs_physics.systems.group import BodyGroup
+from ecs_physics.systems.layer_changes import destroy_layer
+from ecs_physics.systems.simulation import Simulation
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+AnyJoint = TypeVar("AnyJoint", bound=Joint)
+
+_attached: dict[str, World] = {}
+"""An attached world lives until it is closed, as the game's own processors do."""
+
+
+class _Processor(esper.Processor):
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def process(self, elapsed: float | None = None, *_: Any, **named: Any) -> None:
+        elapsed = named.get("elapsed", named.get("dt")) if elapsed is None else elapsed
+        if elapsed is None:
+            self._world.step()
+        else:
+            self._world.advance(elapsed)
+
+
+class World(Shortcuts):
+    """A physics world in an esper context of its own. To join a game's context, use `World.attach`.
+
+    >>> from ecs_physics import Body, Box, Circle, Shape
+    >>> world = World()
+    >>> floor = world.spawn(Body("static", position=(0, -0.5)), Shape(Box(10, 1)))
+    >>> ball = world.spawn(Body(position=(0, 3)), Shape(Circle(0.5)))
+    >>> [contact.b is ball for contact in world.step(count=60).began]
+    [True]
+    >>> world.raycast((0, 5), (0, -5)).body is ball
+    True
+
+    Args:
+        gravity: In world units a second squared. The default is Earth's, downwards with y up.
+        dt: The length of a step, in seconds.
+        length_unit: World units a metre. It scales every built-in tolerance and default.
+        iterations: The solver's passes in each of the engine's steps. More is stiffer and slower.
+        substeps: The engine's steps in each step. None is 1, or more while there are joints that need it.
+        sleep: Whether bodies at rest for half a second stop costing time until something disturbs them.
+        bounce_threshold: A new contact bounces if it is at least this fast. None is 1 m/s.
+        simd: Whether to use the processor's vector solver. Off, the bits do not depend on there being one.
+        max_steps: The most steps that one `advance` takes. Time beyond that is dropped.
+    """
+
+    def __init__(
+        self,
+        *,
+        gravity: PointLike = EARTH,
+        dt: float = 1 / 60,
+        length_unit: float = 1.0,
+        iterations: int = 10,
+        substeps: int | None = None,
+        sleep: bool = False,
+        bounce_threshold: float | None = None,
+        simd: bool = True,
+        max_steps: int = 8,
+    ) -> None:
+        settings = checked_settings(
+            Settings(dt, length_unit, iterations, substeps, sleep, bounce_threshold, simd, max_steps)
+        )
+        self._open(settings, checked_gravity(gravity, settings), attach=False)
+
+    def _open(self, settings: Settings, gravity: Point, *, attach: bool) -> None:
+        self._simulation = simulation = Simulation(self, settings, gravity, attach=attach)
+        self._registry, self._stepper = simulation.registry, simulation.stepper
+        self._collisions, self._queries = simulation.collisions, simulation.queries
+        self._close = weakref.finalize(self, simulation.close)
+        self._close.atexit = False
+
+    @classmethod
+    def attach(cls, *, priority: int = 0, auto_step: bool = True, gravity: PointLike = EARTH, **settings: Any) -> Self:
+        """Join the current esper context, with the settings of `World`. The game goes on using plain esper calls.
+
+        With `auto_step`, `esper.process(elapsed)` calls `advance(elapsed)`, and `esper.process()` calls `step()`.
+        """
+        if unknown := settings.keys() - Settings._fields:
+            raise TypeError(f"World.attach() got an unexpected keyword argument {min(unknown)!r}")
+        checked, auto_step = checked_settings(Settings(**settings)), checks.flag("auto_step", auto_step)
+        pull, name = checked_gravity(gravity, checked), esper.current_world
+        checks.number("priority", priority)
+        if name in _attached and not _attached[name]._registry.context.is_current():
+            _attached[name].close()  # Its context was deleted, and this is a new one of the same name.
+        if name in HOSTS:
+            raise PhysicsError(f"the esper context {name!r} has an open World already; close that, or switch contexts")
+        world = _attached[name] = cls.__new__(cls)
+        world._open(checked, pull, attach=True)
+        if auto_step:
+            esper.add_processor(_Processor(world), priority)
+        return world
+
+    # Entities
+
+    def spawn(self, *components: object) -> Body:
+        """Make an entity from one `Body` and any other components, the user's own too. Queries see it at once."""
+        return self._simulation.lifecycle.spawn(components)
+
+    def connect(self, joint: AnyJoint) -> AnyJoint:
+        """Give a joint an entity of its own, at rest as its bodies are now."""
+        self._simulation.joints.connect(joint)
+        return joint
+
+    def destroy(self, body_or_joint: Body | Joint, *, missing_ok: bool = False) -> None:
+        """Remove it at once, with its entity and a body's joints. With `missing_ok` it may be gone already."""
+        self._simulation.destroy(body_or_joint, missing_ok)
+
+    def clear(self) -> None:
+        """Destroy every body and joint. The layers, the matrix and the systems stay."""
+        self._simulation.clear()
+
+    def body(self, entity_or_name: int | str) -> Body:
+        """The live body with this entity or name, else `KeyError`."""
+        return lookup.body(self._simulation, entity_or_name)
+
+    @property
+    def bodies(self) -> list[Body]:
+        """The live bodies, in creation order, in a new list."""
+        return list(self._registry.bodies.values())
+
+    @property
+    def joints(self) -> list[Joint]:
+        """The live joints, in creation order, in a new list."""
+        return list(self._simulation.joints.alive)
+
+    @overload
+    def each(self, a: type[A], /) -> lookup.Rows[tuple[A]]: ...
+    @overload
+    def each(self, a: type[A], b: type[B], /) -> lookup.Rows[tuple[A, B]]: ...
+    @overload
+    def each(self, a: type[A], b: type[B], c: type[C], /) -> lookup.Rows[tuple[A, B, C]]: ...
+    @overload
+    def each(self, a: type[A], b: type[B], c: type[C], d: type[D], /) -> lookup.Rows[tuple[A, B, C, D]]: ...
+    @overload
+    def each(self, *component_types: type) -> lookup.Rows[tuple[Any, ...]]: ...
+    def each(self, *component_types: type) -> lookup.Rows[Any]:
+        """`(entity, components)` as `esper.get_components` gives them, for entities with a body, in creation order."""
+        return lookup.each(self._simulation, component_types)
+
+    def group(self, bodies: Iterable[Body] | None = None) -> BodyGroup:
+        """Fix an order of bodies, by default all that are alive now, to read and write them as arrays."""
+        return BodyGroup(self._simulation, bodies)
+
+    @contextlib.contextmanager
+    def context(self) -> Iterator[Self]:
+        """A `with` block in which plain esper calls reach this world. Leaving it syncs."""
+        self._registry.check_open()
+        self._registry.context.exposed = True
+        with self._registry.context:
+            yield self
+        if not self._registry.closed:
+            self.sync()
+
+    def sync(self) -> None:
+        """Take in what plain esper calls did. Every step does this first.
+
+        An entity that cannot be taken in raises once, by id, and is then left out.
+        """
+        self._registry.check_open()
+        self._simulation.sync.run()
+
+    # Layers
+
+    def create_layer(self, name: str) -> Layer:
+        """A new layer, with the lowest free number, that collides with all. There can be 32."""
+        self._registry.check_open()
+        return self._registry.layers.create(name)
+
+    def layer(self, name: str) -> Layer:
+        """The live layer with this name, else `KeyError`."""
+        return lookup.layer(self._simulation, name)
+
+    @property
+    def layers(self) -> list[Layer]:
+        """The live layers, in creation order, in a new list."""
+        return list(self._registry.layers.by_name.values())
+
+    def destroy_layer(self, layer: Layer, move_to: Layer | None = None) -> None:
+        """Free a layer's number. If it has members, bodies or sensor parts, they need a layer to move to."""
+        self._registry.check_open()
+        destroy_layer(self._simulation, layer, move_to)
+
+    # Time
+
+    def step(self, dt: float | None = None, *, count: int = 1) -> Events:
+        """Take exactly `count` steps, of the world's `dt` or of a given one, and return their events."""
+        return self._stepper.step(dt, count)
+
+    def advance(self, elapsed: float) -> Events:
+        """Take as many fixed steps as fit into `elapsed` seconds, and carry the rest over. None while `paused`."""
+        return self._stepper.advance(elapsed)
+
+    def add_system(self, processor: esper.Processor, priority: int = 0) -> None:
+        """Run `processor.process(dt)` before every step, with this world's context current; higher priority first."""
+        self._registry.check_open()
+        self._stepper.add_system(processor, priority)
+
+    def remove_system(self, processor: esper.Processor) -> None:
+        """Undo `add_system`."""
+        self._registry.check_open()
+        self._stepper.remove_system(processor)
+
+    @property
+    def events(self) -> Events:
+        """What the last `step` or `advance` returned. Inside a system, the events of the step before."""
+        return self._stepper.latest if self._stepper.running else self._stepper.events
+
+    @property
+    def gravity(self) -> Vec2:
+        """In world units a second squared. Changing it wakes everything."""
+        return Vec2(*self._registry.space.gravity)
+
+    @gravity.setter
+    def gravity(self, gravity: PointLike) -> None:
+        self._registry.check_open()
+        self._registry.space.set_gravity(checks.point("gravity", gravity))
+
+    @property
+    def paused(self) -> bool:
+        """While it is True, `advance` takes no steps. `step` still does."""
+        return self._stepper.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._stepper.paused = checks.flag("paused", paused)
+
+    @property
+    def dt(self) -> float:
+        """The length of a fixed step, in seconds."""
+        return self._registry.space.settings.dt
+
+    @property
+    def length_unit(self) -> float:
+        """World units a metre."""
+        return self._registry.space.settings.length_unit
+
+    @property
+    def time(self) -> float:
+        """The seconds that have been stepped."""
+        return self._stepper.time
+
+    @property
+    def step_count(self) -> int:
+        """The steps that have been taken."""
+        return self._stepper.step_count
+
+    @property
+    def alpha(self) -> float:
+        """The share of a step that `advance` has carried over, from 0 up to 1."""
+        return self._stepper.alpha
+
+    # State
+
+    def state_hash(self) -> str:
+        """A digest of the motion state, without entity ids or generations. Equal bits give equal digests."""
+        self._registry.check_open()
+        return capture.state_hash(self._simulation)
+
+    def snapshot(self) -> Snapshot:
+        """All of the library's state, for `restore`. It syncs, and does not alter a bit of later motion."""
+        self.sync()
+        return Snapshot(*capture.capture(self._simulation))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back, or forward, to a snapshot. Every restore of one snapshot continues bit for bit alike.
+
+        Afterwards a handle is alive exactly if the snapshot holds it.
+        """
+        self._stepper.check_idle("restore")
+        restore.restore(self._simulation, _checked(snapshot)._state, snapshot._characters)
+
+    @classmethod
+    def from_snapshot(cls, snapshot: Snapshot) -> Self:
+        """A new self-contained world in a snapshot's state, with no systems, user data or user components."""
+        state, world = _checked(snapshot)._state, cls.__new__(cls)
+        world._open(state.settings, state.gravity, attach=False)
+        restore.restore(world._simulation, state, {})
+        return world
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON scene file, atomically. User data must be JSON."""
+        from ecs_physics.persistence.scene import save_scene
+
+        self.sync()
+        save_scene(self._simulation, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A new self-contained world from a JSON scene file, or a `SceneError` with the place and the cause."""
+        from ecs_physics.persistence.scene import load_scene
+
+        return load_scene(path, cls)
+
+    def close(self) -> None:
+        """Free the world, and make its handles stale. An attached one leaves the game's entities and processors."""
+        if self._registry.closed:
+            return
+        self._stepper.check_idle("close")
+        context = self._registry.context
+        if _attached.get(context.name) is self:
+            del _attached[context.name]
+            if context.name in esper.list_worlds():
+                with context:
+                    esper.remove_processor(_Processor)
+                    for joint in self.joints:
+                        self._simulation.joints.take_off_entity(joint)
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self._registry.closed else f"{len(self._registry.bodies)} bodies at step {self.step_count}"
+        return f"<World, {state}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self._registry.context.owned:
+            raise PhysicsError(
+                "an attached World cannot be pickled or copied; use World.from_snapshot(world.snapshot())"
+            )
+        return type(self).from_snapshot, (self.snapshot(),), copying.belongings(self._simulation)
+
+    def __copy__(self) -> Self:
+        raise PhysicsError("a World has no shallow copy; use copy.deepcopy, or World.from_snapshot(world.snapshot())")
+
+    def __setstate__(self, belongings: copying.Belongings) -> None:
+        copying.hand_over(self._simulation, belongings)
+
+    def _find(self, kind: str, key: int) -> object:
+        return self._simulation.find(kind, key)
+
+
+def _checked(snapshot: object) -> Snapshot:
+    if not isinstance(snapshot, Snapshot):
+        raise checks.refuse("snapshot", "a Snapshot, from world.snapshot() or Snapshot.from_bytes(data)", snapshot)
+    return snapshot
