@@ -1,0 +1,38 @@
+"""What many tests need."""
+
+from ecs_physics import (
+    Body,
+    Box,
+    Capsule,
+    Chain,
+    Circle,
+    LayerMembership,
+    Polygon,
+    Segment,
+    Shape,
+    TileGrid,
+    Triangle,
+)
+
+LOOSE = [
+    Circle(0.5),
+    Box(1, 0.6),
+    Capsule((-0.4, 0), (0.4, 0.1), 0.25),
+    Triangle((0, 0), (1, 0), (0.2, 0.9)),
+    Polygon([(0, 1), (0.5, 1), (0.5, 0.5), (1, 0.5), (1, 0), (0, 0)]),
+    Segment((-0.6, 0), (0.6, 0.2)),
+    Chain([(-0.8, 0.3), (-0.2, 0), (0.3, 0.1), (0.8, 0.6)]),
+    TileGrid([[1, 1, 1], [1, 0, 1]], size=(0.4, 0.4)),
+]
+"""One geometry of each kind, about a metre across."""
+
+
+def put(world, geometry, position=(0, 0), layer=None, motion="static", **material):
+    member = [LayerMembership(layer)] if layer else []
+    return world.spawn(Body(motion, position=position), Shape(geometry, **material), *member)
+
+
+def run(world, steps):
+    """The contacts that began, and those that ended."""
+    events = world.step(count=steps)
+    return events.began, events.ended
