@@ -1,0 +1,276 @@
+"""Version 1 of the scene format. Files are decoded into these types, and the JSON Schema is generated from them.
+
+Editors show the docstrings. Ranges are left to the constructors, so that a file and a call are refused alike.
+"""
+
+import math
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import UNSET, Meta, Struct, field
+
+VERSION = 1
+
+Pair: TypeAlias = tuple[float, float]
+Unbounded: TypeAlias = float | Literal["inf", "-inf"]
+BodyName: TypeAlias = Annotated[str | int, Meta(description="A body's name, or its index in `bodies`, from 0.")]
+
+ZERO = (0.0, 0.0)
+
+
+class Entry(Struct, forbid_unknown_fields=True, gc=False):
+    """An object in a scene file."""
+
+
+class Kind(Entry, tag_field="type", tag=lambda name: {"TileGrid": "tile_grid"}.get(name, name.lower())):
+    """An object whose `type` says what it is."""
+
+
+class Circle(Kind):
+    """A solid disc."""
+
+    radius: float
+    center: Pair = ZERO
+
+
+class Box(Kind):
+    """A rectangle around `center`, turned about it by `angle`."""
+
+    width: float
+    height: float
+    center: Pair = ZERO
+    angle: float = 0.0
+
+
+class Capsule(Kind):
+    """Everything within `radius` of the line from `a` to `b`."""
+
+    a: Pair
+    b: Pair
+    radius: float
+
+
+class Triangle(Kind):
+    """A solid triangle, of either winding."""
+
+    a: Pair
+    b: Pair
+    c: Pair
+
+
+class Polygon(Kind):
+    """The solid inside an outline, which may be concave."""
+
+    points: list[Pair]
+
+
+class Segment(Kind):
+    """The straight line from `a` to `b`."""
+
+    a: Pair
+    b: Pair
+
+
+class Chain(Kind):
+    """A line through the points, and with `loop` back to the first."""
+
+    points: list[Pair]
+    loop: bool = False
+
+
+class TileGrid(Kind):
+    """Rows of cells, each solid unless it is 0 or false. The first row has the least y."""
+
+    cells: list[list[bool | int | float]]
+    size: Pair = (1.0, 1.0)
+    origin: Pair = ZERO
+
+
+Geometry: TypeAlias = Circle | Box | Capsule | Triangle | Polygon | Segment | Chain | TileGrid
+
+
+class Material(Entry, kw_only=True):
+    """What a shape is made of."""
+
+    density: float = 1.0
+    friction: float = 0.6
+    restitution: float = 0.0
+    sensor: bool = False
+    one_way: Pair | None = None
+    surface_velocity: Pair = ZERO
+    layer: Annotated[str | None, Meta(description="Only for a sensor: a layer other than its body's.")] = None
+
+
+class InnerShape(Material, tag_field="type", tag="shape"):
+    """A part with a material of its own."""
+
+    parts: list[Geometry]
+
+
+class Shape(Material):
+    """A body's form and material, in the body's frame."""
+
+    parts: list[Geometry | InnerShape]
+
+
+class Character(Entry):
+    """Walks a kinematic body whose one solid part is a capsule, a box or a circle."""
+
+    max_slope: float = math.pi / 4
+    step_height: float | None = None
+    snap: float | None = None
+    push_force: Unbounded | None = None
+    move: Pair = ZERO
+    vertical_speed: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
+    knock_back: Annotated[Pair, Meta(description="What is left of the velocity that `push` gave it.")] = ZERO
+
+
+class Body(Entry):
+    """An entity: the arguments of its Body, and its other components."""
+
+    name: str | None = None
+    motion: Literal["static", "kinematic", "dynamic"] = "dynamic"
+    position: Pair = ZERO
+    angle: float = 0.0
+    velocity: Pair = ZERO
+    angular_velocity: float = 0.0
+    mass: float | None = None
+    fixed_rotation: bool = False
+    gravity_scale: float = 1.0
+    linear_damping: float = 0.0
+    angular_damping: float = 0.0
+    bullet: bool = False
+    layer: Annotated[str | None, Meta(description='A name from `layers`. Left out, it is "default".')] = None
+    user_data: Annotated[Any, Meta(description="Any JSON value.")] = UNSET
+    character: Character | None = None
+    shape: Annotated[Shape | str | None, Meta(description="A shape, or the name of one in `shapes`.")] = None
+
+
+class Rest(Entry):
+    """A joint's rest state, for bodies that have moved since. Anchors are in their bodies' frames, `axis` in b's."""
+
+    anchor_a: Pair
+    anchor_b: Pair
+    axis: Pair = (1.0, 0.0)
+    angle: Annotated[float, Meta(description="The angle of a, less that of b.")] = 0.0
+
+
+class Joint(Kind, kw_only=True):
+    """What every joint has."""
+
+    a: BodyName
+    collide: bool = False
+    break_force: Unbounded = "inf"
+    rest: Rest | None = None
+
+
+class Coupling(Joint, kw_only=True):
+    """A joint that can have a second body."""
+
+    b: Annotated[str | int | None, Meta(description="As `a`, or null for the world itself.")] = None
+
+
+class Hinge(Coupling):
+    """Keeps one point of a on one point of b."""
+
+    anchor: Pair
+    limits: tuple[Unbounded, Unbounded] | None = None
+    motor_speed: float | None = None
+    max_torque: Unbounded = "inf"
+
+
+class Weld(Coupling):
+    """Holds a's position and angle against b."""
+
+
+class Slider(Coupling):
+    """Lets a move along one axis of b, without turning."""
+
+    axis: Pair
+    limits: tuple[Unbounded, Unbounded] | None = None
+    motor_speed: float | None = None
+    max_force: Unbounded | None = "inf"
+
+
+class Rod(Coupling):
+    """Keeps two anchors at a fixed distance."""
+
+    anchor_a: Pair
+    anchor_b: Pair
+
+
+class Rope(Coupling):
+    """Keeps two anchors no further apart than `length`."""
+
+    anchor_a: Pair
+    anchor_b: Pair
+    length: float | None = None
+
+
+class Spring(Coupling):
+    """Pulls two anchors towards `length`."""
+
+    anchor_a: Pair
+    anchor_b: Pair
+    frequency: Unbounded = 4.0
+    damping_ratio: float = 0.5
+    length: float | None = None
+
+
+class Wheel(Coupling):
+    """Lets wheel a spin, and move on a spring along one axis of chassis b."""
+
+    axis: Pair
+    frequency: Unbounded = 4.0
+    damping_ratio: float = 0.7
+    motor_speed: float | None = None
+    max_torque: Unbounded = "inf"
+
+
+class Drag(Joint):
+    """Pulls one point of a towards `target`, which starts at the anchor."""
+
+    anchor: Pair
+    max_force: Unbounded | None = None
+    target: Pair | None = None
+
+
+AnyJoint: TypeAlias = Hinge | Weld | Slider | Rod | Rope | Spring | Wheel | Drag
+
+
+class World(Entry):
+    """The world's settings."""
+
+    gravity: Annotated[Pair | None, Meta(description="Left out, it is [0, -9.81] times `length_unit`.")] = None
+    dt: float = 1 / 60
+    length_unit: float = 1.0
+    iterations: int = 10
+    substeps: int | None = None
+    sleep: bool = False
+    bounce_threshold: Unbounded | None = None
+    simd: bool = True
+    max_steps: int = 8
+
+
+class Layer(Entry):
+    """A layer with a number from 1 to 32. Without one it takes the lowest that no other layer asks for."""
+
+    name: str
+    number: int | None = None
+
+
+class Scene(Entry):
+    """An ecs_physics scene. Keys are the library's argument names, and omitted ones take its defaults."""
+
+    schema: Annotated[str | None, Meta(description="For editors. It is not read.")] = field(
+        name="$schema", default=None
+    )
+    version: Literal[1] = 1
+    world: World = field(default_factory=World)
+    layers: list[str | Layer] = []
+    no_collision: Annotated[list[tuple[str, str]], Meta(description="Pairs of layers that do not collide.")] = []
+    shapes: Annotated[dict[str, Shape], Meta(description="Shapes that bodies can name.")] = {}
+    bodies: list[Body] = []
+    no_body_collision: Annotated[
+        list[tuple[BodyName, BodyName]], Meta(description="Pairs of bodies that do not collide.")
+    ] = []
+    joints: list[AnyJoint] = []
