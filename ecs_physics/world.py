@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import importlib.util
+import io
 import os
 import weakref
 from collections.abc import Iterable, Iterator
@@ -344,6 +346,15 @@ class World(Shortcuts):
     def __repr__(self) -> str:
         state = "closed" if self._registry.closed else f"{len(self._registry.bodies)} bodies at step {self.step_count}"
         return f"<World, {state}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """A picture for notebooks, if the `draw` extra is installed."""
+        # Drawing is a floor above, so it is found by name and never imported.
+        if self._registry.closed or importlib.util.find_spec("PIL") is None:
+            return None
+        picture = io.BytesIO()
+        importlib.import_module("ecs_physics.draw").render(self).save(picture, "PNG")
+        return picture.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:
         if not self._registry.context.owned:

@@ -19,7 +19,8 @@ from ecs_physics.engine.links import Link
 from ecs_physics.engine.rigid import Dynamics
 from ecs_physics.systems.collision import pair_of
 from ecs_physics.systems.context import Edit, delete_entity_of
-from ecs_physics.systems.joint_tuning import substeps_for, tune_springs
+from ecs_physics.systems.joint_chains import steady_chains
+from ecs_physics.systems.springs import tune_springs
 
 if TYPE_CHECKING:
     from ecs_physics.systems.simulation import Simulation
@@ -165,7 +166,7 @@ class JointSystem:
     def prepare(self, dt: float) -> int:
         """Get ready for a step, and say how many of the engine's steps it takes."""
         if self._prepared_for != dt:
-            self._substeps = self._registry.space.settings.substeps or substeps_for(self.alive)
+            self._substeps = steady_chains(self.alive, self._registry.space.settings, dt)
             tune_springs(self.alive, dt / self._substeps)
             self._prepared_for = dt
         for joint in self._steered:

@@ -11,6 +11,9 @@ from ecs_physics.engine.table import DYNAMIC
 FAR = 1e6
 """Metres: where a slider with no limits ends, and where the far anchor of a motor or a suspension is."""
 
+CORRECTION = -60 * math.log(0.9)
+"""The rate per second at which pymunk's joints correct their error: a tenth in each sixtieth of a second."""
+
 
 class Link:
     """Holds body a to body b, or to the world. Points and axes are in the frame of the body that they belong to.
@@ -27,7 +30,7 @@ class Link:
         self._motor: Pointer = None
         self._spring: Pointer = None
         # Every setter of pymunk's wakes the bodies, so only a change is passed on.
-        self._tuning = (0.0, 0.0)
+        self._tuning, self._correction = (0.0, 0.0), CORRECTION
         self._driving: object = None
         self.rhythm: tuple[float, float] | None = None
         """The frequency and the damping ratio that the spring was tuned for."""
@@ -87,6 +90,14 @@ class Link:
             self._tuning = stiffness, damping
             lib.cpDampedSpringSetStiffness(self._spring, stiffness)
             lib.cpDampedSpringSetDamping(self._spring, damping)
+
+    def set_correction(self, rate: float) -> None:
+        """Set the rate per second at which an error in the bodies' places is corrected."""
+        if rate != self._correction:
+            self._correction = rate
+            for constraint, _, _ in self._constraints:
+                if constraint is not self._motor:
+                    lib.cpConstraintSetErrorBias(constraint, math.exp(-rate))
 
     def add_rotary_motor(self) -> None:
         """Add a motor that turns a against b."""

@@ -1,31 +1,13 @@
-"""What joints need from the step, and what the step can carry of springs."""
+"""Keeps springs stable at any frequency and mass."""
 
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints import Drag, Joint
+from ecs_physics.components.joints import Joint
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Point
-
-LINKS_A_SUBSTEP = 5
-FEWEST_SUBSTEPS, MOST_SUBSTEPS = 4, 16
-
-
-def substeps_for(joints: Collection[Joint]) -> int:
-    """Pymunk's solver passes a load along a chain by one link at a time, so longer ones need shorter steps."""
-    groups: dict[Body, list[Body]] = {}
-    for joint in joints:
-        if isinstance(joint, Drag):
-            continue
-        ends = sorted((groups.setdefault(body, [body]) for body, _ in _dynamic_ends(joint)), key=len)
-        if len(ends) == 2 and ends[0] is not ends[1]:
-            ends[1] += ends[0]
-            groups.update(dict.fromkeys(ends[0], ends[1]))
-    if not groups:
-        return 1
-    return min(max(math.ceil(max(map(len, groups.values())) / LINKS_A_SUBSTEP), FEWEST_SUBSTEPS), MOST_SUBSTEPS)
 
 
 def tune_springs(joints: Collection[Joint], dt: float) -> None:

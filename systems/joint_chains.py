@@ -1,0 +1,70 @@
+"""Keeps long or unevenly loaded chains of joints from blowing up.
+
+Pymunk passes a load along a chain by one link in each solver pass, so a chain of n links needs about (2n / pi)²
+passes to settle: its burden. It oscillates ever harder once joints correct their error faster than that.
+So a chain gets more substeps, and past the most that it can have, a gentler correction.
+"""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints import Drag, Joint, Spring
+from ecs_physics.core.motion import Motion
+from ecs_physics.core.settings import Settings
+from ecs_physics.engine.links import CORRECTION
+
+FEWEST_SUBSTEPS, MOST_SUBSTEPS = 4, 16
+SAFETY = 2
+
+
+class _Chain(NamedTuple):
+    joints: set[Joint]
+    burden: float
+
+
+def steady_chains(joints: Collection[Joint], settings: Settings, dt: float) -> int:
+    """Set each joint's correction for a step of this length, and return how many substeps that takes."""
+    working = [joint for joint in joints if not isinstance(joint, Drag) and _movers(joint)]
+    chains = _chains([joint for joint in working if not isinstance(joint, Spring)])
+    needed = SAFETY * CORRECTION * dt * max((chain.burden for chain in chains), default=0) / settings.iterations
+    substeps = settings.substeps or (max(math.ceil(min(needed, MOST_SUBSTEPS)), FEWEST_SUBSTEPS) if working else 1)
+    for chain in chains:
+        bearable = settings.iterations * substeps / (SAFETY * dt * chain.burden)
+        for joint in chain.joints:
+            joint._live()[0].set_correction(min(CORRECTION, bearable))
+    return substeps
+
+
+def _movers(joint: Joint) -> list[Body]:
+    return [body for body in (joint._a, joint._b) if body and body._options.motion == Motion.DYNAMIC]
+
+
+def _chains(joints: list[Joint]) -> list[_Chain]:
+    held_by: dict[Body, list[Joint]] = {}
+    for joint in joints:
+        for body in _movers(joint):
+            held_by.setdefault(body, []).append(joint)
+    chains: list[_Chain] = []
+    seen: set[Body] = set()
+    for start in held_by:
+        if start not in seen:
+            # The body furthest from any is an end of the longest path.
+            members = _distances(next(reversed(_distances(start, held_by))), held_by)
+            seen.update(members)
+            links = [body.mass for body in members if len(held_by[body]) > 1]
+            masses = [body.mass for body in members]
+            load = (0.4 * sum(masses) + 0.6 * max(masses)) / min(links) if links else 1.0
+            chains.append(_Chain({joint for body in members for joint in held_by[body]}, max(members.values()) * load))
+    return chains
+
+
+def _distances(start: Body, held_by: dict[Body, list[Joint]]) -> dict[Body, int]:
+    """The bodies joined to one, nearest first, each with the number of bodies on the way to it."""
+    distances, queue = {start: 1}, [start]
+    for body in queue:
+        for other in (other for joint in held_by[body] for other in _movers(joint) if other not in distances):
+            distances[other] = distances[body] + 1
+            queue.append(other)
+    return distances
