@@ -1,0 +1,63 @@
+"""The work on Box2D v3, with its usual four substeps, and like the others with no sleep and no continuous collision."""
+
+import numpy as np
+import pyb2d3 as b2d
+
+from benchmarks.scenes import DT, OFFSETS
+
+VECTORS = [b2d.Vec2(*offset) for offset in OFFSETS]
+"""Turning tuples into these is most of a ray's cost, and a fan's offsets can be turned once."""
+
+
+class OnBox2D:
+    def __init__(self, scene):
+        self.world = b2d.World(gravity=scene.gravity, restitution_threshold=0 if scene.restitution else 1)
+        self.world.sleeping_enabled = self.world.continuous_enabled = False
+        material = b2d.surface_material(friction=scene.friction, restitution=scene.restitution)
+        self._shape_def = b2d.shape_def(density=1, material=material, enable_contact_events=True)
+        self.spawn(scene.static, b2d.BodyType.STATIC)
+        self.bodies, self._batch = self.spawn(scene.dynamic), b2d.Bodies()
+        for body in self.bodies:
+            self._batch.append(body)
+
+    def spawn(self, items, body_type=b2d.BodyType.DYNAMIC):
+        bodies = []
+        for position, (width, height), circle, angle, velocity in items:
+            body = self.world.create_body(type=body_type, position=position, rotation=angle, linear_velocity=velocity)
+            body.create_shape(
+                self._shape_def, b2d.circle(radius=width / 2) if circle else b2d.box(width / 2, height / 2)
+            )
+            bodies.append(body)
+        return bodies
+
+    def raycast(self, rays):
+        cast = self.world.cast_ray_closest
+        return [
+            found.fraction if (found := cast((x, y), (end_x - x, end_y - y))).hit else 1.0
+            for (x, y), (end_x, end_y) in rays
+        ]
+
+    def scan(self, origins, *, tuned=False):
+        return [self._fan(origin, tuned) for origin in origins]
+
+    def scan_from_bodies(self, count, *, tuned=False):
+        """Box2D's rays pass through the shape that they start in."""
+        return [self._fan((body.position.x, body.position.y), tuned) for body in self.bodies[:count]]
+
+    def _fan(self, origin, tuned):
+        cast = self.world.cast_ray_closest
+        origin, offsets = (b2d.Vec2(*origin), VECTORS) if tuned else (origin, OFFSETS)
+        return [found.fraction if (found := cast(origin, offset)).hit else 1.0 for offset in offsets]
+
+    def step(self):
+        self.world.step(DT, 4)
+        events = self.world.get_contact_events()
+        began = [(each.shape_a, each.shape_b) for each in events.begin_events()]
+        return began, [(each.shape_a, each.shape_b) for each in events.end_events()]
+
+    def transforms(self):
+        rotations = self._batch.get_rotations()
+        return self._batch.get_positions(), np.arctan2(rotations[:, 1], rotations[:, 0])
+
+    def velocities(self):
+        return self._batch.get_linear_velocities()

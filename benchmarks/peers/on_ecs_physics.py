@@ -1,0 +1,58 @@
+"""The work on this library, through its public API alone."""
+
+import functools
+
+from benchmarks.scenes import BEAMS, DT, REACH
+from ecs_physics import Body, Box, Circle, Shape, World
+
+
+class OnEcsPhysics:
+    def __init__(self, scene, make_world=World):
+        # Pymunk bounces at any speed, so the others are told to.
+        self.world = make_world(gravity=scene.gravity, dt=DT, bounce_threshold=0 if scene.restitution else None)
+        self.scene = scene
+        self.spawn(scene.static, "static")
+        self.bodies = self.spawn(scene.dynamic)
+        self.group = self.world.group(self.bodies)
+
+    def spawn(self, items, motion="dynamic", *, share_shapes=False):
+        world, shape = self.world, functools.cache(self._shape) if share_shapes else self._shape
+        return [
+            world.spawn(Body(motion, position=position, angle=angle, velocity=velocity), shape(size, circle))
+            for position, size, circle, angle, velocity in items
+        ]
+
+    def _shape(self, size, circle):
+        geometry = Circle(size[0] / 2) if circle else Box(*size)
+        return Shape(geometry, friction=self.scene.friction, restitution=self.scene.restitution)
+
+    def raycast(self, rays):
+        raycast = self.world.raycast
+        return [hit.fraction if (hit := raycast(start, end)) else 1.0 for start, end in rays]
+
+    def raycast_many(self, starts, ends):
+        return self.world.raycast_many(starts, ends).fraction
+
+    def scan(self, origins):
+        return [self.world.scan(origin, BEAMS, REACH).fraction for origin in origins]
+
+    def scan_from_bodies(self, count):
+        return [self.world.scan(body.position, BEAMS, REACH, {"ignore": body}).fraction for body in self.bodies[:count]]
+
+    def cast(self, geometry, rays):
+        shape_cast = self.world.shape_cast
+        return [hit.fraction if (hit := shape_cast(geometry, start, end)) else 1.0 for start, end in rays]
+
+    def step(self):
+        """The pairs that began to touch, and those that ceased to."""
+        events = self.world.step()
+        return [(each.a, each.b) for each in events.began], [(each.a, each.b) for each in events.ended]
+
+    def transforms(self):
+        return self.group.positions(), self.group.angles()
+
+    def velocities(self):
+        return self.group.velocities()
+
+    def round_trip(self):
+        self.world.restore(self.world.snapshot())

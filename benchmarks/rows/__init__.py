@@ -1,0 +1,25 @@
+"""The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
+
+from benchmarks.rows import games, queries, scale, state, steps
+
+ROWS = {
+    "raycast": queries.raycast,
+    "many": queries.raycast_many,
+    "scan": queries.scan,
+    "tiles": queries.tiles,
+    "cast": queries.box_cast,
+    "pile": steps.pile,
+    "bounce": steps.bounce,
+    "small": steps.small,
+    "transforms": steps.transforms,
+    "frame": steps.frame,
+    "sync": steps.sync,
+    "characters": games.characters,
+    "bullets": games.bullets,
+    "cave": games.cave,
+    "snapshot": state.snapshot,
+    "spawn": scale.spawn,
+    "growth": scale.growth,
+    "memory": scale.memory,
+    "load": state.load,
+}

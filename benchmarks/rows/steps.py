@@ -1,0 +1,113 @@
+"""Stepping, and reading what a step did."""
+
+from functools import partial
+
+import esper
+import numpy as np
+
+from benchmarks import scenes
+from benchmarks.agreement import alike, require, same_numbers, same_rays
+from benchmarks.peers import BOX2D, ENGINES, OURS, PYMUNK, TUNED_BOX2D, OnEcsPhysics, build
+from benchmarks.table import Line, against_peers
+from benchmarks.timing import Prepared, race
+from ecs_physics import World
+
+BARE = "bare pymunk"
+
+
+def settled_pile(count, names=ENGINES):
+    """The pile on each engine, five seconds after it fell."""
+    scene = scenes.pile(count)
+    engines = build(scene, names, steps=300)
+    _check_inside(scene, engines)
+    alike("mean height", {name: engine.transforms()[0][:, 1].mean() for name, engine in engines.items()}, 0.1)
+    return engines
+
+
+def pile(effort):
+    count = effort.count(2_000)
+    seconds = race(_steps(settled_pile(count)), effort.rounds, calls=10)
+    return against_peers(f"`step` with events, a pile of {count:,}", seconds, {BARE: (0.7, 0.9)})
+
+
+def bounce(effort):
+    scene = scenes.bouncing(effort.count(2_000, least=100))
+    engines = build(scene, steps=60)
+    seconds = race(_steps(engines), effort.rounds, calls=10)
+    _check_bouncing(scene, engines)
+    return against_peers(f"`step` with events, {len(scene.dynamic):,} bouncing", seconds, {BARE: (None, 0.9)})
+
+
+def small(effort):
+    seconds = race(_steps(settled_pile(10)), effort.rounds, calls=effort.count(2_000))
+    ours, work = seconds.pop(OURS), "`step` with events, a pile of 10"
+    return [Line(work, ours, name, each, aim=3 if name == BARE else None, cost=True) for name, each in seconds.items()]
+
+
+def transforms(effort):
+    # Engines agree on every transform only before the first step, and reading costs the same then.
+    engines = build(scenes.pile(effort.count(2_000)))
+    rivals = {OURS: engines[OURS].transforms, "a loop over pymunk bodies": engines[PYMUNK].transforms_one_by_one}
+    rivals |= {f"{name}'s batch call": engine.transforms for name, engine in engines.items() if name != OURS}
+    for name, read in rivals.items():
+        same_numbers(f"transforms from {name}", np.column_stack(rivals[OURS]()), np.column_stack(read()), 1e-4)
+    seconds = race(rivals, effort.rounds, calls=10)
+    work = f"`positions()` and `angles()` of {len(engines[OURS].bodies):,}"
+    return against_peers(work, seconds, {"a loop over pymunk bodies": (25,)})
+
+
+def frame(effort):
+    scene, fans = scenes.bouncing(effort.count(2_000, least=100)), effort.count(16)
+    # Only the first few bodies scan, so they must not all be in a row along a wall.
+    np.random.default_rng(0).shuffle(scene.dynamic)
+    engines = build(scene)
+    engines[PYMUNK].prepare_frames(fans)
+    if BOX2D in engines:
+        engines[TUNED_BOX2D] = tuned = ENGINES[BOX2D](scene)
+        tuned.scan_from_bodies = partial(tuned.scan_from_bodies, tuned=True)
+    same_rays({name: engine.scan_from_bodies(fans) for name, engine in engines.items()})
+    began = {name: sum(len(engine.step()[0]) for _ in range(120)) for name, engine in engines.items()}
+    alike("count of contacts", began, 0.35)
+
+    def one_frame(engine):
+        return engine.step(), engine.transforms(), engine.scan_from_bodies(fans)
+
+    seconds = race({name: partial(one_frame, engine) for name, engine in engines.items()}, effort.rounds, calls=4)
+    _check_bouncing(scene, engines)
+    work = f"a frame: step {len(scene.dynamic):,} bouncing, read transforms and events, {fans} fans of 360"
+    return against_peers(work, seconds, {PYMUNK: (None, 10), BOX2D: (None, 3)})
+
+
+def sync(effort):
+    scene, outer = scenes.bouncing(effort.count(10_000)), esper.current_world
+    esper.switch_world("benchmark")
+    try:
+        game = OnEcsPhysics(scene, World.attach)
+        with game.world as world:
+            world.step(count=30)
+            rivals = {"sync": Prepared(lambda: esper.create_entity("a spark"), world.sync), "step": game.step}
+            seconds = race(rivals, 2 * effort.rounds)
+            require(len(world.bodies) == len(scene.static) + len(scene.dynamic), "sync leaves the bodies alone")
+    finally:
+        esper.switch_world(outer)
+        esper.delete_world("benchmark")
+    work = f"`sync` of {len(scene.dynamic):,} attached bodies after one new entity"
+    return [Line(work, seconds["sync"], "their step, bouncing", seconds["step"], aim=0.2, cost=True)]
+
+
+def _steps(engines):
+    """Pymunk steps without events. The others' are read."""
+    rivals = {OURS: engines[OURS].step, BARE: engines[PYMUNK].bare_step}
+    return rivals | {name: engine.step for name, engine in engines.items() if name == BOX2D}
+
+
+def _check_inside(scene, engines):
+    for name, engine in engines.items():
+        positions = engine.transforms()[0]
+        require(((positions > 0) & (positions < scene.extent)).all(), f"{name} keeps every body within the walls")
+
+
+def _check_bouncing(scene, engines):
+    _check_inside(scene, engines)
+    speeds = {name: np.linalg.norm(engine.velocities(), axis=1).mean() for name, engine in engines.items()}
+    alike("mean speed", speeds, 0.2)
