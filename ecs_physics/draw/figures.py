@@ -1,0 +1,74 @@
+"""A shape's outlines in the form that drawing needs, worked out once."""
+
+import math
+import weakref
+from itertools import pairwise
+
+import numpy as np
+
+from ecs_physics import Chain, Circle, Geometry, Segment, Shape, TileGrid, World
+from ecs_physics.core.vectors import Floats, Point
+
+_FEW = 64  # Up to this many points, plain Python beats numpy.
+
+
+class Figure:
+    """One geometry of a shape, in the body's frame."""
+
+    def __init__(self, geometry: Geometry, material: Shape) -> None:
+        outlines = geometry.outlines()
+        self.sensor, self.layer, self.one_way = material.sensor, material.layer, material.one_way
+        self.hollow = isinstance(geometry, (Segment, Chain))
+        self.circle = (*geometry.center, geometry.radius) if isinstance(geometry, Circle) else None
+        self.tiles = _merged_tiles(geometry) if isinstance(geometry, TileGrid) else None
+        self.outlines = [np.array(outline, float) for outline in outlines]
+        self.boxes = np.array([(*each.min(axis=0), *each.max(axis=0)) for each in self.outlines]).reshape(-1, 4)
+        self.reach = max((float(np.hypot(*each.T).max()) for each in self.outlines), default=0.0)
+        few = self.tiles is None and len(outlines[0]) <= _FEW
+        self.points: list[Point] | None = [(x, y) for x, y in outlines[0]] if few else None
+        self.middle: Point = self.outlines[0][:-1].mean(axis=0).tolist() if outlines else (0.0, 0.0)
+        self.open_edges = self._open_edges()
+
+    def _open_edges(self) -> list[tuple[Point, Point]]:
+        """The edges that a one-way shape is solid from."""
+        if self.one_way is None or self.sensor:
+            return []
+        (x, y), edges = self.one_way.normalized(), []
+        for outline in self.outlines:
+            for a, b in pairwise(outline.tolist()):
+                facing = ((b[1] - a[1]) * x - (b[0] - a[0]) * y) / (math.dist(a, b) or 1.0)
+                if (abs(facing) if self.hollow else facing) > 0.5:
+                    edges.append((a, b))
+        return edges
+
+
+class Look:
+    """All of a shape's figures."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape  # Keeps its id, which is the cache's key, from being used again.
+        self.figures = [
+            Figure(geometry, part if isinstance(part, Shape) else shape)
+            for part in shape.parts
+            for geometry in (part.parts if isinstance(part, Shape) else (part,))
+            if isinstance(geometry, Geometry)
+        ]
+        self.reach = max(figure.reach for figure in self.figures)
+
+
+known_looks: weakref.WeakKeyDictionary[World, dict[int, Look]] = weakref.WeakKeyDictionary()
+"""By the id of a shape, for the shapes that each world had when it was last drawn."""
+
+
+def _merged_tiles(grid: TileGrid) -> Floats:
+    """Rectangles that cover the solid cells, so that painters need not know about holes."""
+    steps = np.diff(np.pad(grid.cells, ((0, 0), (1, 1))).astype(np.int8))
+    (rows, lefts), (_, rights) = np.nonzero(steps == 1), np.nonzero(steps == -1)
+    if not len(rows):
+        return np.empty((0, 4))
+    order = np.lexsort((rows, rights, lefts))
+    rows, lefts, rights = rows[order], lefts[order], rights[order]
+    first = np.append(True, (np.diff(lefts) != 0) | (np.diff(rights) != 0) | (np.diff(rows) != 1))
+    cells = np.column_stack([lefts[first], rows[first], rights[first], rows[np.roll(first, -1)] + 1])
+    tiles: Floats = cells * np.tile(grid.size, 2) + np.tile(grid.origin, 2)
+    return tiles
