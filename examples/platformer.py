@@ -1,0 +1,387 @@
+"""A platformer inside a plain esper game, in pixels with y down. Gather the coins and reach the flag.
+
+A, D or arrows: run.  Space: jump.  S or down: drop through a plank.
+Click: laser.  Right click: grenade.  P: pause.  R: restart.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import esper
+import window
+
+from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, TileGrid, Triangle, Vec2, World
+
+TILE, SIZE = 32, (960, 544)
+RUN, JUMP = 250, 680  # Pixels a second.
+# Tiles # and slopes < >, planks =, a ferry -, a lift ^, coins o, slimes s, crates x, the player P and the flag F.
+LEVEL = """\
+#                                                                                  #
+#                                                                                  #
+#                          o o                                                     #
+#                         =====      o                             o               #
+#                                   ===                                 o o o      #
+#                     o o                  o                            s    s  F  #
+#                    =====                ===                       ################
+#                                                    o o o          ################
+#                          o o                      =======         ################
+#               o o       =====                                     ################
+#                                                           x       ################
+#            o   s    o              o  o  o     ===        x       ################
+#            <######>   ===                                 x       ################
+#  P  o o   <########>        s                   s  o  s   x  o    ################
+################################# -            ################## ^ ################
+#################################              ##################   ################
+#################################              #####################################
+""".splitlines()
+
+world = World.attach(gravity=(0, 2000), length_unit=TILE)
+terrain, planks, players, slimes, crates, grenades, pickups = map(
+    world.create_layer, ["terrain", "planks", "players", "slimes", "crates", "grenades", "pickups"]
+)
+world.set_layer_collision(grenades, players, False)
+world.set_layer_collision(grenades, planks, False)
+
+
+@dataclass
+class Player:
+    safe_spot: Vec2
+    started: float
+    run: int = 0
+    aim: Vec2 = field(default_factory=lambda: Vec2(1, 0))
+    jump_held: bool = False
+    jumping: bool = False
+    orders: set = field(default_factory=set)  # A press waits here for a step, as a fast frame may take none.
+    jump_until: float = -1
+    ground_until: float = -1
+    coins: int = 0
+    lasered: int = 0
+    blasted: int = 0
+    falls: int = 0
+    finished: float | None = None
+
+
+@dataclass
+class Look:
+    name: str
+
+
+@dataclass
+class Slime:
+    heading: int = -1
+
+
+@dataclass
+class Shuttle:
+    home: Vec2
+    reach: Vec2
+    period: float
+    age: float = 0
+
+
+@dataclass
+class Fuse:
+    left: float = 1.2
+
+
+@dataclass
+class Flash:
+    """A beam from `start` to `end`, or with no `end` a ring."""
+
+    colour: str
+    start: Vec2
+    end: Vec2 | None = None
+    radius: float = 24
+    left: float = 0.25
+
+
+def create(look, layer, body, shape, *others):
+    esper.create_entity(body, shape, LayerMembership(layer), Look(look), *others)
+
+
+def restart():
+    esper.clear_database()
+    world.paused = False
+    tiles = TileGrid([[mark == "#" for mark in row] for row in LEVEL], size=(TILE, TILE))
+    esper.create_entity(Body("static"), Shape(tiles), LayerMembership(terrain))
+    for row, line in enumerate(LEVEL):
+        for column, mark in enumerate(line):
+            place(mark, Vec2(column + 0.5, row + 0.5) * TILE)
+    world.sync()
+
+
+def place(mark, at):
+    fixed, moving, up = Body("static", position=at), Body("kinematic", position=at), (0, -1)
+    match mark:
+        case "<" | ">":
+            create(mark, terrain, fixed, Shape(Triangle((-16, 16), (16, 16), (16 if mark == "<" else -16, -16))))
+        case "=":
+            create("plank", planks, fixed, Shape(Box(32, 8, center=(0, -12)), one_way=up))
+        case "-" | "^":
+            route = Shuttle(at, Vec2(11 * TILE, 0), 6) if mark == "-" else Shuttle(at, Vec2(0, -8 * TILE), 5)
+            create("shuttle", planks, moving, Shape(Box(94, 12, center=(0, -10)), one_way=up), route)
+        case "o":
+            create("coin", pickups, fixed, Shape(Circle(10), sensor=True))
+        case "F":
+            create("flag", pickups, fixed, Shape(Box(16, 96, center=(0, -32)), sensor=True))
+        case "x":
+            create("crate", crates, Body(position=at, mass=15), Shape(Box(32, 32)))
+        case "s":
+            create("slime", slimes, moving, Shape(Circle(14)), Character(), Slime())
+        case "P":
+            create("hero", players, moving, Shape(Capsule((0, -16), (0, 4), 11)), Character(), Player(at, world.time))
+
+
+def hero():
+    return esper.get_components(Body, Character, Player)[0][1]
+
+
+def pop(body, colour):
+    esper.create_entity(Flash(colour, body.position))
+    world.destroy(body)
+
+
+# The rules. They are the world's systems, so they run once a fixed step and play alike at any frame rate.
+
+
+class Controls(esper.Processor):
+    def process(self, dt):
+        body, character, player = hero()
+        character.move = character.move.interpolate_to((player.run * RUN, 0), 0.3)
+        # A jump counts if it is pressed just before landing, or just after running off an edge.
+        if "jump" in player.orders:
+            player.jump_until = world.time + 0.11
+        if character.grounded:
+            player.ground_until = world.time + 0.09
+        if world.time < min(player.jump_until, player.ground_until):
+            character.jump(JUMP)
+            player.jump_until, player.ground_until, player.jumping = -1, -1, True
+        elif player.jumping and not player.jump_held:
+            player.jumping = False
+            if -body.velocity.y > JUMP / 2.5:
+                character.jump(JUMP / 2.5)  # Letting go cuts it short.
+        if "drop" in player.orders:
+            character.drop()
+
+        muzzle = body.position - (0, 6)
+        direction = (player.aim - muzzle).normalized()
+        if "laser" in player.orders:
+            end = muzzle + direction * 450
+            hit = world.raycast(muzzle, end, [terrain, slimes, crates])
+            esper.create_entity(Flash("cyan", muzzle, hit.point if hit else end))
+            if hit and hit.layer is slimes:
+                pop(hit.body, "green")
+                player.lasered += 1
+            elif hit and hit.layer is crates:
+                hit.body.apply_impulse(direction * 5000, hit.point)
+        if "grenade" in player.orders:
+            shell = Body(position=muzzle, velocity=direction * 900, mass=2, bullet=True, angular_damping=8)
+            create("grenade", grenades, shell, Shape(Circle(5), restitution=0.5), Fuse())
+        player.orders.clear()
+
+
+class Movers(esper.Processor):
+    def process(self, dt):
+        for _, (body, shuttle) in world.each(Body, Shuttle):
+            shuttle.age += dt
+            goal = shuttle.home + shuttle.reach * (1 - math.cos(math.tau * shuttle.age / shuttle.period)) / 2
+            body.velocity = (goal - body.position) / dt  # By velocity, not by teleport, so that it carries riders.
+        for _, (body, character, slime) in world.each(Body, Character, Slime):
+            ahead = body.position + Vec2(slime.heading * 16, 0)
+            at_edge = character.grounded and not world.raycast(ahead, ahead + Vec2(0, 20), terrain)
+            if at_edge or character.wall_normal.x * slime.heading < 0:
+                slime.heading *= -1
+            character.move = (slime.heading * 55, 0)
+
+
+class Grenades(esper.Processor):
+    def process(self, dt):
+        for _, (body, fuse) in world.each(Body, Fuse):
+            fuse.left -= dt
+            if fuse.left > 0 and not any(other.layer in (slimes, crates) for other in body.touching):
+                continue
+            for victim in world.overlap(Circle(80), body.position, [slimes, crates]):
+                if victim.layer is slimes:
+                    pop(victim, "green")
+                    hero()[2].blasted += 1
+                else:
+                    victim.apply_impulse(((victim.position - body.position).normalized() - (0, 0.6)) * 8000)
+            esper.create_entity(Flash("orange", body.position, radius=80))
+            world.destroy(body)
+
+
+class Touches(esper.Processor):
+    def process(self, dt):
+        body, character, player = hero()
+        for contact in world.events.between(players, pickups).began:
+            if not contact.b.alive:
+                continue
+            if esper.component_for_entity(contact.b.entity, Look).name == "coin":
+                pop(contact.b, "gold")
+                player.coins += 1
+            elif player.finished is None:
+                player.finished = world.time - player.started
+        for contact in world.events.between(players, slimes).began:
+            if contact.b.alive and contact.normal.y > 0.5:  # From above.
+                pop(contact.b, "green")
+                character.jump(JUMP * 0.8)
+            elif contact.b.alive:
+                character.push((math.copysign(900, -contact.normal.x), -400))
+                esper.create_entity(Flash("red", contact.point))
+
+        sides = (body.position + Vec2(x, 0) for x in (-60, 60))
+        if character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides):
+            player.safe_spot = body.position
+        elif body.position.y > SIZE[1] + 100:
+            body.position = player.safe_spot
+            character.jump(0)
+            player.falls += 1
+
+
+class Fade(esper.Processor):
+    def process(self, dt):
+        for entity, flash in esper.get_component(Flash):
+            flash.left -= dt
+            if flash.left <= 0:
+                esper.delete_entity(entity, immediate=True)
+
+
+for rule in (Controls(), Movers(), Grenades(), Touches(), Fade()):
+    world.add_system(rule)
+
+
+# The picture. It is an ordinary esper processor, so it runs once a frame.
+
+
+class Painter(esper.Processor):
+    def __init__(self, app):
+        self.app, self.draw, self.camera = app, app.pygame.draw, Vec2(0, 0)
+
+    def process(self, elapsed):
+        body, _, player = hero()
+        wanted = min(max(body.render_position.x - 400, 0), len(LEVEL[0]) * TILE - SIZE[0])
+        self.camera = self.camera.interpolate_to((wanted, 0), 1 - math.exp(-8 * elapsed))
+        screen, camera = self.app.screen, Vec2(round(self.camera.x), 0)
+        self.scenery(screen, camera.x)
+        for _, (body, look) in esper.get_components(Body, Look):
+            # The render position lies between the last two steps, which is what makes any frame rate smooth.
+            self.sprite(screen, look.name, body.render_position - camera, body.render_angle, player.aim - camera)
+        for _, flash in esper.get_component(Flash):
+            width = math.ceil(flash.left * 20)
+            if flash.end is None:
+                self.draw.circle(screen, flash.colour, flash.start - camera, flash.radius * (1 - 2 * flash.left), width)
+            else:
+                self.draw.line(screen, flash.colour, flash.start - camera, flash.end - camera, width)
+
+        seconds = player.finished or world.time - player.started
+        score = f"Coins {player.coins}/{''.join(LEVEL).count('o')}    {seconds:.1f} s"
+        self.app.say(score, topleft=(40, 10))
+        self.app.say("A, D: run   Space: jump   S: drop   Click: laser   Right click: grenade   P: pause   R: restart")
+        if world.paused or player.finished:
+            self.app.say("Paused" if world.paused else f"You made it!    {score}    R: again", center=(480, 80))
+
+    def scenery(self, screen, scroll):
+        for y in range(0, SIZE[1], 8):
+            screen.fill((44 + y // 4, 52 + y // 7, 110 + y // 12), (0, y, SIZE[0], 8))
+        for depth, top, colour in [(0.2, 270, (92, 82, 134)), (0.45, 370, (66, 66, 112))]:
+            phases = [(x, (x + scroll * depth) / 130 + top) for x in range(0, SIZE[0] + 1, 8)]
+            ridge = [(x, top + 45 * math.sin(phase) + 18 * math.sin(2.3 * phase)) for x, phase in phases]
+            self.draw.polygon(screen, colour, [*ridge, SIZE, (0, SIZE[1])])
+        for row, line in enumerate(LEVEL):
+            for column, mark in enumerate(line):
+                tile = self.app.pygame.Rect(column * TILE - scroll, row * TILE, TILE, TILE)
+                if mark == "#":
+                    self.draw.rect(screen, (88, 60, 52) if (row + column) % 2 else (94, 65, 55), tile)
+                    if row and LEVEL[row - 1][column] not in "#<>":
+                        self.draw.rect(screen, (106, 190, 90), (*tile.topleft, TILE, 7))
+
+    def sprite(self, screen, name, at, angle, aim):
+        def box(colour, x, y, width, height, corner=0):
+            self.draw.rect(screen, colour, (at.x + x, at.y + y, width, height), border_radius=corner)
+
+        def polygon(colour, points, width=0):
+            self.draw.polygon(screen, colour, [at + Vec2(*point).rotated(angle) for point in points], width)
+
+        match name:
+            case "<" | ">":
+                x = 16 if name == "<" else -16
+                polygon((91, 62, 53), [(-x, 16), (x, 16), (x, -16)])
+                polygon((106, 190, 90), [(-x, 16), (x, -16), (x, -9), (-x, 23)])
+            case "plank":
+                box((214, 164, 100), -16, -16, 31, 8, 2)
+            case "shuttle":
+                box((130, 205, 230), -47, -16, 94, 12, 5)
+            case "coin":
+                half = 2 + 7 * abs(math.cos(3 * world.time))
+                self.draw.ellipse(screen, "gold", (at.x - half, at.y - 10, 2 * half, 20))
+            case "flag":
+                box("white", -2, -80, 4, 96)
+                polygon("tomato", [(2, -80), (44, -64 + 3 * math.sin(5 * world.time)), (2, -50)])
+            case "crate":
+                corners = [(-15, -15), (15, -15), (15, 15), (-15, 15)]
+                polygon((196, 140, 76), corners)
+                polygon((120, 80, 44), [*corners, corners[0], corners[2]], 3)
+            case "grenade":
+                self.draw.circle(screen, "orange", at, 5)
+            case "slime":
+                box((150, 226, 96), -15, -12, 30, 27, 12)
+                box("black", -7, -3, 4, 6)
+                box("black", 3, -3, 4, 6)
+            case "hero":
+                gun = (aim - at + (0, 6)).normalized()
+                box((255, 122, 104), -11, -27, 22, 43, 10)
+                box("white", -7 + 4 * gun.x, -20, 14, 7, 3)
+                self.draw.line(screen, (235, 240, 255), at - (0, 6), at - (0, 6) + gun * 20, 5)
+
+
+def play():
+    app = window.Window("Platformer", SIZE)
+    painter = Painter(app)
+    esper.add_processor(painter, priority=-1)  # After the physics, which has priority 0.
+    restart()
+    keys = {"space": "jump", "s": "drop", "down": "drop", "click": "laser", "right click": "grenade"}
+    for elapsed in app.frames():
+        if "r" in app.pressed:
+            restart()
+        if "p" in app.pressed:
+            world.paused = not world.paused
+        _, _, player = hero()
+        if not world.paused:
+            player.run, player.jump_held, player.aim = app.stick()[0], app.held("space"), painter.camera + app.mouse
+            player.orders |= {keys[key] for key in app.pressed if key in keys}
+        esper.process(elapsed)
+
+
+class Autopilot(esper.Processor):
+    """Plays for --headless: runs right, shoots what is in the way, and waits for the ferry and the lift."""
+
+    def process(self, dt):
+        body, character, player = hero()
+        reloaded = round((world.time - player.started) / dt) % 30 == 0
+        ahead = body.position + Vec2(20, 0)
+        footing = world.raycast(ahead, ahead + Vec2(0, 80), [terrain, planks])
+        riding = character.grounded and character.ground.layer is planks
+        player.run = int(footing is not None and (riding or abs(footing.body.velocity.y) < 60))
+        target = world.nearest(body.position, 200, [slimes, crates])
+        if target and target.point.x > body.position.x and reloaded:
+            player.aim = target.body.position
+            player.orders.add("laser" if target.layer is slimes and player.lasered < 3 else "grenade")
+        player.jump_held = True
+        if character.grounded and character.on_wall and not riding:
+            player.orders.add("jump")
+
+
+def run_headless():
+    world.add_system(Autopilot(), priority=1)
+    for fps in (24, 144):
+        restart()
+        _, _, player = hero()
+        while player.finished is None and world.time - player.started < 40:
+            esper.process(1 / fps)
+        result = f"reached the flag in {player.finished:.2f} s" if player.finished else "did not reach the flag"
+        score = f"{player.coins} coins, {player.lasered} slimes lasered, {player.blasted} blasted, {player.falls} falls"
+        print(f"At {fps} fps: {result}, with {score}")
+
+
+if __name__ == "__main__":
+    window.main(__doc__, play, run_headless)
