@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecs_physics.components.body_handle import BodyHandle
 from ecs_physics.components.body_options import DEFAULTS, checked_option, checked_options
@@ -20,6 +20,8 @@ from ecs_physics.engine.table import DYNAMIC
 if TYPE_CHECKING:
     from ecs_physics.core.events import Contact
     from ecs_physics.core.layers import Layer
+
+Component = TypeVar("Component")
 
 _ORIGIN = (0.0, 0.0)
 
@@ -129,12 +131,19 @@ class Body(BodyHandle):
 
     @property
     def velocity(self) -> Vec2:
-        """Of its centre of mass. A static body's stays zero."""
+        """Of its centre of mass. A static body's stays zero.
+
+        Setting a character's ends its knock-back and sets its speed against gravity; walking is for `Character.move`.
+        """
         return Vec2(*self._start.velocity) if self._start else (self._rigid or self._live()).velocity()
 
     @velocity.setter
     def velocity(self, velocity: PointLike) -> None:
         self._set_state("velocity", checks.point("velocity", velocity), Rigid.set_velocity)
+        if self._character is not None:
+            (x, y), gravity = self.velocity, Vec2(*self._live().space.gravity) * self._options.gravity_scale
+            rise = -gravity.normalized().dot((x, y))
+            self._character._intent = self._character._intent._replace(rise=rise, knock=_ORIGIN)
 
     @property
     def angular_velocity(self) -> float:
@@ -186,6 +195,10 @@ class Body(BodyHandle):
             host.set_component(self, UserData, UserData(value))
         else:
             self._data.value = value
+
+    def get(self, component_type: type[Component]) -> Component | None:
+        """The component of this type on its entity, or None. It works in any esper context."""
+        return self._live_host().component_of(self, component_type)
 
     @property
     def sleeping(self) -> bool:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import esper
+
 from ecs_physics.components.body import Body
 from ecs_physics.components.body_options import BodyOptions
 from ecs_physics.components.joints import Joint
+from ecs_physics.core import checks
 from ecs_physics.core.events import Contact
 from ecs_physics.core.handles import Handle
+from ecs_physics.core.host import Component
 from ecs_physics.systems import live_contacts
+from ecs_physics.systems.context import holds
 
 if TYPE_CHECKING:
     from ecs_physics.systems.simulation import Simulation
@@ -34,6 +39,12 @@ class WorldHost:
 
     def set_component(self, body: Body, kind: type, component: object | None) -> None:
         self.simulation.lifecycle.set_component(body, kind, component)
+
+    def component_of(self, body: Body, kind: type[Component]) -> Component | None:
+        if not isinstance(kind, type):
+            raise checks.refuse("component_type", "a class", kind)
+        with self.simulation.registry.context:
+            return esper.try_component(body._entity, kind) if holds(body._entity, body) else None
 
     def push(self, body: Body, x: float, y: float, torque: float) -> None:
         self.simulation.forces.push(body._live(), x, y, torque)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import esper
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ecs_physics.components.joints.joint import Joint
     from ecs_physics.core.events import Contact
     from ecs_physics.core.handles import Handle
+
+Component = TypeVar("Component")
 
 
 class Host(Protocol):
@@ -30,6 +32,9 @@ class Host(Protocol):
 
     def set_component(self, body: Body, kind: type, component: object | None) -> None:
         """Add, swap or remove one of this library's components on a body's entity."""
+
+    def component_of(self, body: Body, kind: type[Component]) -> Component | None:
+        """Any component on a body's entity."""
 
     def push(self, body: Body, x: float, y: float, torque: float) -> None:
         """Add to the force and the torque on a body."""

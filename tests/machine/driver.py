@@ -1,0 +1,184 @@
+"""Plays the state machine's moves on one world, and keeps the books that the invariants are checked against."""
+
+import contextlib
+
+import esper
+import numpy as np
+import pytest
+from playground import digest
+
+import ecs_physics as ep
+from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, Snapshot, World
+
+JOINTS = [
+    lambda a, b, at, **more: ep.Hinge(a, b, at, limits=(-1, 1), motor_speed=2, max_torque=9, **more),
+    lambda a, b, at, **more: ep.Weld(a, b, **more),
+    lambda a, b, at, **more: ep.Slider(a, b, at, limits=(-1, 1), motor_speed=1, max_force=9, **more),
+    lambda a, b, at, **more: ep.Rod(a, b, a.position, at, **more),
+    lambda a, b, at, **more: ep.Rope(a, b, a.position, at, **more),
+    lambda a, b, at, **more: ep.Spring(a, b, a.position, at, frequency=30, **more),
+    lambda a, b, at, **more: ep.Wheel(a, b, at, motor_speed=3, max_torque=1, **more),
+    lambda a, b, at, **more: ep.Drag(a, at, **more),
+]
+
+
+def pick(things, index):
+    return things[index % len(things)]
+
+
+def pair_of(contact):
+    return contact.a, contact.b, contact.part_a if contact.sensor else None
+
+
+class Driver:
+    def __init__(self, settings):
+        self.world = world = World(**settings)
+        for name in "abc":
+            world.create_layer(name)
+        world.spawn(Body("static", position=(0, -4)), Shape(Box(30, 1)), LayerMembership(world.layers[0]))
+        self.handles, self.open, self.snapshots = {}, set(), []
+
+    def play(self, move, *arguments):
+        """A refused move must change nothing."""
+        before = self.world.snapshot().to_bytes()
+        try:
+            result = getattr(self, move)(*arguments)
+        except (ep.InvalidValueError, ep.LayerError) as error:
+            assert self.world.snapshot().to_bytes() == before
+            result = type(error)
+        if not self.world.bodies:
+            self.world.spawn(Body(), LayerMembership(self.world.layers[0]))
+        self.handles.update(dict.fromkeys(self.world.bodies + self.world.joints + self.world.layers))
+        return result, self.world.state_hash()
+
+    def body(self, index):
+        return pick(self.world.bodies, index)
+
+    def layer(self, index):
+        return pick(self.world.layers, index)
+
+    def shape(self, plan):
+        if plan is None:
+            return None
+        geometry, material, eye = plan
+        extra = [] if eye is None else [Shape(Circle(1), sensor=True, layer=self.layer(eye))]
+        return Shape(geometry, *extra, **material)
+
+    def spawn(self, motion, position, angle, plan, layer, plainly):
+        components = [Body(motion, position=position, angle=angle), self.shape(plan)]
+        components = [each for each in (*components, layer and LayerMembership(self.layer(layer))) if each]
+        if plainly:
+            with self.world.context():
+                esper.create_entity(*components)
+        else:
+            self.world.spawn(*components)
+
+    def spawn_character(self, position, move):
+        character = Character()
+        character.move = move
+        self.world.spawn(Body("kinematic", position=position), Shape(Capsule((0, -0.2), (0, 0.2), 0.3)), character)
+
+    def steer(self, speed):
+        for _, (character,) in self.world.each(Character):
+            character.jump(speed) if speed > 0 else character.drop()
+
+    def destroy(self, index, how):
+        target = pick(self.world.bodies + self.world.joints, index)
+        with self.world.context():
+            if how in ("deferred", "deferred, then destroy"):
+                esper.delete_entity(target.entity)
+            if how.endswith("destroy"):
+                self.world.destroy(target)
+            elif how == "immediate":
+                esper.delete_entity(target.entity, immediate=True)
+            elif how == "component":
+                esper.remove_component(target.entity, type(target))
+        assert not target.alive
+
+    def clear(self, plainly):
+        with self.world.context():
+            esper.clear_database() if plainly else self.world.clear()
+        assert self.world.bodies == self.world.joints == []
+
+    def set_property(self, index, name, value):
+        setattr(self.body(index), name, value)
+
+    def swap_shape(self, index, plan, plainly):
+        body, shape = self.body(index), self.shape(plan)
+        if plainly and shape and not body.get(Character):
+            with self.world.context():
+                esper.add_component(body.entity, shape)
+        else:
+            body.shape = shape
+        assert body.shape == shape == body.get(Shape)
+
+    def move_to_layer(self, index, layer):
+        self.body(index).layer = self.layer(layer)
+
+    def renew_layer(self, index, heir):
+        old = self.layer(index)
+        self.world.destroy_layer(old, self.layer(heir) if heir else None)
+        self.world.create_layer(old.name)
+
+    def edit_matrix(self, a, b, enabled):
+        self.world.set_layer_collision(self.layer(a), self.layer(b), enabled)
+
+    def edit_pair(self, a, b, enabled):
+        self.world.set_body_collision(self.body(a), self.body(b), enabled)
+
+    def connect(self, kind, a, b, at, break_force):
+        self.world.connect(pick(JOINTS, kind)(self.body(a), self.body(b) if b else None, at, break_force=break_force))
+
+    def push(self, index, force):
+        self.body(index).apply_force(force, (0, 0))
+        self.world.group().apply_impulses((force[0] / 1000, 0))
+
+    def set_gravity(self, gravity):
+        self.world.gravity = gravity
+
+    def pass_time(self, steps, elapsed):
+        try:
+            events = self.world.advance(elapsed) if elapsed else self.world.step(count=steps)
+        except ep.SimulationError:  # Joints that contradict each other may run away.
+            events = self.world.advance(0)
+        changes = [(contact.step, 0, contact) for contact in events.began] + [
+            (each.step, 1, each) for each in events.ended
+        ]
+        for _, ends, contact in sorted(changes, key=lambda change: change[:2]):
+            assert (pair_of(contact) in self.open) == ends
+            self.open ^= {pair_of(contact)}
+            assert np.isfinite([*contact.point, *contact.normal, contact.speed]).all()
+        if not elapsed:
+            self.check_contacts()
+        return digest(events)
+
+    def take_snapshot(self):
+        self.snapshots.append((self.world.snapshot(), set(self.open), {each for each in self.handles if each.alive}))
+        self.snapshots[-1] += (self.world.state_hash(),)
+
+    def restore(self, index, through_bytes):
+        if not self.snapshots or not index:
+            self.take_snapshot()
+        snapshot, pairs, alive, state = pick(self.snapshots, index - 1)
+        self.world.restore(Snapshot.from_bytes(snapshot.to_bytes()) if through_bytes else snapshot)
+        self.open = set(pairs)
+        assert {each for each in self.handles if each.alive} == alive and self.world.state_hash() == state
+
+    def check_contacts(self):
+        """Straight after a step."""
+        for a, b, part in self.open:
+            sensor = part is not None and a.shape.parts[part]
+            assert self.world.layers_collide(getattr(sensor, "layer", None) or a.layer, b.layer)
+            assert a.motion != "static" or b.motion != "static"
+        for body in self.world.bodies:
+            assert set(body.touching) == {each for a, b, _ in self.open if body in (a, b) for each in (a, b)} - {body}
+            assert all(contact.a is body and contact.b in body.touching for contact in body.contacts)
+
+    def check_state(self):
+        group = self.world.group()
+        assert np.isfinite(group.positions()).all() and np.isfinite(group.velocities()).all()
+        assert [body for _, (body,) in self.world.each(Body)] == self.world.bodies
+        uses = {Body: lambda body: body.position, ep.Layer: lambda layer: self.world.raycast((0, 0), (0, 0), layer)}
+        for handle in self.handles:
+            with contextlib.nullcontext() if handle.alive else pytest.raises(ep.StaleHandleError):
+                uses.get(type(handle), lambda joint: joint.force)(handle)

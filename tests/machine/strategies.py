@@ -1,0 +1,52 @@
+"""Hypothesis strategies for the state machine. Whole and half numbers come often, to line things up exactly."""
+
+from helpers import LOOSE
+from hypothesis import strategies as st
+
+from ecs_physics import Box, Circle, TileGrid
+
+
+def numbers(size):
+    return st.integers(-2 * size, 2 * size).map(lambda halves: halves / 2) | st.floats(-size, size)
+
+
+def points(size):
+    return st.tuples(numbers(size), numbers(size))
+
+
+picks = st.integers(0, 63)
+"""An index into whatever there is, taken round."""
+
+places = points(3)
+angles = st.just(0.0) | st.floats(-4, 4)
+motions = st.sampled_from(["dynamic", "dynamic", "static", "kinematic"])
+geometries = st.sampled_from(
+    [*LOOSE, Box(9, 1), Circle(0.05), TileGrid([[1] * 8, [1, 0, 0, 1, 0, 0, 0, 1]], origin=(-4, -1))]
+)
+
+materials = st.sampled_from(
+    [{}, {}, {"sensor": True}, {"restitution": 0.9}, {"one_way": (0, 1)}, {"surface_velocity": (1, 0)}, {"density": 0}]
+)
+
+shapes = st.none() | st.tuples(geometries, materials, st.none() | picks) | st.tuples(geometries, materials, st.none())
+"""A geometry, its material, and the layer of an extra sensor part."""
+
+properties = st.one_of(
+    st.tuples(st.just("motion"), motions),
+    st.tuples(st.just("position"), places),
+    st.tuples(st.just("angle"), angles),
+    st.tuples(st.just("velocity"), points(8) | points(200)),
+    st.tuples(st.just("angular_velocity"), numbers(9)),
+    st.tuples(st.just("mass"), st.sampled_from([None, 0.01, 100])),
+    st.tuples(st.sampled_from(["fixed_rotation", "bullet"]), st.booleans()),
+    st.tuples(st.sampled_from(["gravity_scale", "linear_damping", "angular_damping"]), st.sampled_from([0, 1, 3])),
+    st.tuples(st.just("name"), st.sampled_from([None, "a", "b"])),
+)
+
+worlds = st.fixed_dictionaries(
+    {
+        "gravity": st.sampled_from([(0, -9.81), (0, 0), (3, 4)]),
+        "sleep": st.booleans(),
+        "substeps": st.sampled_from([None, 2]),
+    }
+)

@@ -1,0 +1,109 @@
+"""Random use of the whole API, mixed with plain esper calls, on the kernel and on its twin side by side.
+
+A quick seeded run is part of the suite. `make soak` runs this file, unseeded, for as many minutes as it is given.
+"""
+
+import math
+import sys
+import time
+
+import pytest
+import strategies as given
+from brute_force import check_queries
+from driver import Driver
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from playground import portable
+
+FLAGS = st.booleans()
+SPAWN = st.tuples(given.motions, given.places, given.angles, given.shapes, given.picks, FLAGS)
+
+MOVES = {
+    "spawn": SPAWN,
+    "spawn_character": st.tuples(given.places, given.points(4)),
+    "steer": st.tuples(given.numbers(6)),
+    "destroy": st.tuples(
+        given.picks, st.sampled_from(["destroy", "deferred", "immediate", "component", "deferred, then destroy"])
+    ),
+    "clear": st.tuples(FLAGS),
+    "set_property": st.tuples(given.picks, given.properties).map(lambda drawn: (drawn[0], *drawn[1])),
+    "swap_shape": st.tuples(given.picks, given.shapes, FLAGS),
+    "move_to_layer": st.tuples(given.picks, given.picks),
+    "renew_layer": st.tuples(given.picks, given.picks),
+    "edit_matrix": st.tuples(given.picks, given.picks, FLAGS),
+    "edit_pair": st.tuples(given.picks, given.picks, FLAGS),
+    "connect": st.tuples(given.picks, given.picks, given.picks, given.places, st.sampled_from([math.inf, 20])),
+    "push": st.tuples(given.picks, given.points(30)),
+    "set_gravity": st.tuples(given.points(10)),
+    "pass_time": st.tuples(st.sampled_from([1, 2, 5, 45]), st.sampled_from([0, 0, 0.007, 0.05])),
+    "take_snapshot": st.tuples(),
+    "restore": st.tuples(st.integers(0, 3), FLAGS),
+}
+
+
+class Machine(RuleBasedStateMachine):
+    drivers = ()
+
+    @initialize(world=given.worlds, bodies=st.lists(SPAWN, min_size=3, max_size=8))
+    def start(self, world, bodies):
+        with portable():
+            twin = Driver(world)
+        self.drivers = Driver(world), twin
+        for arguments in bodies:
+            self.play("spawn", arguments)
+
+    def play(self, move, arguments):
+        ours, twins = (driver.play(move, *arguments) for driver in self.drivers)
+        assert ours == twins
+
+    @rule(start=given.places, end=given.points(6), mask=st.sampled_from([0, 1, 6]), ignore=given.picks)
+    def query(self, start, end, mask, ignore):
+        for driver in self.drivers:
+            if abs(driver.world.group().positions()).max(initial=0) < 1e4:  # Further out, shapely's rounding shows.
+                check_queries(driver.world, start, end, mask, driver.body(ignore) if ignore % 2 else None)
+
+    @invariant()
+    def state_is_finite_and_stale_handles_raise(self):
+        for driver in self.drivers:
+            driver.check_state()
+
+    def teardown(self):
+        for driver in self.drivers:
+            driver.world.close()
+
+
+def as_rule(move):
+    def play(self, arguments, then_step):
+        self.play(move, arguments)
+        if then_step:
+            self.play("pass_time", (1, 0))
+
+    play.__name__ = move
+    return rule(arguments=MOVES[move], then_step=FLAGS)(play)
+
+
+for name in MOVES:
+    setattr(Machine, name, as_rule(name))
+
+QUICK = settings(
+    max_examples=25,
+    stateful_step_count=30,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+@pytest.mark.once
+def test_random_use_keeps_every_invariant():
+    run_state_machine_as_test(Machine, settings=QUICK)
+
+
+if __name__ == "__main__":
+    deadline, rounds = time.monotonic() + 60 * float(sys.argv[1]), 0
+    while time.monotonic() < deadline:
+        run_state_machine_as_test(Machine, settings=settings(QUICK, derandomize=False, stateful_step_count=80))
+        rounds += 1
+    print(f"{rounds * QUICK.max_examples} random programs kept every invariant")
