@@ -63,7 +63,7 @@ class UserDataCheck:
             if not isinstance(key, str if isinstance(value, dict) else int) or isinstance(key, Enum):
                 raise Fault(f"a key in JSON must be plain text, got {checks.show(key)}")
             size += len(check_text(key)) if isinstance(key, str) else 0
-            with Within(key):  # type: ignore[arg-type]
+            with Within(key):
                 inner_size, inner_depth = self._measure(item)
             size, depth = size + inner_size, max(depth, inner_depth)
         self._open.remove(id(value))
