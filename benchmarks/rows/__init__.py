@@ -1,6 +1,6 @@
 """The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
 
-from benchmarks.rows import games, queries, scale, state, steps
+from benchmarks.rows import games, queries, robot, scale, state, steps
 
 ROWS = {
     "raycast": queries.raycast,
@@ -18,6 +18,7 @@ ROWS = {
     "bullets": games.bullets,
     "cave": games.cave,
     "snapshot": state.snapshot,
+    "lidar": robot.lidar,
     "spawn": scale.spawn,
     "growth": scale.growth,
     "memory": scale.memory,

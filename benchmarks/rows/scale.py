@@ -45,6 +45,7 @@ def growth(effort):
             gc.collect()
             spawning[count].append(cpu_time(partial(engine.spawn, scene.dynamic)) / count)
             require(len(world.bodies) == count, "every body is spawned")
+            gc.collect()
             clearing[count].append(cpu_time(world.clear) / count)
             require(not world.bodies, "clear leaves no body")
     return [
