@@ -8,12 +8,14 @@ from itertools import pairwise
 import window
 
 from ecs_physics import Body, Box, Circle, Hinge, LayerMembership, Polygon, Shape, Vec2, Wheel, World
+from ecs_physics.draw import View, draw_pygame
 
-CAR, LORRY = 300, 3000  # kg
-OUTLINE = [(-1.4, -0.2), (1.4, -0.2), (1.4, 0.15), (0.7, 0.3), (0.3, 0.75), (-0.9, 0.75), (-1.4, 0.25)]
+# A mass in kilograms, and an outline.
+CAR = 300, [(-1.4, -0.2), (1.4, -0.2), (1.4, 0.15), (0.7, 0.3), (0.3, 0.75), (-0.9, 0.75), (-1.4, 0.25)]
+LORRY = 3000, [(-1.7, -0.2), (1.7, -0.2), (1.7, 0.4), (1.4, 0.9), (0.7, 0.9), (0.7, 1.2), (-1.7, 1.2)]
 
 
-def build(mass):
+def build(mass, outline):
     world = World()
     ground, bridge, vehicle, _ = map(world.create_layer, ["ground", "bridge", "vehicle", "crates"])
     world.set_layer_collision(bridge, bridge, False)
@@ -36,7 +38,7 @@ def build(mass):
     for pin, (a, b) in zip(pins, pairwise([land, *planks, land]), strict=True):
         world.connect(Hinge(a, b, pin, break_force=70_000))
 
-    chassis = world.spawn(Body(position=(-12, 0.8), mass=mass), Shape(Polygon(OUTLINE)), LayerMembership(vehicle))
+    chassis = world.spawn(Body(position=(-12, 0.8), mass=mass), Shape(Polygon(outline)), LayerMembership(vehicle))
     axles = []
     for x in (-12.9, -11.1):
         wheel = world.spawn(
@@ -53,8 +55,8 @@ def drive(axles, throttle, brake=False):
 
 
 def run_headless():
-    for label, mass in [("car", CAR), ("lorry", LORRY)]:
-        world, chassis, axles = build(mass)
+    for label, (mass, outline) in [("car", CAR), ("lorry", LORRY)]:
+        world, chassis, axles = build(mass, outline)
         broken = []
         while world.time < 7:
             drive(axles, 1, brake=chassis.position.x > 8)
@@ -65,24 +67,22 @@ def run_headless():
 
 def play():
     app = window.Window("Car and bridge", (1100, 520))
-    from ecs_physics.draw import draw_pygame
-
-    (world, _, axles), view = build(CAR), None
+    (world, _, axles), view = build(*CAR), View((-16, -8, 16, 6), size=app.screen.size)
     for elapsed in app.frames():
-        for key, mass in [("1", CAR), ("2", LORRY)]:
+        for key, vehicle in [("1", CAR), ("2", LORRY)]:
             if key in app.pressed:
-                world, _, axles = build(mass)
-        if "click" in app.pressed and view:
+                world, _, axles = build(*vehicle)
+        if "click" in app.pressed:
             crate = Body(position=view.to_world(app.mouse), mass=400)
             world.spawn(crate, Shape(Box(1, 1)), LayerMembership(world.layer("crates")))
         x, y = app.stick()
         drive(axles, x, brake=y < 0)
         world.advance(elapsed)
 
-        view = draw_pygame(app.screen, world, view)
+        draw_pygame(app.screen, world, view)
         hinges = [joint for joint in world.joints if isinstance(joint, Hinge)]
         load = max((hinge.force / hinge.break_force for hinge in hinges), default=0)
-        app.say(f"Load: {load:.0%}    Hinges left: {len(hinges)}", topright=(1090, 10))
+        app.say(f"Load: {load:.0%}    Hinges left: {len(hinges)}", topright=(1090, 40))
         app.say("Left, right: drive    Down: brake    Click: drop a crate    1: car    2: lorry")
 
 

@@ -23,8 +23,8 @@ class Coin:
 class Collect(esper.Processor):
     def process(self, elapsed):
         for contact in world.events.between(players, coins).began:
-            worth = esper.component_for_entity(contact.b.entity, Coin).worth
-            esper.component_for_entity(contact.a.entity, Purse).gold += worth
+            worth = contact.b.get(Coin).worth
+            contact.a.get(Purse).gold += worth
             esper.delete_entity(contact.b.entity)
             print(f"{world.time:.2f} s: picked up {worth} gold")
 

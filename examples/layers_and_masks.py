@@ -6,6 +6,7 @@
 import window
 
 from ecs_physics import Body, Box, Circle, LayerMembership, Shape, World
+from ecs_physics.draw import View, draw_pygame
 
 EYE = (-7, 3.5)
 
@@ -50,9 +51,7 @@ def run_headless():
 
 def play():
     app = window.Window("Layers and masks")
-    from ecs_physics.draw import draw_pygame
-
-    world, view, hidden = build(), None, set()
+    world, view, hidden = build(), View((-8.5, -1.5, 8.5, 8), size=app.screen.size), set()
     for elapsed in app.frames():
         if "r" in app.pressed:
             world = build()
@@ -64,10 +63,10 @@ def play():
         seen = [layer for layer in world.layers if layer.name not in hidden]
 
         world.advance(elapsed)
-        view = draw_pygame(app.screen, world, view, rays=[(EYE, view.to_world(app.mouse), seen)] if view else [])
+        draw_pygame(app.screen, world, view, rays=[(EYE, view.to_world(app.mouse), seen)])
         held = [layer.name for layer in (balls, ghosts) if world.layers_collide(layer, shelf)]
-        app.say(f"[1, 2] the shelf holds: {', '.join(held) or 'nothing'}", topright=(950, 10))
-        app.say(f"[3, 4, 5] the ray sees: {', '.join(layer.name for layer in seen)}", topright=(950, 36))
+        app.say(f"[1, 2] the shelf holds: {', '.join(held) or 'nothing'}", topright=(950, 40))
+        app.say(f"[3, 4, 5] the ray sees: {', '.join(layer.name for layer in seen)}", topright=(950, 66))
         app.say("Mouse: aim    R: restart")
 
 

@@ -216,7 +216,7 @@ class Touches(esper.Processor):
         for contact in world.events.between(players, pickups).began:
             if not contact.b.alive:
                 continue
-            if esper.component_for_entity(contact.b.entity, Look).name == "coin":
+            if contact.b.get(Look).name == "coin":
                 pop(contact.b, "gold")
                 player.coins += 1
             elif player.finished is None:
@@ -233,8 +233,7 @@ class Touches(esper.Processor):
         if character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides):
             player.safe_spot = body.position
         elif body.position.y > SIZE[1] + 100:
-            body.position = player.safe_spot
-            character.jump(0)
+            body.position, body.velocity = player.safe_spot, (0, 0)
             player.falls += 1
 
 

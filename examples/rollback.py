@@ -9,6 +9,7 @@ from collections import deque
 import window
 
 from ecs_physics import Body, Chain, Circle, LayerMembership, Shape, Vec2, World
+from ecs_physics.draw import draw_pygame
 
 DELAY = 10  # Steps that an input takes to reach the other peer.
 IDLE = (0, 0)
@@ -99,8 +100,6 @@ def run_headless():
 
 def play():
     app = window.Window("Rollback")
-    from ecs_physics.draw import draw_pygame
-
     match, owed = Match(), 0.0
     for elapsed in app.frames(60):
         owed = min(owed + elapsed / match.left.world.dt, 4)
@@ -108,8 +107,8 @@ def play():
             match.step(app.stick("wasd"), app.stick("arrows"))
             owed -= 1
         for x, peer in [(0, match.left), (480, match.right)]:
-            draw_pygame(app.screen.subsurface(x, 0, 480, 600), peer.world, legend=False)
-            app.say(f"The {peer.side} peer: {peer.rollbacks} rollbacks", midtop=(x + 240, 6))
+            draw_pygame(app.screen.subsurface(x, 0, 480, 600), peer.world, (-4.5, -6, 4.5, 6), legend=False)
+            app.say(f"Rollbacks of the {peer.side} peer: {peer.rollbacks}", midtop=(x + 240, 6))
         app.say(f"WASD: left player    Arrows: right player    {'In sync' if match.in_sync() else 'Guessing'}")
 
 

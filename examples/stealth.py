@@ -11,6 +11,7 @@ import numpy as np
 import window
 
 from ecs_physics import Body, Box, Character, Circle, LayerMembership, Shape, TileGrid, Vec2, World
+from ecs_physics.draw import draw_pygame
 
 PLAN = [
     "######################",
@@ -99,8 +100,6 @@ def run_headless():
 
 def play():
     app = window.Window("Stealth")
-    from ecs_physics.draw import draw_pygame
-
     heist, light = Heist(), app.screen.convert_alpha()
     for elapsed in app.frames():
         if "r" in app.pressed:

@@ -8,6 +8,7 @@ import math
 import window
 
 from ecs_physics import Body, Box, Circle, Shape, Triangle, World, point_in_triangle
+from ecs_physics.draw import draw_pygame
 
 CORNERS = (-3, -2), (3, -2), (0, 3)
 
@@ -39,8 +40,6 @@ def run_headless():
 
 def play():
     app = window.Window("Triangle")
-    from ecs_physics.draw import draw_pygame
-
     world, triangle = build()
     view = None
     for elapsed in app.frames():

@@ -1,0 +1,192 @@
+"""The game-side examples, run as a user runs them, and the platformer's rules, played from its controls."""
+
+import importlib
+import math
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import esper
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+WINDOWED = ["layers_and_masks", "triangle_hover", "platformer", "stealth", "car_bridge", "rollback"]
+
+pytestmark = pytest.mark.once
+
+
+@pytest.fixture
+def launch(tmp_path):
+    def launch(name, *arguments):
+        env = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "WAYLAND_DISPLAY")}
+        command = [sys.executable, EXAMPLES / f"{name}.py", *arguments]
+        env["SDL_VIDEODRIVER"] = "dummy"
+        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=120)
+
+    return launch
+
+
+@pytest.fixture
+def headless(launch):
+    def headless(name):
+        done = launch(name, "--headless")
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()
+
+    return headless
+
+
+def numbers(line):
+    return [float(each) for each in re.findall(r"-?\d+(?:\.\d+)?", line)]
+
+
+def answers(lines):
+    return [line.split(": ")[1] for line in lines]
+
+
+def test_first_world_drops_a_ball_five_metres(headless):
+    first, second, *_, rest, any_ray, terrain_ray = headless("first_world")
+    assert numbers(first) == pytest.approx([math.sqrt(2 * 5 / 9.81), math.sqrt(2 * 5 * 9.81)], rel=0.04)
+    assert numbers(second)[1] == pytest.approx(numbers(first)[1] / 2, rel=0.08)
+    assert numbers(rest) == pytest.approx([0.5], abs=0.02)
+    assert any_ray.endswith("ball after 9.0 m") and terrain_ray.endswith("floor after 10.0 m")
+
+
+def test_first_esper_game_collects_the_coins_within_reach(headless):
+    *pickups, total = headless("first_esper_game")
+    assert [numbers(line)[1] for line in pickups] == [1, 5, 10]
+    assert total == "Gold: 16. Coins left: 1"
+
+
+def test_the_matrix_moves_bodies_and_filters_move_rays(headless):
+    before, *rays, after = headless("layers_and_masks")
+    assert (numbers(before), numbers(after)) == ([3.5, 0.5], [0.5])
+    everything = "shelf, ghosts, floor"
+    assert answers(rays) == [everything, "ghosts", "ghosts, floor", everything, "shelf", "shelf, floor"]
+
+
+def test_the_triangle_is_strict_and_turns(headless):
+    assert answers(headless("triangle_hover")) == ["inside", "outside", "outside", "inside", "lit", "dark", "lit"]
+
+
+def test_only_the_patient_thief_gets_the_loot(headless):
+    hasty, patient = headless("stealth")
+    assert "spotted" in hasty and "got the loot" in patient
+
+
+def test_the_bridge_carries_the_car_and_drops_the_lorry(headless):
+    car, lorry = map(numbers, headless("car_bridge"))
+    assert car[1] > 6 and car[2] > 0 and car[3] == 0
+    assert abs(lorry[1]) < 6.5 and lorry[2] < -3 and lorry[3] > 0
+
+
+def test_both_peers_end_as_a_game_with_no_delay_does(headless):
+    differed, *ends = headless("rollback")
+    assert numbers(differed)[0] > 20
+    assert len(ends) == 3 and len({re.search(r"ends at (\w{16})", line)[1] for line in ends}) == 1
+    assert all(numbers(line)[-1] > 0 for line in ends[:2])
+
+
+def test_the_platformer_is_won_alike_at_two_frame_rates(headless):
+    slow, fast = answers(headless("platformer"))
+    assert slow == fast and slow.startswith("reached the flag")
+    _, coins, lasered, blasted, falls = numbers(slow)
+    assert coins >= 5 and lasered > 0 and blasted > 0 and falls == 0
+
+
+@pytest.mark.parametrize("name", WINDOWED)
+def test_no_display_is_said_in_one_line(launch, name):
+    done = launch(name)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr == "There is no display to open a window on; run this with --headless.\n"
+
+
+def test_the_readme_lists_every_script():
+    listed = set(re.findall(r"\]\((\w+\.py)\)", (EXAMPLES / "README.md").read_text()))
+    assert listed == {path.name for path in EXAMPLES.glob("*.py")}
+
+
+@pytest.fixture
+def game(monkeypatch):
+    """The platformer's module, in an esper context of its own, with the hero standing at the start."""
+    monkeypatch.syspath_prepend(EXAMPLES)
+    before = esper.current_world
+    esper.switch_world("platformer")
+    game = importlib.import_module("platformer")
+    game.restart()
+    game.world.step(count=10)
+    yield game
+    game.world.close()
+    esper.switch_world(before)
+    esper.delete_world("platformer")
+    del sys.modules["platformer"], sys.modules["window"]
+
+
+def jump(game, held_steps):
+    """How high the hero gets."""
+    body, _, player = game.hero()
+    player.orders.add("jump")
+    heights = [body.position.y]
+    for step in range(60):
+        player.jump_held = step < held_steps
+        esper.process()
+        heights.append(body.position.y)
+    return heights[0] - min(heights)
+
+
+def test_a_held_jump_is_a_full_parabola_and_a_tap_is_short(game):
+    assert jump(game, 60) == pytest.approx(game.JUMP**2 / (2 * game.world.gravity.y), abs=0.5)
+    assert game.TILE / 2 < jump(game, 2) < 1.5 * game.TILE
+
+
+def test_the_hero_jumps_up_through_a_plank_and_drops_back(game):
+    body, character, player = game.hero()
+    floor = body.position.y
+    body.position = (24.5 * game.TILE, floor)
+    game.world.step()
+    jump(game, 60)
+    assert character.ground.layer is game.planks
+    assert body.position.y == pytest.approx(floor - 2 * game.TILE, abs=0.5)
+    player.orders.add("drop")
+    game.world.step(count=25)
+    assert body.position.y == pytest.approx(floor, abs=0.5)
+
+
+def test_a_slime_is_stomped_from_above_and_knocks_back_from_the_side(game):
+    body, _, _ = game.hero()
+    first, second = [each for each in game.world.bodies if each.layer is game.slimes][-2:]
+    body.position = first.position - (0, 50)
+    game.world.step(count=15)
+    assert not first.alive and body.velocity.y < 0
+
+    body.position, body.velocity = second.position - (32, 0), (0, 0)
+    start = body.position.x
+    game.world.step(count=30)
+    assert second.alive and body.position.x < start - game.TILE
+
+
+def test_a_fall_puts_the_hero_back_on_firm_ground(game):
+    body, character, player = game.hero()
+    start = body.position
+    body.position = (40 * game.TILE, 16 * game.TILE)
+    game.world.step(count=60)
+    assert player.falls == 1 and character.grounded
+    assert tuple(body.position) == pytest.approx(tuple(start), abs=0.5)
+
+
+def test_pause_holds_everything_and_restart_brings_the_coins_back(game):
+    world, (body, _, player) = game.world, game.hero()
+    bodies, player.run = len(world.bodies), 1
+    world.step(count=50)
+    assert player.coins == 2 and len(world.bodies) == bodies - 2
+
+    world.paused, state = True, world.state_hash()
+    esper.process(0.1)
+    assert world.state_hash() == state
+
+    game.restart()
+    esper.process(0.1)
+    assert not body.alive and not world.paused
+    assert game.hero()[2].coins == 0 and len(world.bodies) == bodies
