@@ -7,7 +7,7 @@ from typing import ClassVar
 import gymnasium
 import numpy as np
 
-from ecs_physics import Body, Box, Circle, LayerMembership, QueryFilter, Shape, World
+from ecs_physics import Body, Box, Circle, LayerMembership, QueryFilter, Shape, Vec2, World
 
 WALLS = [((0, -10), (20.4, 0.4)), ((0, 10), (20.4, 0.4)), ((-10, 0), (0.4, 20.4)), ((10, 0), (0.4, 20.4))]
 PILLARS = [(x, y + x % 2 * 1.5) for x in (-6, -3, 0, 3, 6) for y in (-7.5, -4.5, -1.5, 1.5, 4.5)]
@@ -61,16 +61,17 @@ class LidarRobot(gymnasium.Env):
 
     def _observe(self):
         (x, y), heading = self.robot.position, self.robot.angle
-        self.hits = self.world.scan((x, y), heading + BEAMS, RANGE, self.visible)
+        hits = self.world.scan((x, y), heading + BEAMS, RANGE, self.visible)
         bearing = math.atan2(GOAL[1] - y, GOAL[0] - x) - heading
         if self.render_mode == "human":
             self.render()
-        return np.concatenate([self.hits.fraction, (math.cos(bearing), math.sin(bearing))], dtype=np.float32)
+        return np.concatenate([hits.fraction, (math.cos(bearing), math.sin(bearing))], dtype=np.float32)
 
     def render(self):
         from ecs_physics import draw
 
-        rays = [(self.robot.position, end, self.visible) for end in self.hits.point[::4]]
+        ways, to_world = [Vec2.from_polar(1, angle) for angle in BEAMS[::6]], self.robot.to_world
+        rays = [(to_world(way * RADIUS), to_world(way * RANGE), self.visible) for way in ways]
         if self.render_mode == "rgb_array":
             return np.array(draw.render(self.world, (640, 640), rays=rays).convert("RGB"))
         if self.render_mode == "human":

@@ -5,6 +5,7 @@ from benchmarks.rows import games, queries, robot, scale, state, steps
 ROWS = {
     "raycast": queries.raycast,
     "many": queries.raycast_many,
+    "few": queries.few_rays,
     "scan": queries.scan,
     "tiles": queries.tiles,
     "cast": queries.box_cast,

@@ -20,12 +20,12 @@ def raycast(effort):
 
 
 def raycast_many(effort):
-    scene, count = _field(effort), effort.count(11_520)
-    engines, (starts, ends) = build(scene), scenes.rays(scene, count)
-    rivals = {name: partial(engine.raycast, _pairs(starts, ends)) for name, engine in engines.items()}
-    rivals[OURS] = partial(engines[OURS].raycast_many, starts, ends)
-    seconds = _race_rays(rivals, effort, count)
-    return against_peers(f"`raycast_many` of {count:,}, a ray", seconds, {PYMUNK: (6, 12), BOX2D: (1.5, 3)})
+    return _batch(_field(effort), effort.count(11_520), effort, {PYMUNK: (6, 12), BOX2D: (1.5, 3)})
+
+
+def few_rays(effort):
+    """A batch too small to repay any work that grows with the world."""
+    return _batch(scenes.field(effort.count(20_000)), 100, effort, {})
 
 
 def scan(effort):
@@ -40,13 +40,13 @@ def scan(effort):
 
 def tiles(effort):
     in_rows, shuffled = (scenes.tiles(effort.count(20_000), shuffled=each) for each in (False, True))
-    starts, ends = scenes.rays(in_rows, effort.count(4_000))
+    rays = _pairs(*scenes.rays(in_rows, effort.count(4_000)))
     rivals = {
-        name: partial(OnEcsPhysics(scene).raycast_many, starts, ends)
+        name: partial(OnEcsPhysics(scene).raycast, rays)
         for name, scene in {OURS: in_rows, "shuffled": shuffled}.items()
     }
-    seconds = _race_rays(rivals, effort, len(starts))
-    work = f"a ray among {len(in_rows.static):,} tiles spawned in row order"
+    seconds = _race_rays(rivals, effort, len(rays))
+    work = f"one `raycast` among {len(in_rows.static):,} tiles spawned in row order"
     return [Line(work, seconds[OURS], "spawned shuffled", seconds["shuffled"], floor=ABOUT, cost=True)]
 
 
@@ -62,6 +62,14 @@ def box_cast(effort):
     require(all(min(cast()) < 1 for cast in rivals.values()), "some sweeps hit")
     seconds = race(rivals, effort.rounds, per=len(rays))
     return against_peers("`shape_cast` of a box", seconds, {"pymunk's swept circle": (0.5,)})
+
+
+def _batch(scene, count, effort, targets):
+    engines, (starts, ends) = build(scene), scenes.rays(scene, count)
+    rivals = {name: partial(engine.raycast, _pairs(starts, ends)) for name, engine in engines.items()}
+    rivals[OURS] = partial(engines[OURS].raycast_many, starts, ends)
+    work = f"`raycast_many`, a ray of {count:,} among {len(scene.static):,} shapes"
+    return against_peers(work, _race_rays(rivals, effort, count), targets)
 
 
 def _field(effort):
