@@ -89,9 +89,10 @@ def _show_the_triangle(world: World) -> None:
 
 def _show_a_stale_handle(world: World) -> None:
     print("\n5. A stale handle is caught, even after its slot is reused")
-    old = world.spawn(Body(name="old"))
+    props = LayerMembership(world.layer("props"))
+    old = world.spawn(Body(name="old"), props)
     world.destroy(old)
-    new = world.spawn(Body(name="new"))
+    new = world.spawn(Body(name="new"), props)
     try:
         print(f"   The destroyed body is at {old.position}")
     except StaleHandleError as error:
@@ -102,7 +103,7 @@ def _show_a_stale_handle(world: World) -> None:
 def _draw(world: World, path: str) -> str:
     from ecs_physics.draw import render
 
-    # Rays from one eye: every layer stops the first, and the second sees only ghosts.
+    # The second ray sees only ghosts, so it passes through the crate that stops the first.
     eye = (-3.5, 4.0)
     rays = [(eye, (5.5, -1.0), None), (eye, (2.8, -0.9), world.layer("ghosts")), (eye, (-5.0, 0.0), None)]
     picture = render(world, size=(900, 480), rays=rays)

@@ -105,7 +105,10 @@ class _Builder:
 
     def _shape(self, entry: types.Shape | types.InnerShape) -> Shape:
         """Equal entries give one `Shape`, which is checked and compiled once."""
-        key = msgspec.json.encode(entry)
+        try:
+            key = msgspec.json.encode(entry)
+        except UnicodeError as error:
+            raise Fault(f"a layer's name is not valid Unicode: {error.reason}") from None
         if key not in self._shapes:
             material, parts = asdict(entry), list[Any]()
             for index, part in enumerate(material.pop("parts")):

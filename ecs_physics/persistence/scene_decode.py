@@ -4,6 +4,7 @@ msgspec takes a clean file in one call. Only if it refuses is the file walked be
 merely written another way ("Static", 10.0 for 10) and to say exactly what is wrong with anything else.
 """
 
+import contextlib
 import functools
 import re
 from typing import Any
@@ -18,7 +19,7 @@ from ecs_physics.persistence.scene_types import VERSION, Scene
 from ecs_physics.persistence.scene_user_data import check_text
 
 _OPENING_VERSION = re.compile(r'\s*\{\s*(?:"\$schema"\s*:\s*"[^"]*"\s*,\s*)?"version"\s*:\s*(\d{1,9})\b')
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_REFUSALS = msgspec.ValidationError, UnicodeError
 _FORMS: dict[type, tuple[tuple[type, ...], str]] = {
     inspect.NoneType: ((type(None),), "null"),
     inspect.BoolType: ((bool,), "true or false"),
@@ -41,14 +42,11 @@ def decode(text: str) -> Scene:
     members = value.members if isinstance(value, Flaw) else value
     if isinstance(members, dict):
         _refuse_newer(members.get("version"))
-    if not _SURROGATE.search(text):
-        try:
-            return msgspec.convert(value, Scene)
-        except msgspec.ValidationError:
-            pass
+    with contextlib.suppress(*_REFUSALS):
+        return msgspec.convert(value, Scene)
     try:
         return msgspec.convert(_respelled(value, _scene_type()), Scene)
-    except msgspec.ValidationError as error:
+    except _REFUSALS as error:
         raise Fault(str(error)) from None
 
 
@@ -86,6 +84,8 @@ def _respelled(value: Any, kind: inspect.Type) -> Any:
         case inspect.DictType(value_type=inner):
             return {check_text(key): _inner(item, inner, key) for key, item in value.items()}
         case inspect.ListType(item_type=inner):
+            if inspect.FloatType() in _choices(inner) and set(map(type, value)) <= {bool, int, float}:
+                return value  # A grid's row: millions of cells are not worth a call each.
             return [_inner(item, inner, index) for index, item in enumerate(value)]
         case inspect.TupleType(item_types=inners) if len(inners) == len(value):
             return [_inner(item, inners[index], index) for index, item in enumerate(value)]
@@ -124,6 +124,10 @@ def _described(kind: inspect.Type) -> str:
 
 def _object(members: dict[str, Any], kinds: list[inspect.StructType]) -> dict[str, Any]:
     kind = kinds[0] if kinds[0].tag is None else _tagged(members, {str(each.tag): each for each in kinds})
+    with contextlib.suppress(*_REFUSALS):
+        msgspec.convert(members, kind.cls)
+        if kind.tag is None or "type" in members:
+            return members
     fields = {field.encode_name: field for field in kind.fields}
     result: dict[str, Any] = {} if kind.tag is None else {"type": kind.tag}
     for key, item in members.items():
