@@ -10,7 +10,7 @@ from ecs_physics.core.vectors import Floats
 from ecs_physics.draw.camera import Size, View
 from ecs_physics.draw.figures import Figure
 from ecs_physics.draw.marks import Disc, Fill, Line, Mark, Path
-from ecs_physics.draw.palette import BACKGROUND, INK, MUTED, Color, layer_color, mix
+from ecs_physics.draw.palette import BACKGROUND, INK, LAYER_COLORS, MUTED, Color, layer_color, mix
 from ecs_physics.draw.paths import MARGIN, clipped, dashes, rim, spaced, visible
 from ecs_physics.draw.scene import Item
 
@@ -19,8 +19,9 @@ Matrix: TypeAlias = tuple[float, float, float, float, float, float]
 
 
 def body_marks(items: list[Item], view: View) -> list[Mark]:
-    """Sensors at the back, then what is static, then what moves."""
-    sensors: list[Mark] = []
+    """From the back: sensors' tints, what is static, what moves, and sensors' outlines, so that none is hidden."""
+    tints: list[Mark] = []
+    borders: list[Mark] = []
     still: list[Mark] = []
     moving: list[Mark] = []
     (a, b, c, d, e, f), size, scale = view._matrix(), view.size, view.scale
@@ -29,7 +30,7 @@ def body_marks(items: list[Item], view: View) -> list[Mark]:
         reach = look.reach * scale if look else 0.0
         if not (-reach - MARGIN < x < size[0] + reach + MARGIN and -reach - MARGIN < y < size[1] + reach + MARGIN):
             continue
-        marks, color = still if static else moving, layer_color(layer)
+        marks, color = still if static else moving, LAYER_COLORS[layer.number - 1]
         fill, edge = shades(color, static, sleeping)
         if look is None:
             marks += [Line(((x - 4, y), (x + 4, y)), edge), Line(((x, y - 4), (x, y + 4)), edge)]
@@ -41,13 +42,15 @@ def body_marks(items: list[Item], view: View) -> list[Mark]:
         matrix = (a * cos + b * sin, b * cos - a * sin, c * cos + d * sin, d * cos - c * sin, x, y)
         for figure in look.figures:
             if figure.sensor:
-                tint = layer_color(figure.layer) if figure.layer else color
-                sensors += sensor_marks(*_trace(figure, matrix, size), tint)
+                own = layer_color(figure.layer) if figure.layer else color
+                tint, *border = sensor_marks(*_trace(figure, matrix, size), own)
+                tints.append(tint)
+                borders += border
             else:
                 marks += _solid(figure, matrix, size, fill, edge, static)
         if sleeping and reach > 6:
             marks += _snore(look.figures[0], matrix, size, min(reach / 4, 4))
-    return sensors + still + moving
+    return tints + still + moving + borders
 
 
 @functools.cache
@@ -56,12 +59,12 @@ def shades(color: Color, static: bool, sleeping: bool) -> tuple[Color, Color]:
     if sleeping:
         color = mix(color, MUTED, 0.35)
         return mix(BACKGROUND, color, 0.3), mix(BACKGROUND, color, 0.7)
-    return (mix(BACKGROUND, color, 0.3), color) if static else (mix(BACKGROUND, color, 0.85), mix(color, INK, 0.5))
+    return (mix(BACKGROUND, color, 0.26), color) if static else (mix(BACKGROUND, color, 0.72), mix(color, INK, 0.4))
 
 
-def sensor_marks(areas: list[Path], outlines: list[Path], color: Color) -> list[Mark]:
+def sensor_marks(areas: list[Path], outlines: list[Path], color: Color, gap: float = 9.0) -> list[Mark]:
     """A faint tint inside a dashed outline."""
-    return [Fill(areas, (*color, 38)), *(Line(dash, color) for outline in outlines for dash in dashes(outline))]
+    return [Fill(areas, (*color, 38)), *(Line(dash, color) for outline in outlines for dash in dashes(outline, gap))]
 
 
 def sleep_mark(x: float, y: float, half: float) -> Mark:
@@ -139,5 +142,6 @@ def _trace_large(figure: Figure, turn: Floats, shift: Floats, size: Size) -> tup
     if figure.tiles is None:
         return [] if figure.hollow else paths, paths
     tiles = figure.tiles[((figure.tiles[:, :2] < high) & (figure.tiles[:, 2:] > low)).all(axis=1)]
-    tiles = tiles.clip(np.tile(low, 2), np.tile(high, 2))
+    overlap = np.array([-0.35, -0.35, 0.35, 0.35]) / math.hypot(*turn[0])  # Or rounding leaves cracks between them.
+    tiles = tiles.clip(np.tile(low, 2), np.tile(high, 2)) + overlap
     return (tiles[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] @ turn + shift).tolist(), paths

@@ -1,12 +1,13 @@
 """A shape's outlines in the form that drawing needs, worked out once."""
 
+import functools
 import math
 import weakref
 from itertools import pairwise
 
 import numpy as np
 
-from ecs_physics import Chain, Circle, Geometry, Segment, Shape, TileGrid, World
+from ecs_physics import Box, Capsule, Chain, Circle, Geometry, Segment, Shape, TileGrid, World
 from ecs_physics.core.vectors import Floats, Point
 
 _FEW = 64  # Up to this many points, plain Python beats numpy.
@@ -26,8 +27,12 @@ class Figure:
         self.reach = max((float(np.hypot(*each.T).max()) for each in self.outlines), default=0.0)
         few = self.tiles is None and len(outlines[0]) <= _FEW
         self.points: list[Point] | None = [(x, y) for x, y in outlines[0]] if few else None
-        self.middle: Point = self.outlines[0][:-1].mean(axis=0).tolist() if outlines else (0.0, 0.0)
         self.open_edges = self._open_edges()
+
+    @functools.cached_property
+    def middle(self) -> Point:
+        """A place inside it for a sign."""
+        return _middle(self.outlines[0]) if self.outlines else (0.0, 0.0)
 
     def _open_edges(self) -> list[tuple[Point, Point]]:
         """The edges that a one-way shape is solid from."""
@@ -46,7 +51,6 @@ class Look:
     """All of a shape's figures."""
 
     def __init__(self, shape: Shape) -> None:
-        self.shape = shape  # Keeps its id, which is the cache's key, from being used again.
         self.figures = [
             Figure(geometry, part if isinstance(part, Shape) else shape)
             for part in shape.parts
@@ -56,8 +60,30 @@ class Look:
         self.reach = max(figure.reach for figure in self.figures)
 
 
-known_looks: weakref.WeakKeyDictionary[World, dict[int, Look]] = weakref.WeakKeyDictionary()
-"""By the id of a shape, for the shapes that each world had when it was last drawn."""
+def look_of(shape: Shape) -> Look:
+    """Programs write `Shape(Circle(0.5))` anew for each of a thousand balls, so small ones are shared."""
+    small = len(shape.parts) == 1 and isinstance(shape.parts[0], (Box, Capsule, Circle)) and shape.layer is None
+    return _shared_look(shape) if small else Look(shape)
+
+
+_shared_look = functools.lru_cache(maxsize=256)(Look)
+
+known_looks: weakref.WeakKeyDictionary[World, dict[int, tuple[Shape, Look]]] = weakref.WeakKeyDictionary()
+"""By the id of a shape, for the shapes that each world had when it was last drawn. Holding one keeps its id."""
+
+
+def _middle(outline: Floats) -> Point:
+    """The middle of a wide stretch inside a loop. A concave one's centroid may be outside it."""
+    (x, y), (to_x, to_y) = outline[:-1].T, outline[1:].T
+    centre = outline[:-1].mean(axis=0)
+    widest, middle = 0.0, (float(centre[0]), float(centre[1]))
+    for height in (centre[1], (centre[1] + y.min()) / 2, (centre[1] + y.max()) / 2):
+        cut = (y > height) != (to_y > height)
+        xs = np.sort(x[cut] + (height - y[cut]) / (to_y[cut] - y[cut]) * (to_x[cut] - x[cut]))
+        for left, right in zip(xs[::2].tolist(), xs[1::2].tolist(), strict=False):
+            if right - left > 2 * widest:
+                widest, middle = right - left, ((left + right) / 2, float(height))
+    return middle
 
 
 def _merged_tiles(grid: TileGrid) -> Floats:

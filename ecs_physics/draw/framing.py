@@ -16,6 +16,7 @@ from ecs_physics.draw.scene import Ray, upright
 
 _ROOM = 10.0  # Metres. A smaller scene counts as this large when judging what is far or huge.
 _FAR, _HUGE = 10.0, 3.0  # Times the scene's size.
+_SHOT = 30.0  # Metres a second. A faster bullet is about to leave any picture.
 _PLAIN = (Box, Capsule, Circle, Segment, Triangle)
 
 
@@ -42,18 +43,22 @@ def down_of(world: World) -> Point:
 
 def extent_of(world: World, rays: list[Ray], down: Point) -> Extent:
     """The part of the world that is worth showing."""
-    metre, axes = world.length_unit, np.array([right_of(down), down])
-    bodies = [body for body in world.bodies if not body.bullet] or world.bodies
+    # A world in pixels that does not say so gives itself away by its gravity, or by the size of its bodies.
+    metre, axes = max(world.length_unit, world.gravity.length / 10), np.array([right_of(down), down])
+    bodies = [body for body in world.bodies if not (body.bullet and body.velocity.length > _SHOT * metre)]
+    bodies = bodies or world.bodies
     boxes = [body.bounds if body.shape else (*body.position, *body.position) for body in bodies]
     static = [body.motion is Motion.STATIC for body in bodies]
     plain = [fixed and _is_plain(body.shape) for body, fixed in zip(bodies, static, strict=True)]
-    spots = [spot for ray in rays for spot in (ray.start, ray.point) if spot]
+    spots = [spot for ray in rays for spot in (ray.start, ray.point) if spot is not None]
     rows = np.array([*boxes, *((*spot, *spot) for spot in spots)], float).reshape(-1, 4)
     middle, half = (rows[:, :2] + rows[:, 2:]) / 2 @ axes.T, (rows[:, 2:] - rows[:, :2]) / 2 @ np.abs(axes.T)
     low, high = middle - half, middle + half
     wanted = np.isfinite(rows).all(axis=1)
     if not wanted.any():
         return Extent(np.full(2, -5 * metre), np.full(2, 5 * metre))
+    if not all(static):
+        metre = max(metre, 2 * float(np.median(half[: len(bodies)][np.logical_not(static)].max(axis=1))))
     if any(static) and world.gravity.length:
         level = Extent(low[: len(bodies)][static].min(axis=0), high[: len(bodies)][static].max(axis=0))
         held = {body for joint in world.joints for body in (joint.a, joint.b)}

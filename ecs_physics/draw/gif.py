@@ -24,7 +24,7 @@ def write_gif(file: BinaryIO, frames: Iterable[tuple[Image, int]], samples: Sequ
         indexed = picture.quantize(palette=palette, dither=images.Dither.NONE)
         now = np.asarray(indexed)
         if before is None:
-            indexed.putpalette([*indexed.getpalette(), *[0] * 768][: 3 * (_UNCHANGED + 1)])
+            indexed.putpalette([*(indexed.getpalette() or ()), *[0] * 768][: 3 * (_UNCHANGED + 1)])
             file.writelines(plugin.getheader(indexed, info={"loop": 0, "optimize": False})[0])
             patch, left, top = now, 0, 0
         else:

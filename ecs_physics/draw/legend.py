@@ -14,7 +14,7 @@ from ecs_physics.draw.scene import Scene
 _ROW, _PAD, _ICON, _GAP = 19, 5, 19, 14
 
 _SIGNS: dict[str, Callable[[float, float], list[Mark]]] = {
-    "sensor": lambda x, y: sensor_marks([box(x - 6, y - 6, 12, 12)], [box(x - 6, y - 6, 12, 12)], INK),
+    "sensor": lambda x, y: sensor_marks([box(x - 6, y - 6, 12, 12)], [box(x - 6, y - 6, 12, 12)], INK, 4),
     "one-way": lambda x, y: [Line(edge := ((x - 7, y + 4), (x + 7, y + 4)), INK), *one_way_marks(edge, 0, -1, INK)],
     "joint": lambda x, y: joint_marks("Hinge", (x, y), (x, y), (int(x), int(y))),
     "ray hit": lambda x, y: hit_marks((x - 6, y), 1, 0),

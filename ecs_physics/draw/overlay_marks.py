@@ -23,9 +23,9 @@ def overlay_marks(scene: Scene, view: View) -> list[Mark]:
     lines: list[Mark] = []
     marks: list[Mark] = []
     for start, end, point, (x, y) in scene.rays:
-        if path := visible((place(start), place(point or end)), size):
-            lines.append(Line(path, _HIT if point else _MISS, 1.0))
-        if point and _shows(at := place(point), size):
+        if path := visible((place(start), place(end if point is None else point)), size):
+            lines.append(Line(path, _MISS if point is None else _HIT, 1.0))
+        if point is not None and _shows(at := place(point), size):
             marks += hit_marks(at, (a * x + b * y) / view.scale, (c * x + d * y) / view.scale)
     marks += [Disc(at, 2.0, RAY) for at in dict.fromkeys(place(ray.start) for ray in scene.rays) if _shows(at, size)]
     marks += [contact_mark(at) for at in map(place, scene.contacts) if _shows(at, size)]

@@ -22,14 +22,14 @@ _CODES = """
     56b4e9 e69f00 009e73 cc79a7 f0e442 d55e00 0072b2 69ff87 e1004b 8769f0 c3f0c3 c3a55a 78694b ffd2ff c31e87 8796ff
     ffb496 ff8796 a5d24b 965a1e 786996 87962d 78a569 4b7869 b43cb4 96c3b4 ff96ff ff5ad2 87f0e1 00d278 ff5a3c aab4c4
 """
-_LAYERS = [tuple(bytes.fromhex(code)) for code in _CODES.split()]
+LAYER_COLORS = [tuple(bytes.fromhex(code)) for code in _CODES.split()]
 
 
 def layer_color(layer: Layer) -> tuple[int, int, int]:
     """The red, green and blue that a layer is drawn in. It depends on the layer's number alone."""
     if not isinstance(layer, Layer):
         raise checks.refuse("layer", "a Layer", layer)
-    red, green, blue = _LAYERS[layer.number - 1]
+    red, green, blue = LAYER_COLORS[layer.number - 1]
     return red, green, blue
 
 

@@ -63,8 +63,18 @@ def spaced(path: Path, gap: float) -> Iterator[tuple[Point, Point]]:
 
 def dashes(path: Path, gap: float = 9.0) -> list[Path]:
     """A path as short strokes."""
+    runs: list[Path] = []  # A long edge is dashed by itself, so that no dash sticks out at a corner.
+    start = 0
+    for index, (a, b) in enumerate(pairwise(path)):
+        if math.dist(a, b) >= gap:
+            runs += [path[start : index + 1], (a, b)]
+            start = index + 1
     half = gap * 0.28
-    return [((x - dx * half, y - dy * half), (x + dx * half, y + dy * half)) for (x, y), (dx, dy) in spaced(path, gap)]
+    return [
+        ((x - dx * half, y - dy * half), (x + dx * half, y + dy * half))
+        for run in (*runs, path[start:])
+        for (x, y), (dx, dy) in spaced(run, gap)
+    ]
 
 
 def rim(center: Point, radius: float, size: Size) -> Floats:

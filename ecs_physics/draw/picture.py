@@ -8,31 +8,30 @@ from ecs_physics.draw.framing import down_of, extent_of, fitted
 from ecs_physics.draw.legend import NO_LEGEND, Legend, legend_of
 from ecs_physics.draw.marks import Mark, Measure
 from ecs_physics.draw.overlay_marks import overlay_marks
-from ecs_physics.draw.paths import MARGIN
-from ecs_physics.draw.scene import Rays, Scene, cast, checked_world, describe, upright
+from ecs_physics.draw.scene import Rays, Scene, checked_world, describe, upright
 
 
 def compose(
-    world: World, size: Size, view: ViewLike, rays: Rays, legend: bool, contacts: bool, measure: Measure
+    world: World,
+    size: Size,
+    view: ViewLike,
+    rays: Rays,
+    legend: bool,
+    contacts: bool | None,
+    measure: Measure,
+    *,
+    blended: bool,
 ) -> tuple[list[Mark], View]:
     """The marks, from back to front, and the view that they are in."""
     world, camera = checked_world(world), checked_view(view)
-    legend, contacts = checks.flag("legend", legend), checks.flag("contacts", contacts)
+    legend, contacts = checks.flag("legend", legend), None if contacts is None else checks.flag("contacts", contacts)
     camera = camera and camera._settled(size, upright(world))
-    scene = describe_in(world, camera, rays, contacts)
+    scene = describe(world, camera, rays, contacts, blended)
     header = legend_of([scene], size, measure) if legend else NO_LEGEND
     if camera is None:
         down = down_of(world)
         camera = fitted(extent_of(world, scene.rays, down), size, down, header.height)
     return marks_of(scene, camera, header), camera
-
-
-def describe_in(world: World, view: View | None, rays: Rays, contacts: bool) -> Scene:
-    """The scene, without the bodies that a view cannot show."""
-    if view is None:
-        return describe(world, cast(world, rays), contacts)
-    (left, bottom, right, top), more = view.bounds, MARGIN / view.scale
-    return describe(world, cast(world, rays), contacts, (left - more, bottom - more, right + more, top + more))
 
 
 def marks_of(scene: Scene, view: View, legend: Legend) -> list[Mark]:

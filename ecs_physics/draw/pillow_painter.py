@@ -41,7 +41,7 @@ def render(
         background: Red, green and blue. The colours are made for a dark one.
     """
     size, color = checked_size(size), checked_background(background) or BACKGROUND
-    return paint(compose(world, size, view, rays, legend, contacts, measure)[0], size, color)
+    return paint(compose(world, size, view, rays, legend, contacts, measure, blended=False)[0], size, color)
 
 
 def measure(text: str) -> float:

@@ -9,13 +9,16 @@ from ecs_physics import World
 from ecs_physics.core import checks
 from ecs_physics.draw import extras
 from ecs_physics.draw.camera import View, ViewLike, checked_size
-from ecs_physics.draw.marks import Disc, Fill, Line, Mark
+from ecs_physics.draw.marks import Disc, Fill, Line, Mark, Pixel
 from ecs_physics.draw.palette import BACKGROUND, INK, Color, checked_background
 from ecs_physics.draw.picture import compose
 from ecs_physics.draw.scene import Rays
 
 if TYPE_CHECKING:
     from pygame import Surface
+
+_LARGEST_SPRITE = 40
+_FINE = 3  # How many times larger a sprite is drawn than it is shown.
 
 
 def draw_pygame(
@@ -25,18 +28,19 @@ def draw_pygame(
     *,
     rays: Rays = (),
     legend: bool = True,
-    contacts: bool = True,
+    contacts: bool | None = None,
     background: Color | None = BACKGROUND,
 ) -> View:
     """Draw the world on a surface, at its bodies' render positions, and return the view that was used.
 
     The arguments are those of `render`. With `background=None` it draws over what the surface holds.
+    `contacts=None` marks them while at most 40 bodies are awake in the view, which keeps a large pile fast.
     `view=None` fits the scene anew at each call; pass the result back in to keep the camera still.
     """
     if not isinstance(surface, extras.pygame().Surface):
         raise checks.refuse("surface", "a pygame.Surface", surface)
     color = checked_background(background)
-    marks, used = compose(world, checked_size(surface.get_size()), view, rays, legend, contacts, measure)
+    marks, used = compose(world, checked_size(surface.get_size()), view, rays, legend, contacts, measure, blended=True)
     if color:
         surface.fill(color)
     paint(surface, marks)
@@ -63,12 +67,33 @@ def paint(surface: Surface, marks: list[Mark]) -> None:
                 for polygon in mark.polygons:
                     draw.polygon(surface, mark.color, polygon)
         elif type(mark) is Disc:
-            draw.aacircle(surface, mark.rim or mark.color, mark.center, round(mark.radius))
-            if mark.rim:
-                draw.aacircle(surface, mark.color, mark.center, round(mark.radius) - 1)
+            (x, y), radius, color, rim = mark
+            if radius > _LARGEST_SPRITE:
+                _disc(surface, (x, y), round(radius), color, rim, 1)
+            else:
+                sprite = _sprite(round(radius * _FINE), color, rim)
+                half = sprite.width / 2 - 1
+                surface.blit(sprite, (x - half, y - half))
         elif not isinstance(mark, (Line, Fill, Disc)):
             label = _label(mark.text, mark.color)
             surface.blit(label, label.get_rect(midleft=mark.at))
+
+
+def _disc(surface: Surface, center: Pixel, radius: int, color: Color, rim: Color | None, width: int) -> None:
+    draw = extras.pygame().draw
+    draw.aacircle(surface, rim or color, center, radius)
+    if rim:
+        draw.aacircle(surface, color, center, radius - width)
+
+
+@functools.lru_cache(maxsize=512)
+def _sprite(fine_radius: int, color: Color, rim: Color | None) -> Any:
+    """Copying a small disc is several times faster than drawing it, and it can have a radius between pixels."""
+    pygame, side = extras.pygame(), 2 * (fine_radius // _FINE) + 5
+    sheet = pygame.Surface((side * _FINE, side * _FINE), pygame.SRCALPHA)
+    sheet.fill((*(rim or color), 0))
+    _disc(sheet, sheet.get_rect().center, fine_radius + (1 if rim else 0), color, rim, _FINE + 1)
+    return pygame.transform.smoothscale(sheet, (side, side))
 
 
 def _tint(surface: Surface, mark: Fill) -> None:
@@ -89,4 +114,4 @@ def _label(text: str, color: Color) -> Any:
     # A font does not outlive `pygame.quit()`, but what it rendered does.
     font = extras.pygame().font
     font.init()
-    return font.Font(None, 18).render(text, True, color)
+    return font.Font(None, 19).render(text, True, color)

@@ -14,9 +14,9 @@ from ecs_physics.draw.framing import Extent, down_of, extent_of, fitted
 from ecs_physics.draw.gif import write_gif
 from ecs_physics.draw.legend import NO_LEGEND, legend_of
 from ecs_physics.draw.palette import BACKGROUND, Color, checked_background
-from ecs_physics.draw.picture import describe_in, marks_of
+from ecs_physics.draw.picture import marks_of
 from ecs_physics.draw.pillow_painter import measure, paint
-from ecs_physics.draw.scene import Rays, Scene, checked_world, upright
+from ecs_physics.draw.scene import Rays, Scene, checked_world, describe, upright
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,12 +54,12 @@ class Recorder:
 
     def capture(self, rays: Rays = ()) -> None:
         """Add the world as it is now, with rays as `render` takes them."""
-        scene = describe_in(self._world, self._view, rays, self._contacts)
+        scene = describe(self._world, self._view, rays, self._contacts, blended=False)
         if self._view is None:
             extent = extent_of(self._world, scene.rays, self._down)
             self._extent = extent.joined(*self._extent) if self._extent else extent
         self._scenes.append(scene)
-        self._times.append(self._world.time + self._world.alpha * self._world.dt)
+        self._times.append(self._world.time)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the GIF. It shows at most 50 frames a second, and leaves out captures that come faster."""
@@ -86,11 +86,12 @@ class Recorder:
 def _schedule(times: list[float]) -> list[tuple[int, int]]:
     """Which captures to show, and each one's hundredths of a second. Rounding does not add up."""
     shown, clock, gap = [(0, 0)], 0.0, _STILL / 100
+    never_stepped = min(times) == max(times)
     for index in range(1, len(times) + 1):
-        # After the last capture, and where time stood still or was rolled back, the gap before serves again.
-        if index < len(times) and times[index] > times[index - 1]:
-            gap = times[index] - times[index - 1]
-        clock += gap
+        passed = times[index] - times[index - 1] if index < len(times) else -1.0
+        gap = passed if passed > 0 else gap
+        # After the last capture or a rollback, and if the world never stepped, the gap before serves again.
+        clock += gap if passed or never_stepped else 0.0
         tick = round(clock * 100)
         if tick - shown[-1][1] >= _SHORTEST:
             shown.append((index, tick))

@@ -1,19 +1,24 @@
-"""What there is to draw at one moment, in world coordinates. This is the only place that reads the world."""
+"""What there is to draw at one moment, in world coordinates."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from ecs_physics import Body, Hit, Joint, Layer, Motion, Vec2, World
+from ecs_physics import Body, Layer, Motion, Vec2, World, accelerated
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import Point
-from ecs_physics.draw.camera import Y_DOWN, Y_UP, Rect
-from ecs_physics.draw.figures import Look, known_looks
+from ecs_physics.draw.camera import Y_DOWN, Y_UP, View
+from ecs_physics.draw.figures import Look, known_looks, look_of
+from ecs_physics.draw.paths import MARGIN
+
+FEW_BODIES = 40
 
 Rays: TypeAlias = Iterable[Sequence[Any]]
+_Carry: TypeAlias = Callable[[Body | None, Vec2], Point]
 
 
 class Item(NamedTuple):
-    """A body, at its render position."""
+    """A body."""
 
     look: Look | None
     x: float
@@ -51,44 +56,34 @@ class Scene(NamedTuple):
     layers: list[Layer]
 
 
-def describe(world: World, rays: list[Ray], contacts: bool, within: Rect | None = None) -> Scene:
-    """The world as it is now, without the bodies that are surely not `within` a rectangle."""
+def describe(world: World, view: View | None, rays: Rays, contacts: bool | None, blended: bool) -> Scene:
+    """The world as it is now, or `blended` as its render positions are, without what a view surely cannot show.
+
+    `contacts=None` finds them only while few bodies are awake in the view, since asking for them is slow.
+    """
+    left, bottom, right, top = view.bounds if view else (-math.inf, -math.inf, math.inf, math.inf)
+    margin = MARGIN / view.scale if view else 0.0
     known, looks = known_looks.get(world, {}), {}
-    items, points = [], []
-    asked: set[Body] = set()
-    left, bottom, right, top = within or (-1e300, -1e300, 1e300, 1e300)
-    for body in world.bodies:
-        look, reach = None, 0.0
+    items, awake = [], []
+    bodies = world.bodies
+    for body, ((x, y), angle) in zip(bodies, _poses(world, bodies, blended), strict=True):
+        look, reach = None, margin
         if (shape := body.shape) is not None:
             key = id(shape)
-            look = known[key] = looks[key] = known.get(key) or Look(shape)
-            reach = look.reach
-        x, y = body.render_position
+            known[key] = looks[key] = known.get(key) or (shape, look_of(shape))
+            look = looks[key][1]
+            reach += look.reach
         if left - reach <= x <= right + reach and bottom - reach <= y <= top + reach:
             static = body.motion is Motion.STATIC
             sleeping = not static and body.sleeping
-            items.append(Item(look, x, y, body.render_angle, body.layer, static, sleeping))
-            if contacts and not static and not sleeping:
-                asked.add(body)
-                points += [contact.point for contact in body.contacts if contact.b not in asked]
+            items.append(Item(look, x, y, angle, body.layer, static, sleeping))
+            if not static and not sleeping:
+                awake.append(body)
     known_looks[world] = looks
-    return Scene(items, [_link(joint) for joint in world.joints], list(points), rays, world.layers)
-
-
-def cast(world: World, rays: Rays) -> list[Ray]:
-    """Check a `rays` argument, and find where each one hits."""
-    allowed = "(start, end) or (start, end, filter)"
-    if not isinstance(rays, Iterable):
-        raise checks.refuse("rays", f"a list of {allowed}", rays)
-    found = []
-    for index, ray in enumerate(rays):
-        parts = tuple(ray) if isinstance(ray, Iterable) else ()
-        if len(parts) not in (2, 3) or not isinstance(parts[0], Iterable):
-            raise checks.refuse(f"rays[{index}]", allowed, ray)
-        start, end = checks.point(f"rays[{index}][0]", parts[0]), checks.point(f"rays[{index}][1]", parts[1])
-        hit: Hit | None = world.raycast(start, end, *parts[2:])
-        found.append(Ray(start, end, hit.point, hit.normal) if hit else Ray(start, end, None, (0.0, 0.0)))
-    return found
+    carry = _as_rendered if blended else _as_simulated
+    wanted = len(awake) <= FEW_BODIES if contacts is None else contacts
+    links = [Link(type(each).__name__, *map(carry, (each.a, each.b), each.anchors)) for each in world.joints]
+    return Scene(items, links, _contacts(awake, carry) if wanted else [], _cast(world, rays, carry), world.layers)
 
 
 def checked_world(world: object) -> World:
@@ -104,9 +99,44 @@ def upright(world: World) -> Point:
     return Y_DOWN if pull > 0 or (pull == 0 and world.length_unit > 1) else Y_UP
 
 
-def _link(joint: Joint) -> Link:
-    on_a, on_b = joint.anchors
-    return Link(type(joint).__name__, _as_rendered(joint.a, on_a), _as_rendered(joint.b, on_b))
+def _poses(world: World, bodies: list[Body], blended: bool) -> Iterable[tuple[Sequence[float], float]]:
+    if not blended:
+        return [(body.position, body.angle) for body in bodies]
+    if not accelerated:  # A group would be no faster, and would warn of that.
+        return [(body.render_position, body.render_angle) for body in bodies]
+    group = world.group()
+    return zip(group.render_positions().tolist(), group.render_angles().tolist(), strict=True)
+
+
+def _contacts(bodies: list[Body], carry: _Carry) -> list[Point]:
+    asked: set[Body] = set()
+    points = []
+    for body in bodies:
+        asked.add(body)
+        points += [carry(body, contact.point) for contact in body.contacts if contact.b not in asked]
+    return points
+
+
+def _cast(world: World, rays: Rays, carry: _Carry) -> list[Ray]:
+    """Check a `rays` argument, and find where each one hits."""
+    allowed = "(start, end) or (start, end, filter)"
+    if not isinstance(rays, Iterable):
+        raise checks.refuse("rays", f"a list of {allowed}", rays)
+    found = []
+    for index, ray in enumerate(rays):
+        parts = tuple(ray) if isinstance(ray, Iterable) else ()
+        if len(parts) not in (2, 3) or not isinstance(parts[0], Iterable):
+            raise checks.refuse(f"rays[{index}]", allowed, ray)
+        start, end = checks.point(f"rays[{index}][0]", parts[0]), checks.point(f"rays[{index}][1]", parts[1])
+        hit = world.raycast(start, end, *parts[2:])
+        found.append(
+            Ray(start, end, carry(hit.body, hit.point), hit.normal) if hit else Ray(start, end, None, (0.0, 0.0))
+        )
+    return found
+
+
+def _as_simulated(_: Body | None, point: Vec2) -> Point:
+    return point
 
 
 def _as_rendered(body: Body | None, point: Vec2) -> Point:

@@ -24,7 +24,7 @@ def view(world: World, size: Size = (1100, 700), view: ViewLike = None, *, title
     What is done there is done to this very world. With no display it raises `PhysicsError`.
     """
     controls = Controls(checked_world(world), checked_size(size), checked_view(view))
-    pygame = extras.pygame()
+    pygame, was_paused = extras.pygame(), world.paused
     try:
         _open_window(pygame, controls.size, title)
         clock = pygame.time.Clock()
@@ -38,6 +38,7 @@ def view(world: World, size: Size = (1100, 700), view: ViewLike = None, *, title
         pass
     finally:
         controls.release()
+        world.paused = was_paused
         pygame.display.quit()
 
 

@@ -8,11 +8,11 @@ from ecs_physics.core.checks import LIMIT
 from ecs_physics.draw import extras
 from ecs_physics.draw.camera import Size, View
 from ecs_physics.draw.framing import down_of, extent_of, fitted
-from ecs_physics.draw.scene import upright
+from ecs_physics.draw.scene import FEW_BODIES, upright
 from ecs_physics.draw.viewer_panel import Panel
 
 HELP = [
-    "drag: move a body, or pan", "wheel: zoom", "right drag: ray", "1-9: ray layers", "Space: pause", "N: step",
+    "drag: move or pan", "wheel: zoom", "right drag: ray", "1-9: ray layers", "Space: pause", "N: step",
     "R: restart", "F: fit", "C: contacts", "M: matrix", "H: help", "Esc: quit",
 ]  # fmt: skip
 
@@ -27,7 +27,8 @@ class Controls:
 
     def __init__(self, world: World, size: Size, view: View | None = None) -> None:
         self.world, self.size = world, size
-        self.running = self.contacts = self.help = self.matrix = True
+        self.running = self.help = self.matrix = True
+        self.contacts = len(world.bodies) <= 2 * FEW_BODIES
         self.problem = ""
         self.ray: tuple[Vec2, Vec2] | None = None
         self.unseen: set[Layer] = set()  # The layers that the ray passes through.

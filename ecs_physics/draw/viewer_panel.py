@@ -15,11 +15,12 @@ class Panel:
 
     def __init__(self, layers: list[Layer], window: Size) -> None:
         self._layers, count = layers, len(layers)
-        self._cell = min(max((window[1] - 130) // (count + 1), 8), 22)
-        self.width = _NAMES + max(count * self._cell, 56) + 2 * _PAD if layers else 0
+        room = (window[0] // 2 - _NAMES - 2 * _PAD) // max(count, 1), (window[1] - 130) // (count + 1)
+        self._cell = Vec2(*(min(max(each, 8), 22) for each in room))
+        self.width = _NAMES + max(count * int(self._cell.x), 56) + 2 * _PAD if layers else 0
         self._left = window[0] - self.width
-        self._height = _TITLE + (count + 1) * self._cell + 2 * _PAD
-        self._grid = Vec2(self._left + _PAD + _NAMES, _TOP + _PAD + _TITLE + self._cell)
+        self._height = _TITLE + (count + 1) * self._cell.y + 2 * _PAD
+        self._grid = Vec2(self._left + _PAD + _NAMES, _TOP + _PAD + _TITLE + self._cell.y)
 
     def holds(self, pixel: Vec2) -> bool:
         """Whether a pixel is on the panel."""
@@ -27,20 +28,20 @@ class Panel:
 
     def cell_at(self, pixel: Vec2) -> tuple[Layer | None, Layer | None]:
         """The layers of the row and of the column under a pixel. The names are in no column."""
-        column, row = map(int, (pixel - self._grid) // self._cell)
+        column, row = int((pixel.x - self._grid.x) // self._cell.x), int((pixel.y - self._grid.y) // self._cell.y)
         if not 0 <= row < len(self._layers) or column >= len(self._layers):
             return None, None
         return self._layers[row], self._layers[column] if column >= 0 else None
 
     def middle_of(self, row: int, column: int) -> Vec2:
         """The pixel in the middle of a cell."""
-        return self._grid + Vec2(column + 0.5, row + 0.5) * self._cell
+        return self._grid + Vec2((column + 0.5) * self._cell.x, (row + 0.5) * self._cell.y)
 
     def marks(self, world: World, unseen: set[Layer]) -> list[Mark]:
         """A lit cell is a pair that collides, and a lit dot a layer that the ray can hit."""
         if not self._layers:
             return []
-        left, title, side = self._left + _PAD, _TOP + _PAD + 6, self._cell - 3
+        left, title, (width, height) = self._left + _PAD, _TOP + _PAD + 6, self._cell - (3, 3)
         marks: list[Mark] = [
             Fill([box(self._left, _TOP, self.width, self._height)], PANEL),
             Text((left, title), "ray hits", MUTED),
@@ -56,9 +57,9 @@ class Panel:
                 Text((left + 52, y), short(layer.name, 14), INK if seen else MUTED),
             ]
             for column, other in enumerate(self._layers):
-                x, top = self._grid.x + column * self._cell + 1, y - side / 2
+                x, top = self._grid.x + column * self._cell.x + 1, y - height / 2
                 on = matrix[layer.number - 1][other.number - 1]
-                marks.append(Fill([box(x, top, side, side)], _ON if on else _OFF))
+                marks.append(Fill([box(x, top, width, height)], _ON if on else _OFF))
                 if not on:
-                    marks.append(Line(((x + 3, top + side - 3), (x + side - 3, top + 3)), MUTED))
+                    marks.append(Line(((x + 2, top + height - 2), (x + width - 2, top + 2)), MUTED))
         return marks

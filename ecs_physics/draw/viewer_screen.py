@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from ecs_physics.draw.legend import short
+from ecs_physics.draw.legend import legend_of, short
 from ecs_physics.draw.marks import Fill, Mark, Text, box
-from ecs_physics.draw.overlay_marks import overlay_marks
-from ecs_physics.draw.palette import CONTACT, INK, MUTED, PANEL, RAY, Color
-from ecs_physics.draw.pygame_painter import draw_pygame, measure, paint
-from ecs_physics.draw.scene import Ray, Scene
+from ecs_physics.draw.palette import BACKGROUND, CONTACT, INK, MUTED, PANEL, RAY, Color
+from ecs_physics.draw.picture import marks_of
+from ecs_physics.draw.pygame_painter import measure, paint
+from ecs_physics.draw.scene import Ray, describe
 from ecs_physics.draw.viewer_controls import HELP, Controls
 
-_ROW, _GAP = 19, 18
+_ROW, _GAP = 19, 15
 
 
 def show(surface: Any, controls: Controls) -> None:
@@ -18,9 +18,12 @@ def show(surface: Any, controls: Controls) -> None:
     world, layers = controls.world, [layer for layer in controls.world.layers if layer not in controls.unseen]
     # As a filter, no layers would mean all of them.
     rays = [(*controls.ray, layers)] if controls.ray and layers else []
-    view = draw_pygame(surface, world, controls.view, rays=rays, contacts=controls.contacts)
+    # While paused it shows the very state that the step count names.
+    view, scene = controls.view, describe(world, controls.view, rays, controls.contacts, blended=not world.paused)
     if controls.ray and not layers:
-        paint(surface, overlay_marks(Scene([], [], [], [Ray(*controls.ray, None, (0, 0))], []), view))
+        scene.rays.append(Ray(*controls.ray, None, (0, 0)))
+    named = scene._replace(layers=[]) if controls.matrix else scene  # The panel names the layers already.
+    marks = marks_of(scene, view, legend_of([named], view.size, measure))
 
     status: list[tuple[str, Color]] = [("PAUSED", RAY)] if world.paused else []
     status += [(f"{len(world.bodies)} bodies", INK), (f"step {world.step_count}", INK), (f"{world.time:.2f} s", INK)]
@@ -30,8 +33,9 @@ def show(surface: Any, controls: Controls) -> None:
         status.append((short(f"ray hits {name or 'nothing'}", 80), RAY))
     if controls.problem:
         status.append((short(controls.problem, 200), CONTACT))
-    keys = [(each, MUTED) for each in (HELP if controls.help else ["H: help"])]
-    paint(surface, controls.panel.marks(world, controls.unseen) + _footer([status, keys], *view.size))
+    keys: list[tuple[str, Color]] = [(each, MUTED) for each in (HELP if controls.help else ["H: help"])]
+    surface.fill(BACKGROUND)
+    paint(surface, marks + controls.panel.marks(world, controls.unseen) + _footer([status, keys], *view.size))
 
 
 def _footer(lines: list[list[tuple[str, Color]]], width: int, height: int) -> list[Mark]:
