@@ -59,6 +59,8 @@ def heading(effort):
     ]
     if BOX2D not in ENGINES:
         notes.append("Box2D is left out, since pyb2d3 is not installed.")
+    if not ecs_physics.accelerated:
+        notes.append("The floors and aims are meant for the kernel.")
     if effort.scale != 1:
         notes.append(f"The scenes are at {effort.scale:.0%} of the size that the floors and aims are meant for.")
     columns = ["Row", "Work", "Ours", "Against", "Theirs", "Ratio", "Floor", "Aim", "Result"]
@@ -83,7 +85,7 @@ def _figure(number):
 
 def _amount(number, unit):
     prefixes = {"k": 1e3, "": 1, "m": 1e-3, "µ": 1e-6, "n": 1e-9}
-    prefix = next((prefix for prefix, size in prefixes.items() if number >= size), "")
+    prefix = next((prefix for prefix, size in prefixes.items() if number >= 0.9995 * size), "")
     return f"{_figure(number / prefixes[prefix])} {prefix}{unit}"
 
 
