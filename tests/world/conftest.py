@@ -1,0 +1,37 @@
+import esper
+import pytest
+from helpers import put
+
+from ecs_physics import Box, World
+
+
+@pytest.fixture
+def space():
+    """A world without gravity."""
+    with World(gravity=(0, 0)) as world:
+        yield world
+
+
+@pytest.fixture
+def yard():
+    """A world with gravity and sleep, and a floor whose top is at y = 0 as its first body."""
+    with World(sleep=True) as world:
+        put(world, Box(60, 1), (0, -0.5))
+        yield world
+
+
+@pytest.fixture
+def game():
+    """The name of a fresh esper context, which is current."""
+    outer, name = esper.current_world, "the game's context"
+    esper.switch_world(name)
+    yield name
+    esper.switch_world(outer)
+    esper.delete_world(name)
+
+
+@pytest.fixture
+def attached(game):
+    """A world without gravity that has joined the game's context."""
+    with World.attach(gravity=(0, 0)) as world:
+        yield world
