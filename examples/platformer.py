@@ -50,7 +50,6 @@ class Player:
     run: int = 0
     aim: Vec2 = field(default_factory=lambda: Vec2(1, 0))
     jump_held: bool = False
-    jumping: bool = False
     orders: set = field(default_factory=set)  # A press waits here for a step, as a fast frame may take none.
     jump_until: float = -1
     ground_until: float = -1
@@ -155,11 +154,9 @@ class Controls(esper.Processor):
             player.ground_until = world.time + 0.09
         if world.time < min(player.jump_until, player.ground_until):
             character.jump(JUMP)
-            player.jump_until, player.ground_until, player.jumping = -1, -1, True
-        elif player.jumping and not player.jump_held:
-            player.jumping = False
-            if -body.velocity.y > JUMP / 2.5:
-                character.jump(JUMP / 2.5)  # Letting go cuts it short.
+            player.jump_until = player.ground_until = -1
+        elif not player.jump_held and character.rise > JUMP / 2.5:
+            character.jump(JUMP / 2.5)  # Letting go cuts it short.
         if "drop" in player.orders:
             character.drop()
 
@@ -224,7 +221,7 @@ class Touches(esper.Processor):
         for contact in world.events.between(players, slimes).began:
             if contact.b.alive and contact.normal.y > 0.5:  # From above.
                 pop(contact.b, "green")
-                character.jump(JUMP * 0.8)
+                character.jump(JUMP)
             elif contact.b.alive:
                 character.push((math.copysign(900, -contact.normal.x), -400))
                 esper.create_entity(Flash("red", contact.point))

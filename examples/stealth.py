@@ -112,7 +112,7 @@ def play():
         view = draw_pygame(app.screen, heist.world)
         light.fill((0, 0, 0, 0))
         for guard in heist.guards():
-            eye, angles = guard.render_position, guard.render_angle + np.linspace(-HALF_ANGLE, HALF_ANGLE, 90)
+            eye, angles = guard.position, guard.angle + np.linspace(-HALF_ANGLE, HALF_ANGLE, 90)
             cone = [eye, *heist.world.scan(eye, angles, RANGE, heist.opaque).point]
             colour = (255, 60, 60, 120) if heist.sees(guard) else (255, 210, 60, 90)
             app.pygame.draw.polygon(light, colour, [view.to_screen(point) for point in cone])

@@ -158,6 +158,7 @@ def test_a_slime_is_stomped_from_above_and_knocks_back_from_the_side(game):
     body, _, _ = game.hero()
     first, second = [each for each in game.world.bodies if each.layer is game.slimes][-2:]
     body.position = first.position - (0, 50)
+    game.hero()[2].jump_held = True
     game.world.step(count=15)
     assert not first.alive and body.velocity.y < 0
 
