@@ -107,7 +107,7 @@ class _Builder:
         """Equal entries give one `Shape`, which is checked and compiled once."""
         try:
             key = msgspec.json.encode(entry)
-        except UnicodeError as error:
+        except UnicodeEncodeError as error:
             raise Fault(f"a layer's name is not valid Unicode: {error.reason}") from None
         if key not in self._shapes:
             material, parts = asdict(entry), list[Any]()
@@ -152,10 +152,10 @@ def _unspelled(value: object) -> object:
 
 
 def _character(entry: types.Character) -> Character:
-    character = Character(**_arguments(entry, "move", "vertical_speed", "knock_back"))
+    character = Character(**_arguments(entry, "move", "rise", "knock_back"))
     character._intent = Intent(
         checks.point("move", entry.move),
-        checks.number("vertical_speed", entry.vertical_speed),
+        checks.number("rise", entry.rise),
         checks.point("knock_back", entry.knock_back),
     )
     return character

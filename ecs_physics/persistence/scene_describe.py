@@ -135,7 +135,7 @@ def _body(body: Body, shapes: Mapping[int, Members | str], user_data: UserDataCh
 
 def _character(character: Character) -> Members:
     intent = character._intent
-    motion = {"move": intent.move, "vertical_speed": intent.rise, "knock_back": intent.knock}
+    motion = {"move": intent.move, "rise": intent.rise, "knock_back": intent.knock}
     return _entry(types.Character, character._options._asdict() | motion)
 
 

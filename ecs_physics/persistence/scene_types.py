@@ -120,7 +120,7 @@ class Character(Entry):
     snap: float | None = None
     push_force: Unbounded | None = None
     move: Pair = ZERO
-    vertical_speed: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
+    rise: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
     knock_back: Annotated[Pair, Meta(description="What is left of the velocity that `push` gave it.")] = ZERO
 
 
