@@ -44,6 +44,9 @@ class Stance(NamedTuple):
     on_ceiling: bool = False
     position: Point = ZERO
     """Where that step left it. If it is elsewhere now, it was teleported off its ground."""
+    pushed_id: int = 0
+    pushed_speed: float = 0.0
+    """The body that it pushed, and the speed which that would have now if nothing held it back."""
 
 
 def checked_option(name: str, value: object) -> Any:
@@ -104,6 +107,11 @@ class Character:
     def jump(self, speed: float) -> None:
         """Set the speed against gravity, grounded or not. A lower speed than it has cuts a jump short."""
         self._intend(rise=checks.number("speed", speed))
+
+    @property
+    def rise(self) -> float:
+        """Its own speed against gravity, as `jump` sets it: negative in a fall, and zero on the ground."""
+        return self._intent.rise
 
     def push(self, velocity: PointLike) -> None:
         """Add a knock-back, which fades within about half a second."""

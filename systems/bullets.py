@@ -2,22 +2,51 @@
 
 Each bullet is swept along its coming move, in the frame of each target. If it would hit, it is shifted so that the
 engine's step ends just inside the target. The ordinary contact then gives the bounce and the event.
+Vectors are complex numbers here, as they are for characters.
 """
 
-import math
+import cmath
+from typing import NamedTuple
 
 from ecs_physics.components.body import Body
-from ecs_physics.core.vectors import rotated
-from ecs_physics.engine import bulk
-from ecs_physics.engine.probe import RESTING, Meeting, named
-from ecs_physics.engine.rigid import Rigid
-from ecs_physics.engine.table import DYNAMIC
-from ecs_physics.systems.collision import CollisionSystem
+from ecs_physics.core.geometry import Circle
+from ecs_physics.core.geometry.piece import Piece
+from ecs_physics.core.layers import EVERY_LAYER, Layer
+from ecs_physics.engine import bulk, hidden, protocol
+from ecs_physics.engine.model import Model
+from ecs_physics.engine.probe import RESTING, Meeting, named, probe_of
+from ecs_physics.engine.rigid import Dynamics, Rigid
+from ecs_physics.engine.table import DYNAMIC, STATIC
+from ecs_physics.systems.collision import CollisionSystem, pair_of
 from ecs_physics.systems.contacts import oriented
 from ecs_physics.systems.registry import Registry
+from ecs_physics.systems.surroundings import dot, pair
 
 DEPTH = 0.002
 """Metres: how far inside its target a bullet's step ends."""
+
+GLANCING = 0.2
+"""The sine of the steepest angle at which a bullet slides on along a surface that it already touches."""
+
+MOST_TARGETS = 4
+
+_MOTION = ["angle", *hidden.SPEEDS]
+
+
+class Form(NamedTuple):
+    """What the sweep needs to know of a bullet's shape."""
+
+    source: tuple[Model, Dynamics]
+    probes: list[tuple[int, memoryview]]
+    """A part and its pieces."""
+    sensors: set[int]
+    depth: float
+    resting: float
+    reach: float
+    """From the centre of mass to the furthest corner. Zero where spinning changes nothing."""
+    core: memoryview | None
+    """A small disc, to be put at `heart` in the thickest piece."""
+    heart: complex
 
 
 class BulletSystem:
@@ -26,6 +55,8 @@ class BulletSystem:
     def __init__(self, registry: Registry, collisions: CollisionSystem) -> None:
         self._registry, self._collisions = registry, collisions
         self.ids: set[int] = set()
+        self._forms: dict[int, Form] = {}
+        self._dt = self._margin = 0.0
 
     def margin(self, dt: float) -> float:
         """How far any target can move. Bullets are no targets, and would make every search a wide one."""
@@ -34,85 +65,169 @@ class BulletSystem:
 
     def run(self, dt: float, stamp: int) -> None:
         """Sweep every bullet, for the engine's step of this length within the step with this stamp."""
-        margin, bodies = self.margin(dt), self._registry.bodies
-        for body_id in sorted(self.ids):
-            body = bodies[body_id]
-            rigid = body._live()
-            if rigid.dynamics.motion and (met := self._sweep(body, rigid, dt, margin)):
-                self._meet(body, rigid, met, dt, stamp)
+        self._dt, self._margin, known = dt, self.margin(dt), self._forms
+        bodies = [self._registry.bodies[body_id] for body_id in sorted(self.ids)]
+        self._forms = {
+            body._id: _form_of(rigid, known.get(body._id))
+            for body in bodies
+            if (rigid := body._live()).dynamics.motion != STATIC
+        }
+        flying = [body for body in bodies if body._id in self._forms]
+        state = hidden.read_bodies([body._live().pointer for body in flying])
+        for body, motion in zip(flying, state[_MOTION].tolist(), strict=True):
+            if shift := self._fly(body, self._forms[body._id], *motion):
+                body._live().shift(pair(shift), stamp)
 
-    def _sweep(self, body: Body, rigid: Rigid, dt: float, margin: float) -> list[Meeting]:
-        (x, y), angle, (vx, vy), spin = rigid.kinematics()
-        if spin:
-            # It is swept as it will be turned at the end, about its centre of mass.
-            centre = rigid.local_centre()
-            (old_x, old_y), angle = rotated(centre, *rigid.rotation()), angle + spin * dt
-            new_x, new_y = rotated(centre, math.cos(angle), math.sin(angle))
-            x, y = x + old_x - new_x, y + old_y - new_y
-        space, model, found = rigid.space, rigid.model, []
-        resting = RESTING * space.settings.length_unit
-        own_layers = body._shape._sensor_layers if body._shape else {}
-        for index, surface in enumerate(model.surfaces):
-            row = self._collisions._matrix.row(own_layers.get(surface.part) or body.layer)
-            found += space.kernel.sweep(
-                model.numbers_of(index),
-                x,
-                y,
-                angle,
-                vx * dt,
-                vy * dt,
-                row,
-                rigid.id,
-                False,
-                resting,
-                0.0,
-                margin,
-                0.0,
-                dt,
-            )
-        return named([each for each in found if each[0] not in self.ids]) if found else []
+    def _fly(
+        self, body: Body, form: Form, angle: float, vx: float, vy: float, spin: float, *push_out: float
+    ) -> complex:
+        """How far from the end of its free flight a bullet's step must end."""
+        rigid, dt = body._live(), self._dt
+        position, free = complex(*rigid.position()), complex(vx, vy) * dt
+        if not (form.reach and (spin or any(push_out))):
+            return self._clip(body, form, position, angle, free, 0.0) - free
+        # It is swept as it will be turned at the end, about its centre of mass.
+        turn = (spin + push_out[2]) * dt
+        before, after = cmath.rect(1, angle), cmath.rect(1, angle + turn)
+        start = position + complex(*rigid.local_centre()) * (before - after)
+        move = self._clip(body, form, start, angle + turn, free, form.reach * min(abs(turn), 1.0))
+        if form.core is not None and rigid.dynamics.motion == DYNAMIC:
+            # Turned like that it may be astride a thin wall, and the engine may push it out on the wrong side.
+            heart, end = position + form.heart * before, start + move + complex(*push_out[:2]) * dt
+            move += self._hold_core(body, form.core, heart, end + form.heart * after - heart)
+        return move - free
 
-    def _meet(self, body: Body, rigid: Rigid, met: list[Meeting], dt: float, stamp: int) -> None:
-        """Report the sensors on the way, up to the first solid, and stop there."""
-        depth = min(
-            DEPTH * rigid.space.settings.length_unit, math.sqrt(rigid.dynamics.moment / rigid.dynamics.mass) / 2
-        )
-        sensor_parts = {surface.part for surface in rigid.model.surfaces if surface.sensor}
+    def _clip(self, body: Body, form: Form, start: complex, angle: float, move: complex, swing: float) -> complex:
+        """A move, ended at the first solid. `swing` is how much of an overlap at the start may be due to spin."""
+        followed: set[tuple[int, int]] = set()
+        for _ in range(MOST_TARGETS):
+            met = [
+                meeting
+                for part, probe in form.probes
+                for meeting in self._sweep(body, _layer_of(body, part), probe, start, angle, move, form.resting)
+            ]
+            stop = self._first_stop(body, form, named(met), move, followed) if met else None
+            if stop is None:
+                return move
+            drift, normal = self._drift(stop), complex(stop.nx, stop.ny)
+            rest = (move - drift) * (1 - stop.measure)
+            slides = stop.gap <= form.resting and -dot(rest, normal) < GLANCING * abs(rest)
+            move -= normal * dot(rest, normal) if slides else rest
+            move -= normal * max(form.depth + min(stop.gap, 0.0), -swing)
+            if not (drift or slides):
+                return move
+            # It goes on with that target, or along it, and so may meet another.
+            followed.add((stop.id, stop.piece))
+        return 0j
+
+    def _first_stop(
+        self, body: Body, form: Form, met: list[Meeting], move: complex, followed: set[tuple[int, int]]
+    ) -> Meeting | None:
+        """Report what it crosses, up to the first solid that must stop it."""
+        entered = set()
         for meeting in met:
             target = self._registry.bodies[meeting.id]._live()
-            if self._collisions._kept_apart(rigid.id, target.id):
-                continue
-            velocity = rigid.velocity() - target.velocity()
-            speed, share = -velocity.dot(meeting.normal), meeting.measure
-            own_sensor, other_sensor = meeting.own_part in sensor_parts, meeting.surface_on(target).sensor
-            if own_sensor != other_sensor:
-                if meeting.gap >= 0:
-                    self._report(body, meeting, own_sensor, speed)
-            elif own_sensor or rigid.dynamics.motion != DYNAMIC or not self._is_solid(rigid, target, meeting):
-                continue
-            elif speed * dt * (1 - share) > depth:  # A gentler approach, such as rolling along, is the engine's.
-                inward = max(depth + min(meeting.gap, 0.0), 0.0)
-                rigid.shift(velocity * (dt * (share - 1)) - (meeting.nx * inward, meeting.ny * inward), stamp)
-                return
+            approach = dot(self._drift(meeting) - move, complex(meeting.nx, meeting.ny))
+            own_sensor, other_sensor = meeting.own_part in form.sensors, meeting.surface_on(target).sensor
+            if own_sensor or other_sensor:
+                if own_sensor != other_sensor:
+                    self._report(body, meeting, own_sensor, other_sensor, approach)
+            elif not self._is_solid(body._live(), meeting) or (meeting.id in entered and not meeting.on_outline):
+                entered.add(meeting.id)
+            elif body._live().dynamics.motion != DYNAMIC:
+                self._report(body, meeting, False, False, approach)
+            elif approach * (1 - meeting.measure) > form.depth and (meeting.id, meeting.piece) not in followed:
+                return meeting  # A gentler approach, such as rolling along, is the engine's.
+        return None
 
-    def _is_solid(self, rigid: Rigid, target: Rigid, meeting: Meeting) -> bool:
+    def _hold_core(self, body: Body, core: memoryview, start: complex, move: complex) -> complex:
+        """What must be added to the core's move to keep it out of solids."""
+        held, followed = move, set()
+        for _ in range(MOST_TARGETS):
+            for meeting in named(self._sweep(body, body.layer, core, start, 0.0, held, 0.0)):
+                sensor = meeting.surface_on(self._registry.bodies[meeting.id]._live()).sensor
+                if not sensor and meeting.id not in followed and self._is_solid(body._live(), meeting):
+                    break
+            else:
+                break
+            drift = self._drift(meeting)
+            held -= (held - drift) * (1 - meeting.measure)
+            if not drift:
+                break
+            followed.add(meeting.id)
+        return held - move
+
+    def _sweep(
+        self, body: Body, layer: Layer, probe: memoryview, start: complex, angle: float, move: complex, resting: float
+    ) -> list[protocol.Meeting]:
+        collisions = self._collisions
+        found = self._registry.space.kernel.sweep(
+            probe, start.real, start.imag, angle, move.real, move.imag, collisions._matrix.row(layer), body._id,
+            False, resting, 0.0, self._margin, 0.0, self._dt,
+        )  # fmt: skip
+        return found and [
+            each for each in found if each[0] not in self._forms and not collisions._kept_apart(body._id, each[0])
+        ]
+
+    def _drift(self, meeting: Meeting) -> complex:
+        """How far the target moves in the step."""
+        return complex(*self._registry.bodies[meeting.id]._live().velocity()) * self._dt
+
+    def _is_solid(self, rigid: Rigid, meeting: Meeting) -> bool:
         """A one-way shape is not, from its open sides or for a bullet that is already passing through it."""
+        target = self._registry.bodies[meeting.id]._live()
         if meeting.surface_on(target).one_way is None:
             return True
-        return meeting.is_solid_side_of(target) and meeting.gap >= -RESTING * rigid.space.settings.length_unit
-
-    def _report(self, body: Body, meeting: Meeting, own_sensor: bool, speed: float) -> None:
-        layer = (body._shape and body._shape._sensor_layers.get(meeting.own_part)) or body.layer
-        touch = (
-            meeting.own_part,
-            meeting.part,
-            layer.number,
-            meeting.layer,
-            meeting.x,
-            meeting.y,
-            -meeting.nx,
-            -meeting.ny,
-            speed,
+        if not meeting.is_solid_side_of(target):
+            return False
+        if (*pair_of(rigid.id, target.id), -1) in self._collisions._tracker.open and meeting.gap >= -self._resting():
+            return True
+        pose = *rigid.position(), rigid.angle()
+        near = rigid.space.kernel.near(rigid.model.numbers, *pose, 0.0, EVERY_LAYER, rigid.id, False, 0.0, 0.0)
+        sensors = self._forms[rigid.id].sensors
+        return not any(
+            each.id == target.id and each.part == meeting.part and each.gap < 0 and each.own_part not in sensors
+            for each in named(near)
         )
-        sensor_parts = (meeting.own_part, -1) if own_sensor else (-1, meeting.part)
-        self._collisions._tracker.report(*oriented(body._id, meeting.id, sensor_parts, touch))
+
+    def _resting(self) -> float:
+        return RESTING * self._registry.space.settings.length_unit
+
+    def _report(self, body: Body, meeting: Meeting, own_sensor: bool, other_sensor: bool, approach: float) -> None:
+        parts = meeting.own_part, meeting.part
+        layers = _layer_of(body, meeting.own_part).number, meeting.layer
+        touch = *parts, *layers, meeting.x, meeting.y, 0.0 - meeting.nx, 0.0 - meeting.ny, approach / self._dt
+        sensor_parts = parts[0] if own_sensor else -1, parts[1] if other_sensor else -1
+        key, turned = oriented(body._id, meeting.id, sensor_parts, touch)
+        tracker = self._collisions._tracker
+        if meeting.gap >= 0 or key not in tracker.open:  # The engine will see it leave what it is known to be in.
+            tracker.report(key, turned)
+
+
+def _layer_of(body: Body, part: int) -> Layer:
+    return (body._shape and body._shape._sensor_layers.get(part)) or body.layer
+
+
+def _form_of(rigid: Rigid, known: Form | None) -> Form:
+    source = rigid.model, rigid.dynamics
+    if known is not None and known.source == source:
+        return known
+    model, unit, centre = rigid.model, rigid.space.settings.length_unit, complex(*rigid.local_centre())
+    probes = [(surface.part, model.numbers_of(index)) for index, surface in enumerate(model.surfaces)]
+    sensors = {surface.part for surface in model.surfaces if surface.sensor}
+    pieces = [(piece, surface.sensor) for surface in model.surfaces for piece in surface.geometry._pieces()]
+    reach = max([abs(complex(*point) - centre) for piece, _ in pieces for point in piece.points], default=0.0)
+    discs = [_inner_disc(piece) for piece, sensor in pieces if not sensor]
+    radius, heart = max(discs, key=lambda disc: disc[0], default=(0.0, 0j))
+    if radius < 1e-5 * unit:
+        return Form(source, probes, sensors, DEPTH * unit, RESTING * unit, reach, None, 0j)
+    depth, resting = min(DEPTH * unit, radius / 4), min(RESTING * unit, radius / 2)
+    return Form(source, probes, sensors, depth, resting, reach, probe_of(Circle(radius / 2)) if reach else None, heart)
+
+
+def _inner_disc(piece: Piece) -> tuple[float, complex]:
+    """The radius and the centre of a disc that fits inside a piece."""
+    corners = [complex(*point) for point in piece.points]
+    middle = sum(corners) / len(corners)
+    sides = zip(corners, corners[1:] + corners[:1], strict=True) if len(corners) > 2 else ()
+    return piece.radius + min([abs(dot(middle - a, (b - a) * 1j)) / abs(b - a) for a, b in sides], default=0.0), middle

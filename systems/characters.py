@@ -23,6 +23,9 @@ PUSH_FORCE = 500.0
 KNOCK_FADE = 8.0
 """A rate per second: 2% of a knock-back is left after half a second."""
 
+MOST_RESISTANCE = 120.0
+"""Metres a second squared. To lean any harder on a light body would shoot it off once it came loose."""
+
 
 class CharacterSystem:
     """Runs once a step, before the engine."""
@@ -43,83 +46,126 @@ class CharacterSystem:
             self.ids.add(body._id)
 
     def run(self, dt: float, margin: float) -> None:
-        """Move them in creation order. `margin` is how far anything else can move in the step."""
-        bodies = [self._registry.bodies[body_id] for body_id in sorted(self.ids)]
-        rides = [self._ride(body, dt) for body in bodies]
+        """Move them in creation order, riders last. `margin` is how far anything else can move in the step."""
+        cast = [
+            (body, body._character)
+            for body in map(self._registry.bodies.__getitem__, sorted(self.ids))
+            if body._character is not None
+        ]
+        if any(character._stance.ground_id in self.ids for _, character in cast):
+            cast.sort(key=lambda each: self._storey(each[1]))
         # Until its turn, each is expected where its ground takes it.
-        for body, (_, carry) in zip(bodies, rides, strict=True):
-            body._live().set_velocity(pair(carry / dt))
-            margin = max(margin, abs(carry))
-        for body, (ground, carry) in zip(bodies, rides, strict=True):
-            if body._character is not None:
-                margin = max(margin, abs(self._move(body, body._character, ground, carry, dt, margin)))
+        rides = []
+        for body, character in cast:
+            rides.append(ride := self._ride(body, character._stance, dt))
+            body._live().set_velocity(pair(ride[1] / dt))
+            margin = max(margin, abs(ride[1]))
+        for (body, character), ride in zip(cast, rides, strict=True):
+            if character._stance.ground_id in self.ids:
+                ride = self._ride(body, character._stance, dt)  # The one below has walked since.
+            margin = max(margin, abs(self._move(body, character, *ride, dt, margin)))
 
-    def _ride(self, body: Body, dt: float) -> tuple[Rigid | None, complex]:
+    def _storey(self, character: Character) -> int:
+        """How many characters it stands on top of."""
+        below: set[int] = set()
+        while (ground_id := character._stance.ground_id) in self.ids and ground_id not in below:
+            below.add(ground_id)
+            character = self._registry.bodies[ground_id]._character or character
+        return len(below)
+
+    def _rides(self, body_id: int, on: Body) -> bool:
+        character = self._registry.bodies[body_id]._character
+        return character is not None and character._stance.ground_id == on._id
+
+    def _ride(self, body: Body, stance: Stance, dt: float) -> tuple[Rigid | None, complex]:
         """What a character stands on, and how far that carries it."""
-        stance = body._character._stance if body._character else Stance()
-        ground = self._registry.bodies.get(stance.ground_id)
-        if ground is None or math.dist(body._live().position(), stance.position) > 1e-3 * self._unit():
+        ground, unit = self._registry.bodies.get(stance.ground_id), self._registry.space.settings.length_unit
+        if ground is None or math.dist(body._live().position(), stance.position) > 1e-3 * unit:
             return None, 0j
         rigid = ground._live()
-        carry = complex(*stance.belt) * dt
-        if rigid.dynamics.motion != STATIC:
-            lever = complex(*stance.foot) - complex(*rigid.to_world(rigid.local_centre()))
-            carry += complex(*rigid.velocity()) * dt + lever * (cmath.rect(1, rigid.angular_velocity() * dt) - 1)
-        return rigid, carry
-
-    def _unit(self) -> float:
-        return self._registry.space.settings.length_unit
+        if rigid.dynamics.motion == STATIC:
+            return rigid, 0j
+        lever = complex(*stance.foot) - complex(*rigid.to_world(rigid.local_centre()))
+        return rigid, complex(*rigid.velocity()) * dt + lever * (cmath.rect(1, rigid.angular_velocity() * dt) - 1)
 
     def _move(
         self, body: Body, character: Character, ground: Rigid | None, carry: complex, dt: float, margin: float
     ) -> complex:
-        rigid, options, unit = body._live(), character._options, self._unit()
+        rigid, options, intent, last = body._live(), character._options, character._intent, character._stance
         gravity, scale = complex(*self._registry.space.gravity), body._options.gravity_scale
         up = gravity / -math.copysign(abs(gravity), scale or 1) if gravity else 0j
         around = Surroundings(self._registry, self._collisions, body, dt, margin)
-        start = complex(*rigid.position())
+        start, unit, pull = complex(*rigid.position()), around.unit, abs(gravity * scale)
         step_height = STEP_HEIGHT * unit if options.step_height is None else options.step_height
         walker = Walker(around, start, up, options.max_slope, step_height)
 
         if carry:
-            walker.slide(carry, but=ground)
-        walker.get_free()
+            walker.slide(carry, lambda obstacle: obstacle.rigid is ground or self._rides(obstacle.rigid.id, body))
+        walker.get_free(ground, last.pushed_id)
         walker.blockers.clear()
-        intent = character._intent
-        wanted, rise = complex(*intent.move) + complex(*intent.knock), intent.rise
+        knock, rise = complex(*intent.knock), intent.rise
         # Once it is a little way into a one-way platform, that no longer holds it.
-        if intent.drop and ground is not None and walker.go(up * -4 * around.skin, one_ways=False) is None:
+        if intent.drop and ground and not walker.go(up * -5 * around.skin, lambda each: bool(each.surface.one_way)):
             ground, rise = None, min(rise, dot(carry, up) / dt)
-        if gravity and scale:
-            floor = complex(*character._stance.ground_normal) if ground else 0j
-            snap = SNAP * unit if options.snap is None else options.snap
-            wanted -= up * dot(wanted, up)
-            lift = dot(complex(*intent.knock), up)
-            rise = _walk_or_fly(walker, wanted, floor, rise, lift, abs(gravity * scale), max(snap, 2 * around.skin), dt)
-            wanted += up * (intent.rise + lift)
+        wanted = complex(*intent.move) + knock + (complex(*last.belt) if ground else 0j)
+        if pull:
+            lift, floor = dot(knock, up), complex(*last.ground_normal)
+            if ground is None or rise + lift > 0 or not walker.is_floor(floor):
+                floor = 0j
+            snap = max(SNAP * unit if options.snap is None else options.snap, 1.5 * around.skin) + around.skin / 2
+            sideways = wanted - up * dot(wanted, up)
+            wanted = walker.along_floor(sideways, floor) + up * (rise + lift)
+            # The mean speed over the step makes a jump exactly as high at any step length.
+            height = (rise + lift - pull * dt / 2) * dt
+            if rise > 0:
+                height -= dot(carry, up)  # A jump has the speed that was asked for, off a lift too.
+            if _walk_or_fly(walker, sideways * dt, floor, height, snap):
+                rise -= pull * dt
+            else:
+                rise, knock = 0.0, knock - up * lift
         else:
             walker.slide(wanted * dt)
             rise = 0.0
-            if up and dot(wanted, up) <= 0:
+            if up and dot(wanted, up) <= 1e-9 * abs(wanted):
                 walker.keep_to_ground(around.skin)
 
-        knock = complex(*intent.knock) * math.exp(-KNOCK_FADE * dt)
+        knock *= math.exp(-KNOCK_FADE * dt)
         character._intent = Intent(intent.move, rise, pair(knock) if abs(knock) > 0.01 * unit else ZERO)
         touched = around.around(walker.position, 2 * around.skin)
-        character._stance = _stance_of(walker, touched, complex(*character._stance.wall_normal))
-        self._push(walker.blockers, wanted, PUSH_FORCE * unit if options.push_force is None else options.push_force, dt)
-        self._report(body, around.part, touched + walker.blockers, wanted + carry / dt)
+        if len(touched) > 1:
+            walker.choose_ground(touched)
+        character._stance = _stance_of(walker, touched, complex(*last.wall_normal))
+        wanted += carry / dt
+        touched += walker.blockers
+        loose = {
+            each.rigid: each.normal
+            for each in touched
+            if each.rigid.dynamics.motion == DYNAMIC and dot(wanted, each.normal) < 0 and not walker.stands_on(each)
+        }
+        if loose:
+            self._push(character, loose, wanted, last, dt)
+        self._report(body, around.part, touched, wanted)
         rigid.set_velocity(pair((walker.position - start) / dt))
         return walker.position - start
 
-    def _push(self, blockers: list[Obstacle], wanted: complex, strongest: float, dt: float) -> None:
-        """A kinematic body would drive a crate through a wall. So the crate blocks it, and is pushed with a force."""
-        for rigid, normal in {
-            each.rigid: each.normal for each in blockers if each.rigid.dynamics.motion == DYNAMIC
-        }.items():
-            lag = dot(complex(*rigid.velocity()) - wanted, normal)
-            if lag > 0 and dot(wanted, normal) < 0:
-                self._forces.push(rigid, *pair(normal * -min(rigid.dynamics.mass * lag / dt, strongest)), 0.0)
+    def _push(
+        self, character: Character, loose: dict[Rigid, complex], wanted: complex, last: Stance, dt: float
+    ) -> None:
+        """A kinematic body would drive a crate through a wall. So the crate blocks it, and is pushed with a force.
+
+        That is the force which brings it up to speed, and as much again as held it back in the last step.
+        """
+        unit, strength = self._registry.space.settings.length_unit, character._options.push_force
+        for rigid, normal in loose.items():
+            speed, aim, mass = -dot(complex(*rigid.velocity()), normal), -dot(wanted, normal), rigid.dynamics.mass
+            lost = min(max(last.pushed_speed - speed, 0.0), MOST_RESISTANCE * unit * dt)
+            gain = aim - speed + (lost if rigid.id == last.pushed_id else 0.0)
+            if gain > 0:
+                force = min(mass * gain / dt, (PUSH_FORCE * unit if strength is None else strength) / len(loose))
+                self._forces.push(rigid, *pair(normal * -force), 0.0)
+                character._stance = character._stance._replace(
+                    pushed_id=rigid.id, pushed_speed=speed + force * dt / mass
+                )
 
     def _report(self, body: Body, part: int, touched: list[Obstacle], velocity: complex) -> None:
         """The engine sees no contact across the skin, so the collision system is told."""
@@ -130,24 +176,17 @@ class CharacterSystem:
             self._collisions._tracker.report(*oriented(body._id, rigid.id, (-1, -1), touch))
 
 
-def _walk_or_fly(
-    walker: Walker, sideways: complex, floor: complex, rise: float, lift: float, gravity: float, snap: float, dt: float
-) -> float:
-    """One step under gravity. `lift` is the upward part of a knock-back. Returns the new speed against gravity."""
-    if rise + lift > 0 or not walker.is_floor(floor):
-        floor = 0j
+def _walk_or_fly(walker: Walker, sideways: complex, floor: complex, height: float, snap: float) -> bool:
+    """One step under gravity, in which free flight would gain `height`. False if a floor or a ceiling ends that."""
     if sideways:
-        walker.walk(sideways * dt, floor)
-    if floor:
+        walker.walk(sideways, floor)
+    if floor and walker.ground is None:
         walker.keep_to_ground(snap)
     if walker.ground is None:
-        # The mean speed over the step makes a jump exactly as high at any step length.
-        height = (rise + lift - gravity * dt / 2) * dt
-        if height <= 0:
-            walker.fall(-height)
-        elif not walker.rise(height):
-            return -lift
-    return 0.0 if walker.ground else rise - gravity * dt
+        if height > 0:
+            return walker.rise(height)
+        walker.fall(-height)
+    return walker.ground is None
 
 
 def _stance_of(walker: Walker, touched: list[Obstacle], last_wall: complex) -> Stance:

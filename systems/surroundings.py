@@ -4,13 +4,15 @@ Characters' vectors are complex numbers, which Python adds and scales in C.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 from ecs_physics.components.body import Body
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.model import Surface
 from ecs_physics.engine.protocol import Meeting
 from ecs_physics.engine.rigid import Rigid
+from ecs_physics.engine.table import DYNAMIC
 from ecs_physics.systems.collision import CollisionSystem
 from ecs_physics.systems.registry import Registry
 
@@ -19,6 +21,9 @@ SKIN = 0.005
 
 ONE_WAY_FACING = 0.5
 """More than for dynamic bodies, or a capsule would walk into the end of a platform at knee height."""
+
+FLIGHT = 10.0
+"""Metres a second. A faster bullet is no obstacle: its own sweep will stop it at the character."""
 
 
 def dot(a: complex, b: complex) -> float:
@@ -44,12 +49,16 @@ class Obstacle(NamedTuple):
     layer: int
 
 
+Passable: TypeAlias = Callable[[Obstacle], bool] | None
+"""Picks the obstacles that one move may go through."""
+
+
 class Surroundings:
     """Everything is taken where it will be at the end of the step, as the character itself will."""
 
     __slots__ = (
-        "_angle", "_bodies", "_collisions", "_dt", "_id", "_kernel", "_margin", "_piece", "_probe", "_row",
-        "part", "skin",
+        "_angle", "_bodies", "_collisions", "_dt", "_geometry", "_id", "_kernel", "_margin", "_probe", "_row",
+        "part", "skin", "unit",
     )  # fmt: skip
 
     def __init__(self, registry: Registry, collisions: CollisionSystem, body: Body, dt: float, margin: float) -> None:
@@ -57,17 +66,15 @@ class Surroundings:
         self._bodies, self._collisions, self._kernel = registry.bodies, collisions, registry.space.kernel
         self._id, self._row, self._dt, self._margin = rigid.id, collisions._matrix.row(body.layer), dt, margin
         self._angle = rigid.angle() + rigid.angular_velocity() * dt
-        self.skin = SKIN * registry.space.settings.length_unit
+        self.unit = registry.space.settings.length_unit
+        self.skin = SKIN * self.unit
         for index, surface in enumerate(rigid.model.surfaces):
             if not surface.sensor:
-                self._probe, self._piece = rigid.model.numbers_of(index), surface.geometry._pieces()[0]
-                self.part = surface.part
+                self._probe, self._geometry, self.part = rigid.model.numbers_of(index), surface.geometry, surface.part
 
-    def first(
-        self, start: complex, move: complex, but: Rigid | None = None, *, one_ways: bool = True
-    ) -> Obstacle | None:
-        """What stops a move, a skin short of it."""
-        skin = self.skin
+    def first(self, start: complex, move: complex, passable: Passable = None, *, bare: bool = False) -> Obstacle | None:
+        """What stops a move, a skin short of it unless the move is `bare`."""
+        skin = 0.0 if bare else self.skin
         found = self._kernel.sweep(
             self._probe, start.real, start.imag, self._angle, move.real, move.imag, self._row, self._id,
             False, skin * 1.001, skin, self._margin, self._dt, 0.0,
@@ -76,31 +83,29 @@ class Surroundings:
             found.sort(key=_order)
         for meeting in found:
             obstacle = self._obstacle(meeting)
-            if obstacle is None or obstacle.rigid is but:
+            if obstacle is None or (passable and passable(obstacle)):
                 continue
-            if obstacle.surface.one_way is None or (one_ways and _faces(obstacle) and obstacle.gap >= -2 * skin):
+            if obstacle.surface.one_way is None or (_faces(obstacle) and obstacle.gap >= -self.skin - skin):
                 return obstacle
         return None
 
     def around(self, position: complex, reach: float) -> list[Obstacle]:
-        """What is within reach, the deepest overlap first."""
+        """What is within reach of its bare shape, the deepest overlap first."""
         found = self._kernel.near(
-            self._probe,
-            position.real,
-            position.imag,
-            self._angle,
-            reach,
-            self._row,
-            self._id,
-            False,
-            self._margin,
-            self._dt,
-        )
+            self._probe, position.real, position.imag, self._angle, reach, self._row, self._id,
+            False, self._margin, self._dt,
+        )  # fmt: skip
+        if not found:
+            return []
         if len(found) > 1:
             found.sort(key=lambda meeting: (meeting[7], meeting))
         return [
             each for each in map(self._obstacle, found) if each and (each.surface.one_way is None or self._holds(each))
         ]
+
+    def gives_way(self, obstacle: Obstacle) -> bool:
+        """Whether it is a dynamic body or another character."""
+        return obstacle.rigid.dynamics.motion == DYNAMIC or self._bodies[obstacle.rigid.id]._character is not None
 
     def face_normal(self, obstacle: Obstacle, up: complex) -> complex:
         """The normal of the top of a ledge, where its corner is what was met. Zero if it has no top there."""
@@ -122,15 +127,19 @@ class Surroundings:
     def depth_below(self, up: complex) -> float:
         """From the body's origin to the lowest point of its skin."""
         local_up = up * complex(math.cos(self._angle), -math.sin(self._angle))
-        return max(-dot(complex(*point), local_up) for point in self._piece.points) + self._piece.radius + self.skin
+        piece = self._geometry._pieces()[0]
+        return max(-dot(complex(*point), local_up) for point in piece.points) + piece.radius + self.skin
 
     def _obstacle(self, meeting: Meeting) -> Obstacle | None:
         body_id, _, layer, piece, _, _, share, gap, x, y, nx, ny = meeting
-        rigid = self._bodies[body_id]._live()
+        body = self._bodies[body_id]
+        rigid = body._live()
         surface = rigid.model.moulds[piece].surface
         if surface.sensor or self._collisions._kept_apart(self._id, body_id):
             return None
-        return Obstacle(share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer)
+        if body._options.bullet and rigid.dynamics.motion == DYNAMIC and abs(rigid.velocity()) > FLIGHT * self.unit:
+            return None
+        return tuple.__new__(Obstacle, (share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer))
 
     def _holds(self, one_way: Obstacle) -> bool:
         """Whether the character is on a one-way shape's solid side, or was before that moved."""
