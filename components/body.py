@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecs_physics.components.body_handle import BodyHandle
-from ecs_physics.components.body_options import DEFAULTS, checked_option, checked_options
+from ecs_physics.components.body_options import checked_option, checked_options
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.option import Option
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
 from ecs_physics.core.handles import stale
+from ecs_physics.core.host import sync_current_context
+from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.engine.rigid import Bounds, Kinematics, Rigid
@@ -45,7 +47,7 @@ class Body(BodyHandle):
 
     def __init__(
         self,
-        motion: Motion | str = DEFAULTS.motion,
+        motion: Motion | str = "dynamic",
         *,
         position: PointLike = _ORIGIN,
         angle: float = 0.0,
@@ -53,21 +55,22 @@ class Body(BodyHandle):
         angular_velocity: float = 0.0,
         mass: float | None = None,
         fixed_rotation: bool = False,
-        gravity_scale: float = DEFAULTS.gravity_scale,
-        linear_damping: float = DEFAULTS.linear_damping,
-        angular_damping: float = DEFAULTS.angular_damping,
+        gravity_scale: float = 1.0,
+        linear_damping: float = 0.0,
+        angular_damping: float = 0.0,
         bullet: bool = False,
         name: str | None = None,
     ) -> None:
-        super().__init__(
-            checked_options(motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, bullet, name),
-            Kinematics(
-                checks.point("position", position),
-                checks.number("angle", angle),
-                _ORIGIN if velocity is _ORIGIN else checks.point("velocity", velocity),
-                checks.number("angular_velocity", angular_velocity),
-            ),
+        options = checked_options(
+            motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, bullet, name
         )
+        start = (
+            checks.point("position", position),
+            checks.number("angle", angle),
+            _ORIGIN if velocity is _ORIGIN else checks.point("velocity", velocity),
+            checks.number("angular_velocity", angular_velocity),
+        )
+        BodyHandle.__init__(self, options, new(Kinematics, start))
 
     fixed_rotation = Option[bool]("Whether nothing can make it turn. Setting `angle` still does.")
     gravity_scale = Option[float]("The share of the world's gravity that acts on it.")
@@ -100,6 +103,8 @@ class Body(BodyHandle):
     @property
     def mass(self) -> float:
         """In kilograms. Set to None, it comes from the solid shapes' area and density, or is 1 if there is none."""
+        if self._start:
+            sync_current_context()
         return (self._options.mass or 1.0) if self._start else self._live().dynamics.mass
 
     @mass.setter
@@ -186,6 +191,8 @@ class Body(BodyHandle):
     @property
     def user_data(self) -> Any:
         """The value in its `UserData`, or None."""
+        if self._start:
+            sync_current_context()
         return None if self._data is None else self._data.value
 
     @user_data.setter

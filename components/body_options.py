@@ -1,10 +1,12 @@
 """The arguments of a body that are not its pose or its velocity."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ecs_physics.core import checks
+from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion, checked_motion
 from ecs_physics.engine import table
 from ecs_physics.engine.inertia import Inertia
@@ -36,7 +38,9 @@ class BodyOptions(NamedTuple):
             mass = max(inertia.mass / length_unit**2, LIGHTEST) if inertia.mass else 1.0
         gyration = inertia.gyration or _SHAPELESS_GYRATION * length_unit**2
         moment = math.inf if fixed_rotation else mass * gyration
-        return Dynamics(_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping)
+        return new(
+            Dynamics, (_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping)
+        )
 
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
@@ -50,17 +54,20 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "name": lambda name, value: None if value is None else checks.text(name, value),
 }
 
-DEFAULTS = BodyOptions()
-
 
 def checked_option(name: str, value: object) -> Any:
     """One option as a plain value within its range."""
     return _CHECKS[name](name, value)
 
 
-def checked_options(*values: object) -> BodyOptions:
-    """All the options, in their order."""
-    rows = zip(_CHECKS.items(), values, DEFAULTS, strict=True)
-    return BodyOptions._make(
-        [value if value is default else check(name, value) for (name, check), value, default in rows]
-    )
+def checked_options(*values: Any) -> BodyOptions:
+    """All the options, in their order. Bodies that are alike share them."""
+    try:
+        return _checked_options(*values)
+    except TypeError:  # A value that cannot be hashed still needs its own error.
+        return _checked_options.__wrapped__(*values)
+
+
+@functools.lru_cache(maxsize=64, typed=True)
+def _checked_options(*values: object) -> BodyOptions:
+    return BodyOptions._make(check(name, value) for (name, check), value in zip(_CHECKS.items(), values, strict=True))

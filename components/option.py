@@ -6,11 +6,9 @@ Value = TypeVar("Value")
 
 
 class HasOptions(Protocol):
-    """A component that checks and applies each change of an option itself."""
+    """If an option can be set, its owner also has a `_set_option(name, value)` that checks and applies the change."""
 
     def _get_option(self, name: str) -> Any: ...
-
-    def _set_option(self, name: str, value: object) -> None: ...
 
 
 class Option(Generic[Value]):
@@ -31,7 +29,7 @@ class Option(Generic[Value]):
     def __get__(self, component: HasOptions | None, owner: type) -> Any:
         return self if component is None else component._get_option(self._name)
 
-    def __set__(self, component: HasOptions, value: Value) -> None:
+    def __set__(self, component: Any, value: Value) -> None:
         if not self._settable:
             raise AttributeError(f"{type(component).__name__}.{self._name} cannot be changed")
         component._set_option(self._name, value)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.geometry import Geometry
+from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry
 from ecs_physics.core.layers import Layer, not_a_layer
+from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
 from ecs_physics.engine.inertia import Inertia, inertia_of
 from ecs_physics.engine.model import Model, Surface
 
 _STILL = (0, 0)
+
+_shared: Memo[tuple[Model, Inertia]] = Memo(256)
+"""Programs write `Shape(Circle(0.5))` anew for each of a thousand balls."""
 
 
 class Material(NamedTuple):
@@ -54,7 +57,7 @@ class Shape:
         surface_velocity: PointLike = _STILL,
         layer: Layer | None = None,
     ) -> None:
-        self._material = material = Material(
+        values = (
             checks.number("density", density, 0),
             checks.number("friction", friction, 0),
             checks.number("restitution", restitution, 0),
@@ -63,6 +66,7 @@ class Shape:
             (0.0, 0.0) if surface_velocity is _STILL else checks.point("surface_velocity", surface_velocity),
             layer,
         )
+        self._material = material = new(Material, values)
         if layer is not None and type(layer) is not Layer:
             raise not_a_layer("layer", layer)
         if layer is not None and not material.sensor:
@@ -125,17 +129,22 @@ class Shape:
 
     def _compile(self) -> tuple[Model, Inertia]:
         if self._compiled is None:
-            surfaces = []
-            for index, part in enumerate(self._parts):
-                geometries: tuple[Any, ...]
-                geometries, material = (
-                    (part._parts, part._material) if type(part) is Shape else ((part,), self._material)
-                )
-                one_way = material.one_way and unit(material.one_way)
-                surfaces += [Surface(each, index, *material[:4], one_way, material[5]) for each in geometries]
-            plain = len(surfaces) == 1 and len(surfaces[0].geometry._pieces()) == 1
-            self._compiled = (_compile_shared if plain else _compile)(*surfaces)
+            part = self._parts[0]
+            if len(self._parts) == 1 and type(part) in (Circle, Box, Capsule):
+                key = type(part), part._pieces(), part._spread(), self._material[:-1]
+                self._compiled = _shared.get(key) or _shared.keep(key, self._compile_anew())
+            else:
+                self._compiled = self._compile_anew()
         return self._compiled
+
+    def _compile_anew(self) -> tuple[Model, Inertia]:
+        surfaces = []
+        for index, part in enumerate(self._parts):
+            owner, geometries = (part, part._parts) if type(part) is Shape else (self, (part,))
+            density, friction, restitution, sensor, one_way, surface_velocity, _ = owner._material
+            material = density, friction, restitution, sensor, one_way and unit(one_way), surface_velocity
+            surfaces += [Surface(geometry, index, *material) for geometry in geometries]
+        return Model(surfaces), inertia_of(surfaces)
 
     def _with_layers(self, replacement: Callable[[Layer], Layer]) -> Shape:
         """The same shape with its sensors on other layers."""
@@ -162,11 +171,3 @@ class Shape:
 
 def _shape_from(parts: tuple[Geometry | Shape, ...], material: dict[str, Any]) -> Shape:
     return Shape(*parts, **material)
-
-
-def _compile(*surfaces: Surface) -> tuple[Model, Inertia]:
-    return Model(surfaces), inertia_of(surfaces)
-
-
-# Programs write `Shape(Circle(0.5))` anew for each of a thousand balls.
-_compile_shared = functools.lru_cache(maxsize=256)(_compile)

@@ -14,6 +14,7 @@ import esper
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
+from ecs_physics.components.option import Option
 from ecs_physics.core import checks
 from ecs_physics.core.errors import PhysicsError
 from ecs_physics.core.events import Events
@@ -99,6 +100,8 @@ class World(Shortcuts):
         self._collisions, self._queries = simulation.collisions, simulation.queries
         self._close = weakref.finalize(self, simulation.close)
         self._close.atexit = False
+        # A cycle leaves a dropped world to the garbage collector, so that `World.load(path).body(name).position` works.
+        self._itself: World | None = self
 
     @classmethod
     def attach(cls, *, priority: int = 0, auto_step: bool = True, gravity: PointLike = EARTH, **settings: Any) -> Self:
@@ -255,15 +258,17 @@ class World(Shortcuts):
     def paused(self, paused: bool) -> None:
         self._stepper.paused = checks.flag("paused", paused)
 
-    @property
-    def dt(self) -> float:
-        """The length of a fixed step, in seconds."""
-        return self._registry.space.settings.dt
+    dt = Option[float]("The length of a fixed step, in seconds.", settable=False)
+    length_unit = Option[float]("World units a metre.", settable=False)
+    iterations = Option[int]("As given.", settable=False)
+    substeps = Option[int | None]("As given.", settable=False)
+    sleep = Option[bool]("As given.", settable=False)
+    bounce_threshold = Option[float | None]("As given.", settable=False)
+    simd = Option[bool]("As given.", settable=False)
+    max_steps = Option[int]("As given.", settable=False)
 
-    @property
-    def length_unit(self) -> float:
-        """World units a metre."""
-        return self._registry.space.settings.length_unit
+    def _get_option(self, name: str) -> Any:
+        return getattr(self._registry.space.settings, name)
 
     @property
     def time(self) -> float:
@@ -336,6 +341,7 @@ class World(Shortcuts):
                     for joint in self.joints:
                         self._simulation.joints.take_off_entity(joint)
         self._close()
+        self._itself = None
 
     def __enter__(self) -> Self:
         return self

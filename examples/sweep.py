@@ -47,7 +47,7 @@ def branch(snapshot, angle):
 
 
 def sweep(executor, snapshot):
-    """Any `concurrent.futures` executor will do that runs one task at a time in each process."""
+    """Any `concurrent.futures` executor will do, though only processes run in parallel."""
     return list(executor.map(partial(branch, snapshot), ANGLES))
 
 
@@ -76,8 +76,6 @@ def main():
         from dask.distributed import Client
 
         with Client(options.scheduler) as client, client.get_executor() as executor:
-            if any(threads > 1 for threads in client.nthreads().values()):
-                parser.error("esper's context is global to a process, so start the workers with --nthreads 1")
             outcomes = sweep(executor, snapshot)
     else:
         with ProcessPoolExecutor() as executor:

@@ -1,10 +1,14 @@
 """A world's esper context."""
 
 import itertools
+import threading
 
 import esper
 
 _numbers = itertools.count(1)
+
+_turn = threading.RLock()
+"""Esper's current context is global to the process, so worlds on different threads must take turns in it."""
 
 
 class _Unused:
@@ -27,6 +31,7 @@ class EsperContext:
             self._mark = esper.event_registry
 
     def __enter__(self) -> None:
+        _turn.acquire()
         self._outer.append(esper.current_world)
         if esper.current_world != self.name:
             esper.switch_world(self.name)
@@ -35,6 +40,7 @@ class EsperContext:
         outer = self._outer.pop()
         if esper.current_world != outer:
             esper.switch_world(outer)
+        _turn.release()
 
     def is_current(self) -> bool:
         """False also if it was deleted, and another context has taken its name."""

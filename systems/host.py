@@ -32,7 +32,7 @@ class WorldHost:
 
     def sync(self) -> None:
         if self.simulation.registry.context.is_current():
-            self.simulation.sync.run()
+            self.simulation.sync.run(finish_deletes=False)
 
     def set_options(self, body: Body, options: BodyOptions) -> None:
         self.simulation.lifecycle.set_options(body, options)

@@ -17,7 +17,7 @@ def solid_contacts(tracker: ContactTracker, body: Body, step: int, substeps: int
     """One contact for each body and direction, with `body` as a."""
     presses, found = presses_on(body._live()), []
     for began in tracker.pairs_of(body):
-        if began.sensor:
+        if began.sensor or began._key in tracker.waiting:
             continue
         key, other, layers = began._key, began.other(body), began._layers
         contacts = []

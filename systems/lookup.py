@@ -33,7 +33,7 @@ def each(simulation: Simulation, component_types: tuple[type, ...]) -> Rows[Any]
     for kind in component_types:
         if not isinstance(kind, type):
             raise checks.refuse("component_types", "classes, such as Body", kind)
-    simulation.sync.run()
+    simulation.sync.run(finish_deletes=False)
     with registry.context:
         listed: list[Any] = esper.get_components(Body, *component_types)
     found = [
@@ -48,7 +48,7 @@ def body(simulation: Simulation, key: object) -> Body:
     registry.check_open()
     for attempt in ("as it is", "after a sync"):
         if attempt == "after a sync":
-            simulation.sync.run()
+            simulation.sync.run(finish_deletes=False)
         if isinstance(key, str) and key in registry.names:
             return registry.names[key]
         if isinstance(key, Integral) and not isinstance(key, bool):

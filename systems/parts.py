@@ -12,6 +12,7 @@ from ecs_physics.components.user_data import UserData
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Box, Capsule, Circle
 from ecs_physics.core.handles import foreign, stale
+from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
 from ecs_physics.systems.registry import Registry
 
@@ -32,7 +33,7 @@ def parts_of(components: Iterable[object]) -> Parts:
 
 def parts_from(by_type: dict[type, Any]) -> Parts:
     """From components by their type."""
-    return Parts(by_type.get(Shape), by_type.get(LayerMembership), by_type.get(UserData), by_type.get(Character))
+    return new(Parts, map(by_type.get, (Shape, LayerMembership, UserData, Character)))
 
 
 def check_new(registry: Registry, body: Body) -> None:

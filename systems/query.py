@@ -14,7 +14,8 @@ from ecs_physics.core.hits import Hit, Hits
 from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Point, PointLike
 from ecs_physics.engine.kernel import warn_if_slow
-from ecs_physics.engine.probe import POINT, RESTING, Meeting, named, probe_of
+from ecs_physics.engine.model import POINT
+from ecs_physics.engine.probe import RESTING, Meeting, named, probe_of
 from ecs_physics.engine.protocol import HitArrays, RayHit
 from ecs_physics.systems.registry import Registry
 

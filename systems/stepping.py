@@ -27,7 +27,7 @@ class Stepper:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._registry = simulation, simulation.registry
         self.time, self.step_count, self.alpha, self.paused = 0.0, 0, 0.0, False
-        self.last_dt, self.last_substeps = 0.0, 1
+        self.time_error, self.last_dt, self.last_substeps = 0.0, 0.0, 1
         self.running = False
         self.events = Events([], [], [])
         """What the last call returned."""
@@ -138,7 +138,10 @@ class Stepper:
             simulation.characters.run(dt, bullets.margin(dt))
 
         broken, runaways = self._run_engine(dt)
-        self.time += dt
+        # Kahan's sum, so that 120 steps of 1/60 s are 2 s and not a hair less.
+        before, gain = self.time, dt - self.time_error
+        self.time += gain
+        self.time_error = (self.time - before) - gain
         self.step_count += 1
 
         began, ended = tracker.settle(self.step_count) if tracker.pending else ([], [])

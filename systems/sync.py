@@ -27,13 +27,18 @@ class Sync:
         """What each entity that is left out held when it was refused. It is tried again once that changes."""
         self._running = False
 
-    def run(self) -> None:
-        """Take in all that can be, then raise for one entity that cannot. The next sync raises for the next."""
+    def run(self, *, finish_deletes: bool = True) -> None:
+        """Take in all that can be, then raise for one entity that cannot. The next sync raises for the next.
+
+        A sync that the user has not asked for leaves deferred deletes alone: until the next frame the game may
+        still read such an entity, or delete it again.
+        """
         context = self._registry.context
         if self._running or not context.exposed:
             return
         with context:
-            _finish_deferred_deletes()
+            if finish_deletes:
+                _finish_deferred_deletes()
             if not context.changed():
                 return
             self._running = True

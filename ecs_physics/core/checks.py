@@ -19,6 +19,8 @@ FINITE = sys.float_info.max
 
 Refusal: TypeAlias = type[InvalidValueError]
 
+_ORDERED = (tuple, list, np.ndarray)
+_REALS = (float, int, Real)
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 80
 
@@ -38,7 +40,7 @@ def refuse(name: str, allowed: str, value: object, error: Refusal = InvalidValue
 
 def as_float(value: object) -> float:
     """A real number as a float. Anything else is NaN, which fails every range check."""
-    if isinstance(value, (float, int, Real)) and not isinstance(value, bool):
+    if isinstance(value, _REALS) and not isinstance(value, bool):
         try:
             return float(value)
         except (OverflowError, TypeError):
@@ -87,7 +89,7 @@ def text(name: str, value: object) -> str:
 def point(name: str, value: Any, error: Refusal = InvalidValueError, limit: float = LIMIT) -> Point:
     """Any ordered pair of real numbers within `limit`."""
     x = y = math.nan
-    if isinstance(value, (tuple, list)) or not isinstance(value, (bytes, bytearray, Mapping, Set)):
+    if isinstance(value, _ORDERED) or not isinstance(value, (bytes, bytearray, Mapping, Set)):
         try:  # noqa: SIM105 (`suppress` would double the cost of the most frequent check)
             x, y = value
         except (TypeError, ValueError):

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ecs_physics.core import checks
+from ecs_physics.core.handles import foreign, stale
 from ecs_physics.core.layers import ByNumber, Layer, not_a_layer
+from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Vec2
 
 if TYPE_CHECKING:
@@ -58,12 +60,12 @@ class Contact:
     @property
     def point(self) -> Vec2:
         """Where they touch, in world coordinates."""
-        return tuple.__new__(Vec2, self._touch[4:6])
+        return new(Vec2, self._touch[4:6])
 
     @property
     def normal(self) -> Vec2:
         """Of length 1, from a to b."""
-        return tuple.__new__(Vec2, self._touch[6:8])
+        return new(Vec2, self._touch[6:8])
 
     @property
     def speed(self) -> float:
@@ -111,6 +113,10 @@ class Events:
         for name, layer in (("layer_a", layer_a), ("layer_b", layer_b)):
             if not isinstance(layer, Layer):
                 raise not_a_layer(name, layer)
+            if not layer.alive and not any(layer in contact._layers for contact in self.began + self.ended):
+                raise stale(layer)
+        if layer_a.alive and layer_b.alive and layer_a._table is not layer_b._table:
+            raise foreign("layer_b", layer_b)
         broken = [joint for joint in self.broken if joint.b and {joint.a.layer, joint.b.layer} == {layer_a, layer_b}]
         return Events(_between(self.began, layer_a, layer_b), _between(self.ended, layer_a, layer_b), broken)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_physics.core.layers import Layer
+from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Floats, Vec2
 
 if TYPE_CHECKING:
@@ -50,12 +51,12 @@ class Hit:
     @property
     def point(self) -> Vec2:
         """On the surface, in world coordinates."""
-        return tuple.__new__(Vec2, self._numbers[3:5])
+        return new(Vec2, self._numbers[3:5])
 
     @property
     def normal(self) -> Vec2:
         """Of length 1, out of the surface."""
-        return tuple.__new__(Vec2, self._numbers[5:7])
+        return new(Vec2, self._numbers[5:7])
 
     @property
     def distance(self) -> float:

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from ecs_physics.core.vectors import Point
-from ecs_physics.engine.arbiters import arbiters_of, manifold_of
-from ecs_physics.engine.placed import placed_of
+from ecs_physics.engine.arbiters import arbiters_of
+from ecs_physics.engine.chipmunk import Pointer, ffi, lib
+from ecs_physics.engine.model import PART
 from ecs_physics.engine.rigid import Rigid
 
 
@@ -15,6 +16,7 @@ class Press(NamedTuple):
     part: int
     other_part: int
     point: Point
+    """On the other body."""
     normal: Point
     """Towards the other body."""
     impulse: float
@@ -25,11 +27,18 @@ def presses_on(rigid: Rigid) -> list[Press]:
     """The body's solid contacts that the solver works on, in a fixed order."""
     presses = []
     for arbiter in arbiters_of(rigid.pointer):
-        own, other, manifold = placed_of(arbiter.a), placed_of(arbiter.b), manifold_of(arbiter)
-        if own.id != rigid.id:
-            own, other, manifold = other, own, manifold.turned()
-        points = manifold.on_a + manifold.on_b
-        middle = sum(x for x, _ in points) / len(points), sum(y for _, y in points) / len(points)
-        impulse = sum(arbiter.contacts[i].jnAcc for i in range(arbiter.count))
-        presses.append(Press(other.id, own.piece.part, other.piece.part, middle, manifold.normal, impulse))
+        first = arbiter.body_a == rigid.pointer
+        own, other, sign = (arbiter.a, arbiter.b, 1.0) if first else (arbiter.b, arbiter.a, -1.0)
+        x = y = impulse = 0.0
+        for i in range(count := arbiter.count):
+            point = (lib.cpArbiterGetPointB if first else lib.cpArbiterGetPointA)(arbiter, i)
+            x, y, impulse = x + point.x / count, y + point.y / count, impulse + arbiter.contacts[i].jnAcc
+        normal = sign * arbiter.n.x + 0.0, sign * arbiter.n.y + 0.0
+        presses.append(
+            Press(lib.cpShapeGetFilter(other).group, _part_of(own), _part_of(other), (x, y), normal, impulse)
+        )
     return sorted(presses)
+
+
+def _part_of(shape: Pointer) -> int:
+    return int(ffi.cast("double *", lib.cpShapeGetUserData(shape))[PART])

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.arbiters import Manifold, closing_speeds, manifold_of, set_manifold, set_status, status_of
 from ecs_physics.engine.chipmunk import Pointer, address_of, ffi, lib
+from ecs_physics.engine.hull import Hull, gap_between, touching_point
 from ecs_physics.engine.model import Surface
-from ecs_physics.engine.placed import Placed, placed_of
+from ecs_physics.engine.placed import SLACK, Placed, placed_of
 from ecs_physics.engine.protocol import LOGGED, PASSING
 from ecs_physics.engine.seams import mend
 
@@ -29,10 +30,13 @@ def judge(space: Space, address: int) -> bool:
     pair = (a.id, b.id) if a.id < b.id else (b.id, a.id)
     if pair in space.apart:
         return False
+    found = manifold_of(arbiter)
+    if found.normal == (0, 0):
+        found = _between_concentric(a, b)
+        set_manifold(arbiter, found)
     if a.piece.sensor or b.piece.sensor:
         return True
 
-    found = manifold_of(arbiter)
     mended = mend(a, b, found, space.slop)
     mended = mended and mend(b, a, mended.turned(), space.slop)
     if mended is None:
@@ -63,6 +67,14 @@ def faces(surface: Surface, cos: float, sin: float, normal: Point) -> bool:
         return True
     x, y = rotated(surface.one_way, cos, sin)
     return x * normal[0] + y * normal[1] > ONE_WAY_FACING
+
+
+def _between_concentric(a: Placed, b: Placed) -> Manifold:
+    """Pymunk finds no normal for two shapes with one centre, and they would never come apart."""
+    own, other = Hull(a.piece, *a[4:]), Hull(b.piece, *b[4:])
+    gap, (nx, ny) = gap_between(other, (0.0, 0.0), own, 0.0)
+    x, y = touching_point(other, (0.0, 0.0), own, (nx, ny), SLACK * (a.piece.reach + abs(a.x) + abs(a.y)))
+    return Manifold((nx, ny), [(x, y)], [(x + nx * gap, y + ny * gap)])
 
 
 def _just_arrived(space: Space, arbiter: Pointer, manifold: Manifold) -> bool:

@@ -6,14 +6,13 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ecs_physics.core.geometry import Geometry
+from ecs_physics.core.geometry import Circle, Geometry
 from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.vectors import Point
-from ecs_physics.engine.chipmunk import Pointer, ffi, lib
 from ecs_physics.engine.protocol import JUDGED, PLAIN, WATCHED
 
-HEADER = 10
-"""The numbers before a piece's corners. `Piece` in kernel.h names them."""
+HEADER, PART = 13, 2
+"""How many numbers come before a piece's corners, and where its part is. `Piece` in kernel.h names them all."""
 
 
 class Surface(NamedTuple):
@@ -30,58 +29,36 @@ class Surface(NamedTuple):
 
 
 class Mould(NamedTuple):
-    """All that it takes to make one of pymunk's shapes."""
+    """One piece of a model."""
 
-    number: int
     surface: Surface
     piece: Piece
-    record: Pointer
     kind: int
-
-    def cast(self, body: Pointer) -> Pointer:
-        """A new shape on `body`, in no space."""
-        points, radius = self.piece.points, self.piece.radius
-        if len(points) == 1:
-            shape = lib.cpCircleShapeNew(body, radius, points[0])
-        elif len(points) > 2:
-            shape = lib.cpPolyShapeNewRaw(body, len(points), points, 0.0)
-        elif radius:
-            shape = lib.cpPolyShapeNewRaw(body, 4, _thin_box(points[0], points[1], radius * 1e-7), radius)
-        else:
-            shape = lib.cpSegmentShapeNew(body, points[0], points[1], 0.0)
-        lib.cpShapeSetUserData(shape, self.record)
-        # Pymunk multiplies two frictions, so their roots give the geometric mean.
-        lib.cpShapeSetFriction(shape, math.sqrt(self.surface.friction))
-        return shape
+    start: int
+    """Where its numbers are."""
 
 
 class Model:
-    """The pieces of some surfaces, in one block of numbers that the kernel reads."""
+    """The pieces of some surfaces, in one block of numbers that the kernel reads and pymunk's shapes point into."""
 
-    __slots__ = ("_base", "_ends", "moulds", "numbers", "shuffled", "surfaces")
+    __slots__ = ("_ends", "moulds", "numbers", "shuffled", "starts", "surfaces")
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         numbers: list[float] = []
-        found: list[tuple[Surface, Piece, int]] = []
+        self.moulds: list[Mould] = []
         self._ends = [0]
         for surface in surfaces:
             pieces = surface.geometry._pieces()
             # One reach for a whole geometry gives both sides of a seam the same tolerance.
             reach = max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
             for piece in pieces:
-                found.append((surface, piece, len(numbers)))
-                _write_record(numbers, len(found) - 1, surface, piece, reach)
+                self.moulds.append(Mould(surface, piece, _kind_of(surface, piece), len(numbers)))
+                numbers += _record(len(self.moulds) - 1, self.moulds[-1], reach)
             self._ends.append(len(numbers))
-        self.surfaces = tuple(surfaces)
-        self.numbers = memoryview(array("d", numbers))
-        self._base = ffi.from_buffer("double[]", self.numbers)
-        self.moulds = self.shuffled = [
-            Mould(number, surface, piece, self._base + start, _kind_of(surface, piece))
-            for number, (surface, piece, start) in enumerate(found)
-        ]
-        if len(found) > 8:
-            # Pymunk's tree never rebalances, and pieces added in order would make it a list.
-            self.shuffled = random.Random(0).sample(self.moulds, len(found))
+        self.surfaces, self.numbers = tuple(surfaces), memoryview(array("d", numbers))
+        # Pymunk's tree never rebalances, and many pieces added in order would make it a list.
+        self.shuffled = random.Random(0).sample(self.moulds, len(self.moulds)) if len(self.moulds) > 8 else self.moulds
+        self.starts = [mould.start for mould in self.shuffled]
 
     def numbers_of(self, surface: int) -> memoryview:
         """The pieces of one surface, as a probe."""
@@ -96,13 +73,25 @@ def _kind_of(surface: Surface, piece: Piece) -> int:
     return PLAIN if piece.edges is None and surface.one_way is None else JUDGED
 
 
-def _write_record(numbers: list[float], index: int, surface: Surface, piece: Piece, reach: float) -> None:
-    points = piece.points
+def _record(index: int, mould: Mould, reach: float) -> list[float]:
+    surface, piece, points = mould.surface, mould.piece, mould.piece.points
     rim = () if piece.edges is None else piece.edges + piece.neighbours
-    size = HEADER + 4 * len(points) + 2 + 6 * len(rim)
+    core = _thin_box(points[0], points[1], piece.radius * 1e-7) if len(points) == 2 and piece.radius else points
     own = -1 if piece.edges is None else len(piece.edges)
-    numbers += (size, index, surface.part, surface.sensor, surface.restitution, piece.radius, reach)
-    numbers += (len(points), own, len(rim))
+    numbers = [
+        0,
+        index,
+        surface.part,
+        surface.sensor,
+        surface.restitution,
+        piece.radius,
+        reach,
+        len(points),
+        own,
+        len(rim),
+    ]
+    # Pymunk multiplies two frictions, so their roots give the geometric mean.
+    numbers += (math.sqrt(surface.friction), mould.kind, len(core))
     for (ax, ay), (bx, by) in zip(points, points[1:] + points[:1], strict=True):
         length = math.hypot(bx - ax, by - ay) or 1.0
         numbers += (ax, ay, (by - ay) / length, (ax - bx) / length)
@@ -110,6 +99,10 @@ def _write_record(numbers: list[float], index: int, surface: Surface, piece: Pie
     for ax, ay, bx, by in rim:
         length = math.hypot(bx - ax, by - ay)
         numbers += (ax, ay, (by - ay) / length, (ax - bx) / length, bx, by)
+    for corner in core:
+        numbers += corner
+    numbers[0] = len(numbers)
+    return numbers
 
 
 def _thin_box(a: Point, b: Point, half_width: float) -> list[Point]:
@@ -119,3 +112,7 @@ def _thin_box(a: Point, b: Point, half_width: float) -> list[Point]:
     scale = half_width / math.hypot(bx - ax, by - ay)
     x, y = (by - ay) * scale, (ax - bx) * scale
     return [(ax + x, ay + y), (bx + x, by + y), (bx - x, by - y), (ax - x, ay - y)]
+
+
+POINT = memoryview(array("d", _record(0, Mould(Surface(Circle(1)), Piece(((0.0, 0.0),)), PLAIN, 0), 0.0)))
+"""A probe with one corner and no radius."""

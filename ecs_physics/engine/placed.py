@@ -75,10 +75,10 @@ class Placed(NamedTuple):
 def parse_record(data: bytes) -> Record:
     """One piece from its numbers."""
     numbers = array("d", data).tolist()
-    size, number, part, sensor, restitution, radius, reach, corners, own, _ = numbers[:HEADER]
+    _, number, part, sensor, restitution, radius, reach, corners, own, rim_count, *_ = numbers[:HEADER]
     rim_start = HEADER + 4 * int(corners) + 2
     sides: list[Side] = [numbers[at : at + 6] for at in range(HEADER, rim_start - 2, 4)]
-    rim: list[Side] = [numbers[at : at + 6] for at in range(rim_start, int(size), 6)]
+    rim: list[Side] = [numbers[at : at + 6] for at in range(rim_start, rim_start + 6 * int(rim_count), 6)]
     outline, own_runs = (sides, None) if own < 0 else (rim, rim[: int(own)])
     return Record(int(number), int(part), bool(sensor), restitution, radius, reach, sides, outline, own_runs)
 

@@ -1,19 +1,22 @@
 """The one sweep that serves shape casts, bullets and characters, and its standing counterpart."""
 
-import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ecs_physics.core.geometry import Geometry
+from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine import protocol
 from ecs_physics.engine.chipmunk import ALL_BITS
 from ecs_physics.engine.judge import faces
-from ecs_physics.engine.model import HEADER, Model, Surface
+from ecs_physics.engine.model import Model, Surface
 from ecs_physics.engine.rigid import Rigid
 
 RESTING = 0.01
 """Metres. An overlap of no more than this is a resting contact."""
+
+_probes: Memo[tuple[Geometry, memoryview]] = Memo(32)
+"""By identity, because to hash a geometry costs as much as to sweep it. Holding it keeps its id from being reused."""
 
 
 class Meeting(NamedTuple):
@@ -53,7 +56,7 @@ class Meeting(NamedTuple):
 
 def named(found: Iterable[protocol.Meeting]) -> list[Meeting]:
     """The kernel's tuples, nearest first, in an order that does not depend on pymunk's tree."""
-    meetings = [tuple.__new__(Meeting, each) for each in found]
+    meetings = [new(Meeting, each) for each in found]
     if len(meetings) > 1:
         meetings.sort(key=lambda each: (each.measure, -each.on_outline, each))
     return meetings
@@ -61,22 +64,8 @@ def named(found: Iterable[protocol.Meeting]) -> list[Meeting]:
 
 def probe_of(geometry: Geometry) -> memoryview:
     """A geometry's pieces, as the kernel takes them."""
-    return _small_probe(geometry) if len(geometry._pieces()) == 1 else Model([Surface(geometry)]).numbers
-
-
-@functools.lru_cache(maxsize=64)
-def _small_probe(geometry: Geometry) -> memoryview:
-    return Model([Surface(geometry)]).numbers
-
-
-def _point_probe() -> memoryview:
-    numbers = memoryview(bytearray(8 * (HEADER + 6))).cast("d")
-    numbers[0], numbers[7], numbers[8] = len(numbers), 1, -1
-    return numbers  # type: ignore[return-value]
-
-
-POINT = _point_probe()
-"""A probe with one corner and no radius."""
+    known = _probes.get(id(geometry)) or _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).numbers))
+    return known[1]
 
 
 def still_overlaps(owner: Rigid, part: int, other: Rigid) -> bool:

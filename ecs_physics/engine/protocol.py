@@ -58,8 +58,16 @@ class Kernel(Protocol):
     def use_table(self, rows: Records, /) -> None:
         """Take the array of `table.py`, anew each time that it grows."""
 
-    def adopt(self, slot: int, own_forces: bool, /) -> None:
-        """Track a body's last pose and, with `own_forces`, apply its gravity scale and damping."""
+    def create_body(self, slot: int, entity: int, dynamics: tuple[Any, ...], start: tuple[Any, ...], /) -> int:
+        """Add a body to the space and to the table, from the two tuples in `rigid.py`, and return its address."""
+
+    def create_shapes(
+        self, slot: int, first_id: int, pieces: memoryview, starts: list[int], filters: list[tuple[int, int, int]], /
+    ) -> tuple[int, ...]:
+        """Add a shape for each piece that starts at one of `starts`, with its part's filter. Returns the addresses."""
+
+    def adopt(self, slot: int, /) -> None:
+        """Take up a change of a body's gravity scale or damping in the table."""
 
     def step(self, dt: float, stamp: int, /) -> StepLog | None:
         """Step the space. A body's pose is noted when it first moves under a stamp. None if nothing happened."""

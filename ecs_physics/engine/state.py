@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ecs_physics.core.memo import new
 from ecs_physics.engine import hidden
 from ecs_physics.engine.chipmunk import lib
 from ecs_physics.engine.protocol import ANGLE, POSITION, SAVED_CONTACT, PairKey, Records, Slots
@@ -29,7 +30,7 @@ class SpaceState(NamedTuple):
         """What to create each body with."""
         columns = (self.bodies[name].tolist() for name in ("angle", "vx", "vy", "spin"))
         rows = zip(self.poses["origin"].tolist(), *columns, strict=True)
-        return [Kinematics((x, y), angle, (vx, vy), spin) for (x, y), angle, vx, vy, spin in rows]
+        return [new(Kinematics, ((x, y), angle, (vx, vy), spin)) for (x, y), angle, vx, vy, spin in rows]
 
 
 def _slots_of(rigids: Sequence[Rigid]) -> Slots:

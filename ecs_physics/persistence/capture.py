@@ -11,6 +11,7 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.components.joints.joint import Frame
 from ecs_physics.core.events import Contact, Events
 from ecs_physics.core.layers import ByNumber
+from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, POSITION, VELOCITY
 from ecs_physics.persistence.records import (
     BodyRecord,
@@ -23,9 +24,6 @@ from ecs_physics.persistence.records import (
 )
 from ecs_physics.systems import rebuild
 from ecs_physics.systems.simulation import Simulation
-
-_new = tuple.__new__
-"""Three times as quick as a named tuple's own constructor."""
 
 
 def capture(simulation: Simulation) -> tuple[WorldState, dict[int, Character], object]:
@@ -77,7 +75,7 @@ def state_hash(simulation: Simulation) -> str:
 
 
 def _body_record(body: Body) -> BodyRecord:
-    return _new(BodyRecord, (body._id, body._slot, body._generation, body._options, body.layer._key, body._shape))
+    return new(BodyRecord, (body._id, body._slot, body._generation, body._options, body.layer._key, body._shape))
 
 
 def _joint_record(joint: Joint) -> JointRecord:
@@ -102,9 +100,7 @@ class _Noted:
             if id(contact._layers) not in numbers:
                 numbers[id(contact._layers)] = len(self.tables)
                 self.tables.append(contact._layers)
-        return [
-            _new(ContactRecord, (each._key, each._touch, numbers[id(each._layers)], each.step)) for each in contacts
-        ]
+        return [new(ContactRecord, (each._key, each._touch, numbers[id(each._layers)], each.step)) for each in contacts]
 
     def events(self, events: Events) -> EventsRecord:
         self.departed.update(body for joint in events.broken for body in (joint.a, joint.b) if body and not body.alive)

@@ -68,6 +68,7 @@ class Clock(NamedTuple):
     """The stepper's fields of the same names."""
 
     time: float
+    time_error: float
     step_count: int
     alpha: float
     paused: bool

@@ -42,6 +42,7 @@ def checked_state(state: WorldState) -> WorldState:
     checks.point("gravity", state.gravity)
     clock = state.clock
     _require(0 <= clock.alpha < 1 and 0 <= clock.time <= checks.FINITE and 0 <= clock.step_count < 1 << 62, "the clock")
+    _require(abs(clock.time_error) < 1, "the clock")
     _require(clock.last_dt == 0 or SHORTEST_STEP <= clock.last_dt <= LONGEST_STEP, "the last step's length")
     _require(state.space.last_dt == 0 or SHORTEST_STEP / 1e3 <= state.space.last_dt <= LONGEST_STEP, "the last substep")
     checks.whole("substeps", clock.last_substeps, 1, 1_000)

@@ -14,7 +14,7 @@ from playground import history, playground, portable
 import ecs_physics as ep
 from ecs_physics import Body, Shape, World
 from ecs_physics.engine import kernel, protocol
-from ecs_physics.engine.probe import POINT
+from ecs_physics.engine.model import POINT
 
 pytestmark = pytest.mark.skipif(not ep.accelerated, reason="needs the compiled kernel")
 

@@ -135,7 +135,7 @@ def test_a_dask_cluster_gives_the_serial_bits(snapshot, serial):
         assert_prints(run_script(sweep, "--scheduler", cluster.scheduler_address), serial)
 
 
-def test_dask_workers_with_several_threads_are_refused():
+def test_a_dask_worker_with_several_threads_gives_them_too(serial):
     with local_cluster(n_workers=1, threads_per_worker=2, processes=False, protocol="tcp://") as cluster:
         done = run_script(sweep, "--scheduler", cluster.scheduler_address)
-    assert done.returncode == 2 and "--nthreads 1" in done.stderr
+    assert_prints(done, serial)

@@ -36,7 +36,8 @@ def has(thing, **expected):
 
 def test_settings(world, saved, sample):
     has(world, gravity=(0.5, -20), dt=0.01, length_unit=2, time=0)
-    assert tuple(world._registry.space.settings) == (0.01, 2, 12, 3, True, inf, False, 4)
+    assert (world.dt, world.length_unit, world.iterations, world.substeps) == (0.01, 2, 12, 3)
+    assert (world.sleep, world.bounce_threshold, world.simd, world.max_steps) == (True, inf, False, 4)
     assert json.loads(saved(world))["world"] == json.loads(sample.read_bytes())["world"]
 
 

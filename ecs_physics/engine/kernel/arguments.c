@@ -79,6 +79,27 @@ int is_open(const Kernel *kernel)
     return 0;
 }
 
+cpBody *body_in(const Kernel *kernel, int64_t slot)
+{
+    const Row *rows = kernel->table.buf;
+    if (slot >= 0 && (size_t)slot < row_count(kernel) && rows[slot].address) return (cpBody *)(uintptr_t)rows[slot].address;
+    PyErr_Format(PyExc_IndexError, "slot %lld holds no body", (long long)slot);
+    return NULL;
+}
+
+/* The piece that starts at a place in a buffer, if all of it is there. */
+const Piece *piece_at(const double *numbers, size_t at, size_t size)
+{
+    const size_t header = sizeof(Piece) / sizeof(double);
+    const Piece *piece = at < size && size - at >= header ? (const Piece *)(numbers + at) : NULL;
+    if (piece && piece->corner_count >= 1 && piece->corner_count <= MAX_CORNERS && piece->rim_count >= 0 &&
+        piece->core_count >= 1 && piece->size <= (double)(size - at) &&
+        piece->size == header + 4 * piece->corner_count + 2 + 6 * piece->rim_count + 2 * piece->core_count)
+        return piece;
+    PyErr_SetString(PyExc_ValueError, "the buffer is not a list of pieces");
+    return NULL;
+}
+
 static void keep_shape(cpShape *shape, void *shapes)
 {
     cpShape **kept = list_push(shapes, sizeof shape);

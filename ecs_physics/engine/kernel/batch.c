@@ -129,9 +129,8 @@ static int cast_batch(const Kernel *kernel, const Vec *starts, const Vec *ends, 
         for (size_t i = 0; i < count; i++) region = box_joined(region, box_joined(box_at(starts[i]), box_at(ends[i])));
         double margin = margin_in(region);
         region = box_grown(region, margin);
-        if (shapes_in(kernel, region, filter, &shapes) && shapes.count)
-            gridded = shapes.count <= MOST_SHAPES_A_RAY * count && shapes.count < INT_MAX / MOST_CELLS_A_SHAPE &&
-                      build(&grid, &shapes, region, margin);
+        gridded = gather_if_few(kernel, region, MOST_SHAPES_A_RAY * count, filter, &shapes) && shapes.count &&
+                  shapes.count < INT_MAX / MOST_CELLS_A_SHAPE && build(&grid, &shapes, region, margin);
     }
     for (size_t i = 0; i < count; i++) {
         Ray ray = ray_between(starts[i], ends[i]);

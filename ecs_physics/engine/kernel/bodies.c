@@ -33,23 +33,19 @@ static void accelerate(cpBody *body, cpVect gravity, double unused, double dt)
     cpBodyUpdateVelocity(body, add(times(gravity, row->gravity_scale), drag), angular, dt);
 }
 
-static cpBody *body_in(const Kernel *kernel, int64_t slot)
+void hook_body(cpBody *body, const Row *row)
 {
-    const Row *rows = kernel->table.buf;
-    if (slot >= 0 && (size_t)slot < row_count(kernel) && rows[slot].address) return (cpBody *)(uintptr_t)rows[slot].address;
-    PyErr_Format(PyExc_IndexError, "slot %lld holds no body", (long long)slot);
-    return NULL;
+    int plain = row->gravity_scale == 1 && row->linear_damping == 0 && row->angular_damping == 0;
+    cpBodySetPositionUpdateFunc(body, move);
+    cpBodySetVelocityUpdateFunc(body, plain ? cpBodyUpdateVelocity : accelerate);
 }
 
 METHOD(adopt)
 {
     long long slot;
-    int own_forces;
-    if (!PyArg_ParseTuple(arguments, "Lp", &slot, &own_forces) || !is_open(kernel)) return NULL;
-    cpBody *body = body_in(kernel, slot);
+    cpBody *body = PyArg_ParseTuple(arguments, "L", &slot) && is_open(kernel) ? body_in(kernel, slot) : NULL;
     if (!body) return NULL;
-    cpBodySetPositionUpdateFunc(body, move);
-    cpBodySetVelocityUpdateFunc(body, own_forces ? accelerate : cpBodyUpdateVelocity);
+    hook_body(body, row_of(kernel, body));
     Py_RETURN_NONE;
 }
 
@@ -106,7 +102,12 @@ static void write_field(const Kernel *kernel, cpBody *body, int field, double *v
     case VELOCITY: cpBodySetVelocity(body, vec(values[0], values[1])); return;
     case ANGULAR_VELOCITY: cpBodySetAngularVelocity(body, *values); return;
     case LOAD: cpBodySetForce(body, vec(values[0], values[1])); cpBodySetTorque(body, values[2]); return;
-    case POSITION: position = vec(values[0], values[1]); break;
+    case POSITION:
+        position = cpBodyGetPosition(body);
+        /* Drops the push-out that is pending from the old place. */
+        if (position.x != values[0] || position.y != values[1]) cpBodyUpdatePosition(body, 0);
+        position = vec(values[0], values[1]);
+        break;
     case ANGLE: position = cpBodyGetPosition(body); cpBodySetAngle(body, *values); break;
     default: return;
     }

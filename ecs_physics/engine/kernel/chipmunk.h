@@ -70,6 +70,22 @@ enum { CP_ARBITER_STATE_NORMAL = 1, CP_ARBITER_STATE_CACHED = 3 };
     X(void, cpSpaceSegmentQuery, (cpSpace *, cpVect, cpVect, double, cpShapeFilter, \
                                   void (*)(cpShape *, cpVect, cpVect, double, void *), void *)) \
     X(cpShape *, cpSpaceSegmentQueryFirst, (cpSpace *, cpVect, cpVect, double, cpShapeFilter, cpSegmentQueryInfo *)) \
+    X(void, cpSpaceSetShapeIDCounter, (cpSpace *, uintptr_t)) \
+    X(cpBody *, cpSpaceAddBody, (cpSpace *, cpBody *)) \
+    X(cpShape *, cpSpaceAddShape, (cpSpace *, cpShape *)) \
+    X(cpShape *, cpCircleShapeNew, (cpBody *, double, cpVect)) \
+    X(cpShape *, cpSegmentShapeNew, (cpBody *, cpVect, cpVect, double)) \
+    X(cpShape *, cpPolyShapeNewRaw, (cpBody *, int, const cpVect *, double)) \
+    X(void, cpShapeSetUserData, (cpShape *, void *)) \
+    X(void, cpShapeSetFriction, (cpShape *, double)) \
+    X(void, cpShapeSetSensor, (cpShape *, unsigned char)) \
+    X(void, cpShapeSetCollisionType, (cpShape *, uintptr_t)) \
+    X(void, cpShapeSetFilter, (cpShape *, cpShapeFilter)) \
+    X(cpBody *, cpBodyNew, (double, double)) \
+    X(cpBody *, cpBodyNewKinematic, (void)) \
+    X(cpBody *, cpBodyNewStatic, (void)) \
+    X(void, cpBodySetUserData, (cpBody *, void *)) \
+    X(void, cpBodySetCenterOfGravity, (cpBody *, cpVect)) \
     X(cpBody *, cpShapeGetBody, (const cpShape *)) \
     X(cpBB, cpShapeGetBB, (const cpShape *)) \
     X(cpShapeFilter, cpShapeGetFilter, (const cpShape *)) \

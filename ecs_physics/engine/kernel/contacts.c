@@ -53,12 +53,6 @@ void log_end(Kernel *kernel, const cpArbiter *arbiter)
     if (key) key_of(arbiter, key);
 }
 
-static void on_begin(cpArbiter *arbiter, cpSpace *space, void *kernel)
-{
-    if (!status_of(arbiter) && cpShapeGetCollisionType(arbiter->a) == PLAIN && cpShapeGetCollisionType(arbiter->b) == PLAIN)
-        log_begin(kernel, arbiter);
-}
-
 static void on_separate(cpArbiter *arbiter, cpSpace *space, void *kernel)
 {
     if (status_of(arbiter) == LOGGED) log_end(kernel, arbiter);
@@ -88,6 +82,13 @@ static int ask_judge(Kernel *kernel, cpArbiter *arbiter)
     int touching = verdict == Py_True;
     Py_DECREF(verdict);
     return touching;
+}
+
+static void on_begin(cpArbiter *arbiter, cpSpace *space, void *kernel)
+{
+    if (status_of(arbiter) || cpShapeGetCollisionType(arbiter->a) != PLAIN || cpShapeGetCollisionType(arbiter->b) != PLAIN) return;
+    if (arbiter->n.x == 0 && arbiter->n.y == 0) ask_judge(kernel, arbiter);
+    log_begin(kernel, arbiter);
 }
 
 static void on_pre_solve(cpArbiter *arbiter, cpSpace *space, void *kernel)

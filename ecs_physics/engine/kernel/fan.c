@@ -12,8 +12,13 @@ typedef struct {
     Ray ray;
     RayHit best;
     double bearing;
-    int next; /* In the same sector, or -1. */
 } Beam;
+
+/* What the search reads of a beam, packed in the order of the sectors. */
+typedef struct {
+    double bearing, distance;
+    Beam *beam;
+} Spoke;
 
 typedef struct {
     const cpShape *shape;
@@ -26,7 +31,8 @@ typedef struct {
     Vec origin, ahead;
     double range, margin, first_bearing, sectors_a_bearing;
     Beam *beams;
-    int *sectors, count;
+    Spoke *spokes;
+    int *sectors, count; /* Where each sector's spokes start. */
 } Fan;
 
 /* Rises with the angle from straight ahead, from -2 to 2, and costs one division. */
@@ -43,32 +49,31 @@ static int sector_of(const Fan *fan, double bearing)
 
 static void sort_into_sectors(Fan *fan)
 {
-    double last_bearing = -2;
-    fan->first_bearing = 2;
+    double first = 2, last = -2;
     for (int i = 0; i < fan->count; i++) {
         double bearing = fan->beams[i].bearing = bearing_of(fan, fan->beams[i].ray.direction);
-        fan->first_bearing = least(fan->first_bearing, bearing);
-        last_bearing = most(last_bearing, bearing);
-        fan->sectors[i] = -1;
+        first = least(first, bearing);
+        last = most(last, bearing);
     }
-    fan->sectors_a_bearing = fan->count / (last_bearing - fan->first_bearing + 1e-9);
-    for (int i = 0; i < fan->count; i++) {
-        int *sector = &fan->sectors[sector_of(fan, fan->beams[i].bearing)];
-        fan->beams[i].next = *sector;
-        *sector = i;
-    }
+    fan->first_bearing = first;
+    fan->sectors_a_bearing = fan->count / (last - first + 1e-9);
+    memset(fan->sectors, 0, ((size_t)fan->count + 1) * sizeof(int));
+    for (int i = 0; i < fan->count; i++) fan->sectors[sector_of(fan, fan->beams[i].bearing)]++;
+    for (int i = 1; i <= fan->count; i++) fan->sectors[i] += fan->sectors[i - 1];
+    for (Beam *beam = fan->beams; beam < fan->beams + fan->count; beam++)
+        fan->spokes[--fan->sectors[sector_of(fan, beam->bearing)]] = (Spoke){beam->bearing, fan->range, beam};
 }
 
 static void try_span(Fan *fan, const Target *target, double from, double to)
 {
     Placed placed = {NULL};
-    for (int sector = sector_of(fan, from), last = sector_of(fan, to); sector <= last; sector++)
-        for (int i = fan->sectors[sector]; i >= 0; i = fan->beams[i].next) {
-            Beam *beam = &fan->beams[i];
-            if (beam->best.distance < target->nearest || beam->bearing < from || beam->bearing > to) continue;
-            if (!placed.piece) placed = placed_of(target->shape);
-            ray_meets(&beam->ray, &placed, target->nearest == 0, &beam->best);
-        }
+    Spoke *spoke = fan->spokes + fan->sectors[sector_of(fan, from)], *end = fan->spokes + fan->sectors[sector_of(fan, to) + 1];
+    for (; spoke < end; spoke++) {
+        if (!((spoke->distance >= target->nearest) & (spoke->bearing >= from) & (spoke->bearing <= to))) continue;
+        if (!placed.piece) placed = placed_of(target->shape);
+        ray_meets(&spoke->beam->ray, &placed, target->nearest == 0, &spoke->beam->best);
+        spoke->distance = spoke->beam->best.distance;
+    }
 }
 
 static void try_target(Fan *fan, const Target *target)
@@ -77,11 +82,13 @@ static void try_target(Fan *fan, const Target *target)
         try_span(fan, target, -2, 2);
         return;
     }
-    cpBB box = target->box;
-    double near_x = box.l > 0 ? box.l : box.r, near_y = box.b > 0 ? box.b : box.t;
-    Vec clockwise = vec(box.b > 0 ? box.r : box.t < 0 ? box.l : near_x, box.l > 0 ? box.b : box.r < 0 ? box.t : near_y);
-    Vec counter = vec(box.b > 0 ? box.l : box.t < 0 ? box.r : near_x, box.l > 0 ? box.t : box.r < 0 ? box.b : near_y);
-    double from = bearing_of(fan, clockwise), to = bearing_of(fan, counter);
+    /* The two corners that bound the view of the box, picked by table because branches would be coin tosses. */
+    const cpBB *box = &target->box;
+    const double xs[2] = {box->l, box->r}, ys[2] = {box->b, box->t};
+    int right = box->l > 0, left = box->r < 0, above = box->b > 0, below = box->t < 0;
+    int level = !(above | below), plumb = !(left | right);
+    double from = bearing_of(fan, vec(xs[above | (level & left)], ys[left | (plumb & below)]));
+    double to = bearing_of(fan, vec(xs[below | (level & left)], ys[right | (plumb & below)]));
     try_span(fan, target, from, from <= to ? to : 2);
     if (from > to) try_span(fan, target, -2, to);
 }
@@ -113,9 +120,10 @@ static cpBB aim(Fan *fan, const double *angles)
     for (int i = 0; i < fan->count; i++) {
         Vec direction = vec(cos(angles[i]), sin(angles[i]));
         Beam *beam = &fan->beams[i];
-        beam->ray = (Ray){fan->origin, add(fan->origin, times(direction, fan->range)), direction, fan->range};
+        Vec end = add(fan->origin, times(direction, fan->range));
+        beam->ray = (Ray){fan->origin, end, direction, fan->range};
         beam->best = miss_of(&beam->ray);
-        region = box_joined(region, box_at(beam->ray.end));
+        region = box_joined(region, box_at(end));
         sum = add(sum, direction);
     }
     /* Bearings jump at the back, so a narrow fan must look ahead to spread over all the sectors. */
@@ -128,21 +136,20 @@ static int cast_fan(const Kernel *kernel, Fan *fan, const double *angles, cpShap
 {
     List shapes = {0};
     cpBB region = aim(fan, angles);
-    int whole = fan->count >= FEWEST_RAYS, done = !whole || shapes_in(kernel, region, filter, &shapes);
-    whole = whole && done && shapes.count <= MOST_SHAPES_A_RAY * (size_t)fan->count;
+    int whole = fan->count >= FEWEST_RAYS && gather_if_few(kernel, region, MOST_SHAPES_A_RAY * (size_t)fan->count, filter, &shapes);
     Target *targets = whole ? malloc((shapes.count + 1) * sizeof *targets) : NULL;
     if (targets) {
         sort_into_sectors(fan);
         try_targets(fan, &shapes, targets);
     }
-    for (int i = 0; done && i < fan->count; i++) {
+    for (int i = 0; i < fan->count; i++) {
         Beam *beam = &fan->beams[i];
         if (!targets) beam->best = cast_in_tree(kernel, &beam->ray, filter);
         write_result(kernel, results, (size_t)i, &beam->ray, &beam->best);
     }
     free(targets);
     free(shapes.items);
-    return done;
+    return !shapes.failed;
 }
 
 METHOD(scan)
@@ -160,9 +167,10 @@ METHOD(scan)
     for (size_t i = 0; i < count; i++) valid &= fabs(((double *)angles.buf)[i]) <= LIMIT;
     if (valid && take_results(arrays, count, &results)) {
         fan.count = (int)count;
-        fan.beams = count < INT_MAX / MOST_SHAPES_A_RAY ? malloc((count + 1) * (sizeof(Beam) + sizeof(int))) : NULL;
+        fan.beams = count < INT_MAX / MOST_SHAPES_A_RAY ? malloc((count + 1) * (sizeof(Beam) + sizeof(Spoke) + sizeof(int))) : NULL;
         if (fan.beams) {
-            fan.sectors = (int *)(fan.beams + count);
+            fan.spokes = (Spoke *)(fan.beams + count);
+            fan.sectors = (int *)(fan.spokes + count);
             done = cast_fan(kernel, &fan, angles.buf, filter, &results);
         } else {
             PyErr_NoMemory();

@@ -12,9 +12,10 @@
 #define SLACK 1e-13 /* Of the coordinates' size: nearer than this counts as touching, or as a tie. */
 #define MAX_CORNERS 64
 
-/* A convex piece of a shape, as `model.py` lays it out. The numbers go on with its corners, then its rim. */
+/* A convex piece of a shape, as `model.py` lays it out. The numbers go on with its corners, its rim and its core. */
 typedef struct {
     double size, index, part, sensor, restitution, radius, reach, corner_count, own_count, rim_count;
+    double friction, kind, core_count; /* What pymunk's shape is made with. */
     double numbers[];
 } Piece;
 
@@ -80,11 +81,13 @@ static inline Placed placed_of(const cpShape *shape)
                     filter.group, filter.categories};
 }
 
+/* A power of two is its own exponent as a double. */
 static inline int layer_number(unsigned int bit)
 {
-    int number = 1;
-    while (bit >>= 1) number++;
-    return number;
+    double value = bit;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (int)(bits >> 52) - 1022;
 }
 
 /* arguments.c */
@@ -95,7 +98,12 @@ int take_buffer(PyObject *object, Py_buffer *view, const char *formats, size_t i
 int take_filter(PyObject *mask, PyObject *ignored, cpShapeFilter *filter);
 int take_plain_point(PyObject *object, Vec *point);
 int is_open(const Kernel *kernel);
+cpBody *body_in(const Kernel *kernel, int64_t slot);
+const Piece *piece_at(const double *numbers, size_t at, size_t size);
 int shapes_in(const Kernel *kernel, cpBB box, cpShapeFilter filter, List *shapes);
+
+/* bodies.c */
+void hook_body(cpBody *body, const Row *row);
 
 /* seams.c */
 int faces_outward(const Placed *placed, Vec point, Vec normal);
@@ -105,6 +113,7 @@ void hook_contacts(Kernel *kernel);
 PyObject *take_contacts(Kernel *kernel, PyObject *runaways);
 
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *arguments)
+METHOD(create_body); METHOD(create_shapes);
 METHOD(adopt); METHOD(step); METHOD(gather); METHOD(scatter);
 METHOD(save_contacts); METHOD(load_contacts);
 METHOD(raycast_all); METHOD(raycast_many); METHOD(scan);

@@ -5,6 +5,7 @@
 #include "rays.h"
 
 #define PARALLEL 1e-12
+#define AS_SQUARE 1e-9 /* So that rounding does not pick the face where a ray meets a corner head-on. */
 
 typedef struct {
     Vec start, direction;
@@ -18,7 +19,7 @@ typedef enum { OUTSIDE, ON_SURFACE, INSIDE } Place;
 static void offer(Cast *cast, double distance, Vec normal)
 {
     if (distance < cast->distance - cast->slack ||
-        (distance <= cast->distance + cast->slack && dot(normal, cast->direction) < dot(cast->normal, cast->direction))) {
+        (distance <= cast->distance + cast->slack && dot(normal, cast->direction) < dot(cast->normal, cast->direction) - AS_SQUARE)) {
         cast->distance = distance;
         cast->normal = normal;
     }
@@ -28,11 +29,13 @@ static void offer(Cast *cast, double distance, Vec normal)
 static inline void cross_edge(Cast *cast, Vec a, Vec b, Vec normal)
 {
     double closing = -dot(normal, cast->direction);
-    if (closing <= PARALLEL) return;
     a = sub(a, cast->start);
     b = sub(b, cast->start);
     double height = -dot(normal, a);
-    if (height <= cast->slack || cross(cast->direction, a) < -cast->slack || cross(cast->direction, b) > cast->slack) return;
+    /* One branch, where four would each be a coin toss. */
+    if (!((closing > PARALLEL) & (height > cast->slack) & (cross(cast->direction, a) >= -cast->slack) &
+          (cross(cast->direction, b) <= cast->slack)))
+        return;
     /* A nearly parallel ray may cross the edge's line far from the edge. */
     double to_a = dot(cast->direction, a), to_b = dot(cast->direction, b);
     double distance = clamped(height / closing, least(to_a, to_b), most(to_a, to_b));
@@ -48,6 +51,14 @@ static inline void cross_circle(Cast *cast, Vec centre, double radius)
     aside = clamped(aside, -radius, radius);
     double back = sqrt(radius * radius - aside * aside);
     offer(cast, most(along - back, 0), over(turned(vec(-back, -aside), direction), radius));
+}
+
+/* A ray along a line's own axis meets it end-on. */
+static void cross_tip(Cast *cast, const Edge *line)
+{
+    Vec a = sub(line->a, cast->start), b = sub(line->b, cast->start);
+    if (most(fabs(cross(cast->direction, a)), fabs(cross(cast->direction, b))) <= cast->slack && dot(cast->direction, a) > 0)
+        offer(cast, dot(cast->direction, a), negated(cast->direction));
 }
 
 static inline int outline_count(const Piece *piece) { return (int)(has_seams(piece) ? piece->rim_count : piece->corner_count); }
@@ -117,6 +128,7 @@ static void cast_at_rounded(Cast *cast, const Piece *piece, int may_start_within
         Vec out = times(side->normal, radius);
         if (piece->corner_count == 2) cross_edge(cast, add(side->a, out), add(side->b, out), side->normal);
         if (radius > 0) cross_circle(cast, side->a, radius);
+        else cross_tip(cast, side);
     }
 }
 
@@ -126,9 +138,9 @@ int precedes(const RayHit *a, const RayHit *b)
     if (fabs(a->distance - b->distance) > most(a->slack, b->slack)) return a->distance < b->distance;
     if (a->id != b->id) return a->id < b->id;
     if (a->part != b->part) return a->part < b->part;
-    if (a->opposition != b->opposition) return a->opposition > b->opposition;
-    if (a->distance != b->distance) return a->distance < b->distance;
-    return a->normal.x != b->normal.x ? a->normal.x < b->normal.x : a->normal.y < b->normal.y;
+    if (fabs(a->opposition - b->opposition) > AS_SQUARE) return a->opposition > b->opposition;
+    if (a->normal.x != b->normal.x) return a->normal.x < b->normal.x;
+    return a->normal.y != b->normal.y ? a->normal.y < b->normal.y : a->distance < b->distance;
 }
 
 void ray_meets(const Ray *ray, const Placed *placed, int may_start_within, RayHit *best)

@@ -52,6 +52,17 @@ RayHit cast_in_tree(const Kernel *kernel, const Ray *ray, cpShapeFilter filter)
     return search.best;
 }
 
+/* Gets the shapes in a region, unless there are too many for that to pay. Merely to count a large world's would cost
+ * more than a few rays through the tree, so a small box in the middle is counted first. */
+int gather_if_few(const Kernel *kernel, cpBB region, size_t most_shapes, cpShapeFilter filter, List *shapes)
+{
+    Vec middle = vec((region.l + region.r) / 2, (region.b + region.t) / 2);
+    Vec half = vec((region.r - region.l) / 32, (region.t - region.b) / 32);
+    cpBB sample = {middle.x - half.x, middle.y - half.y, middle.x + half.x, middle.y + half.y};
+    return shapes_in(kernel, sample, filter, shapes) && shapes->count <= 4 + most_shapes / 128 &&
+           shapes_in(kernel, region, filter, shapes) && shapes->count <= most_shapes;
+}
+
 static PyObject *hit_to_python(const Ray *ray, const RayHit *hit)
 {
     Vec point = point_at(ray, hit->distance);

@@ -43,6 +43,7 @@ void ray_meets(const Ray *ray, const Placed *placed, int may_start_within, RayHi
 
 /* rays.c */
 RayHit cast_in_tree(const Kernel *kernel, const Ray *ray, cpShapeFilter filter);
+int gather_if_few(const Kernel *kernel, cpBB region, size_t most_shapes, cpShapeFilter filter, List *shapes);
 int take_results(PyObject *arrays, size_t count, Results *results);
 void release_results(Results *results);
 void write_result(const Kernel *kernel, Results *results, size_t i, const Ray *ray, const RayHit *hit);

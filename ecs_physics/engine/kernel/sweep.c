@@ -77,6 +77,10 @@ static void advance(Probe *probe, const Target *target, Vec move, double graze)
     Vec across = vec(-move.y / length, move.x / length), normal, next_normal;
     Span own = span_along(&probe->mover, across), other = span_along(&target->hull, across);
     if (least(own.high - other.low, other.high - own.low) <= graze + slack) return;
+    if (probe->first_only && probe->nearest < 1) {
+        Vec along = over(move, length);
+        if (span_along(&target->hull, along).low - span_along(&probe->mover, along).high > probe->nearest * length + 4 * slack) return;
+    }
 
     double share = 0, first_gap = gap_between(&probe->mover, vec(0, 0), &target->hull, slack, &normal), gap = first_gap;
     if (-dot(normal, move) <= PARALLEL * length) return;
@@ -114,22 +118,16 @@ static void travel(Probe *probe)
         if (-gap <= probe->resting) graze = most(graze, -gap);
         else if (probe->first_only) meet(probe, &target, vec(0, 0), 0, gap, 0, normal);
     }
+    /* Most of what is in the box around a long, slanted move is far to the side of it. */
+    Vec across = vec(-probe->move.y, probe->move.x);
     for (size_t i = 0; i < probe->shapes.count; i++) {
+        cpBB box = cpShapeGetBB(((cpShape **)probe->shapes.items)[i]);
+        Vec offset = vec(box.l + box.r - start.l - start.r, box.b + box.t - start.b - start.t);
+        Vec size = vec(box.r - box.l + start.r - start.l, box.t - box.b + start.t - start.b);
+        if (fabs(dot(across, offset)) > fabs(across.x) * size.x + fabs(across.y) * size.y) continue;
         place_target(probe, i, &target);
         advance(probe, &target, sub(probe->move, times(cpBodyGetVelocity(target.placed.body), probe->during)), graze);
     }
-}
-
-/* The next piece in a buffer, if all of it is there. */
-static const Piece *piece_at(const double *numbers, size_t left)
-{
-    const Piece *piece = (const Piece *)numbers;
-    double header = sizeof(Piece) / sizeof(double);
-    if (left >= header && piece->corner_count >= 1 && piece->corner_count <= MAX_CORNERS &&
-        piece->size >= header + 4 * piece->corner_count + 2 && piece->size <= (double)left)
-        return piece;
-    PyErr_SetString(PyExc_ValueError, "the probe is not a list of pieces");
-    return NULL;
 }
 
 static PyObject *meeting_to_python(const void *item)
@@ -154,7 +152,7 @@ static PyObject *run(Probe *probe, PyObject *pieces, double angle, PyObject *mas
     probe->rotation = vec(cos(angle), sin(angle));
     probe->nearest = INFINITY;
     size_t at = 0, size = (size_t)view.len / 8;
-    for (; at < size && (probe->piece = piece_at((double *)view.buf + at, size - at)); at += (size_t)probe->piece->size) {
+    for (; at < size && (probe->piece = piece_at(view.buf, at, size)); at += (size_t)probe->piece->size) {
         place_hull(&probe->mover, probe->piece, probe->position, probe->rotation);
         probe->mover.radius += probe->skin;
         cpBB box = box_of(&probe->mover);

@@ -3,11 +3,11 @@
 Each expression is written in the same order as in C, so that both round alike. The C files explain the algorithms.
 """
 
-from ecs_physics.engine.portable.bodies import BodyLoops
 from ecs_physics.engine.portable.contact_state import ContactState
+from ecs_physics.engine.portable.creation import Creation
 from ecs_physics.engine.portable.rays import RayLoops
 from ecs_physics.engine.portable.sweep import SweepLoops
 
 
-class PortableKernel(BodyLoops, ContactState, RayLoops, SweepLoops):
+class PortableKernel(Creation, ContactState, RayLoops, SweepLoops):
     """Implements `protocol.Kernel`."""

@@ -29,9 +29,10 @@ class BodyLoops(ContactLog):
             raise IndexError("a slot holds no body")
         return [ffi.cast("cpBody *", address) for address in addresses.tolist()]
 
-    def adopt(self, slot: int, own_forces: bool, /) -> None:
-        body = ffi.cast("cpBody *", int(self.table["address"][slot]))
-        lib.cpBodySetVelocityUpdateFunc(body, _ACCELERATE if own_forces else ffi.addressof(lib, "cpBodyUpdateVelocity"))
+    def adopt(self, slot: int, /) -> None:
+        row = self.table[slot].item()
+        update = ffi.addressof(lib, "cpBodyUpdateVelocity") if row[3:6] == (1, 0, 0) else _ACCELERATE
+        lib.cpBodySetVelocityUpdateFunc(ffi.cast("cpBody *", row[0]), update)
 
     def step(self, dt: float, stamp: int, /) -> StepLog | None:
         slots, state = self._read_all()
@@ -49,9 +50,16 @@ class BodyLoops(ContactLog):
         self.began, self.ended = [], []
         return log if any(log) else None
 
+    @functools.cached_property
+    def _batch(self) -> tuple[Pointer, Pointer, Pointer]:
+        integers = ffi.gc(lib.pmIntArrayNew(0), lib.pmIntArrayFree)
+        floats = ffi.gc(lib.pmFloatArrayNew(0), lib.pmFloatArrayFree)
+        fields = lib.BODY_ID | lib.ANGLE | lib.POSITION | lib.VELOCITY | lib.ANGULAR_VELOCITY
+        return ffi.new("pmBatchedData *", (integers, floats, fields)), integers, floats
+
     def _read_all(self) -> tuple[Slots, Floats]:
         """Every body's slot, and its angle, position, velocity and spin, through pymunk's own loop in C."""
-        batch, integers, floats = _batch()
+        batch, integers, floats = self._batch
         integers.num = floats.num = 0
         lib.cpSpaceEachBody(self.space, ffi.addressof(lib, "pmSpaceBodyGetIteratorFuncBatched"), batch)
         slots = np.frombuffer(ffi.buffer(integers.arr, integers.num * ffi.sizeof("uintptr_t")), np.uintp)
@@ -77,19 +85,13 @@ class BodyLoops(ContactLog):
                 lib.cpBodySetForce(body, value[:2])
                 lib.cpBodySetTorque(body, value[2])
             else:
-                position = lib.cpBodyGetPosition(body) if field == ANGLE else value
+                position = lib.cpBodyGetPosition(body)
                 if field == ANGLE:
                     lib.cpBodySetAngle(body, value)
-                lib.cpBodySetPosition(body, position)
+                elif value != [position.x, position.y]:
+                    lib.cpBodyUpdatePosition(body, 0.0)
+                lib.cpBodySetPosition(body, position if field == ANGLE else value)
                 lib.cpSpaceReindexShapesForBody(self.space, body)
-
-
-@functools.cache
-def _batch() -> tuple[Pointer, Pointer, Pointer]:
-    """One set of pymunk's growing buffers serves every space."""
-    integers, floats = lib.pmIntArrayNew(0), lib.pmFloatArrayNew(0)
-    fields = lib.BODY_ID | lib.ANGLE | lib.POSITION | lib.VELOCITY | lib.ANGULAR_VELOCITY
-    return ffi.new("pmBatchedData *", (integers, floats, fields)), integers, floats
 
 
 def _accelerate(body: Pointer, gravity: Pointer, _: float, dt: float) -> None:

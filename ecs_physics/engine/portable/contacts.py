@@ -64,6 +64,8 @@ class ContactLog:
 
     def on_begin(self, arbiter: Pointer) -> None:
         if not status_of(arbiter) and _kinds(arbiter) == (PLAIN, PLAIN):
+            if arbiter.n.x == 0 and arbiter.n.y == 0:
+                self._judge(address_of(arbiter))
             self._log_begin(arbiter)
 
     def on_separate(self, arbiter: Pointer) -> None:

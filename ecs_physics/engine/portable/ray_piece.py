@@ -6,6 +6,7 @@ from ecs_physics.core.vectors import Point
 from ecs_physics.engine.placed import Record, Side, from_segment
 
 PARALLEL = 1e-12
+AS_SQUARE = 1e-9
 
 OUTSIDE, ON_SURFACE, INSIDE = range(3)
 
@@ -33,7 +34,7 @@ class Cast:
     def _offer(self, distance: float, nx: float, ny: float) -> None:
         if distance < self.distance - self.slack or (
             distance <= self.distance + self.slack
-            and nx * self.dx + ny * self.dy < self.normal[0] * self.dx + self.normal[1] * self.dy
+            and nx * self.dx + ny * self.dy < self.normal[0] * self.dx + self.normal[1] * self.dy - AS_SQUARE
         ):
             self.distance, self.normal = distance, (nx, ny)
 
@@ -59,6 +60,11 @@ class Cast:
         aside = min(max(aside, -radius), radius)
         back = math.sqrt(radius * radius - aside * aside)
         self._offer(max(along - back, 0.0), (-back * dx + aside * dy) / radius, (-back * dy - aside * dx) / radius)
+
+    def _cross_tip(self, ax: float, ay: float, bx: float, by: float) -> None:
+        dx, dy = self.dx, self.dy
+        if max(abs(dx * ay - dy * ax), abs(dx * by - dy * bx)) <= self.slack and dx * ax + dy * ay > 0:
+            self._offer(dx * ax + dy * ay, -dx, -dy)
 
     def _touches(self, x: float, y: float, edge: Side) -> bool:
         gap_x, gap_y = from_segment(x, y, edge[0], edge[1], edge[4], edge[5])
@@ -103,3 +109,5 @@ class Cast:
                     self._cross_edge(ax + nx * radius, ay + ny * radius, nx, ny, bx + nx * radius, by + ny * radius)
                 if radius > 0:
                     self._cross_circle(ax, ay, radius)
+                else:
+                    self._cross_tip(ax - self.x, ay - self.y, bx - self.x, by - self.y)

@@ -11,7 +11,7 @@ from ecs_physics.core.vectors import Floats, Point, rotated
 from ecs_physics.engine.chipmunk import ALL_BITS, Pointer, address_of, ffi, lib
 from ecs_physics.engine.placed import SLACK, Placed, placed_of
 from ecs_physics.engine.portable.contacts import ContactLog, callback, reraise
-from ecs_physics.engine.portable.ray_piece import Cast
+from ecs_physics.engine.portable.ray_piece import AS_SQUARE, Cast
 from ecs_physics.engine.protocol import HitArrays, RayHit
 
 
@@ -25,10 +25,12 @@ class Found(NamedTuple):
     def precedes(self, other: "Found") -> bool:
         if abs(self.distance - other.distance) > max(self.slack, other.slack):
             return self.distance < other.distance
-        return self._rank() < other._rank()
-
-    def _rank(self) -> tuple[int, int, float, float, Point]:
-        return self.placed.id, self.placed.piece.part, -self.opposition, self.distance, self.normal
+        owners = [(each.placed.id, each.placed.piece.part) for each in (self, other)]
+        if owners[0] != owners[1]:
+            return owners[0] < owners[1]
+        if abs(self.opposition - other.opposition) > AS_SQUARE:
+            return self.opposition > other.opposition
+        return (self.normal, self.distance) < (other.normal, other.distance)
 
 
 class Ray(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.arbiters import shapes_in
 from ecs_physics.engine.chipmunk import ALL_BITS, Pointer, lib
+from ecs_physics.engine.hull import Hull, gap_between, touching_point
 from ecs_physics.engine.placed import SLACK, Placed, Record, parse_record, placed_of
 from ecs_physics.engine.portable.contacts import ContactLog
-from ecs_physics.engine.portable.hull import Hull, gap_between, touching_point
 from ecs_physics.engine.protocol import Meeting
 
 PARALLEL = 1e-9

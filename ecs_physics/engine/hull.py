@@ -1,4 +1,4 @@
-"""Convex pieces in world coordinates, and the gap between two of them. Twin of hull.c."""
+"""Convex pieces in world coordinates, and the gap between two of them. Twin of hull.c, and used by the judge."""
 
 import math
 
