@@ -93,6 +93,7 @@ def test_a_dropped_world_is_freed_with_its_contacts_and_components():
     boxes[0].wake()
     references = weakref.ref(world), weakref.ref(payload)
     del world, payload
+    gc.collect()
     assert not boxes[0].alive and set(esper.list_worlds()) <= contexts
     del boxes
     gc.collect()

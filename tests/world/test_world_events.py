@@ -6,7 +6,7 @@ import pytest
 from helpers import put, run
 from pytest import approx
 
-from ecs_physics import Body, Box, Circle, InvalidValueError, Shape, TileGrid, UserData, World
+from ecs_physics import Body, Box, Circle, InvalidValueError, PhysicsError, Shape, TileGrid, UserData, World
 
 MOTIONS = ["static", "kinematic", "dynamic"]
 
@@ -179,3 +179,12 @@ def test_a_body_that_has_jumped_has_no_contacts(yard):
     box.velocity = (0, 8)
     yard.step()
     assert box.position.y > 0.6 and box.contacts == []
+
+
+def test_between_refuses_layers_that_cannot_be_meant(space):
+    mine, gone = space.create_layer("mine"), space.create_layer("gone")
+    space.destroy_layer(gone)
+    other = World()
+    for layer in (gone, other.create_layer("theirs"), "mine"):
+        with pytest.raises(PhysicsError):
+            space.step().between(mine, layer)

@@ -169,3 +169,9 @@ def test_a_slanting_ray_meets_a_capsules_round_end(space):
     put(space, Capsule((-1, 0), (1, 0), 0.5), (0, 10))
     (hit,) = cast(space, (-3, 10), (0, 9.6))
     assert hit.point.x < -1 and hit.point - hit.normal * 0.5 == approx((-1, 10), abs=1e-5)
+
+
+@each_of(LINES)
+def test_a_ray_along_a_line_hits_its_tip(space, geometry):
+    put(space, geometry)
+    assert [hit.point for hit in cast(space, (-1, -5), [(-1, -1), (-1, 9)])] == [(-1, -1)] * 2

@@ -181,3 +181,15 @@ def test_the_same_calls_give_the_same_bits(simd):
         return world.state_hash(), [(c.a.id, c.b.id, c.step, c.point) for c in began + ended]
 
     assert pile() == pile()
+
+
+def test_the_clock_does_not_drift(space):
+    while space.time < 2:
+        space.step()
+    assert (space.step_count, space.time) == (120, 2)
+
+
+def test_the_settings_can_be_read_back():
+    given = {"iterations": 3, "substeps": 2, "sleep": True, "bounce_threshold": 4, "simd": False, "max_steps": 5}
+    world = World(**given)
+    assert {name: getattr(world, name) for name in given} == given
