@@ -4,7 +4,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := pyproject.toml setup.py $(wildcard ecs_physics/engine/kernel/*.[ch])
 
-.PHONY: demo test lint bench clean
+MINUTES ?= 15
+
+.PHONY: demo test lint bench soak sanitize fuzz clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
@@ -21,6 +23,17 @@ lint: $(VENV)/with-dev
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ROWS)
+
+soak: $(VENV)/with-dev
+	PYTHONPATH=tests $(BIN)/python -W ignore tests/machine/test_state_machine.py $(MINUTES)
+
+sanitize: $(VENV)/with-dev
+	tests/sanitize.sh $(abspath $(BIN))/python
+
+fuzz: $(VENV)/with-fuzz
+	for target in scene snapshot; do \
+		PYTHONPATH=tests $(BIN)/python tests/fuzz.py $$target -max_total_time=$$(( $(MINUTES) * 30 )) || exit 1; \
+	done
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info ecs_physics/engine/kernel/*.so

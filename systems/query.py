@@ -1,5 +1,6 @@
 """The system that answers questions about space. It never sees the collision matrix."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -94,10 +95,12 @@ class QuerySystem:
         found = space.kernel.sweep(probe, x, y, angle, dx, dy, mask, ignored, True, resting, 0.0, 0.0, 0.0, 0.0)
         if not found:
             return None
-        body_id, part, layer, _, _, _, share, gap, *where = found[0] if len(found) == 1 else _oldest(named(found))
+        body_id, part, layer, _, _, _, share, gap, at_x, at_y, nx, ny = (
+            found[0] if len(found) == 1 else _oldest(named(found), resting)
+        )
         if gap < -resting:
-            where = [x, y, 0.0, 0.0]
-        return self._hit((body_id, part, layer, *where, share * (dx * dx + dy * dy) ** 0.5, share))
+            at_x, at_y, nx, ny = x, y, 0.0, 0.0
+        return self._hit((body_id, part, layer, at_x, at_y, nx, ny, share * math.hypot(dx, dy), share))
 
     def overlap(
         self, geometry: Geometry, position: PointLike = (0, 0), filter: FilterLike = None, *, angle: float = 0.0
@@ -118,7 +121,7 @@ class QuerySystem:
 
     def nearest(self, point: PointLike, max_distance: float, filter: FilterLike = None) -> Hit | None:
         """A hit on the closest surface within `max_distance`, which may be infinite, or None."""
-        point, furthest = checks.point("point", point), checks.number("max_distance", max_distance, 0, float("inf"))
+        point, furthest = checks.point("point", point), checks.number("max_distance", max_distance, 0, math.inf)
         limit = min(furthest, LONGEST)
         # The search widens, so that a generous distance does not visit the whole world.
         reach = min(limit, 2 * self._registry.space.settings.length_unit)
@@ -170,8 +173,8 @@ def _probe(geometry: object) -> memoryview:
     return probe_of(geometry)
 
 
-def _oldest(ties: list[Meeting]) -> Meeting:
-    return min(ties, key=lambda each: (each.id, each.part, each.gap >= 0, -each.on_outline, each.gap))
+def _oldest(ties: list[Meeting], resting: float = 0.0) -> Meeting:
+    return min(ties, key=lambda each: (each.id, each.part, each.gap >= -resting, -each.on_outline, each.gap))
 
 
 def _new_arrays(count: int) -> HitArrays:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from ecs_physics.core.vectors import Point, rotated
@@ -37,6 +38,11 @@ def judge(space: Space, address: int) -> bool:
     if a.piece.sensor or b.piece.sensor:
         return True
 
+    surface_a, surface_b = _surface(space, a), _surface(space, b)
+    one_way = surface_a.one_way or surface_b.one_way
+    if not one_way and lib.cpBodyGetMass(a.body) == lib.cpBodyGetMass(b.body) == math.inf:
+        return True  # Nothing can catch on a seam, so any overlap counts.
+
     mended = mend(a, b, found, space.slop)
     mended = mended and mend(b, a, mended.turned(), space.slop)
     if mended is None:
@@ -45,8 +51,7 @@ def judge(space: Space, address: int) -> bool:
     if manifold != found:
         set_manifold(arbiter, manifold)
 
-    surface_a, surface_b = _surface(space, a), _surface(space, b)
-    if (surface_a.one_way or surface_b.one_way) and status_of(arbiter) != LOGGED:
+    if one_way and status_of(arbiter) != LOGGED:
         facing = faces(surface_a, a.cos, a.sin, manifold.normal) and faces(surface_b, b.cos, b.sin, mended.normal)
         # A body that already rests on one piece may be sunk in after a hard landing, and must carry on to the next.
         if not (facing and ((*pair, -1) in space.touching or _just_arrived(space, arbiter, manifold))):

@@ -1,19 +1,16 @@
 /* Moving values between Python and C. */
 #include "kernel.h"
 
-void *list_push(List *list, size_t item_size)
+int list_grow(List *list, size_t item_size)
 {
-    if (list->count == list->capacity) {
-        size_t capacity = list->capacity ? 2 * list->capacity : 64;
-        void *items = realloc(list->items, capacity * item_size);
-        if (!items) {
-            list->failed = 1;
-            return NULL;
-        }
+    size_t capacity = list->capacity ? 2 * list->capacity : 64;
+    void *items = realloc(list->items, capacity * item_size);
+    if (items) {
         list->items = items;
         list->capacity = capacity;
     }
-    return (char *)list->items + item_size * list->count++;
+    list->failed |= !items;
+    return items != NULL;
 }
 
 PyObject *list_to_python(const List *list, size_t item_size, PyObject *(*convert)(const void *))

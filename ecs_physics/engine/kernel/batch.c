@@ -96,7 +96,8 @@ static void clip(double start, double direction, double low, double high, double
 
 static RayHit walk(const Grid *grid, const Ray *ray)
 {
-    RayHit best = miss_of(ray);
+    RayHit best;
+    start_search(&best, ray);
     Vec start = ray->start, direction = ray->direction;
     double enter = 0, leave = ray->length;
     if (!box_holds(grid->box, start)) {

@@ -35,9 +35,8 @@ static void accelerate(cpBody *body, cpVect gravity, double unused, double dt)
 
 void hook_body(cpBody *body, const Row *row)
 {
-    int plain = row->gravity_scale == 1 && row->linear_damping == 0 && row->angular_damping == 0;
     cpBodySetPositionUpdateFunc(body, move);
-    cpBodySetVelocityUpdateFunc(body, plain ? cpBodyUpdateVelocity : accelerate);
+    if (row->gravity_scale != 1 || row->linear_damping != 0 || row->angular_damping != 0) cpBodySetVelocityUpdateFunc(body, accelerate);
 }
 
 METHOD(adopt)
@@ -45,6 +44,7 @@ METHOD(adopt)
     long long slot;
     cpBody *body = PyArg_ParseTuple(arguments, "L", &slot) && is_open(kernel) ? body_in(kernel, slot) : NULL;
     if (!body) return NULL;
+    cpBodySetVelocityUpdateFunc(body, cpBodyUpdateVelocity);
     hook_body(body, row_of(kernel, body));
     Py_RETURN_NONE;
 }

@@ -66,7 +66,8 @@ static void sort_into_sectors(Fan *fan)
 
 static void try_span(Fan *fan, const Target *target, double from, double to)
 {
-    Placed placed = {NULL};
+    Placed placed;
+    placed.piece = NULL;
     Spoke *spoke = fan->spokes + fan->sectors[sector_of(fan, from)], *end = fan->spokes + fan->sectors[sector_of(fan, to) + 1];
     for (; spoke < end; spoke++) {
         if (!((spoke->distance >= target->nearest) & (spoke->bearing >= from) & (spoke->bearing <= to))) continue;
@@ -121,8 +122,11 @@ static cpBB aim(Fan *fan, const double *angles)
         Vec direction = vec(cos(angles[i]), sin(angles[i]));
         Beam *beam = &fan->beams[i];
         Vec end = add(fan->origin, times(direction, fan->range));
-        beam->ray = (Ray){fan->origin, end, direction, fan->range};
-        beam->best = miss_of(&beam->ray);
+        beam->ray.start = fan->origin;
+        beam->ray.end = end;
+        beam->ray.direction = direction;
+        beam->ray.length = fan->range;
+        start_search(&beam->best, &beam->ray);
         region = box_joined(region, box_at(end));
         sum = add(sum, direction);
     }

@@ -55,6 +55,15 @@ typedef struct {
     int failed;
 } List;
 
+int list_grow(List *list, size_t item_size);
+
+/* Room for one more item, or NULL. */
+static inline void *list_push(List *list, size_t item_size)
+{
+    if (list->count == list->capacity && !list_grow(list, item_size)) return NULL;
+    return (char *)list->items + item_size * list->count++;
+}
+
 typedef struct {
     PyObject_HEAD
     cpSpace *space;
@@ -91,7 +100,6 @@ static inline int layer_number(unsigned int bit)
 }
 
 /* arguments.c */
-void *list_push(List *list, size_t item_size);
 PyObject *list_to_python(const List *list, size_t item_size, PyObject *(*convert)(const void *));
 PyObject *tuple_of(const int64_t *integers, int integer_count, const double *reals, int real_count);
 int take_buffer(PyObject *object, Py_buffer *view, const char *formats, size_t item_size, int writable);

@@ -154,8 +154,14 @@ void ray_meets(const Ray *ray, const Placed *placed, int may_start_within, RayHi
 
     double opposition = cast.normal.x == 0 && cast.normal.y == 0 ? 2 : -dot(cast.normal, cast.direction);
     if ((cast.distance - ray->length) * most(opposition, 1e-3) > cast.slack) return;
-    /* Adding zero turns -0.0 into 0.0. */
-    RayHit hit = {least(cast.distance, ray->length), cast.slack, opposition, add(turned(cast.normal, placed->rotation), vec(0, 0)),
-                  placed->body, placed->id, placed->layer_bit, (int)piece->part};
-    if (!best->body || precedes(&hit, best)) *best = hit;
+    RayHit rival, *hit = best->body ? &rival : best;
+    hit->distance = least(cast.distance, ray->length);
+    hit->slack = cast.slack;
+    hit->opposition = opposition;
+    hit->normal = add(turned(cast.normal, placed->rotation), vec(0, 0)); /* Adding zero turns -0.0 into 0.0. */
+    hit->body = placed->body;
+    hit->id = placed->id;
+    hit->layer_bit = placed->layer_bit;
+    hit->part = (int)piece->part;
+    if (hit != best && precedes(hit, best)) *best = rival;
 }

@@ -35,7 +35,8 @@ static void try_crossed(cpShape *shape, cpVect point, cpVect normal, double shar
 
 RayHit cast_in_tree(const Kernel *kernel, const Ray *ray, cpShapeFilter filter)
 {
-    Search search = {ray, NULL, miss_of(ray)};
+    Search search = {ray};
+    start_search(&search.best, ray);
     double thickness = thickness_of(ray);
     cpSegmentQueryInfo first;
     cpShape *shape = cpSpaceSegmentQueryFirst(kernel->space, ray->start, ray->end, thickness, filter, &first);
@@ -91,7 +92,7 @@ typedef struct {
 static void list_crossed(cpShape *shape, cpVect point, cpVect normal, double share, void *data)
 {
     Search *search = data;
-    search->best = miss_of(search->ray);
+    start_search(&search->best, search->ray);
     try_shape(shape, search);
     Listed *listed = search->best.body ? list_push(&search->all, sizeof *listed) : NULL;
     if (listed) *listed = (Listed){search->best, search->ray};

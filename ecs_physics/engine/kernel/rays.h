@@ -32,7 +32,13 @@ static inline Ray ray_between(Vec start, Vec end)
     return (Ray){start, end, length > 0 ? over(span, length) : vec(0, 0), length};
 }
 
-static inline RayHit miss_of(const Ray *ray) { return (RayHit){.distance = ray->length}; }
+/* Field by field, because zeroing the whole of it takes as long as a ray in a fan does. */
+static inline void start_search(RayHit *best, const Ray *ray)
+{
+    best->distance = ray->length;
+    best->normal = vec(0, 0);
+    best->body = NULL;
+}
 
 /* How far a box must grow so that rounding cannot hide a shape from a ray within `region`. */
 static inline double margin_in(cpBB region) { return 1e-10 * (1 + box_magnitude(region)); }

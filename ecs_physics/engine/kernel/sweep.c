@@ -102,6 +102,28 @@ static cpBB box_of(const Hull *hull)
     return (cpBB){x.low, y.low, x.high, y.high};
 }
 
+/* Most of what is in the box around a long, slanted move is far to the side of it, and is dropped.
+ * The shape that seems nearest goes first, since a hit on it rules out most of the others. */
+static void keep_shapes_in_path(Probe *probe, cpBB start)
+{
+    cpShape **shapes = probe->shapes.items;
+    Vec across = vec(-probe->move.y, probe->move.x);
+    double nearest = INFINITY;
+    size_t kept = 0;
+    for (size_t i = 0; i < probe->shapes.count; i++) {
+        cpShape *shape = shapes[i];
+        cpBB box = cpShapeGetBB(shape);
+        Vec offset = vec(box.l + box.r - start.l - start.r, box.b + box.t - start.b - start.t);
+        Vec size = vec(box.r - box.l + start.r - start.l, box.t - box.b + start.t - start.b);
+        if (fabs(dot(across, offset)) > (fabs(across.x) * size.x + fabs(across.y) * size.y) * (1 + 1e-6)) continue;
+        size_t place = dot(offset, probe->move) < nearest ? 0 : kept;
+        nearest = least(nearest, dot(offset, probe->move));
+        shapes[kept++] = shapes[place];
+        shapes[place] = shape;
+    }
+    probe->shapes.count = kept;
+}
+
 /* A probe that rests a little way into a floor must not catch on the next stretch of it.
  * So what it would overlap no more deeply than that, it only grazes. */
 static void travel(Probe *probe)
@@ -110,6 +132,7 @@ static void travel(Probe *probe)
     Vec normal;
     double graze = 0;
     cpBB start = box_grown(box_of(&probe->mover), probe->margin);
+    keep_shapes_in_path(probe, start);
     for (size_t i = 0; i < probe->shapes.count; i++) {
         cpBB box = cpShapeGetBB(((cpShape **)probe->shapes.items)[i]);
         if (box.l > start.r || box.r < start.l || box.b > start.t || box.t < start.b) continue;
@@ -118,13 +141,7 @@ static void travel(Probe *probe)
         if (-gap <= probe->resting) graze = most(graze, -gap);
         else if (probe->first_only) meet(probe, &target, vec(0, 0), 0, gap, 0, normal);
     }
-    /* Most of what is in the box around a long, slanted move is far to the side of it. */
-    Vec across = vec(-probe->move.y, probe->move.x);
     for (size_t i = 0; i < probe->shapes.count; i++) {
-        cpBB box = cpShapeGetBB(((cpShape **)probe->shapes.items)[i]);
-        Vec offset = vec(box.l + box.r - start.l - start.r, box.b + box.t - start.b - start.t);
-        Vec size = vec(box.r - box.l + start.r - start.l, box.t - box.b + start.t - start.b);
-        if (fabs(dot(across, offset)) > fabs(across.x) * size.x + fabs(across.y) * size.y) continue;
         place_target(probe, i, &target);
         advance(probe, &target, sub(probe->move, times(cpBodyGetVelocity(target.placed.body), probe->during)), graze);
     }

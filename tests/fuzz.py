@@ -1,0 +1,69 @@
+"""Fuzzes the scene reader or `Snapshot.from_bytes` with atheris. `make fuzz` runs both.
+
+Each input must be refused with a `SceneError` or give a world that steps, within 10 s and 2 GB.
+"""
+
+import contextlib
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["ecs_physics"]):
+    from playground import playground
+
+    import ecs_physics as ep
+    from ecs_physics.persistence import scene, wire  # noqa: F401
+
+MOST_PASSES = 200
+"""A file may well ask for a thousand substeps. That is slow, and no fault."""
+
+
+def use(world):
+    with world, contextlib.suppress(ep.SimulationError):
+        if world.iterations * (world.substeps or 1) <= MOST_PASSES:
+            world.step(count=2)
+        world.raycast_all((-30, 0.5), (30, 1))
+        world.restore(world.snapshot())
+
+
+def read_scene(data, folder):
+    (folder / "scene.json").write_bytes(data)
+    with contextlib.suppress(ep.SceneError):
+        use(ep.World.load(folder / "scene.json"))
+
+
+def read_snapshot(data, _):
+    # Nothing random would get past the checksum, so each input is given a true one.
+    with contextlib.suppress(ep.SceneError):
+        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(wire.seal(data))))
+
+
+def scene_samples():
+    root = Path(__file__).parents[1]
+    return [path.read_bytes() for folder in ("tests", "examples") for path in (root / folder / "scenes").glob("*.json")]
+
+
+def snapshot_samples():
+    world = playground(loose=8)
+    return [(world.step(count=steps), world.snapshot().to_bytes()[len(wire.seal(b"")) :])[1] for steps in (1, 45)]
+
+
+def main(target, *options):
+    warnings.simplefilter("error")
+    read, samples = {"scene": (read_scene, scene_samples), "snapshot": (read_snapshot, snapshot_samples)}[target]
+    with tempfile.TemporaryDirectory() as name:
+        folder, corpus = Path(name), Path(name, "corpus")
+        corpus.mkdir()
+        for number, sample in enumerate(samples()):
+            (corpus / str(number)).write_bytes(sample)
+        atheris.Setup(
+            [target, str(corpus), "-timeout=10", "-rss_limit_mb=2048", *options], lambda data: read(data, folder)
+        )
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
