@@ -6,6 +6,7 @@ Vectors are complex numbers here, as they are for characters.
 """
 
 import cmath
+import math
 from typing import NamedTuple
 
 from ecs_physics.components.body import Body
@@ -27,6 +28,9 @@ DEPTH = 0.002
 
 GLANCING = 0.2
 """The sine of the steepest angle at which a bullet slides on along a surface that it already touches."""
+
+MOST_TURN = 1.0
+"""Radians a step, for a bullet that is held against a wall. At half a turn it could hang there for ever."""
 
 MOST_TARGETS = 4
 
@@ -91,6 +95,9 @@ class BulletSystem:
         before, after = cmath.rect(1, angle), cmath.rect(1, angle + turn)
         start = position + complex(*rigid.local_centre()) * (before - after)
         move = self._clip(body, form, start, angle + turn, free, form.reach * min(abs(turn), 1.0))
+        if abs(spin) * dt > 1.01 * MOST_TURN and abs(move) < min(form.reach, abs(free) / 4):
+            rigid.set_angular_velocity(spin := math.copysign(MOST_TURN / dt, spin))
+            return self._fly(body, form, angle, vx, vy, spin, *push_out)
         if form.core is not None and rigid.dynamics.motion == DYNAMIC:
             # Turned like that it may be astride a thin wall, and the engine may push it out on the wrong side.
             heart, end = position + form.heart * before, start + move + complex(*push_out[:2]) * dt
@@ -101,13 +108,13 @@ class BulletSystem:
         """A move, ended at the first solid. `swing` is how much of an overlap at the start may be due to spin."""
         followed: set[tuple[int, int]] = set()
         for _ in range(MOST_TARGETS):
-            met = [
+            found = [
                 meeting
                 for part, probe in form.probes
                 for meeting in self._sweep(body, _layer_of(body, part), probe, start, angle, move, form.resting)
             ]
-            stop = self._first_stop(body, form, named(met), move, followed) if met else None
-            if stop is None:
+            met = [each for each in named(found) if not (swing and form.core and self._is_snag(each))] if found else []
+            if not met or (stop := self._first_stop(body, form, met, move, followed)) is None:
                 return move
             drift, normal = self._drift(stop), complex(stop.nx, stop.ny)
             rest = (move - drift) * (1 - stop.measure)
@@ -168,6 +175,13 @@ class BulletSystem:
         return found and [
             each for each in found if each[0] not in self._forms and not collisions._kept_apart(body._id, each[0])
         ]
+
+    def _is_snag(self, meeting: Meeting) -> bool:
+        """Whether a corner is caught on an inner face. The engine drops such a contact, and would never free it."""
+        if meeting.on_outline or meeting.gap >= 0:
+            return False
+        target = self._registry.bodies[meeting.id]._live()
+        return meeting.surface_on(target).geometry._contains(*target.to_local((meeting.x, meeting.y)))
 
     def _drift(self, meeting: Meeting) -> complex:
         """How far the target moves in the step."""

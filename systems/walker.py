@@ -100,6 +100,8 @@ class Walker:
             move *= 1 - obstacle.share
             if self.is_floor(obstacle.normal):
                 floor = obstacle.normal
+            elif obstacle.share and abs(move) < self._around.skin / 50:
+                return  # Too little is left to tell a step from a wall.
             elif on_ground and not ducked and self._duck(obstacle):
                 ducked = True
             elif on_ground and self._climb(move, obstacle):

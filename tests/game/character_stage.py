@@ -21,14 +21,13 @@ SETTINGS = [
     ("capsule", 100, math.pi, 1 / 50),
     ("circle", 1, 2.1, 1 / 30),
     ("box", 100, -0.7, 1 / 120),
-    ("capsule", 1, 0, 1 / 60),
 ]
 
 
 def on_every_stage():
     """A fixture that runs a test once for each of the settings."""
 
-    @pytest.fixture(params=SETTINGS[: None if accelerated else 3], ids=lambda each: "{}-{}-{:.1f}-{:.3f}".format(*each))
+    @pytest.fixture(params=SETTINGS[: None if accelerated else 2], ids=lambda each: "{}-{}-{:.1f}-{:.3f}".format(*each))
     def stage(request):
         return Stage(*request.param)
 

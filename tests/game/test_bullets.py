@@ -167,6 +167,22 @@ def test_a_tumbling_shot_does_not_work_its_way_through_a_plate(shot, motion, dri
         assert run(world, 20)[0] and bullet.position.x < plate.position.x + 0.05
 
 
+def test_one_that_spins_half_a_turn_a_step_does_not_hang_on_the_wall():
+    world = space()
+    put(world, WALLS["box"], (1, 0), friction=0)
+    shot = fire(world, (20, 0), SHOTS["arrow"], spin=60 * math.pi, angle=1)
+    run(world, 30)
+    assert shot.velocity.x < 1 and shot.position.x < 1
+
+
+def test_a_tip_that_is_caught_in_a_corner_of_tiles_comes_free():
+    world = World()
+    put(world, TileGrid([[1, 1, 1], [1, 0, 0], [1, 0, 0]]), friction=0)
+    shot = fire(world, (0.07, -4), SHOTS["dart"], (1.0673, 1.184), spin=-0.5, angle=-33.36)
+    run(world, 60)
+    assert abs(shot.velocity.y) < 2 and shot.position.y > 1
+
+
 def test_it_wakes_a_sleeping_target():
     world = space(sleep=True)
     crate = put(world, Box(0.1, 1), (30, 0), motion="dynamic")

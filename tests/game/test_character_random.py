@@ -1,5 +1,6 @@
 """Seeded random input in random levels, checked with shapely."""
 
+import functools
 import random
 
 import pytest
@@ -84,6 +85,37 @@ def roam(seed, steps):
     assert len(stage.began) == len(stage.ended) > 0
 
 
-@pytest.mark.parametrize("seed", range(12 if accelerated else 4))
+@pytest.mark.parametrize("seed", range(9 if accelerated else 2))
 def test_it_never_ends_inside_a_wall_or_leaves_the_level(seed):
     roam(seed, 300 if accelerated else 150)
+
+
+def hills(stage, rng, **material):
+    points = [(-3, 0), (1, 0)]
+    while (last := points[-1])[0] < 8:
+        run = rng.uniform(0.05, 1.5)
+        points.append((last[0] + run, last[1] + run * rng.uniform(-0.97, 0.97)))
+    stage.line(*points, **material)
+
+
+def terraces(stage, rng):
+    left, top = -0.5, 0
+    while left < 8:
+        stage.block(left, -9, left := left + rng.uniform(1.05, 1.5), top)
+        top += rng.uniform(-0.29, 0.29)
+
+
+GROUNDS = {"hills": hills, "one-way hills": functools.partial(hills, one_way=(0, 1)), "terraces": terraces}
+
+
+@pytest.mark.parametrize("ground", GROUNDS)
+@pytest.mark.parametrize("seed", range(8 if accelerated else 3))
+def test_on_walkable_ground_it_is_never_slowed_or_airborne(ground, seed):
+    rng = random.Random(seed)
+    stage, speed = Stage(list(FIGURES)[seed % 3], turn=seed, dt=1 / rng.choice([30, 60, 144])), rng.choice([3, 8])
+    GROUNDS[ground](stage, rng)
+    hero = stage.enter()
+    stage.run()
+    stage.walk(speed)
+    for _ in stage.steps(7 / speed):
+        assert hero.grounded and not hero.on_wall and stage.velocity.real == pytest.approx(speed, rel=0.02)

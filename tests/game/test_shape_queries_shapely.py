@@ -94,6 +94,11 @@ def test_casts_and_overlaps(seed):
     check_pair(seed, ROUNDS)
 
 
+@pytest.mark.parametrize("seed", [123, 126, 254])
+def test_a_start_deep_in_one_piece_and_resting_on_another_is_inside(seed):
+    check_pair(seed, 40)
+
+
 @pytest.mark.parametrize("geometry", LOOSE, ids=name)
 def test_nearest(geometry):
     rng = random.Random(name(geometry))
