@@ -2,29 +2,23 @@
 
 Each bullet is swept along its coming move, in the frame of each target. If it would hit, it is shifted so that the
 engine's step ends just inside the target. The ordinary contact then gives the bounce and the event.
-Vectors are complex numbers here, as they are for characters.
+Vectors are complex numbers here.
 """
 
 import cmath
 import math
-from typing import NamedTuple
 
 from ecs_physics.components.body import Body
-from ecs_physics.core.geometry import Circle
-from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.layers import EVERY_LAYER, Layer
-from ecs_physics.engine import bulk, hidden, protocol
-from ecs_physics.engine.model import Model
-from ecs_physics.engine.probe import RESTING, Meeting, named, probe_of
-from ecs_physics.engine.rigid import Dynamics, Rigid
+from ecs_physics.core.planar import dot, pair
+from ecs_physics.engine import bulk, protocol
+from ecs_physics.engine.probe import RESTING, Meeting, named
+from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.table import DYNAMIC, STATIC
+from ecs_physics.systems.bullet_form import Form, form_of
 from ecs_physics.systems.collision import CollisionSystem, pair_of
 from ecs_physics.systems.contacts import oriented
 from ecs_physics.systems.registry import Registry
-from ecs_physics.systems.surroundings import dot, pair
-
-DEPTH = 0.002
-"""Metres: how far inside its target a bullet's step ends."""
 
 GLANCING = 0.2
 """The sine of the steepest angle at which a bullet slides on along a surface that it already touches."""
@@ -33,24 +27,6 @@ MOST_TURN = 1.0
 """Radians a step, for a bullet that is held against a wall. At half a turn it could hang there for ever."""
 
 MOST_TARGETS = 4
-
-_MOTION = ["angle", *hidden.SPEEDS]
-
-
-class Form(NamedTuple):
-    """What the sweep needs to know of a bullet's shape."""
-
-    source: tuple[Model, Dynamics]
-    probes: list[tuple[int, memoryview]]
-    """A part and its pieces."""
-    sensors: set[int]
-    depth: float
-    resting: float
-    reach: float
-    """From the centre of mass to the furthest corner. Zero where spinning changes nothing."""
-    core: memoryview | None
-    """A small disc, to be put at `heart` in the thickest piece."""
-    heart: complex
 
 
 class BulletSystem:
@@ -72,13 +48,12 @@ class BulletSystem:
         self._dt, self._margin, known = dt, self.margin(dt), self._forms
         bodies = [self._registry.bodies[body_id] for body_id in sorted(self.ids)]
         self._forms = {
-            body._id: _form_of(rigid, known.get(body._id))
+            body._id: form_of(rigid, known.get(body._id))
             for body in bodies
             if (rigid := body._live()).dynamics.motion != STATIC
         }
         flying = [body for body in bodies if body._id in self._forms]
-        state = hidden.read_bodies([body._live().pointer for body in flying])
-        for body, motion in zip(flying, state[_MOTION].tolist(), strict=True):
+        for body, motion in zip(flying, bulk.coming_motion([body._live() for body in flying]), strict=True):
             if shift := self._fly(body, self._forms[body._id], *motion):
                 body._live().shift(pair(shift), stamp)
 
@@ -220,28 +195,3 @@ class BulletSystem:
 
 def _layer_of(body: Body, part: int) -> Layer:
     return (body._shape and body._shape._sensor_layers.get(part)) or body.layer
-
-
-def _form_of(rigid: Rigid, known: Form | None) -> Form:
-    source = rigid.model, rigid.dynamics
-    if known is not None and known.source == source:
-        return known
-    model, unit, centre = rigid.model, rigid.space.settings.length_unit, complex(*rigid.local_centre())
-    probes = [(surface.part, model.numbers_of(index)) for index, surface in enumerate(model.surfaces)]
-    sensors = {surface.part for surface in model.surfaces if surface.sensor}
-    pieces = [(piece, surface.sensor) for surface in model.surfaces for piece in surface.geometry._pieces()]
-    reach = max([abs(complex(*point) - centre) for piece, _ in pieces for point in piece.points], default=0.0)
-    discs = [_inner_disc(piece) for piece, sensor in pieces if not sensor]
-    radius, heart = max(discs, key=lambda disc: disc[0], default=(0.0, 0j))
-    if radius < 1e-5 * unit:
-        return Form(source, probes, sensors, DEPTH * unit, RESTING * unit, reach, None, 0j)
-    depth, resting = min(DEPTH * unit, radius / 4), min(RESTING * unit, radius / 2)
-    return Form(source, probes, sensors, depth, resting, reach, probe_of(Circle(radius / 2)) if reach else None, heart)
-
-
-def _inner_disc(piece: Piece) -> tuple[float, complex]:
-    """The radius and the centre of a disc that fits inside a piece."""
-    corners = [complex(*point) for point in piece.points]
-    middle = sum(corners) / len(corners)
-    sides = zip(corners, corners[1:] + corners[:1], strict=True) if len(corners) > 2 else ()
-    return piece.radius + min([abs(dot(middle - a, (b - a) * 1j)) / abs(b - a) for a, b in sides], default=0.0), middle

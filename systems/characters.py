@@ -9,13 +9,14 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import ZERO, Character, Intent, Stance
+from ecs_physics.core.planar import dot, pair
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.table import DYNAMIC, STATIC
 from ecs_physics.systems.collision import CollisionSystem
 from ecs_physics.systems.contacts import oriented
 from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.registry import Registry
-from ecs_physics.systems.surroundings import Obstacle, Surroundings, dot, pair
+from ecs_physics.systems.surroundings import Obstacle, Surroundings
 from ecs_physics.systems.walker import Walker
 
 STEP_HEIGHT = SNAP = 0.3

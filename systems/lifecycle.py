@@ -14,7 +14,7 @@ from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.layers import Layer
-from ecs_physics.engine.bulk import keep_balanced
+from ecs_physics.engine.balance import keep_balanced
 from ecs_physics.engine.inertia import Inertia
 from ecs_physics.engine.rigid import Dynamics, Kinematics, Rigid
 from ecs_physics.systems.context import Edit, delete_entity_of, holds

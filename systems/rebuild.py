@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ecs_physics.components.joints import Joint
 from ecs_physics.core.errors import SimulationError
 from ecs_physics.engine import state as engine_state
-from ecs_physics.engine.bulk import SMALLEST_SHUFFLE, shuffled_order
+from ecs_physics.engine.balance import SMALLEST_SHUFFLE, shuffled_order
 from ecs_physics.engine.protocol import PairKey, Touch
 from ecs_physics.engine.state import SpaceState
 

@@ -62,9 +62,13 @@ class Simulation:
             raise checks.refuse("body_or_joint", "a Body or a joint (for an entity, use world.body(entity))", handle)
 
     def clear(self) -> None:
-        """Destroy every body and joint, in time that grows only linearly."""
+        """Destroy every body and joint, those that plain esper calls have just made too."""
         self.registry.check_open()
         self.sync.run()
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Destroy every body and joint that the world knows, in time that grows only linearly."""
         with self.registry.context:
             self._bury_all(with_entities=True)
         space = self.registry.space

@@ -1,14 +1,11 @@
-"""What one character can feel around it in one step.
-
-Characters' vectors are complex numbers, which Python adds and scales in C.
-"""
+"""What one character can feel around it in one step. Vectors are complex numbers."""
 
 import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from ecs_physics.components.body import Body
-from ecs_physics.core.vectors import Point
+from ecs_physics.core.planar import dot, pair
 from ecs_physics.engine.model import Surface
 from ecs_physics.engine.protocol import Meeting
 from ecs_physics.engine.rigid import Rigid
@@ -24,16 +21,6 @@ ONE_WAY_FACING = 0.5
 
 FLIGHT = 10.0
 """Metres a second. A faster bullet is no obstacle: its own sweep will stop it at the character."""
-
-
-def dot(a: complex, b: complex) -> float:
-    """The scalar product."""
-    return a.real * b.real + a.imag * b.imag
-
-
-def pair(vector: complex) -> Point:
-    """As x and y, with no negative zero."""
-    return vector.real + 0.0, vector.imag + 0.0
 
 
 class Obstacle(NamedTuple):

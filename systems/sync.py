@@ -69,8 +69,12 @@ class Sync:
         known = [(entity, body) for entity, body in changed if body._host is host and body._entity == entity]
         new = [(entity, body) for entity, body in changed if not (body._host is host and body._entity == entity)]
         if len(listed) - len(new) < len(self._registry.bodies):
-            for body in [body for body in self._registry.bodies.values() if not holds(body._entity, body)]:
-                lifecycle.destroy(body, with_entity=False)
+            gone = [body for body in self._registry.bodies.values() if not holds(body._entity, body)]
+            if len(gone) == len(self._registry.bodies):
+                self._simulation.start_afresh()  # As after `clear_database`: far quicker, and it leaves no history.
+            else:
+                for body in gone:
+                    lifecycle.destroy(body, with_entity=False)
         jobs = [(entity, partial(self._update, body)) for entity, body in known]
         return self._attempt(jobs + [(entity, partial(self._admit, entity, body)) for entity, body in new])
 

@@ -3,9 +3,10 @@
 import functools
 import math
 
+from ecs_physics.core.planar import dot
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.table import DYNAMIC
-from ecs_physics.systems.surroundings import Obstacle, Passable, Surroundings, dot
+from ecs_physics.systems.surroundings import Obstacle, Passable, Surroundings
 
 MOST_SLIDES = 5
 

@@ -7,7 +7,7 @@ from helpers import put
 from pytest import approx
 
 import ecs_physics as ep
-from ecs_physics import Body, Box, Circle, Drag, Hinge, Rod, Rope, Shape, Slider, Spring, Weld, Wheel, World
+from ecs_physics import Body, Box, Circle, Drag, Hinge, Rod, Rope, Shape, Slider, Spring, Vec2, Weld, Wheel, World
 
 G = 9.81
 
@@ -15,9 +15,9 @@ EVERY_KIND = {
     "hinge": lambda a, b, **more: Hinge(a, b, a.position, limits=(-1, 1), motor_speed=1, max_torque=5, **more),
     "weld": Weld,
     "slider": lambda a, b, **more: Slider(a, b, (1, 0), limits=(-1, 1), motor_speed=0.2, max_force=5, **more),
-    "rod": lambda a, b, **more: Rod(a, b, a.position, a.position + (0, 1), **more),
-    "rope": lambda a, b, **more: Rope(a, b, a.position, a.position + (0, 1), **more),
-    "spring": lambda a, b, **more: Spring(a, b, a.position, a.position + (0, 1), **more),
+    "rod": lambda a, b, **more: Rod(a, b, a.position, a.position + Vec2(0, 1), **more),
+    "rope": lambda a, b, **more: Rope(a, b, a.position, a.position + Vec2(0, 1), **more),
+    "spring": lambda a, b, **more: Spring(a, b, a.position, a.position + Vec2(0, 1), **more),
     "wheel": lambda a, b, **more: Wheel(a, b, (0, 1), motor_speed=1, max_torque=5, **more),
     "drag": lambda a, _, **more: Drag(a, a.position, **more),
 }
@@ -40,7 +40,7 @@ def period_of(values, dt):
 @pytest.mark.parametrize(("unit", "down"), [(1, (0, -1)), (100, (0, 1)), (0.01, (0.6, 0.8))])
 @pytest.mark.parametrize("kind", ["rod", "rope", "hinge"])
 def test_a_pendulum_keeps_its_period(kind, unit, down):
-    down = ep.Vec2(*down)
+    down = Vec2(*down)
     world = World(gravity=down * G * unit, length_unit=unit)
     bob = weight(world, down.rotated(0.1) * 2 * unit, 0.02 * unit)
     ends = bob, None, bob.position, (0, 0)
@@ -83,7 +83,7 @@ def test_a_net_of_absurdly_stiff_springs_is_stable(substeps, ratio):
     stiff = {"frequency": 1e6, "damping_ratio": ratio}
     for (i, j), a in knots.items():
         for b in filter(None, map(knots.get, [(i + 1, j), (i, j + 1), (i + 1, j + 1), (i - 1, j + 1)])):
-            world.connect(Spring(a, b, a.position + (0.05, 0), b.position, **stiff))
+            world.connect(Spring(a, b, a.position + Vec2(0.05, 0), b.position, **stiff))
         if not j:
             world.connect(Spring(a, None, a.position, (i, 1), **stiff))
     group = world.group()
