@@ -21,8 +21,8 @@ class BodyHandle(Handle):
     """The base of `Body`. The systems fill in these fields."""
 
     __slots__ = (
-        "_character", "_components", "_data", "_entity", "_generation", "_host", "_id", "_layer", "_options",
-        "_rigid", "_shape", "_slot", "_start",
+        "_birth", "_character", "_components", "_data", "_entity", "_generation", "_host", "_id", "_layer",
+        "_options", "_rigid", "_shape", "_slot", "_start",
     )  # fmt: skip
     _kind = "body"
 
@@ -33,6 +33,8 @@ class BodyHandle(Handle):
         self._host: Host | None = None
         self._rigid: Rigid | None = None
         self._id = self._entity = self._slot = self._generation = 0
+        self._birth = 0
+        """A digest of how it was spawned, which tells it from a body with the same numbers in another world."""
         self._layer: Layer | None = None
         self._shape: Shape | None = None
         self._data: UserData | None = None
@@ -74,12 +76,12 @@ class BodyHandle(Handle):
         self._live()
         return self._host  # type: ignore[return-value]
 
-    def _identity(self) -> tuple[int, int, int]:
-        return self._id, self._slot, self._generation
+    def _identity(self) -> tuple[int, int, int, int]:
+        return self._id, self._slot, self._generation, self._birth
 
     def __repr__(self) -> str:
         words = ["Body", str(self._id or "(new)"), *([repr(self._options.name)] if self._options.name else [])]
         return f"<{' '.join(words)}{f' (entity {self._entity})' if self._entity else ''}>"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return super().__reduce_ex__(2) if self._host is None else self._host.reduce(self, self._id)
+        return super().__reduce_ex__(2) if self._host is None else self._host.reduce("body", self._id)

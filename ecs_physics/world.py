@@ -26,6 +26,7 @@ from ecs_physics.persistence import capture, copying, restore
 from ecs_physics.persistence.snapshot import Snapshot
 from ecs_physics.shortcuts import Shortcuts
 from ecs_physics.systems import lookup
+from ecs_physics.systems.context import delete_entity_of, holds
 from ecs_physics.systems.group import BodyGroup
 from ecs_physics.systems.layer_changes import destroy_layer
 from ecs_physics.systems.simulation import Simulation
@@ -120,6 +121,7 @@ class World(Shortcuts):
             raise PhysicsError(f"the esper context {name!r} has an open World already; close that, or switch contexts")
         world = _attached[name] = cls.__new__(cls)
         world._open(checked, pull, attach=True)
+        world._simulation.sync.overlook_leftovers()
         if auto_step:
             esper.add_processor(_Processor(world), priority)
         return world
@@ -294,7 +296,8 @@ class World(Shortcuts):
 
     def snapshot(self) -> Snapshot:
         """All of the library's state, for `restore`. It syncs, and does not alter a bit of later motion."""
-        self.sync()
+        self._registry.check_open()
+        self._simulation.sync.catch_up()
         return Snapshot(*capture.capture(self._simulation))
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -317,7 +320,8 @@ class World(Shortcuts):
         """Write a JSON scene file, atomically. User data must be JSON."""
         from ecs_physics.persistence.scene import save_scene
 
-        self.sync()
+        self._registry.check_open()
+        self._simulation.sync.catch_up()
         save_scene(self._simulation, path)
 
     @classmethod
@@ -339,8 +343,10 @@ class World(Shortcuts):
                 with context:
                     esper.remove_processor(_Processor)
                     for joint in self.joints:
-                        self._simulation.joints.take_off_entity(joint)
+                        if holds(joint.entity, joint) and len(esper.components_for_entity(joint.entity)) == 1:
+                            delete_entity_of(joint.entity, joint)
         self._close()
+        self._registry.space.close()
         self._itself = None
 
     def __enter__(self) -> Self:

@@ -38,14 +38,16 @@ class BulletSystem:
         self._forms: dict[int, Form] = {}
         self._dt = self._margin = 0.0
 
-    def margin(self, dt: float) -> float:
-        """How far any target can move. Bullets are no targets, and would make every search a wide one."""
-        bodies = self._registry.bodies
-        return bulk.top_speed(self._registry.space, but=[bodies[body_id]._slot for body_id in self.ids]) * dt
+    def forget_forms(self) -> None:
+        """Call when the world's settings may have changed."""
+        self._forms = {}
 
-    def run(self, dt: float, stamp: int) -> None:
-        """Sweep every bullet, for the engine's step of this length within the step with this stamp."""
-        self._dt, self._margin, known = dt, self.margin(dt), self._forms
+    def run(self, dt: float, margin: float, stamp: int) -> None:
+        """Sweep every bullet, for the engine's step of this length within the step with this stamp.
+
+        `margin` is how far any target can move in that time.
+        """
+        self._dt, self._margin, known = dt, margin, self._forms
         bodies = [self._registry.bodies[body_id] for body_id in sorted(self.ids)]
         self._forms = {
             body._id: form_of(rigid, known.get(body._id))

@@ -1,6 +1,7 @@
 """The system that says what may touch what."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +73,9 @@ class CollisionSystem:
             (self._let_meet if enabled else self._keep_apart)(*pair)
             for rigid in rigids:
                 rigid.wake()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._registry.reduce("collisions", 0)
 
     def _keep_apart(self, older: int, newer: int) -> None:
         self._apart.add((older, newer))

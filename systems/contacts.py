@@ -109,13 +109,14 @@ class ContactTracker:
     def recount(self, touching: Iterable[PairKey]) -> None:
         """Start from the pieces that a fresh space has found. Pairs that it has not found part in the next step."""
         self._counts = counts = dict.fromkeys(self.open, 0)
-        for key in touching:
+        for key in (*touching, *self.reported):
             if key in counts:
                 counts[key] += 1
         self.waiting = {key for key in self.waiting if key in counts and not counts[key]}
         self._ends = [key for key, count in counts.items() if not count and key not in self.waiting]
         counts.update(dict.fromkeys(self._ends, 1))
-        self._begins, self._reports, self.reported, self._by_body = [], [], {}, None
+        self._begins, self._reports, self._by_body = [], [], None
+        self.reported = {key: touches for key, touches in self.reported.items() if key in counts}
         self.rules_changed = self.pending = True
 
     def pairs_of(self, body: Body) -> list[Contact]:

@@ -11,7 +11,6 @@ from ecs_physics.components.body_options import BodyOptions
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.events import Contact
-from ecs_physics.core.handles import Handle
 from ecs_physics.core.host import Component
 from ecs_physics.systems import live_contacts
 from ecs_physics.systems.context import holds
@@ -21,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class WorldHost:
-    """Implements `core.host.Host`, which explains each call, by handing it to a system."""
+    """Implements `core.host.Host`, which explains each call, by handing it to a system.
+
+    The longer calls hold the world, so that the garbage collector cannot close a dropped one half way through.
+    """
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
@@ -35,9 +37,11 @@ class WorldHost:
             self.simulation.sync.run(finish_deletes=False)
 
     def set_options(self, body: Body, options: BodyOptions) -> None:
+        _world = self.simulation.world()
         self.simulation.lifecycle.set_options(body, options)
 
     def set_component(self, body: Body, kind: type, component: object | None) -> None:
+        _world = self.simulation.world()
         self.simulation.lifecycle.set_component(body, kind, component)
 
     def component_of(self, body: Body, kind: type[Component]) -> Component | None:
@@ -50,10 +54,11 @@ class WorldHost:
         self.simulation.forces.push(body._live(), x, y, torque)
 
     def touching(self, body: Body) -> list[Body]:
+        _world = self.simulation.world()
         return live_contacts.touching(self.simulation.collisions._tracker, body)
 
     def contacts(self, body: Body) -> list[Contact]:
-        stepper = self.simulation.stepper
+        _world, stepper = self.simulation.world(), self.simulation.stepper
         return live_contacts.solid_contacts(
             self.simulation.collisions._tracker, body, stepper.step_count, stepper.last_substeps
         )
@@ -64,5 +69,5 @@ class WorldHost:
     def joint_changed(self, joint: Joint) -> None:
         self.simulation.joints.changed(joint)
 
-    def reduce(self, handle: Handle, key: int) -> tuple[Any, ...]:
-        return self.simulation.reduce(handle, key)
+    def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
+        return self.simulation.reduce(kind, key)

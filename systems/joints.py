@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class JointSystem:
-    """A step costs Python only for joints that can break, and for motors that have limits."""
+    """A step costs Python only for joints that can break, and for motors that have limits or might fall asleep."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._registry = simulation, simulation.registry
@@ -50,7 +50,8 @@ class JointSystem:
 
     def take_in(self, entity: int, joint: Joint, components: tuple[object, ...]) -> None:
         """Take in a joint that a plain esper call has put on an entity."""
-        self._admit(entity, joint, self._checked_frame(joint, None), components)
+        own = (joint,) if Body in map(type, components) else components
+        self._admit(entity, joint, self._checked_frame(joint, None), own)
 
     def _checked_frame(self, joint: Joint, frame: Frame | None) -> Frame:
         self._registry.check_open()
@@ -95,7 +96,9 @@ class JointSystem:
     def changed(self, joint: Joint) -> None:
         """Take in a joint's arguments."""
         arguments = joint._arguments
-        steered = bool(arguments.get("motor_speed") and arguments.get("limits"))
+        steered = bool(
+            arguments.get("motor_speed") and (arguments.get("limits") or self._registry.space.settings.sleep)
+        )
         for chosen, belongs in ((self.breakable, arguments["break_force"] < math.inf), (self._steered, steered)):
             if belongs:
                 chosen[joint] = None
@@ -122,7 +125,7 @@ class JointSystem:
 
     def disconnect_all(self, body: Body) -> None:
         """Destroy a body's joints."""
-        for joint in list(self._by_body.get(body, ())):
+        for joint in list(self._by_body.get(body, ()))[::-1]:  # Pymunk searches from the newest.
             self.disconnect(joint)
 
     def delist(self, joint: Joint) -> None:
@@ -177,7 +180,7 @@ class JointSystem:
         """Destroy the joints whose force has passed their limit."""
         broken = [joint for joint in self.breakable if joint._live()[0].force() > joint._arguments["break_force"]]
         if len(broken) > 1:
-            broken = sorted(broken, key=list(self.alive).index)
-        for joint in broken:
+            broken = list(filter(set(broken).__contains__, self.alive))
+        for joint in reversed(broken):
             self.disconnect(joint)
         return broken

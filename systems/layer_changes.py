@@ -13,7 +13,7 @@ def destroy_layer(simulation: Simulation, layer: Layer, move_to: Layer | None) -
     registry.layers.own("layer", layer)
     if move_to is not None and registry.layers.own("move_to", move_to) is layer:
         raise LayerError(f"move_to must be another layer than the one that is destroyed, got {layer!r}")
-    simulation.sync.run()
+    simulation.sync.catch_up()
     members = [body for body in registry.bodies.values() if body._layer is layer]
     sensors = [
         body for body in registry.bodies.values() if body._shape and layer in body._shape._sensor_layers.values()

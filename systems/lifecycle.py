@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import zlib
+from typing import TYPE_CHECKING, cast
 
 import esper
 
@@ -52,13 +53,17 @@ class Lifecycle:
 
     def admit(self, entity: int, body: Body, components: tuple[object, ...], parts: Parts) -> None:
         """Take in a new body whose parts have been checked."""
-        registry, start = self._registry, body._start
+        registry, start = self._registry, cast(Kinematics, body._start)
         registry.last_id += 1
         body._id, (body._slot, body._generation) = registry.last_id, registry.slots.take()
         body._entity, body._components, body._data, body._shape = entity, components, parts.data, parts.shape
         body._layer = parts.membership.layer if parts.membership else registry.layers.default()
         self.enlist(body)
-        keep_balanced(self.embody(body, start or Kinematics((0.0, 0.0), 0.0, (0.0, 0.0), 0.0)))
+        rigid = self.embody(body, start)
+        # Numbers hash alike in every process, and text does not.
+        name = zlib.crc32(body._options.name.encode()) if body._options.name else 0
+        body._birth = hash((start, rigid.dynamics, self._simulation.stepper.step_count, name))
+        keep_balanced(rigid)
         if parts.character:
             self._simulation.characters.bind(body, parts.character)
 

@@ -136,6 +136,9 @@ class QuerySystem:
             (*best[:3], *((*point, 0.0, 0.0) if inside else best[8:]), distance, distance and distance / furthest)
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._registry.reduce("queries", 0)
+
     def _select(self, given: object) -> tuple[int, int]:
         """A filter as a mask and the id of the ignored body. Its handles are checked anew at each query."""
         registry = self._registry

@@ -7,7 +7,7 @@ from typing import Any
 from ecs_physics.components.body import Body
 from ecs_physics.core import checks
 from ecs_physics.core.errors import StaleHandleError
-from ecs_physics.core.handles import Handle, Slots, foreign
+from ecs_physics.core.handles import Slots, foreign
 from ecs_physics.core.layers import LayerTable
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.space import Space
@@ -17,8 +17,8 @@ from ecs_physics.systems.context import EsperContext
 class Registry:
     """The bodies and the layers, with the space and the esper context that they live in."""
 
-    def __init__(self, space: Space, context: EsperContext, reduce: Callable[[Handle, int], tuple[Any, ...]]) -> None:
-        self.space, self.context = space, context
+    def __init__(self, space: Space, context: EsperContext, reduce: Callable[[str, int], tuple[Any, ...]]) -> None:
+        self.space, self.context, self.reduce = space, context, reduce
         self.layers = LayerTable(reduce)
         self.bodies: dict[int, Body] = {}
         """By id, in creation order."""

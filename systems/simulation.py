@@ -7,8 +7,8 @@ from typing import Any
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
-from ecs_physics.core.handles import Handle
 from ecs_physics.core.host import HOSTS
+from ecs_physics.core.interrupts import uninterrupted
 from ecs_physics.core.settings import Settings
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.space import Space
@@ -33,7 +33,7 @@ class Simulation:
     """
 
     def __init__(self, world: object, settings: Settings, gravity: Point, *, attach: bool) -> None:
-        self._world = weakref.ref(world)
+        self.world = weakref.ref(world)
         self.registry = registry = Registry(Space(settings, gravity), EsperContext(attach=attach), self.reduce)
         self.host = HOSTS[registry.context.name] = WorldHost(self)
         self.collisions = CollisionSystem(registry)
@@ -64,9 +64,10 @@ class Simulation:
     def clear(self) -> None:
         """Destroy every body and joint, those that plain esper calls have just made too."""
         self.registry.check_open()
-        self.sync.run()
+        self.sync.run(finish_deletes=False)
         self.start_afresh()
 
+    @uninterrupted()
     def start_afresh(self) -> None:
         """Destroy every body and joint that the world knows, in time that grows only linearly."""
         with self.registry.context:
@@ -87,17 +88,18 @@ class Simulation:
         self.forces.reset()
 
     def close(self) -> None:
-        """Free the world. The garbage collector may call this at any time, so it never switches to the context."""
+        """Make every handle stale, and leave the engine's memory to the caller or to the garbage collector.
+
+        The collector calls this for a dropped world, at any time, so it never switches to the context.
+        """
         registry = self.registry
         if registry.closed:
             return
         self._bury_all(with_entities=False)
         registry.closed = True
         registry.deaths += 1
-        registry.space.close()
         registry.layers.reset(())
         self.stepper.systems = []
-        self.collisions._tracker.open.clear()
         if HOSTS.get(registry.context.name) is self.host:
             del HOSTS[registry.context.name]
         if registry.context.owned:
@@ -106,14 +108,16 @@ class Simulation:
     def call_on_world(self, method: str, *arguments: object) -> tuple[Any, ...]:
         """A result for `__reduce__` that calls a method of the world's copy."""
         self.registry.check_open()
-        return operator.call, (getattr(self._world(), method), *arguments)
+        return operator.call, (getattr(self.world(), method), *arguments)
 
-    def reduce(self, handle: Handle, key: int) -> tuple[Any, ...]:
+    def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
         """How to pickle a live handle: as `find` of its kind and key, in the world's copy."""
-        return self.call_on_world("_find", handle._kind, key)
+        return self.call_on_world("_find", kind, key)
 
     def find(self, kind: str, key: int) -> object:
-        """The live body with an id, layer with a number, or joint in a slot."""
+        """The live body with an id, layer with a number, or joint in a slot, or else the system of this name."""
+        if kind in ("collisions", "queries"):
+            return getattr(self, kind)
         if kind == "joint":
             return next(joint for joint in self.joints.alive if joint._slot == key)
         return self.registry.bodies[key] if kind == "body" else self.registry.layers.by_number[key]

@@ -9,6 +9,8 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Point
 
+DAMPING_AT_THE_LIMIT = 0.3
+
 
 def tune_springs(joints: Collection[Joint], dt: float) -> None:
     """Turn each frequency and damping ratio into constants that are stable at this length of the engine's step."""
@@ -22,7 +24,11 @@ def tune_springs(joints: Collection[Joint], dt: float) -> None:
         mass = 1 / sum(1 / body.mass for body, _ in ends)
         # The worst case: all of a body's springs pull together, each at right angles to its lever.
         lightest = 1 / sum(shares[body] * _mobility(body, anchor) for body, anchor in ends)
-        omega = min(2 * math.pi * frequency, math.sqrt(lightest / mass) / dt)
+        stiffest = math.sqrt(lightest / mass) / dt
+        omega = min(2 * math.pi * frequency, stiffest)
+        if omega == stiffest or any(_mobility(body, anchor) > 1.01 / body.mass for body, anchor in ends):
+            # A taut spring also swings its lever, ever faster with the stretch, and would gain energy near the limit.
+            ratio = max(ratio, DAMPING_AT_THE_LIMIT * (omega / stiffest) ** 3)
         link.tune_spring(mass * omega**2, mass * math.log1p(2 * ratio * omega * dt) / dt)
 
 

@@ -11,8 +11,9 @@ from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, PhysicsError
 from ecs_physics.core.events import Events
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP
+from ecs_physics.engine.bulk import target_travel
 from ecs_physics.engine.protocol import LOAD
-from ecs_physics.systems.rebuild import made_finite, recover
+from ecs_physics.systems.recovery import made_finite, recover
 
 if TYPE_CHECKING:
     from ecs_physics.systems.simulation import Simulation
@@ -126,7 +127,7 @@ class Stepper:
 
     def _step(self, dt: float, share: float | None, banked: bool) -> None:
         simulation = self._simulation
-        forces, bullets, tracker = simulation.forces, simulation.bullets, simulation.collisions._tracker
+        forces, tracker = simulation.forces, simulation.collisions._tracker
         if self._registry.context.exposed:
             simulation.sync.run()
             if self.systems:
@@ -135,7 +136,7 @@ class Stepper:
         if share is not None:
             forces.release(share, with_bank=banked)
         if simulation.characters.ids:
-            simulation.characters.run(dt, bullets.margin(dt))
+            simulation.characters.run(dt, self._margin(dt))
 
         broken, runaways = self._run_engine(dt)
         # Kahan's sum, so that 120 steps of 1/60 s are 2 s and not a hair less.
@@ -153,6 +154,13 @@ class Stepper:
         if runaways:
             raise recover(simulation, runaways)
 
+    def _margin(self, dt: float) -> float:
+        simulation, bodies = self._simulation, self._registry.bodies
+        bullets, characters = (
+            [bodies[each]._slot for each in system.ids] for system in (simulation.bullets, simulation.characters)
+        )
+        return target_travel(self._registry.space, bullets, characters, dt)
+
     def _run_systems(self, dt: float) -> None:
         for _, processor in self.systems:
             if any(processor is kept for _, kept in self.systems):  # An earlier one may have removed it.
@@ -167,17 +175,14 @@ class Stepper:
         self.last_dt, self.last_substeps = dt, substeps
         loads = forces.in_engine() if substeps > 1 and forces.pushed else None
         forces.pushed.clear()
-        broken: list[Joint] = []
         for index in range(substeps):
             if index and loads:
                 space.kernel.scatter(LOAD, *loads)
             if bullets.ids:
-                bullets.run(dt / substeps, stamp)
+                bullets.run(dt / substeps, self._margin(dt / substeps), stamp)
             if log := space.step(dt / substeps, stamp):
                 begins, ends, runaways = log
                 simulation.collisions._tracker.log(made_finite(begins) if runaways else begins, ends)
                 if runaways:
-                    return broken, runaways
-            if joints.breakable:
-                broken += joints.break_overloaded()
-        return broken, []
+                    return [], runaways
+        return joints.break_overloaded() if joints.breakable else [], []

@@ -54,6 +54,25 @@ class Sync:
                 self._refused[entity] = held
                 raise type(error)(f"entity {entity} cannot be taken in, and is left out: {error}") from None
 
+    def catch_up(self) -> None:
+        """Sync, and count an entity whose delete is deferred as gone, but leave the delete to the game's next frame."""
+        self.run(finish_deletes=False)
+        if self._registry.context.exposed:
+            with self._registry.context:
+                for joint in [
+                    joint for joint in self._simulation.joints.alive if not esper.entity_exists(joint._entity)
+                ]:
+                    self._simulation.joints.disconnect(joint)
+                for body in [body for body in self._registry.bodies.values() if not esper.entity_exists(body._entity)]:
+                    self._simulation.lifecycle.destroy(body, with_entity=True)
+
+    def overlook_leftovers(self) -> None:
+        """Leave out, with no error, the entities of a world that was in the current context before."""
+        kinds: tuple[type[Body | Joint], ...] = (Body, *JOINT_TYPES.values())
+        for entity, handle in [each for kind in kinds for each in esper.get_component(kind)]:
+            if handle.generation and not handle.alive:
+                self._refused[entity] = esper.components_for_entity(entity)
+
     def _take_in_bodies(self) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
         lifecycle, host, listed = self._simulation.lifecycle, self._simulation.host, esper.get_component(Body)
         held_by = esper.components_for_entity

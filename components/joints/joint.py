@@ -92,14 +92,15 @@ class Joint(Handle):
 
     @property
     def force(self) -> float:
-        """The size of the force that it held with at the end of the last step, without motors and torques."""
+        """The size of the force that it held with, as the mean over the last step. Torques do not count."""
         return self._live()[0].force()
 
     @property
     def anchors(self) -> tuple[Vec2, Vec2]:
         """Where its points on a and on b are now, in world coordinates."""
         frame = self._live()[1]
-        return self._a.to_world(frame.anchor_a), self._b.to_world(frame.anchor_b) if self._b else Vec2(*frame.anchor_b)
+        on_b = self._b._live().to_world(frame.anchor_b) if self._b else Vec2(*frame.anchor_b)
+        return self._a._live().to_world(frame.anchor_a), on_b
 
     def _live(self) -> tuple[Link, Frame]:
         if not self._generation:
@@ -135,7 +136,7 @@ class Joint(Handle):
         return f"<{type(self).__name__} of {self._a!r} and {self._b or 'the world'}>"
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return super().__reduce_ex__(2) if self._host is None else self._host.reduce(self, self._slot)
+        return super().__reduce_ex__(2) if self._host is None else self._host.reduce("joint", self._slot)
 
 
 def within_limits(speed: float, at: float, limits: tuple[float, float] | None, dt: float) -> float:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from ecs_physics.components.body_options import BodyOptions
     from ecs_physics.components.joints.joint import Joint
     from ecs_physics.core.events import Contact
-    from ecs_physics.core.handles import Handle
 
 Component = TypeVar("Component")
 
@@ -51,7 +50,7 @@ class Host(Protocol):
     def joint_changed(self, joint: Joint) -> None:
         """Take in a joint's new settings."""
 
-    def reduce(self, handle: Handle, key: int) -> tuple[Any, ...]:
+    def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
         """How to pickle a live handle: as the one with this id, number or slot in a copy of the world."""
 
 

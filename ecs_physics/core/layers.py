@@ -61,7 +61,7 @@ class Layer(Handle):
         return f"<Layer {self.number} {self.name!r}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (Layer, (self._key,)) if self._table is None else self._table.reduce(self, self.number)
+        return (Layer, (self._key,)) if self._table is None else self._table.reduce("layer", self.number)
 
 
 ByNumber: TypeAlias = tuple[Layer | None, ...]
@@ -70,7 +70,7 @@ ByNumber: TypeAlias = tuple[Layer | None, ...]
 class LayerTable:
     """Which layer has which number."""
 
-    def __init__(self, reduce: Callable[[Handle, int], tuple[Any, ...]]) -> None:
+    def __init__(self, reduce: Callable[[str, int], tuple[Any, ...]]) -> None:
         self.reduce = reduce
         self.by_name: dict[str, Layer] = {}
         """In creation order."""

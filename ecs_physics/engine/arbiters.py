@@ -49,12 +49,12 @@ def closing_speeds(arbiter: Pointer, manifold: Manifold) -> list[float]:
 
 
 def status_of(arbiter: Pointer) -> int:
-    """0, LOGGED or PASSING."""
+    """0, or a status of `protocol.py`."""
     return address_of(arbiter.data)
 
 
 def set_status(arbiter: Pointer, status: int) -> None:
-    """Mark an arbiter as 0, LOGGED or PASSING."""
+    """Set what `status_of` gives."""
     arbiter.data = ffi.cast("void *", status)
 
 

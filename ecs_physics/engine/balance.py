@@ -1,27 +1,18 @@
-"""Keeps pymunk's trees in shape."""
-
-import functools
-import random
+"""Keeps pymunk's trees in shape as bodies are spawned."""
 
 import numpy as np
 
-from ecs_physics.engine.protocol import POSITION, Slots
+from ecs_physics.engine.protocol import PLACE, POSITION
 from ecs_physics.engine.rigid import Rigid
+from ecs_physics.engine.shuffle import SMALLEST_SHUFFLE, shuffled_order
 
-SMALLEST_SHUFFLE = 64
 _SHUFFLES = (32_768, 4_096, 512, SMALLEST_SHUFFLE)
 _FAR_AWAY = (8e9, 0.0)
 _MOST_SHAPES = 16
 
 
-@functools.lru_cache(maxsize=8)
-def shuffled_order(count: int) -> Slots:
-    """The numbers below `count` in an order that looks random and is always the same."""
-    return np.array(random.Random(count).sample(range(count), count), dtype=np.int64)
-
-
 def keep_balanced(rigid: Rigid) -> None:
-    """Call after each spawn. Pymunk's tree never rebalances, and bodies spawned in rows would make it a list.
+    """Call after each spawn. Users spawn in rows.
 
     So at every 64th spawn the last 64 are taken away and put back in a shuffled order, likewise at 512, and so on.
     """
@@ -39,5 +30,5 @@ def keep_balanced(rigid: Rigid) -> None:
     chosen = [each.slot for each in found if 0 < len(each.shapes) <= _MOST_SHAPES and not (sleep and each.sleeping())]
     slots = np.array(chosen, dtype=np.int64)
     positions = space.read(POSITION, slots)
-    space.kernel.scatter(POSITION, slots, positions + _FAR_AWAY)
-    space.kernel.scatter(POSITION, slots, positions)
+    space.kernel.scatter(PLACE, slots, positions + _FAR_AWAY)
+    space.kernel.scatter(PLACE, slots, positions)

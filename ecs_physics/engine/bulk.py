@@ -4,10 +4,14 @@ import numpy as np
 
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import hidden
-from ecs_physics.engine.protocol import ANGLE, VELOCITY, Slots
+from ecs_physics.engine.protocol import ANGLE, POSITION, VELOCITY, Slots
 from ecs_physics.engine.rigid import Rigid
+from ecs_physics.engine.shuffle import shuffled_order
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.table import STATIC
+
+NEARBY = 100.0
+"""Metres: more than a bullet or a character is across, or a character starts to move in one step."""
 
 
 def teleport(space: Space, field: int, slots: Slots, values: Floats) -> None:
@@ -15,7 +19,8 @@ def teleport(space: Space, field: int, slots: Slots, values: Floats) -> None:
     static = slots[space.table["motion"][slots] == STATIC].tolist() if space.settings.sleep else []
     for slot in static:
         space.rigids[slot].wake_neighbours()
-    space.kernel.scatter(field, slots, values)
+    order = shuffled_order(len(slots))
+    space.kernel.scatter(field, slots[order], values[order])
     for slot in static:
         space.rigids[slot].wake_neighbours()
     if field == ANGLE:
@@ -35,12 +40,28 @@ def blended(space: Space, field: int, slots: Slots, stamp: int, alpha: float) ->
     return values
 
 
-def top_speed(space: Space, but: list[int]) -> float:
-    """The greatest speed along either axis, of all bodies but those in some slots."""
+def target_travel(space: Space, bullets: list[int], characters: list[int], dt: float) -> float:
+    """How far along an axis anything can move in a step that these bullets or characters might meet.
+
+    Their searches must be that much wider. Bullets are no targets, and nor is what has fallen off the map.
+    """
     moving = space.table["motion"] != STATIC
-    moving[but] = False
-    slots = np.flatnonzero(moving).astype(np.int64, copy=False)
-    return float(np.abs(space.read(VELOCITY, slots)).max()) if len(slots) else 0.0
+    moving[bullets] = False
+    slots, unit = np.flatnonzero(moving).astype(np.int64, copy=False), space.settings.length_unit
+    travel = np.abs(space.read(VELOCITY, slots)) * dt
+    if (furthest := float(travel.max(initial=0))) <= unit:
+        return furthest
+    seekers, travel = np.array(bullets + characters, np.int64), travel.max(axis=1)
+    places, leeway = space.read(POSITION, seekers), np.abs(space.read(VELOCITY, seekers)).max() * dt + NEARBY * unit
+    for index in np.flatnonzero(travel > unit).tolist():
+        box, by = space.rigids[int(slots[index])].bounds(), leeway + travel[index]
+        if (
+            not ((places > (box.left - by, box.bottom - by)) & (places < (box.right + by, box.top + by)))
+            .all(axis=1)
+            .any()
+        ):
+            travel[index] = 0
+    return float(travel.max())
 
 
 def coming_motion(rigids: list[Rigid]) -> list[tuple[float, ...]]:

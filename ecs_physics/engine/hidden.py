@@ -113,7 +113,6 @@ def _pushed_out(body: Pointer, number: Pointer) -> tuple[float, float, float] | 
 
 _SAMPLES: dict[str, tuple[int, tuple[object, ...]]] = {
     "PivotJoint": (2, ((0, 0), (0, 0))),
-    "GrooveJoint": (2, ((0, 0), (1, 0), (0, 0))),
     "PinJoint": (1, ((0, 0), (1, 0))),
     "SlideJoint": (1, ((0, 0), (1, 0), 0, 1)),
     "DampedSpring": (1, ((0, 0), (1, 0), 1, 1, 1)),

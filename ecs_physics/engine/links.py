@@ -4,12 +4,12 @@ import math
 
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine import hidden
-from ecs_physics.engine.chipmunk import Pointer, lib
+from ecs_physics.engine.chipmunk import Pointer, address_of, ffi, lib
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.table import DYNAMIC
 
 FAR = 1e6
-"""Metres: where a slider with no limits ends, and where the far anchor of a motor or a suspension is."""
+"""Metres: the scale of the far anchors that make sliders, their motors and suspensions. No limit lies beyond it."""
 
 CORRECTION = -60 * math.log(0.9)
 """The rate per second at which pymunk's joints correct their error: a tenth in each sixtieth of a second."""
@@ -26,7 +26,8 @@ class Link:
         self._rigids = (a,) if b is None else (a, b)
         self._a, self._b = a.pointer, a.space.ground if b is None else b.pointer
         self._far = FAR * a.space.settings.length_unit
-        self._constraints: list[tuple[Pointer, str, bool]] = []
+        self._constraints: list[tuple[Pointer, str]] = []
+        self._tallies: list[Pointer] = []
         self._motor: Pointer = None
         self._spring: Pointer = None
         # Every setter of pymunk's wakes the bodies, so only a change is passed on.
@@ -38,9 +39,10 @@ class Link:
         self._turns = any(rigid.dynamics.motion == DYNAMIC and rigid.spins() for rigid in self._rigids)
         self._space.links[self] = None
         for rigid in self._rigids:
-            rigid.links += (self,)
+            rigid.links = rigid.links or {}
+            rigid.links[self] = None
 
-    def _add(self, kind: str, *arguments: object, turning: bool = False, counts: bool = True) -> Pointer:
+    def _add(self, kind: str, *arguments: object, turning: bool = False) -> Pointer:
         """Body b goes first, as pymunk measures the second body against the first."""
         if not (self._turns if turning else self.moves):
             return None
@@ -48,7 +50,11 @@ class Link:
         constraint = create(self._b, self._a, *arguments)
         lib.cpConstraintSetCollideBodies(constraint, self._collide)
         lib.cpSpaceAddConstraint(self._space.pointer, constraint)
-        self._constraints.append((constraint, kind, counts and not turning))
+        self._constraints.append((constraint, kind))
+        if not turning:
+            self._tallies.append(ffi.new("double[]", (-1, 0, 0)))
+            lib.cpConstraintSetUserData(constraint, self._tallies[-1])
+            self._space.kernel.tally(address_of(constraint))
         return constraint
 
     def pin_together(self, anchor_a: Point, anchor_b: Point) -> None:
@@ -71,12 +77,22 @@ class Link:
             lib.cpPinJointSetDist(pin, length)
 
     def keep_on_line(self, anchor_a: Point, anchor_b: Point, axis: Point, low: float, high: float) -> None:
-        """Keep a's point on a stretch of the line through b's."""
-        start, end = _along(anchor_b, axis, max(low, -self._far)), _along(anchor_b, axis, min(high, self._far))
-        if math.dist(start, end) > 1e-12 * self._far:
-            self._add("GrooveJoint", start, end, anchor_a)
-        else:
-            self.pin_together(anchor_a, start)  # A groove of no length has no direction.
+        """Keep a's point on a stretch of the line through b's.
+
+        Pymunk's groove lets sliding leak into its sideways impulse, and explodes on a light body. A rod from very far
+        to the side does not, and a rope and a strut from far along the axis are the limits.
+        """
+        far = self._far
+        if low > -math.inf or high < math.inf:
+            behind, (low, high) = (
+                _along(anchor_b, axis, -2 * far),
+                (2 * far + max(-far, min(each, far)) for each in (low, high)),
+            )
+            if low == high:
+                self.keep_distance(anchor_a, behind, low, slack=False)
+            else:
+                self._add("SlideJoint", behind, anchor_a, low, high)
+        self.keep_distance(anchor_a, _along(anchor_b, (-axis[1], axis[0]), 100 * far), 100 * far, slack=False)
 
     def add_spring(self, anchor_a: Point, anchor_b: Point, length: float, axis: Point | None = None) -> None:
         """Add a spring, to be tuned. With an axis it acts along that, from far off, so it cannot flip over."""
@@ -95,7 +111,7 @@ class Link:
         """Set the rate per second at which an error in the bodies' places is corrected."""
         if rate != self._correction:
             self._correction = rate
-            for constraint, _, _ in self._constraints:
+            for constraint, _ in self._constraints:
                 if constraint is not self._motor:
                     lib.cpConstraintSetErrorBias(constraint, math.exp(-rate))
 
@@ -105,7 +121,7 @@ class Link:
 
     def add_linear_motor(self, anchor_a: Point, anchor_b: Point, axis: Point) -> None:
         """Pymunk has none. This is a rod from far along the axis, always of the wrong length, with a top speed."""
-        self._motor = self._add("PinJoint", _along(anchor_b, axis, -2 * self._far), anchor_a, counts=False)
+        self._motor = self._add("PinJoint", _along(anchor_b, axis, -2 * self._far), anchor_a)
         if self._motor is not None:
             lib.cpConstraintSetErrorBias(self._motor, 0.0)
 
@@ -113,7 +129,11 @@ class Link:
         """Set the motor's speed, or None for no motor, and its greatest force or torque."""
         if speed is None:
             speed = max_effort = 0.0
-        if self._motor is None or (speed, max_effort) == self._driving:
+        if self._motor is None:
+            return
+        if speed and max_effort:
+            self.wake()  # Or what a slow motor moves would count as at rest, and fall asleep.
+        if (speed, max_effort) == self._driving:
             return
         self._driving = speed, max_effort
         lib.cpConstraintSetMaxForce(self._motor, max_effort)
@@ -128,17 +148,17 @@ class Link:
         if (target, max_force) == self._driving:
             return
         self._driving = target, max_force
-        for pivot, _, _ in self._constraints:
+        for pivot, _ in self._constraints:
             lib.cpPivotJointSetAnchorA(pivot, target)
             lib.cpConstraintSetMaxForce(pivot, max_force)
 
     def force(self) -> float:
-        """What held the two together in pymunk's last step. The parts that count act at right angles."""
-        impulses = [lib.cpConstraintGetImpulse(constraint) for constraint, _, counts in self._constraints if counts]
+        """What held the two together, as the mean over the last step. Its parts act at right angles."""
+        impulses = [total / count for _, total, count in self._tallies if count > 0]
         return math.hypot(*impulses) / self._space.last_dt if self._space.last_dt else 0.0
 
     def impulses(self) -> tuple[float, ...]:
-        """The accumulated impulses, which the next step starts from."""
+        """The accumulated impulses, which the next step starts from, and the tallies of the last."""
         return tuple(field[0] for field in self._impulse_fields())
 
     def set_impulses(self, impulses: tuple[float, ...]) -> None:
@@ -148,7 +168,8 @@ class Link:
             field[0] = next(values, 0.0)
 
     def _impulse_fields(self) -> list[Pointer]:
-        return [field for constraint, kind, _ in self._constraints for field in hidden.impulse_fields(constraint, kind)]
+        fields = [field for constraint, kind in self._constraints for field in hidden.impulse_fields(constraint, kind)]
+        return fields + [tally + at for tally in self._tallies for at in range(3)]
 
     def wake(self) -> None:
         """Wake both bodies."""
@@ -157,18 +178,20 @@ class Link:
 
     def remove(self) -> None:
         """Leave the space."""
-        for constraint, _, _ in self._constraints:
+        while self._constraints:
+            constraint, _ = self._constraints.pop()  # Given up first, so that an interrupt cannot free it twice.
             lib.cpSpaceRemoveConstraint(self._space.pointer, constraint)
+            lib.cpConstraintFree(constraint)
         for rigid in self._rigids:
-            rigid.links = tuple(link for link in rigid.links if link is not self)
-        del self._space.links[self]
+            rigid.links.pop(self, None)
+        self._space.links.pop(self, None)
         self.free()
 
     def free(self) -> None:
         """Give the memory back, once no space refers to it."""
-        for constraint, _, _ in self._constraints:
+        constraints, self._constraints, self._motor, self._spring = self._constraints, [], None, None
+        for constraint, _ in constraints:
             lib.cpConstraintFree(constraint)
-        self._constraints, self._motor, self._spring = [], None, None
 
 
 def _along(point: Point, axis: Point, distance: float) -> Point:

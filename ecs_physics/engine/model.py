@@ -6,12 +6,14 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ecs_physics.core.geometry import Circle, Geometry
 from ecs_physics.core.geometry.piece import Piece
-from ecs_physics.core.vectors import Point
+from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine.protocol import JUDGED, PLAIN, WATCHED
 
-HEADER, PART = 13, 2
+HEADER, PART = 15, 2
 """How many numbers come before a piece's corners, and where its part is. `Piece` in kernel.h names them all."""
 
 
@@ -41,12 +43,13 @@ class Mould(NamedTuple):
 class Model:
     """The pieces of some surfaces, in one block of numbers that the kernel reads and pymunk's shapes point into."""
 
-    __slots__ = ("_ends", "moulds", "numbers", "shuffled", "starts", "surfaces")
+    __slots__ = ("_ends", "_outlines", "moulds", "numbers", "shuffled", "starts", "surfaces")
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         numbers: list[float] = []
         self.moulds: list[Mould] = []
         self._ends = [0]
+        self._outlines: dict[int, Floats] = {}
         for surface in surfaces:
             pieces = surface.geometry._pieces()
             # One reach for a whole geometry gives both sides of a seam the same tolerance.
@@ -59,6 +62,14 @@ class Model:
         # Pymunk's tree never rebalances, and many pieces added in order would make it a list.
         self.shuffled = random.Random(0).sample(self.moulds, len(self.moulds)) if len(self.moulds) > 8 else self.moulds
         self.starts = [mould.start for mould in self.shuffled]
+
+    def outline_around(self, piece: int) -> Floats:
+        """Every run of the outline of the geometry that a piece is of, as rows of ax, ay, bx, by."""
+        geometry = self.moulds[piece].surface.geometry
+        if id(geometry) not in self._outlines:
+            runs = dict.fromkeys(run for each in geometry._pieces() for run in each.edges or ())
+            self._outlines[id(geometry)] = np.array(list(runs), np.float64)
+        return self._outlines[id(geometry)]
 
     def numbers_of(self, surface: int) -> memoryview:
         """The pieces of one surface, as a probe."""
@@ -91,7 +102,7 @@ def _record(index: int, mould: Mould, reach: float) -> list[float]:
         len(rim),
     ]
     # Pymunk multiplies two frictions, so their roots give the geometric mean.
-    numbers += (math.sqrt(surface.friction), mould.kind, len(core))
+    numbers += (math.sqrt(surface.friction), mould.kind, len(core), *(surface.one_way or (0.0, 0.0)))
     for (ax, ay), (bx, by) in zip(points, points[1:] + points[:1], strict=True):
         length = math.hypot(bx - ax, by - ay) or 1.0
         numbers += (ax, ay, (by - ay) / length, (ax - bx) / length)

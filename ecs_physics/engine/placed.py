@@ -32,6 +32,8 @@ class Record(NamedTuple):
     """The sides or, where some are seams, the runs of the true outline that touch the piece."""
     own: list[Side] | None
     """The runs that the piece lies along, or None if it has no seams."""
+    one_way: Point
+    """Zero if every side is solid."""
 
 
 class Placed(NamedTuple):
@@ -75,12 +77,12 @@ class Placed(NamedTuple):
 def parse_record(data: bytes) -> Record:
     """One piece from its numbers."""
     numbers = array("d", data).tolist()
-    _, number, part, sensor, restitution, radius, reach, corners, own, rim_count, *_ = numbers[:HEADER]
+    _, number, part, sensor, restitution, radius, reach, corners, own, rim_count, *_, x, y = numbers[:HEADER]
     rim_start = HEADER + 4 * int(corners) + 2
     sides: list[Side] = [numbers[at : at + 6] for at in range(HEADER, rim_start - 2, 4)]
     rim: list[Side] = [numbers[at : at + 6] for at in range(rim_start, rim_start + 6 * int(rim_count), 6)]
     outline, own_runs = (sides, None) if own < 0 else (rim, rim[: int(own)])
-    return Record(int(number), int(part), bool(sensor), restitution, radius, reach, sides, outline, own_runs)
+    return Record(int(number), int(part), bool(sensor), restitution, radius, reach, sides, outline, own_runs, (x, y))
 
 
 def record_of(shape: Pointer) -> Record:

@@ -8,8 +8,8 @@ from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine import protocol
 from ecs_physics.engine.chipmunk import ALL_BITS
-from ecs_physics.engine.judge import faces
 from ecs_physics.engine.model import Model, Surface
+from ecs_physics.engine.one_way import faces
 from ecs_physics.engine.rigid import Rigid
 
 RESTING = 0.01

@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 
 from ecs_physics.core.vectors import Floats, Point
 
-# What `gather` and `scatter` move. A load is a force and a torque.
-POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY, LOAD, MASS = range(6)
-WIDTHS = (2, 1, 2, 1, 3, 1)
+# What `gather` and `scatter` move. A load is a force and a torque. A place is a position that, unlike a teleport,
+# keeps the pending push-out.
+POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY, LOAD, MASS, PLACE = range(7)
+WIDTHS = (2, 1, 2, 1, 3, 1, 2)
 
 # A shape's kind: the judge never sees its contacts, sees the new and the doubtful ones, or sees them at every step.
 PLAIN, JUDGED, WATCHED = range(3)
 
-# A contact's status, kept in its arbiter: reported as touching, or passing through a one-way shape until they part.
-LOGGED, PASSING = 1, 2
+# A contact's status, kept in its arbiter: reported as touching, passing through a one-way shape, or being restored.
+LOGGED, PASSING, UNSETTLED = 1, 2, 3
 
 SAVED_CONTACT = np.dtype(
     [("pieces", "i8", 4), ("status", "i8"), ("hashes", "u8", 2), ("impulses", "f8", (2, 2)), ("normal", "f8", 2)]
@@ -68,6 +69,9 @@ class Kernel(Protocol):
 
     def adopt(self, slot: int, /) -> None:
         """Take up a change of a body's gravity scale or damping in the table."""
+
+    def tally(self, constraint: int, /) -> None:
+        """Keep a stamp, and the sum and count of a constraint's impulses under it, where its user data points."""
 
     def step(self, dt: float, stamp: int, /) -> StepLog | None:
         """Step the space. A body's pose is noted when it first moves under a stamp. None if nothing happened."""

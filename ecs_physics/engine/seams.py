@@ -6,8 +6,11 @@ turned to the piece's own stretch of the outline, or dropped if the other shape 
 """
 
 import math
+from collections.abc import Callable
 
-from ecs_physics.core.vectors import Point, rotated
+import numpy as np
+
+from ecs_physics.core.vectors import Floats, Point, rotated
 from ecs_physics.engine.arbiters import Manifold
 from ecs_physics.engine.placed import Placed, Side, from_segment
 
@@ -18,42 +21,59 @@ DEEPEST_TURN = 16
 """Turning a contact may deepen it by this factor: enough for a tip of 7 degrees in a seam."""
 
 
-def mend(seamed: Placed, other: Placed, manifold: Manifold, slop: float) -> Manifold | None:
-    """The contact as the whole geometry would have made it, or None. The normal points away from `seamed`."""
+def mend(
+    seamed: Placed, other: Placed, manifold: Manifold, slop: float, outline: Callable[[], Floats] | None
+) -> Manifold | None:
+    """The contact as the whole geometry would have made it, or None. The normal points away from `seamed`.
+
+    `outline` gives all the geometry's runs, unless it has no inside to be pushed out of.
+    """
     if any(_is_true(seamed, point, manifold.normal) for point in manifold.on_a):
         return manifold
     core = [seamed.local(*other.world(side[0], side[1])) for side in other.piece.sides]
-    engulfed = _holds(seamed, _mean(core))
-    deepest = math.inf if engulfed else DEEPEST_TURN * manifold.depth() + 2 * slop
-    best: Manifold | None = None
+    if outline is not None and _holds(seamed, _mean(core)):
+        return _way_out(seamed, outline(), core, other.piece.radius) or manifold
+    best, deepest = None, DEEPEST_TURN * manifold.depth() + 2 * slop
     for run in seamed.piece.own or ():
-        turned = _against_run(seamed, run, core, other.piece.radius, engulfed)
+        turned = _against_run(seamed, run, core, other.piece.radius)
         if turned is not None and turned.depth() < deepest:
             best, deepest = turned, turned.depth()
-    # A body deep inside has no surface to go to, but must not fall freely through the solid.
-    return best or (manifold if engulfed else None)
+    return best
 
 
 def _is_true(seamed: Placed, point: Point, normal: Point) -> bool:
+    """On the outline, squarely or at a corner that sticks out in that direction."""
     if seamed.faces_outward(point, normal):
         return True
     (x, y), (nx, ny) = seamed.local(*point), seamed.local_direction(*normal)
     near = 1e-9 * (seamed.piece.reach + abs(seamed.x) + abs(seamed.y))
-    ends = [
-        (end_x - x, end_y - y)
-        for ax, ay, _, _, bx, by in seamed.piece.outline
-        if math.hypot(*from_segment(x, y, ax, ay, bx, by)) <= near
-        for end_x, end_y in ((ax, ay), (bx, by))
-    ]
+    runs = [run for run in seamed.piece.outline if math.hypot(*from_segment(x, y, *run[:2], *run[4:])) <= near]
+    ends = [(end_x - x, end_y - y) for run in runs for end_x, end_y in (run[:2], run[4:])]
+    if len(seamed.piece.sides) > 2 and not any(run[2] * nx + run[3] * ny > LEEWAY for run in runs):
+        return False
     return bool(ends) and all(dx * nx + dy * ny <= LEEWAY * math.hypot(dx, dy) + near for dx, dy in ends)
 
 
-def _against_run(seamed: Placed, run: Side, core: list[Point], radius: float, engulfed: bool) -> Manifold | None:
+def _way_out(seamed: Placed, runs: Floats, core: list[Point], radius: float) -> Manifold | None:
+    """For a shape whose middle is in the solid: a push to the nearest surface, which may be another piece's."""
+    middle, along = np.array(_mean(core)), runs[:, 2:] - runs[:, :2]
+    shares = np.clip(((middle - runs[:, :2]) * along).sum(axis=1) / (along * along).sum(axis=1), 0, 1)
+    ways = runs[:, :2] + along * shares[:, None] - middle
+    way = ways[(ways * ways).sum(axis=1).argmin()].tolist()
+    if not (distance := math.hypot(*way)):
+        return None
+    (x, y), nx, ny = middle.tolist(), way[0] / distance, way[1] / distance
+    behind = radius - min((corner_x - x) * nx + (corner_y - y) * ny for corner_x, corner_y in core)
+    on_surface, on_other = seamed.world(x + way[0], y + way[1]), seamed.world(x - nx * behind, y - ny * behind)
+    return Manifold(rotated((nx, ny), seamed.cos, seamed.sin), [on_surface], [on_other])
+
+
+def _against_run(seamed: Placed, run: Side, core: list[Point], radius: float) -> Manifold | None:
     """The contact between one run of the outline and what lies over it of another shape."""
     ax, ay, nx, ny, bx, by = run
     along_and_height = [((y - ay) * nx - (x - ax) * ny, (x - ax) * nx + (y - ay) * ny) for x, y in core]
     over = _clipped(_clipped(along_and_height, 0.0, 1.0), math.hypot(bx - ax, by - ay), -1.0)
-    if not over or not (engulfed or _mean(over)[1] > 0):
+    if not over or _mean(over)[1] <= 0:
         return None
     sunk = sorted({(height - radius, along) for along, height in over if height <= radius})[:2]
     if not sunk:

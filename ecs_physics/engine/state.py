@@ -68,6 +68,13 @@ def impose(space: Space, rigids: Sequence[Rigid], state: SpaceState) -> list[Pai
     hidden.write_bodies(pointers, frozen)
     touching = space.kernel.load_contacts(state.contacts)
     hidden.write_bodies(pointers, bodies)
+    # A joint that is far from holding can overflow in that step, and spread NaN to its immovable side.
+    for anchor in [
+        space.ground,
+        *(rigid.pointer for rigid in rigids if rigid.links and rigid.dynamics.motion == STATIC),
+    ]:
+        lib.cpBodySetVelocity(anchor, (0.0, 0.0))
+        lib.cpBodySetAngularVelocity(anchor, 0.0)
     for name in _PREVIOUS:
         space.table[name][slots] = state.poses[name]
     space.last_dt = state.last_dt

@@ -51,6 +51,7 @@ def capture(simulation: Simulation) -> tuple[WorldState, dict[int, Character], o
         apart=sorted(simulation.collisions._apart),
         contacts=contacts,
         waiting=sorted(tracker.waiting),
+        reported=list(tracker.reported.items()),
         layer_tables=[[layer._key for layer in table if layer] for table in noted.tables],
         latest=latest,
         undelivered=undelivered,
@@ -75,7 +76,7 @@ def state_hash(simulation: Simulation) -> str:
 
 
 def _body_record(body: Body) -> BodyRecord:
-    return new(BodyRecord, (body._id, body._slot, body._generation, body._options, body.layer._key, body._shape))
+    return new(BodyRecord, (*body._identity(), body._options, body.layer._key, body._shape))
 
 
 def _joint_record(joint: Joint) -> JointRecord:

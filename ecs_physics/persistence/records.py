@@ -29,6 +29,7 @@ class BodyRecord(NamedTuple):
     id: int
     slot: int
     generation: int
+    birth: int
     options: BodyOptions
     layer: LayerKey
     shape: Shape | None
@@ -93,6 +94,7 @@ class WorldState(NamedTuple):
     apart: list[tuple[int, int]]
     contacts: list[ContactRecord]
     waiting: list[PairKey]
+    reported: list[tuple[PairKey, list[Touch]]]
     layer_tables: list[list[LayerKey]]
     """The layers as they were when each contact began."""
     latest: EventsRecord

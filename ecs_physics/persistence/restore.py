@@ -1,7 +1,7 @@
 """Makes a world hold exactly a recorded state.
 
-A handle is matched by its id, slot and generation, so the same objects come back to life. The engine's side is
-always made anew.
+A handle is matched by its identity, so the same objects come back to life, also in a world that was built alike.
+The engine's side is always made anew.
 """
 
 from typing import Any
@@ -15,6 +15,7 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.core.events import Contact, Events
+from ecs_physics.core.interrupts import uninterrupted
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey
 from ecs_physics.persistence.records import BodyRecord, ContactRecord, EventsRecord, JointRecord, WorldState
 from ecs_physics.systems import rebuild
@@ -25,9 +26,9 @@ from ecs_physics.systems.simulation import Simulation
 
 def restore(simulation: Simulation, state: WorldState, characters: dict[int, Character]) -> None:
     """`characters` are the components, by body id, that the state was captured from, if they are at hand."""
-    simulation.sync.run()
+    simulation.sync.catch_up()
     context = simulation.registry.context
-    with context:
+    with context, uninterrupted():
         _Restore(simulation, state).run(characters)
         context.mark_seen()
 
@@ -60,7 +61,7 @@ class _Restore:
         self._restore_forces()
 
     def _bury_strangers(self) -> None:
-        wanted = {record[:3] for record in self._state.bodies}
+        wanted = {record[:4] for record in self._state.bodies}
         for body in list(self._registry.bodies.values()):
             if body._identity() not in wanted:
                 self._simulation.lifecycle.bury(body, with_entity=True)
@@ -85,10 +86,10 @@ class _Restore:
 
     def _departed(self, record: BodyRecord) -> Body:
         """The stale handle of a recorded body, or a new one that stands for it."""
-        body: Body | None = self._registry.departed.get(record[:3])
+        body: Body | None = self._registry.departed.get(record[:4])
         if body is None:
-            body = self._registry.departed[record[:3]] = Body()
-            body._id, body._slot, body._generation, body._options = record[:4]
+            body = self._registry.departed[record[:4]] = Body()
+            body._id, body._slot, body._generation, body._birth, body._options = record[:5]
             body._start, body._layer = None, self._registry.layers.handle(record.layer)
             body._components = body, LayerMembership(body._layer)
         return body
@@ -123,7 +124,7 @@ class _Restore:
             free = (
                 each
                 for each in (originals.get(body_id), had.get(body_id))
-                if each and not (each._body and each._body.alive)
+                if each and not (each._body and each._body._host)
             )
             character = next(free, None) or Character()
             if character is not had.get(body_id):
@@ -160,7 +161,7 @@ class _Restore:
         self._tables = [self._table(keys) for keys in state.layer_tables]
         tracker.open.clear()
         tracker.open.update({contact._key: contact for contact in self._contacts(state.contacts)})
-        tracker.waiting = set(state.waiting)
+        tracker.waiting, tracker.reported = set(state.waiting), dict(state.reported)
         stepper.events = Events([], [], [])
         stepper.latest, stepper.undelivered = self._events(state.latest), self._events(state.undelivered)
 

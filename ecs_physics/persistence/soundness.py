@@ -16,7 +16,7 @@ from ecs_physics.core import checks
 from ecs_physics.core.layers import EVERY_LAYER, LAYER_COUNT, LayerKey
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP, checked_settings
 from ecs_physics.engine.protocol import LOGGED, PASSING
-from ecs_physics.persistence.records import JointRecord, WorldState
+from ecs_physics.persistence.records import ContactRecord, JointRecord, WorldState
 from ecs_physics.systems.parts import check_walkable
 
 MOST_SLOTS = 1 << 22
@@ -120,6 +120,7 @@ def _check_references(state: WorldState) -> None:
         broken += events.broken
     _require(all(joint.a in known and (not joint.b or joint.b in known) for joint in broken), "a broken joint")
     _require({joint[:3] for joint in broken}.isdisjoint(joint[:3] for joint in state.joints), "a broken joint")
+    contacts += [ContactRecord(key, touch, 0, 0) for key, touches in state.reported for touch in touches]
     for (a, b, _), touch, table, _ in contacts:
         _require(a != b and a in known and b in known and 0 <= table < len(state.layer_tables), "a contact's bodies")
         _require(

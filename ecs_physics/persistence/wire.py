@@ -16,7 +16,7 @@ from ecs_physics.core.layers import Layer, LayerKey
 from ecs_physics.core.settings import Settings
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.hidden import BODY_STATE
-from ecs_physics.engine.protocol import SAVED_CONTACT, PairKey
+from ecs_physics.engine.protocol import SAVED_CONTACT, PairKey, Touch
 from ecs_physics.engine.state import POSE, SpaceState
 from ecs_physics.persistence.records import (
     BodyRecord,
@@ -35,7 +35,7 @@ _GEOMETRIES = {name: getattr(geometry, name) for name in geometry.__all__ if nam
 
 _Part = tuple[str, dict[str, Any]]
 """A geometry's or a shape's class and arguments. A shape's parts are indices of earlier entries."""
-_Body = tuple[int, int, int, BodyOptions, LayerKey, int | None]
+_Body = tuple[int, int, int, int, BodyOptions, LayerKey, int | None]
 _Joint = tuple[str, int, int, int, int, dict[str, Any], Frame, tuple[float, ...]]
 _Events = tuple[list[ContactRecord], list[ContactRecord], list[_Joint]]
 
@@ -54,6 +54,7 @@ class _Wire(NamedTuple):
     apart: list[tuple[int, int]]
     contacts: list[ContactRecord]
     waiting: list[PairKey]
+    reported: list[tuple[PairKey, list[Touch]]]
     layer_tables: list[list[LayerKey]]
     latest: _Events
     undelivered: _Events

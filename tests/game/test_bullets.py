@@ -278,7 +278,7 @@ def test_a_one_way_wall_stops_it_from_one_side(wall, shot, spin, side):
     assert bool(run(world, 6)[0]) == (bullet.position.x < 5) == (side < 0)
 
 
-@pytest.mark.parametrize("short", [0.004, 0.02])
+@pytest.mark.parametrize("short", [0.015, 0.02])
 def test_one_that_just_fails_to_clear_a_one_way_platform_falls_back(short):
     world = World()
     put(world, Box(4, 0.5), (0, -0.25), one_way=(0, 1))

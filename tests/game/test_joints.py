@@ -274,6 +274,76 @@ def test_a_chain_comes_to_rest_with_one_substep_or_a_heavy_load(substeps, load):
     assert last.position == approx((0, -9.75), abs=0.05) and last.velocity.length < 0.05
 
 
+@pytest.mark.once
+@pytest.mark.parametrize(("links", "load"), [(2, 100), (5, 1), (20, 1)])
+@pytest.mark.parametrize("limits", [None, (0, 0), (-0.1, 0.1), (-0.6, 0.6)])
+def test_a_beam_of_stiff_links_does_not_blow_up(links, load, limits):
+    world, link = World(), None
+    for i in range(links):
+        link, inner = put(world, Box(0.5, 0.1), (0.5 * i + 0.25, 0), motion="dynamic"), link
+        world.connect(Hinge(link, inner, (0.5 * i, 0), limits=limits) if limits else Weld(link, inner))
+    link.mass *= load
+    reach, speed = trace(world, 900, lambda: (link.position.length, link.velocity.length)).max(axis=0)
+    assert reach < 1.05 * (links / 2 - 0.25) and speed < 2.5 * math.sqrt(G * links)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(("planks", "load"), [(8, 1), (12, 10), (20, 2), (20, 10), (30, 30)])
+def test_a_bridge_does_not_throw_what_is_set_on_it(planks, load):
+    world, plank = World(), None
+    for i in range(planks):
+        plank, before = put(world, Box(1, 0.2), (i + 0.5, 0), motion="dynamic"), plank
+        world.connect(Hinge(plank, before, (i, 0)))
+    world.connect(Hinge(plank, None, (planks, 0)))
+    crate = world.spawn(Body(position=(planks / 2, 0.6), mass=load), Shape(Box(1, 1)))
+    heights = trace(world, 900, lambda: crate.position.y)
+    assert -planks / 8 < heights.min() and heights.max() < 1
+
+
+@pytest.mark.parametrize("iterations", [10, 100])
+def test_heavy_wheels_on_a_light_chassis_stay_on_their_axes(iterations):
+    world = World(iterations=iterations)
+    put(world, Box(400, 1), (0, -0.5))
+    chassis = put(world, Box(0.5, 0.2), (0, 1.5), motion="dynamic")
+    wheels = [weight(world, (side, 0.8 + 0.3 * side), 0.4, mass=5) for side in (-1, 1)]
+    for wheel in wheels:
+        world.connect(Wheel(wheel, chassis, (0, 1)))
+    assert trace(world, 240, lambda: chassis.velocity.length).max() < 10
+    assert [chassis.to_local(wheel.position).x for wheel in wheels] == approx([-1, 1], abs=0.05)
+
+
+def test_slow_motors_and_belts_do_not_fall_asleep():
+    world = World(sleep=True)
+    put(world, Box(9, 1), (20, -0.5), surface_velocity=(0.02, 0))
+    disc, block, parcel = weight(world), weight(world, (5, 0)), put(world, Box(1, 1), (20, 0.5), motion="dynamic")
+    hinge = world.connect(Hinge(disc, None, (0, 0), motor_speed=0.3))
+    world.connect(Slider(block, None, (0, 1), motor_speed=0.02))
+    world.step(count=600)
+    assert (disc.angle, block.position.y, parcel.position.x - 20) == approx((3, 0.2, 0.2), rel=0.03)
+    hinge.motor_speed = 0
+    world.step(count=60)
+    assert disc.sleeping
+
+
+@pytest.mark.parametrize("substeps", [None, 1, 9])
+def test_force_and_breaking_go_by_the_whole_step(substeps):
+    world = World(gravity=(0, 0), substeps=substeps)
+    weak, strong = (world.connect(Weld(weight(world, (x, 0), mass=1), None, break_force=x)) for x in (500, 700))
+    for joint in (weak, strong):
+        joint.a.apply_impulse((10, 0))
+    assert world.step().broken == [weak]
+    world.restore(world.snapshot())
+    assert strong.force == approx(600, rel=0.11)  # Correcting the first substep's error adds a little.
+
+
+@pytest.mark.parametrize("frequency", [10, 1000])
+def test_a_taut_undamped_spring_on_a_corner_gains_no_energy(frequency):
+    world = World()
+    box = put(world, Box(1, 1), (3, 0), motion="dynamic")
+    world.connect(Spring(box, None, (2.5, 0.5), (0, 0), frequency=frequency, damping_ratio=0, length=1))
+    assert trace(world, 900, lambda: box.position.length).max() < 3.5
+
+
 def test_a_joint_goes_with_its_body_or_its_entity():
     world = World()
     a, b = weight(world), weight(world, (1, 0))

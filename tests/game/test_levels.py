@@ -111,6 +111,15 @@ def test_a_grid_is_solid_inside():
     assert ball.position == approx((3, 6.3), abs=0.02)
 
 
+@pytest.mark.parametrize(("start", "speed"), [(-1.3, 0), (1, 20), (1.2, 30), (1.37, 30)])
+def test_what_gets_into_a_grid_of_many_pieces_comes_out_at_the_nearest_surface(start, speed):
+    world = World()
+    put(world, TileGrid([[1] * 39 + [row % 2] for row in range(16)], (1, 0.25), (0, -4)))
+    ball = world.spawn(Body(position=(3.1, start), velocity=(0, -speed)), Shape(Circle(0.05)))
+    run(world, 90)
+    assert ball.position == approx((3.1, 0.05), abs=0.02)
+
+
 PLATFORMS = [Box(4, 0.1, (0, -0.05)), Segment((-2, 0), (2, 0)), Chain([(-2, 0), (0.1, 1e-6), (2, 0)])]
 
 
@@ -149,6 +158,31 @@ def test_a_hard_landing_carries_on_over_a_one_way_platforms_joins():
     ]
     run(world, 60)
     assert [box.position.y for box in boxes] == approx([0.5] * 5, abs=0.02)
+
+
+def test_a_one_way_shape_follows_teleports_and_turns():
+    world = World()
+    trapdoor, box = put(world, Box(4, 0.1), one_way=(0, 1)), put(world, Box(1, 1), (0, 0.55), motion="dynamic")
+    run(world, 30)
+    box.position, box.velocity = (0, -0.5), (0, 3)
+    run(world, 6)
+    assert box.position.y > -0.3
+    box.position, box.velocity = (0, 0.545), (0, 0)
+    run(world, 60)
+    assert box.position.y == approx(0.55, abs=0.02)
+    trapdoor.angle = math.pi
+    assert len(run(world, 60)[1]) == 1 and box.position.y < -3
+
+
+@pytest.mark.parametrize("platform", [Box(8, 0.1, (0, -0.05)), TileGrid([[1, 0] * 4, [1] * 8], (1, 0.5), (-4, -1))])
+@pytest.mark.parametrize("parts", [[Box(1, 1)], [Box(1, 0.5, (0, 0.25)), Circle(0.25, (0, -0.25))]])
+@pytest.mark.parametrize("apex", [0.1, 0.3, 0.4])
+def test_a_body_that_has_not_cleared_a_one_way_shape_falls_back_whole(platform, parts, apex):
+    world = World()
+    put(world, platform, one_way=(0, 1))
+    speed = math.sqrt(2 * 9.81 * (3 + apex)) - 9.81 / 120
+    body = world.spawn(Body(position=(0.3, -3), velocity=(0, speed), fixed_rotation=True), Shape(*parts))
+    assert run(world, 120) == ([], []) and body.position.y < -3
 
 
 @pytest.mark.parametrize("angle", [0, 0.3, math.pi])

@@ -207,6 +207,14 @@ def test_a_handle_is_alive_exactly_if_the_snapshot_holds_it():
         _ = late.position
 
 
+def test_another_worlds_snapshot_keeps_only_the_handles_that_were_spawned_alike():
+    ours, theirs = tower(0), tower(0)
+    shared, own = ours.body("box3"), ours.spawn(Body(position=(5, 5)), UserData("ours"))
+    theirs.spawn(Body(position=(7, 7)))
+    ours.restore(through_bytes(theirs.snapshot()))
+    assert shared.alive and not own.alive and ours.bodies[-1].user_data is None
+
+
 def test_a_restore_undoes_plain_esper_calls_in_an_attached_world():
     esper.switch_world("rollback")
     try:
@@ -271,6 +279,8 @@ def test_a_copy_brings_the_users_things_and_the_handles_copied_with_it(clone):
     )
     assert joint is other.joints[0] and chosen == ep.QueryFilter(other.layer("props"), ignore=other.body("hero"))
     assert (gone.alive, gone.user_data, list(group.bodies)) == (False, "was here", other.bodies)
+    copied, queries = clone((world, world.queries))
+    assert queries is copied.queries
     world.restore(world.snapshot())
     assert history(other, 20) == history(world, 20)
 

@@ -3,8 +3,8 @@
 
 #define RUNAWAY 1e15
 
-enum { POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY, LOAD, MASS, FIELD_COUNT };
-static const size_t WIDTHS[FIELD_COUNT] = {2, 1, 2, 1, 3, 1};
+enum { POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY, LOAD, MASS, PLACE, FIELD_COUNT };
+static const size_t WIDTHS[FIELD_COUNT] = {2, 1, 2, 1, 3, 1, 2};
 
 static Kernel *kernel_of(const cpBody *body) { return cpSpaceGetUserData(cpBodyGetSpace(body)); }
 
@@ -87,6 +87,7 @@ static void read_field(const Kernel *kernel, cpBody *body, int field, double *va
     case ANGLE: *values = cpBodyGetAngle(body); return;
     case ANGULAR_VELOCITY: *values = cpBodyGetAngularVelocity(body); return;
     case MASS: *values = cpBodyGetMass(body); return;
+    case PLACE:
     case POSITION: pair = cpBodyGetPosition(body); break;
     case VELOCITY: pair = cpBodyGetVelocity(body); break;
     default: pair = cpBodyGetForce(body); values[2] = cpBodyGetTorque(body);
@@ -108,6 +109,7 @@ static void write_field(const Kernel *kernel, cpBody *body, int field, double *v
         if (position.x != values[0] || position.y != values[1]) cpBodyUpdatePosition(body, 0);
         position = vec(values[0], values[1]);
         break;
+    case PLACE: position = vec(values[0], values[1]); break;
     case ANGLE: position = cpBodyGetPosition(body); cpBodySetAngle(body, *values); break;
     default: return;
     }

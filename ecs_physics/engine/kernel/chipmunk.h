@@ -9,6 +9,7 @@ typedef struct cpSpace cpSpace;
 typedef struct cpBody cpBody;
 typedef struct cpShape cpShape;
 typedef struct cpArbiter cpArbiter;
+typedef struct cpConstraint cpConstraint;
 
 typedef struct { double x, y; } cpVect;
 typedef struct { double l, b, r, t; } cpBB;
@@ -115,6 +116,9 @@ enum { CP_ARBITER_STATE_NORMAL = 1, CP_ARBITER_STATE_CACHED = 3 };
     X(void, cpBodySetPositionUpdateFunc, (cpBody *, void (*)(cpBody *, double))) \
     X(void, cpBodySetVelocityUpdateFunc, (cpBody *, void (*)(cpBody *, cpVect, double, double))) \
     X(void, cpBodyEachArbiter, (cpBody *, void (*)(cpBody *, cpArbiter *, void *), void *)) \
+    X(double, cpConstraintGetImpulse, (cpConstraint *)) \
+    X(void *, cpConstraintGetUserData, (const cpConstraint *)) \
+    X(void, cpConstraintSetPostSolveFunc, (cpConstraint *, void (*)(cpConstraint *, cpSpace *))) \
     X(cpVect, cpArbiterGetPointA, (const cpArbiter *, int)) \
     X(cpVect, cpArbiterGetPointB, (const cpArbiter *, int))
 

@@ -76,7 +76,7 @@ static void recognise(cpArbiter *arbiter, cpSpace *space, void *matches)
     name_pieces(arbiter, pieces);
     const Saved *saved = kernel->saved_count ? bsearch(pieces, kernel->saved, kernel->saved_count, sizeof *saved, by_pieces) : NULL;
     arbiter->processCollision = saved && saved->status == LOGGED;
-    arbiter->data = (void *)PASSING; /* Keeps the judge out. */
+    arbiter->data = (void *)UNSETTLED;
     Match *match = list_push(matches, sizeof *match);
     if (match) *match = (Match){arbiter, saved};
 }

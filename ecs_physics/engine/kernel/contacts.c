@@ -1,6 +1,8 @@
 /* Writes down which pieces begin and cease to touch, so that Python is entered once a step and not once a contact. */
 #include "contacts.h"
 
+#define ONE_WAY_FACING 0.1
+
 typedef struct { int64_t a, b, sensor_part; } Key;
 
 typedef struct {
@@ -59,15 +61,23 @@ static void on_separate(cpArbiter *arbiter, cpSpace *space, void *kernel)
     arbiter->data = NULL;
 }
 
+static int faces_its_way(const Placed *placed, Vec normal)
+{
+    Vec side = placed->piece->one_way;
+    return (side.x == 0 && side.y == 0) || dot(turned(side, placed->rotation), normal) > ONE_WAY_FACING;
+}
+
+/* Whether the judge would leave a contact that goes on just as it is. */
 static int is_square_on(const cpArbiter *arbiter)
 {
     Placed a = placed_of(arbiter->a), b = placed_of(arbiter->b);
-    int on_a = a.piece->sensor || b.piece->sensor, on_b = on_a;
+    if (a.piece->sensor || b.piece->sensor) return 1;
+    int on_a = 0, on_b = 0;
     for (int i = 0; i < arbiter->count; i++) {
         on_a = on_a || faces_outward(&a, cpArbiterGetPointA(arbiter, i), arbiter->n);
         on_b = on_b || faces_outward(&b, cpArbiterGetPointB(arbiter, i), negated(arbiter->n));
     }
-    return on_a && on_b;
+    return on_a && on_b && faces_its_way(&a, arbiter->n) && faces_its_way(&b, negated(arbiter->n));
 }
 
 static int ask_judge(Kernel *kernel, cpArbiter *arbiter)
@@ -96,7 +106,7 @@ static void on_pre_solve(cpArbiter *arbiter, cpSpace *space, void *kernel)
     uintptr_t kind_a = cpShapeGetCollisionType(arbiter->a), kind_b = cpShapeGetCollisionType(arbiter->b);
     if (arbiter->swapped && kind_a != PLAIN) return; /* The second call, for a pair with two such shapes. */
     uintptr_t status = status_of(arbiter);
-    if (status == PASSING || (status == LOGGED && kind_a != WATCHED && kind_b != WATCHED && is_square_on(arbiter))) return;
+    if (status == UNSETTLED || (status == LOGGED && kind_a != WATCHED && kind_b != WATCHED && is_square_on(arbiter))) return;
     int touching = ask_judge(kernel, arbiter);
     arbiter->processCollision = (unsigned char)touching;
     if (touching && status != LOGGED) log_begin(kernel, arbiter);

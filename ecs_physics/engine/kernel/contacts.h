@@ -5,7 +5,7 @@
 #include "kernel.h"
 
 enum { PLAIN, JUDGED, WATCHED };
-enum { LOGGED = 1, PASSING = 2 };
+enum { LOGGED = 1, PASSING = 2, UNSETTLED = 3 };
 
 static inline uintptr_t status_of(const cpArbiter *arbiter) { return (uintptr_t)arbiter->data; }
 

@@ -16,6 +16,7 @@
 typedef struct {
     double size, index, part, sensor, restitution, radius, reach, corner_count, own_count, rim_count;
     double friction, kind, core_count; /* What pymunk's shape is made with. */
+    Vec one_way; /* Zero if every side is solid. */
     double numbers[];
 } Piece;
 
@@ -122,7 +123,7 @@ PyObject *take_contacts(Kernel *kernel, PyObject *runaways);
 
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *arguments)
 METHOD(create_body); METHOD(create_shapes);
-METHOD(adopt); METHOD(step); METHOD(gather); METHOD(scatter);
+METHOD(tally); METHOD(adopt); METHOD(step); METHOD(gather); METHOD(scatter);
 METHOD(save_contacts); METHOD(load_contacts);
 METHOD(raycast_all); METHOD(raycast_many); METHOD(scan);
 METHOD(sweep); METHOD(near);

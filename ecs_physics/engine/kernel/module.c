@@ -94,7 +94,7 @@ static PyObject *kernel_use_table(Kernel *kernel, PyObject *rows)
 #define ENTRY(name, convention) {#name, (PyCFunction)(void (*)(void))kernel_##name, convention, NULL}
 static PyMethodDef kernel_methods[] = {
     ENTRY(close, METH_NOARGS), ENTRY(use_table, METH_O),
-    ENTRY(create_body, METH_VARARGS), ENTRY(create_shapes, METH_VARARGS),
+    ENTRY(create_body, METH_VARARGS), ENTRY(create_shapes, METH_VARARGS), ENTRY(tally, METH_VARARGS),
     ENTRY(adopt, METH_VARARGS), ENTRY(step, METH_VARARGS), ENTRY(gather, METH_VARARGS), ENTRY(scatter, METH_VARARGS),
     ENTRY(save_contacts, METH_NOARGS), ENTRY(load_contacts, METH_VARARGS),
     ENTRY(raycast, METH_FASTCALL), ENTRY(raycast_all, METH_VARARGS), ENTRY(raycast_many, METH_VARARGS),

@@ -8,7 +8,18 @@ import numpy as np
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.chipmunk import Pointer, address_of, ffi, lib
 from ecs_physics.engine.portable.contacts import ContactLog, callback, reraise
-from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, LOAD, MASS, POSITION, VELOCITY, WIDTHS, Slots, StepLog
+from ecs_physics.engine.protocol import (
+    ANGLE,
+    ANGULAR_VELOCITY,
+    LOAD,
+    MASS,
+    PLACE,
+    POSITION,
+    VELOCITY,
+    WIDTHS,
+    Slots,
+    StepLog,
+)
 
 RUNAWAY = 1e15
 
@@ -19,6 +30,7 @@ _GETTERS = {
     ANGULAR_VELOCITY: lib.cpBodyGetAngularVelocity,
     LOAD: lib.cpBodyGetForce,
     MASS: lib.cpBodyGetMass,
+    PLACE: lib.cpBodyGetPosition,
 }
 
 
@@ -35,6 +47,7 @@ class BodyLoops(ContactLog):
         lib.cpBodySetVelocityUpdateFunc(ffi.cast("cpBody *", row[0]), update)
 
     def step(self, dt: float, stamp: int, /) -> StepLog | None:
+        self.stamp = stamp
         slots, state = self._read_all()
         fresh = self.table["stamp"][slots] != stamp
         slots, state = slots[fresh], state[fresh]
@@ -88,7 +101,7 @@ class BodyLoops(ContactLog):
                 position = lib.cpBodyGetPosition(body)
                 if field == ANGLE:
                     lib.cpBodySetAngle(body, value)
-                elif value != [position.x, position.y]:
+                elif field == POSITION and value != [position.x, position.y]:
                     lib.cpBodyUpdatePosition(body, 0.0)
                 lib.cpBodySetPosition(body, position if field == ANGLE else value)
                 lib.cpSpaceReindexShapesForBody(self.space, body)

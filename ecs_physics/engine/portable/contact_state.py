@@ -8,7 +8,7 @@ from ecs_physics.engine.arbiters import arbiters_of, set_status, status_of
 from ecs_physics.engine.chipmunk import Pointer, ffi, lib
 from ecs_physics.engine.placed import record_of
 from ecs_physics.engine.portable.contacts import ContactLog, callback, key_of, reraise
-from ecs_physics.engine.protocol import LOGGED, PASSING, SAVED_CONTACT, PairKey, Records
+from ecs_physics.engine.protocol import LOGGED, SAVED_CONTACT, UNSETTLED, PairKey, Records
 
 NO_TIME = 1e-30
 
@@ -56,7 +56,7 @@ def _recognise(arbiter: Pointer, _: Pointer, context: Pointer) -> None:
     saved, matches = ffi.from_handle(context)
     row = saved.get(_name_pieces(arbiter)[0])
     arbiter.processCollision = row is not None and row[0] == LOGGED
-    set_status(arbiter, PASSING)
+    set_status(arbiter, UNSETTLED)
     matches.append((arbiter, row))
 
 

@@ -39,7 +39,7 @@ class Creation(BodyLoops):
 
 
 def _shape(piece: Pointer, body: Pointer, filters: list[tuple[int, int, int]]) -> Pointer:
-    size, _, part, sensor, _, radius, _, _, _, _, friction, kind, count = ffi.unpack(piece, HEADER)
+    size, _, part, sensor, _, radius, _, _, _, _, friction, kind, count, _, _ = ffi.unpack(piece, HEADER)
     core = ffi.cast("cpVect *", piece + int(size - 2 * count))
     if count == 1:
         shape = lib.cpCircleShapeNew(body, radius, core[0])

@@ -1,0 +1,102 @@
+"""Ctrl-C, the garbage collector and esper's deferred deletes, each at the worst moment."""
+
+import gc
+import signal
+from unittest import mock
+
+import esper
+import pytest
+from helpers import put
+from playground import history, playground
+from pytest import approx
+
+import ecs_physics as ep
+from ecs_physics import Body, Box, Circle, Shape, World
+from ecs_physics.engine.rigid import Rigid
+from ecs_physics.systems import live_contacts
+
+
+def after_each_call(owner, name, mishap):
+    original = getattr(owner, name)
+    return mock.patch.object(owner, name, lambda *arguments: (original(*arguments), mishap())[0])
+
+
+@pytest.mark.parametrize("call", ["restore", "clear"])
+def test_ctrl_c_waits_until_the_engine_is_whole_again(call):
+    world, plain = playground(), playground()
+    snapshot = world.snapshot()
+    arguments = [snapshot] * (call == "restore")
+    getattr(plain, call)(*arguments)
+    with after_each_call(Rigid, "free", lambda: signal.raise_signal(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
+        getattr(world, call)(*arguments)
+    assert history(world, 5) == history(plain, 5)
+
+
+def test_a_dropped_world_is_not_collected_in_the_middle_of_a_call():
+    gc.disable()
+    try:
+        world = World()
+        floor, _ = put(world, Box(9, 1), (0, -0.5)), put(world, Box(1, 1), (0, 0.49), motion="dynamic")
+        world.step(count=2)
+        del world
+        with after_each_call(live_contacts, "presses_on", gc.collect):
+            assert len(floor.contacts) == 1
+    finally:
+        gc.enable()
+    gc.collect()
+    assert not floor.alive
+
+
+def test_a_snapshot_leaves_deferred_deletes_to_the_game(attached):
+    body, own = attached.spawn(Body()), esper.create_entity("a spark")
+    for _ in range(2):
+        esper.delete_entity(own)
+        esper.delete_entity(body.entity)
+        attached.restore(attached.snapshot())
+        assert esper.component_for_entity(own, str) == "a spark" and not body.alive
+    esper.process()
+    assert list(esper.get_entities()) == []
+
+
+def test_a_body_and_a_joint_on_one_entity_are_revived_once(attached):
+    body = Body()
+    esper.create_entity(body, joint := ep.Hinge(body, None, (0, 0)))
+    snapshot = attached.snapshot()
+    esper.delete_entity(body.entity)
+    attached.restore(snapshot)
+    esper.process()
+    assert esper.get_component(Body) == [(body.entity, body)] and attached.joints == [joint]
+
+
+def test_a_second_world_overlooks_what_the_first_left(game):
+    with World.attach() as first:
+        body = first.spawn(Body())
+        marked = esper.create_entity(ep.Weld(body, None), "the game's own")
+        first.sync()
+    with World.attach() as second:
+        esper.process()
+        assert second.bodies == [] and esper.entity_exists(marked) and esper.entity_exists(body.entity)
+
+
+def test_spawning_elsewhere_does_not_disturb_a_body():
+    heights = []
+    for others in (0, 70):
+        world = World()
+        put(world, Box(9, 1), (0, -0.5))
+        box = put(world, Box(1, 1), (0, 0.3), motion="dynamic")
+        world.step()
+        for i in range(others):
+            put(world, Circle(1), (100 + 3 * i, 0))
+        world.step()
+        heights.append(box.position.y)
+    assert heights[0] == approx(heights[1]) and heights[0] > 0.32
+
+
+def test_a_walkers_contacts_are_the_same_after_a_restore(yard):
+    character = ep.Character()
+    walker = yard.spawn(Body("kinematic", position=(0, 0.51)), Shape(Box(1, 1)), character)
+    character.move = (3, 0)
+    yard.step(count=60)
+    before = walker.contacts
+    yard.restore(yard.snapshot())
+    assert walker.contacts == before and before[0].point.x == approx(3, abs=0.6)
