@@ -1,12 +1,11 @@
 """The arguments of a body that are not its pose or its velocity."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ecs_physics.core import checks
-from ecs_physics.core.memo import new
+from ecs_physics.core.memo import new, remembered
 from ecs_physics.core.motion import Motion, checked_motion
 from ecs_physics.engine import table
 from ecs_physics.engine.inertia import Inertia
@@ -60,14 +59,7 @@ def checked_option(name: str, value: object) -> Any:
     return _CHECKS[name](name, value)
 
 
-def checked_options(*values: Any) -> BodyOptions:
+@remembered
+def checked_options(*values: object) -> BodyOptions:
     """All the options, in their order. Bodies that are alike share them."""
-    try:
-        return _checked_options(*values)
-    except TypeError:  # A value that cannot be hashed still needs its own error.
-        return _checked_options.__wrapped__(*values)
-
-
-@functools.lru_cache(maxsize=64, typed=True)
-def _checked_options(*values: object) -> BodyOptions:
     return BodyOptions._make(check(name, value) for (name, check), value in zip(_CHECKS.items(), values, strict=True))

@@ -9,12 +9,13 @@ from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry
 from ecs_physics.core.layers import Layer, not_a_layer
-from ecs_physics.core.memo import Memo, new
+from ecs_physics.core.memo import Memo, new, remembered
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
 from ecs_physics.engine.inertia import Inertia, inertia_of
 from ecs_physics.engine.model import Model, Surface
 
 _STILL = (0, 0)
+_PLAIN = frozenset((Circle, Box, Capsule))
 
 _shared: Memo[tuple[Model, Inertia]] = Memo(256)
 """Programs write `Shape(Circle(0.5))` anew for each of a thousand balls."""
@@ -57,16 +58,10 @@ class Shape:
         surface_velocity: PointLike = _STILL,
         layer: Layer | None = None,
     ) -> None:
-        values = (
-            checks.number("density", density, 0),
-            checks.number("friction", friction, 0),
-            checks.number("restitution", restitution, 0),
-            checks.flag("sensor", sensor),
-            None if one_way is None else checks.direction("one_way", one_way),
-            (0.0, 0.0) if surface_velocity is _STILL else checks.point("surface_velocity", surface_velocity),
-            layer,
-        )
-        self._material = material = new(Material, values)
+        numbers = _checked_numbers(density, friction, restitution, sensor)
+        side = None if one_way is None else checks.direction("one_way", one_way)
+        belt = (0.0, 0.0) if surface_velocity is _STILL else checks.point("surface_velocity", surface_velocity)
+        self._material = material = new(Material, (*numbers, side, belt, layer))
         if layer is not None and type(layer) is not Layer:
             raise not_a_layer("layer", layer)
         if layer is not None and not material.sensor:
@@ -78,7 +73,7 @@ class Shape:
             own = layer
             if type(part) is Shape and Shape not in map(type, part._parts):
                 own = part.layer
-            elif not isinstance(part, Geometry):
+            elif type(part) not in _PLAIN and not isinstance(part, Geometry):
                 raise checks.refuse(
                     f"parts[{index}]", "a geometry, such as Circle(0.5), or a Shape of geometries", part
                 )
@@ -130,7 +125,7 @@ class Shape:
     def _compile(self) -> tuple[Model, Inertia]:
         if self._compiled is None:
             part = self._parts[0]
-            if len(self._parts) == 1 and type(part) in (Circle, Box, Capsule):
+            if len(self._parts) == 1 and type(part) in _PLAIN:
                 key = type(part), part._pieces(), part._spread(), self._material[:-1]
                 self._compiled = _shared.get(key) or _shared.keep(key, self._compile_anew())
             else:
@@ -167,6 +162,18 @@ class Shape:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shape_from, (self._parts, self._material._asdict())
+
+
+@remembered
+def _checked_numbers(
+    density: object, friction: object, restitution: object, sensor: object
+) -> tuple[float, float, float, bool]:
+    return (
+        checks.number("density", density, 0),
+        checks.number("friction", friction, 0),
+        checks.number("restitution", restitution, 0),
+        checks.flag("sensor", sensor),
+    )
 
 
 def _shape_from(parts: tuple[Geometry | Shape, ...], material: dict[str, Any]) -> Shape:

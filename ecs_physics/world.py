@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
+import importlib
 import io
 import os
 import weakref
@@ -16,17 +16,15 @@ from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks
-from ecs_physics.core.errors import PhysicsError
+from ecs_physics.core.errors import PhysicsError, StaleHandleError
 from ecs_physics.core.events import Events
-from ecs_physics.core.host import HOSTS
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.persistence import capture, copying, restore
 from ecs_physics.persistence.snapshot import Snapshot
 from ecs_physics.shortcuts import Shortcuts
-from ecs_physics.systems import lookup
-from ecs_physics.systems.context import delete_entity_of, holds
+from ecs_physics.systems import attachment, lookup
 from ecs_physics.systems.group import BodyGroup
 from ecs_physics.systems.layer_changes import destroy_layer
 from ecs_physics.systems.simulation import Simulation
@@ -36,21 +34,6 @@ B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
 AnyJoint = TypeVar("AnyJoint", bound=Joint)
-
-_attached: dict[str, World] = {}
-"""An attached world lives until it is closed, as the game's own processors do."""
-
-
-class _Processor(esper.Processor):
-    def __init__(self, world: World) -> None:
-        self._world = world
-
-    def process(self, elapsed: float | None = None, *_: Any, **named: Any) -> None:
-        elapsed = named.get("elapsed", named.get("dt")) if elapsed is None else elapsed
-        if elapsed is None:
-            self._world.step()
-        else:
-            self._world.advance(elapsed)
 
 
 class World(Shortcuts):
@@ -113,17 +96,11 @@ class World(Shortcuts):
         if unknown := settings.keys() - Settings._fields:
             raise TypeError(f"World.attach() got an unexpected keyword argument {min(unknown)!r}")
         checked, auto_step = checked_settings(Settings(**settings)), checks.flag("auto_step", auto_step)
-        pull, name = checked_gravity(gravity, checked), esper.current_world
+        pull, world = checked_gravity(gravity, checked), cls.__new__(cls)
         checks.number("priority", priority)
-        if name in _attached and not _attached[name]._registry.context.is_current():
-            _attached[name].close()  # Its context was deleted, and this is a new one of the same name.
-        if name in HOSTS:
-            raise PhysicsError(f"the esper context {name!r} has an open World already; close that, or switch contexts")
-        world = _attached[name] = cls.__new__(cls)
+        attachment.check_vacant()
         world._open(checked, pull, attach=True)
-        world._simulation.sync.overlook_leftovers()
-        if auto_step:
-            esper.add_processor(_Processor(world), priority)
+        attachment.move_in(world, priority, auto_step)
         return world
 
     # Entities
@@ -336,15 +313,7 @@ class World(Shortcuts):
         if self._registry.closed:
             return
         self._stepper.check_idle("close")
-        context = self._registry.context
-        if _attached.get(context.name) is self:
-            del _attached[context.name]
-            if context.name in esper.list_worlds():
-                with context:
-                    esper.remove_processor(_Processor)
-                    for joint in self.joints:
-                        if holds(joint.entity, joint) and len(esper.components_for_entity(joint.entity)) == 1:
-                            delete_entity_of(joint.entity, joint)
+        attachment.move_out(self)
         self._close()
         self._registry.space.close()
         self._itself = None
@@ -361,11 +330,12 @@ class World(Shortcuts):
 
     def _repr_png_(self) -> bytes | None:
         """A picture for notebooks, if the `draw` extra is installed."""
-        # Drawing is a floor above, so it is found by name and never imported.
-        if self._registry.closed or importlib.util.find_spec("PIL") is None:
-            return None
         picture = io.BytesIO()
-        importlib.import_module("ecs_physics.draw").render(self).save(picture, "PNG")
+        try:
+            # Drawing is a floor above, so it is found by name and never imported.
+            importlib.import_module("ecs_physics.draw").render(self).save(picture, "PNG")
+        except (ImportError, StaleHandleError):
+            return None
         return picture.getvalue()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import zlib
 from typing import TYPE_CHECKING, cast
 
@@ -39,9 +40,9 @@ class Lifecycle:
         """Make an entity and take it in."""
         registry = self._registry
         registry.check_open()
-        by_type = {type(component): component for component in components}
+        by_type = dict(zip(map(type, components), components, strict=False))
         body = by_type.get(Body)
-        if type(body) is not Body or len(by_type) < len(components) or _has_unwrapped(components):
+        if type(body) is not Body or len(by_type) < len(components) or _has_unwrapped(*by_type):
             raise _wrong_components(components)
         parts = parts_from(by_type)
         check_new(registry, body)
@@ -176,17 +177,9 @@ def put_component(body: Body, kind: type, component: object | None) -> None:
         esper.remove_component(body._entity, kind)
 
 
-_unwrapped_types: dict[type, bool] = {}
-
-
-def _has_unwrapped(components: tuple[object, ...]) -> bool:
-    for component in components:
-        kind = type(component)
-        if kind not in _unwrapped_types:
-            _unwrapped_types[kind] = issubclass(kind, tuple(_WRAPPERS))
-        if _unwrapped_types[kind]:
-            return True
-    return False
+@functools.lru_cache(maxsize=64)
+def _has_unwrapped(*kinds: type) -> bool:
+    return any(issubclass(kind, tuple(_WRAPPERS)) for kind in kinds)
 
 
 def _wrong_components(components: tuple[object, ...]) -> InvalidValueError:

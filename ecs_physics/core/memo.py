@@ -1,6 +1,8 @@
-"""Two small savings, for paths that run once for each body."""
+"""Small savings, for paths that run once for each body."""
 
-from typing import TypeVar
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 Value = TypeVar("Value")
 
@@ -20,3 +22,16 @@ class Memo(dict[object, Value]):
             self.clear()
         self[key] = value
         return value
+
+
+def remembered(check: Callable[..., Value]) -> Callable[..., Value]:
+    """Cache a check of arguments. A value that cannot be hashed still gets the check's own error."""
+    cached = functools.lru_cache(maxsize=64, typed=True)(check)
+
+    def checked(*values: Any) -> Value:
+        try:
+            return cached(*values)
+        except TypeError:
+            return check(*values)
+
+    return checked

@@ -95,7 +95,7 @@ def _crowd(low: Floats, high: Floats, plain: NDArray[np.bool_], metre: float) ->
         taken = near & ~huge
         if taken.sum() == count:
             break
-        extent, count = extent.joined(low[taken], high[taken]), taken.sum()
+        extent, count = extent.joined(low[taken], high[taken]), int(taken.sum())
     near &= huge
     closest = np.clip((extent.low + extent.high) / 2, low[near], high[near])
     patch = np.array([0.3, 0.05]) * room

@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+from typing import cast
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def _body_record(body: Body) -> BodyRecord:
 
 def _joint_record(joint: Joint) -> JointRecord:
     ends = joint._a._id, joint._b._id if joint._b else 0
-    frame, impulses = joint._frame or Frame((0, 0), (0, 0)), joint._link.impulses() if joint._link else ()
+    frame, impulses = cast(Frame, joint._frame), joint._link.impulses() if joint._link else ()
     return JointRecord(type(joint), joint._slot, joint._generation, *ends, joint._arguments, frame, impulses)
 
 

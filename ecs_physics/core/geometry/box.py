@@ -10,6 +10,7 @@ from ecs_physics.core.geometry.exact import in_ring
 from ecs_physics.core.geometry.limits import length, require_thick
 from ecs_physics.core.geometry.paths import as_outline
 from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import PointLike, Vec2, rotated
 
 _ORIGIN = (0.0, 0.0)
@@ -34,8 +35,9 @@ class Box(Geometry):
             (px, py), (qx, qy) = rotated((w, h), cos, sin), rotated((w, -h), cos, sin)
         else:
             px, py, qx, qy = w, h, w, -h
-        self._known_pieces = (Piece(((x - px, y - py), (x + qx, y + qy), (x + px, y + py), (x - qx, y - qy))),)
-        self._known_spread = Spread(width * height, middle, (w * w + h * h) / 3)
+        corners = (x - px, y - py), (x + qx, y + qy), (x + px, y + py), (x - qx, y - qy)
+        self._known_pieces = (new(Piece, (corners, 0.0, None, ())),)
+        self._known_spread = new(Spread, (width * height, middle, (w * w + h * h) / 3))
 
     @property
     def width(self) -> float:

@@ -10,6 +10,7 @@ from ecs_physics.core.geometry.exact import as_whole, cross
 from ecs_physics.core.geometry.limits import length, require_thick, thinnest
 from ecs_physics.core.geometry.paths import as_outline, reach_of
 from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 _ORIGIN = (0.0, 0.0)
@@ -27,8 +28,8 @@ class Circle(Geometry):
         if center is not _ORIGIN:
             middle = point("center", center, GeometryError)
             require_thick("radius", radius, abs(middle[0]) + abs(middle[1]))
-        self._known_pieces = (Piece((middle,), radius),)
-        self._known_spread = Spread(math.pi * radius * radius, middle, radius * radius / 2)
+        self._known_pieces = (new(Piece, ((middle,), radius, None, ())),)
+        self._known_spread = new(Spread, (math.pi * radius * radius, middle, radius * radius / 2))
 
     @property
     def radius(self) -> float:
