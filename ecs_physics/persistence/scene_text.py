@@ -46,7 +46,9 @@ def parsed(text: str) -> Any:
         except ValueError:  # An integer of thousands of digits. Only now is a hook on each number worth its cost.
             return json.loads(text, object_pairs_hook=_members, parse_constant=_constant, parse_int=_integer)
     except json.JSONDecodeError as error:
-        raise Fault(f"this is not JSON: {_syntax_cause(text, error)}", spot=_spot(text, error.pos)) from None
+        offset = _trailing_comma(text, error.pos)
+        cause = _syntax_cause(text, error) if offset is None else "no comma may come before a closing bracket"
+        raise Fault(f"this is not JSON: {cause}", spot=_spot(text, offset or error.pos)) from None
 
 
 def _members(pairs: list[tuple[str, Any]]) -> object:
@@ -80,14 +82,19 @@ def _refuse_deep_nesting(text: str) -> None:
             depth, in_string = int(depths[-1]), bool(in_strings[-1])
 
 
+def _trailing_comma(text: str, offset: int) -> int | None:
+    """Where the comma is, if one is the fault. Python points at it from 3.13 on, and before that at the bracket."""
+    if text.startswith(("]", "}"), offset):
+        offset = len(text[:offset].rstrip()) - 1
+    return offset if offset > 0 and re.compile(r",\s*[\]}]").match(text, offset) else None
+
+
 def _syntax_cause(text: str, error: json.JSONDecodeError) -> str:
-    ahead, behind = text[error.pos : error.pos + 20], text[max(error.pos - 1000, 0) : error.pos].rstrip()
+    ahead = text[error.pos : error.pos + 20]
     if not ahead:
         return "the file ends too early; is a closing bracket missing?"
     if ahead.startswith(("//", "/*", "#")):
         return "it has no comments"
-    if "trailing comma" in error.msg or (ahead[0] in "]}" and behind.endswith(",")):
-        return "no comma may come before a closing bracket"
     if ahead[0] in "'\u2018\u2019\u201c\u201d\u201e":
         return 'text goes in straight double quotes, "like this"'
     if re.match(r"true|false|none|null", ahead, re.IGNORECASE) and error.msg == "Expecting value":
