@@ -132,7 +132,6 @@ class Stepper:
             simulation.sync.run()
             if self.systems:
                 self._run_systems(dt)
-                simulation.sync.run()
         if share is not None:
             forces.release(share, with_bank=banked)
         if simulation.characters.ids:
@@ -162,10 +161,15 @@ class Stepper:
         return target_travel(self._registry.space, bullets, characters, dt)
 
     def _run_systems(self, dt: float) -> None:
-        for _, processor in self.systems:
-            if any(processor is kept for _, kept in self.systems):  # An earlier one may have removed it.
-                with self._registry.context:
-                    processor.process(dt)
+        try:
+            for _, processor in self.systems:
+                if any(processor is kept for _, kept in self.systems):  # An earlier one may have removed it.
+                    with self._registry.context:
+                        processor.process(dt)
+            self._simulation.sync.run()
+        except BaseException:
+            self._simulation.forces.take_out()  # They were meant for this step, and the next will be pushed anew.
+            raise
 
     def _run_engine(self, dt: float) -> tuple[list[Joint], list[int]]:
         """The substeps. Returns the joints that broke, and the slots of the bodies that ran away."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING, Any
 
 import esper
@@ -74,28 +75,17 @@ class Sync:
                 self._refused[entity] = esper.components_for_entity(entity)
 
     def _take_in_bodies(self) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
-        lifecycle, host, listed = self._simulation.lifecycle, self._simulation.host, esper.get_component(Body)
-        held_by = esper.components_for_entity
-        try:
-            changed = [
-                (entity, body)
-                for entity, body in listed
-                if body._components != held_by(entity) or body._entity != entity or body._host is not host
-            ]
-        except Exception:  # The user's components may not be comparable, as numpy arrays are not.
-            changed = list(listed)
-        changed.sort(key=lambda each: each[0])  # Esper lists in the order of a set.
-        known = [(entity, body) for entity, body in changed if body._host is host and body._entity == entity]
-        new = [(entity, body) for entity, body in changed if not (body._host is host and body._entity == entity)]
-        if len(listed) - len(new) < len(self._registry.bodies):
-            gone = [body for body in self._registry.bodies.values() if not holds(body._entity, body)]
-            if len(gone) == len(self._registry.bodies):
-                self._simulation.start_afresh()  # As after `clear_database`: far quicker, and it leaves no history.
-            else:
-                for body in gone:
-                    lifecycle.destroy(body, with_entity=False)
-        jobs = [(entity, partial(self._update, body)) for entity, body in known]
-        return self._attempt(jobs + [(entity, partial(self._admit, entity, body)) for entity, body in new])
+        bodies = self._registry.bodies.values()
+        changed = _changed(bodies)
+        gone = [body for body in changed if not holds(body._entity, body)]
+        if gone and len(gone) == len(bodies):
+            self._simulation.start_afresh()  # As after `clear_database`: far quicker, and it leaves no history.
+        else:
+            for body in gone:
+                self._simulation.lifecycle.destroy(body, with_entity=False)
+        updates = [(body._entity, partial(self._update, body)) for body in changed if body.alive]
+        new = _bodies_outside({body._entity for body in bodies})
+        return self._attempt(updates + [(entity, partial(self._admit, entity, body)) for entity, body in new])
 
     def _update(self, body: Body, components: tuple[object, ...]) -> None:
         self._simulation.lifecycle.change(body, body._options, parts_of(components))
@@ -132,6 +122,31 @@ class Sync:
                 if _ours(components) != _ours(self._refused.get(entity, ())):
                     refusals.append((entity, components, error))
         return refusals
+
+
+def _changed(bodies: Iterable[Body]) -> list[Body]:
+    """Those whose entity may no longer hold what it did."""
+    held_by, changed = esper.components_for_entity, []
+    for body in bodies:
+        try:
+            if body._components != held_by(body._entity):
+                changed.append(body)
+        except Exception:  # The entity is gone, or the user's components cannot be compared, as numpy arrays cannot.
+            changed.append(body)
+    return changed
+
+
+def _bodies_outside(known: set[int]) -> list[tuple[int, Body]]:
+    """The `Body` of each other entity that has one, by entity.
+
+    Esper's list of all bodies is dear to make and to free, so the other entities are asked instead, if they are few.
+    """
+    most = 3 * len(known)
+    entities = list(islice(esper.get_entities(), most))
+    if len(entities) == most:
+        entities = [entity for entity, _ in esper.get_component(Body)]
+    others = sorted(filterfalse(known.__contains__, entities))
+    return [(entity, body) for entity in others if (body := esper.try_component(entity, Body))]
 
 
 def _ours(components: tuple[object, ...]) -> set[int]:

@@ -14,6 +14,7 @@ from ecs_physics.core.events import Contact, Events
 from ecs_physics.core.layers import ByNumber
 from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, POSITION, VELOCITY
+from ecs_physics.engine.state import SpaceState
 from ecs_physics.persistence.records import (
     BodyRecord,
     CharacterRecord,
@@ -58,7 +59,7 @@ def capture(simulation: Simulation) -> tuple[WorldState, dict[int, Character], o
         undelivered=undelivered,
         banked_ids=[registry.space.rigids[slot].id for slot in simulation.forces.slots.tolist()],
         banked=simulation.forces.banked.copy(),
-        space=rebuild.capture(simulation),
+        space=_with_held_loads(simulation, rebuild.capture(simulation)),
     )
     return state, dict(characters), [bodies, departed, joints, registry.layers.by_number, noted.tables]
 
@@ -74,6 +75,17 @@ def state_hash(simulation: Simulation) -> str:
         if character := simulation.registry.bodies[body_id]._character:
             digest.update(struct.pack("<3d", character._intent.rise + 0.0, *character._intent.knock))
     return digest.hexdigest()
+
+
+def _with_held_loads(simulation: Simulation, state: SpaceState) -> SpaceState:
+    """Inside a system, the forces that the caller of `step` or `advance` applied may be out of the engine."""
+    slots, loads = simulation.forces.held()
+    if loads.any():
+        row_of = {body._slot: row for row, body in enumerate(simulation.registry.bodies.values())}
+        rows = [row_of[slot] for slot in slots.tolist()]
+        for name, column in zip(("fx", "fy", "torque"), loads.T, strict=True):
+            state.bodies[name][rows] += column
+    return state
 
 
 def _body_record(body: Body) -> BodyRecord:

@@ -84,6 +84,40 @@ def test_a_systems_force_lasts_one_step_beside_the_callers(space, call):
     assert body.velocity.y == approx(3)
 
 
+CALLS = [World.step, lambda w: w.step(count=3), lambda w: w.advance(w.dt)]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_failing_system_leaves_no_push_for_the_next_frame(space, call):
+    body = space.spawn(Body())
+    space.add_system(Thruster(body))
+    space.add_system(failing := Thruster(None))
+    body.apply_force((60, 0))
+    with pytest.raises(AttributeError):
+        call(space)
+    space.remove_system(failing)
+    body.apply_force((60, 0))
+    space.step()
+    assert body.velocity == approx((1, 1))
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_snapshot_taken_by_a_system_holds_the_callers_push(space, call):
+    class Photographer(esper.Processor):
+        def process(self, dt):
+            snapshots.append(space.snapshot())
+
+    snapshots, doomed = [], space.spawn(Body())
+    space.spawn(Body())
+    space.destroy(doomed)
+    space.spawn(Body(name="pushed"), Shape(Circle(1))).apply_force((60, 0), (0, 1))
+    space.add_system(Photographer())
+    call(space)
+    twin = World.from_snapshot(snapshots[0])
+    call(twin)
+    assert twin.body("pushed").velocity.x > 0 and twin.state_hash() == space.state_hash()
+
+
 @pytest.mark.parametrize("carried", [0, 0.5])
 def test_a_push_never_reaches_the_slots_next_owner(space, carried):
     first = space.spawn(Body())
