@@ -16,8 +16,9 @@ from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Point, PointLike
 from ecs_physics.engine.kernel import warn_if_slow
 from ecs_physics.engine.model import POINT
-from ecs_physics.engine.probe import RESTING, Meeting, named, probe_of
+from ecs_physics.engine.probe import RESTING, Meeting, measured_probe, named, probe_of
 from ecs_physics.engine.protocol import HitArrays, RayHit
+from ecs_physics.engine.thin_casts import ThinCast
 from ecs_physics.systems.registry import Registry
 
 LONGEST = 4e9
@@ -88,11 +89,16 @@ class QuerySystem:
         One that starts in resting contact, within 1 cm, hits that surface only when heading in.
         """
         mask, ignored = self._select(filter)
-        probe, angle = _probe(geometry), checks.number("angle", angle)
+        if not isinstance(geometry, Geometry):
+            raise _not_a_geometry(geometry)
+        (_, probe, thickness), angle = measured_probe(geometry), checks.number("angle", angle)
         (x, y), (end_x, end_y) = checks.point("start", start), checks.point("end", end)
         space, dx, dy = self._registry.space, end_x - x, end_y - y
         resting = RESTING * space.settings.length_unit
         found = space.kernel.sweep(probe, x, y, angle, dx, dy, mask, ignored, True, resting, 0.0, 0.0, 0.0, 0.0)
+        if thickness < 2 * resting:
+            cast = ThinCast(space.kernel, geometry, (x, y), angle, (dx, dy), (mask, ignored), resting)
+            found = list(cast.first_meetings(named(found)))
         if not found:
             return None
         body_id, part, layer, _, _, _, share, gap, at_x, at_y, nx, ny = (
@@ -106,7 +112,9 @@ class QuerySystem:
         self, geometry: Geometry, position: PointLike = (0, 0), filter: FilterLike = None, *, angle: float = 0.0
     ) -> list[Body]:
         """The bodies that a geometry overlaps, each once, in creation order. Only to touch is not to overlap."""
-        probe, angle = _probe(geometry), checks.number("angle", angle)
+        if not isinstance(geometry, Geometry):
+            raise _not_a_geometry(geometry)
+        probe, angle = probe_of(geometry), checks.number("angle", angle)
         found = self._near(probe, checks.point("position", position), angle, 0.0, filter, first_only=False)
         # A line along a seam only touches the pieces on both sides.
         return self._bodies(
@@ -170,10 +178,8 @@ class QuerySystem:
         return Hit(self._registry.bodies[found[0]], self._registry.layers.by_number[found[2]], found)
 
 
-def _probe(geometry: object) -> memoryview:
-    if not isinstance(geometry, Geometry):
-        raise checks.refuse("geometry", "a geometry, such as Circle(0.5) or Box(1, 1)", geometry, GeometryError)
-    return probe_of(geometry)
+def _not_a_geometry(given: object) -> Exception:
+    return checks.refuse("geometry", "a geometry, such as Circle(0.5) or Box(1, 1)", given, GeometryError)
 
 
 def _oldest(ties: list[Meeting], resting: float = 0.0) -> Meeting:

@@ -1,5 +1,6 @@
 """The one sweep that serves shape casts, bullets and characters, and its standing counterpart."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ecs_physics.engine.rigid import Rigid
 RESTING = 0.01
 """Metres. An overlap of no more than this is a resting contact."""
 
-_probes: Memo[tuple[Geometry, memoryview]] = Memo(32)
+_probes: Memo[tuple[Geometry, memoryview, float]] = Memo(32)
 """By identity, because to hash a geometry costs as much as to sweep it. Holding it keeps its id from being reused."""
 
 
@@ -64,8 +65,16 @@ def named(found: Iterable[protocol.Meeting]) -> list[Meeting]:
 
 def probe_of(geometry: Geometry) -> memoryview:
     """A geometry's pieces, as the kernel takes them."""
-    known = _probes.get(id(geometry)) or _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).numbers))
-    return known[1]
+    return measured_probe(geometry)[1]
+
+
+def measured_probe(geometry: Geometry) -> tuple[Geometry, memoryview, float]:
+    """The geometry, its pieces, and its thickness, taken as that of a rod with the same area and spread."""
+    if known := _probes.get(id(geometry)):
+        return known
+    length = math.sqrt(12 * geometry._spread().gyration)
+    thickness = geometry.area / length if length else 0.0
+    return _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).numbers, thickness))
 
 
 def still_overlaps(owner: Rigid, part: int, other: Rigid) -> bool:
