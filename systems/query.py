@@ -18,7 +18,7 @@ from ecs_physics.engine.kernel import warn_if_slow
 from ecs_physics.engine.model import POINT
 from ecs_physics.engine.probe import RESTING, Meeting, measured_probe, named, probe_of
 from ecs_physics.engine.protocol import HitArrays, RayHit
-from ecs_physics.engine.thin_casts import ThinCast
+from ecs_physics.engine.thin_probes import ThinProbe
 from ecs_physics.systems.registry import Registry
 
 LONGEST = 4e9
@@ -97,8 +97,7 @@ class QuerySystem:
         resting = RESTING * space.settings.length_unit
         found = space.kernel.sweep(probe, x, y, angle, dx, dy, mask, ignored, True, resting, 0.0, 0.0, 0.0, 0.0)
         if thickness < 2 * resting:
-            cast = ThinCast(space.kernel, geometry, (x, y), angle, (dx, dy), (mask, ignored), resting)
-            found = list(cast.first_meetings(named(found)))
+            found = list(self._thin(geometry, (x, y), angle, filter).first_meetings((dx, dy), named(found)))
         if not found:
             return None
         body_id, part, layer, _, _, _, share, gap, at_x, at_y, nx, ny = (
@@ -114,12 +113,12 @@ class QuerySystem:
         """The bodies that a geometry overlaps, each once, in creation order. Only to touch is not to overlap."""
         if not isinstance(geometry, Geometry):
             raise _not_a_geometry(geometry)
-        probe, angle = probe_of(geometry), checks.number("angle", angle)
-        found = self._near(probe, checks.point("position", position), angle, 0.0, filter, first_only=False)
-        # A line along a seam only touches the pieces on both sides.
-        return self._bodies(
-            [each for each in found if each.gap < 0 or (not geometry.area and self._encloses(each, each[8:10]))]
-        )
+        angle, position = checks.number("angle", angle), checks.point("position", position)
+        found = self._near(probe_of(geometry), position, angle, 0.0, filter, first_only=False)
+        overlapped = [each for each in found if each.gap < 0]
+        if not geometry.area and len(overlapped) < len(found):
+            overlapped += self._thin(geometry, position, angle, filter).entered()
+        return self._bodies(overlapped)
 
     def query_point(self, point: PointLike, filter: FilterLike = None) -> list[Body]:
         """The bodies that have the point strictly inside, in creation order."""
@@ -165,6 +164,10 @@ class QuerySystem:
     ) -> list[Meeting]:
         mask, ignored = self._select(given)
         return named(self._registry.space.kernel.near(probe, *at, angle, reach, mask, ignored, first_only, 0.0, 0.0))
+
+    def _thin(self, geometry: Geometry, at: Point, angle: float, given: object) -> ThinProbe:
+        space = self._registry.space
+        return ThinProbe(space.kernel, geometry, at, angle, self._select(given), RESTING * space.settings.length_unit)
 
     def _encloses(self, meeting: Meeting, point: Any) -> bool:
         """Exactly, for a point that is too close to a piece's boundary for the kernel to call."""

@@ -1,6 +1,7 @@
-"""Casts of geometries that are thin enough to fit into a seam."""
+"""Casts and overlaps of geometries that are thin enough to fit into a seam."""
 
 import math
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -60,3 +61,19 @@ def test_a_needle_that_rests_on_a_floor_slides_over_its_joins_to_the_wall(world,
     put(world, TileGrid([[1, 1, 1, 1], [0, 0, 1, 1]]))
     hit = world.shape_cast(NEEDLE, (-1, 1 - sunk), (5, 1 - sunk))
     assert (hit.distance, *hit.normal) == approx((2.75, -1, 0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_line_on_a_grid_line_overlaps_only_where_both_sides_are_solid(world, seed):
+    cells = np.random.default_rng(seed).random((5, 5)) < 0.6
+    grid = put(world, TileGrid(cells))
+    for line, (start, end) in product(range(1, 5), permutations(range(6), 2)):
+        stretch = slice(min(start, end), max(start, end))
+        inside = (cells[line - 1, stretch] & cells[line, stretch]).any()
+        assert world.overlap(Segment((start, line), (end, line))) == ([grid] if inside else [])
+
+
+def test_a_line_between_cells_that_meet_at_a_corner_is_not_inside(world):
+    put(world, TileGrid([[1, 0], [0, 1]]))
+    diagonal = Segment((-0.3, 0.3), (0.3, -0.3))
+    assert world.overlap(diagonal, (1, 1)) == [] and world.shape_cast(diagonal, (1, 1), (-1, 3)) is None
