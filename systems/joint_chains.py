@@ -35,13 +35,8 @@ def steady_chains(joints: Collection[Joint], settings: Settings, dt: float) -> i
     """Set each joint's correction for a step of this length, and return how many substeps that takes."""
     working = [joint for joint in joints if not isinstance(joint, Drag) and _movers(joint)]
     chains = _chains([joint for joint in working if not isinstance(joint, Spring)])
-    needed = (
-        SAFETY
-        * CORRECTION
-        * dt
-        * max((chain.burden * (1 + chain.taut) for chain in chains), default=0)
-        / settings.iterations
-    )
+    heaviest = max((chain.burden * (1 + chain.taut) for chain in chains), default=0)
+    needed = SAFETY * CORRECTION * dt * heaviest / settings.iterations
     substeps = settings.substeps or (max(math.ceil(min(needed, MOST_SUBSTEPS)), FEWEST_SUBSTEPS) if working else 1)
     for chain in chains:
         bearable = settings.iterations * substeps / (SAFETY * dt * chain.burden * (TAUT if chain.taut else 1))

@@ -97,7 +97,7 @@ class QuerySystem:
         resting = RESTING * space.settings.length_unit
         found = space.kernel.sweep(probe, x, y, angle, dx, dy, mask, ignored, True, resting, 0.0, 0.0, 0.0, 0.0)
         if thickness < 2 * resting:
-            found = list(self._thin(geometry, (x, y), angle, filter).first_meetings((dx, dy), named(found)))
+            found = list(self._thin(geometry, (x, y), angle, (mask, ignored)).first_meetings((dx, dy), named(found)))
         if not found:
             return None
         body_id, part, layer, _, _, _, share, gap, at_x, at_y, nx, ny = (
@@ -114,16 +114,17 @@ class QuerySystem:
         if not isinstance(geometry, Geometry):
             raise _not_a_geometry(geometry)
         angle, position = checks.number("angle", angle), checks.point("position", position)
-        found = self._near(probe_of(geometry), position, angle, 0.0, filter, first_only=False)
+        selection = self._select(filter)
+        found = self._near(probe_of(geometry), position, angle, 0.0, selection, first_only=False)
         overlapped = [each for each in found if each.gap < 0]
         if not geometry.area and len(overlapped) < len(found):
-            overlapped += self._thin(geometry, position, angle, filter).entered()
+            overlapped += self._thin(geometry, position, angle, selection).entered()
         return self._bodies(overlapped)
 
     def query_point(self, point: PointLike, filter: FilterLike = None) -> list[Body]:
         """The bodies that have the point strictly inside, in creation order."""
         point = checks.point("point", point)
-        found = self._near(POINT, point, 0.0, 0.0, filter, first_only=False)
+        found = self._near(POINT, point, 0.0, 0.0, self._select(filter), first_only=False)
         return self._bodies([each for each in found if each.gap < 0 or self._encloses(each, point)])
 
     def nearest(self, point: PointLike, max_distance: float, filter: FilterLike = None) -> Hit | None:
@@ -132,7 +133,8 @@ class QuerySystem:
         limit = min(furthest, LONGEST)
         # The search widens, so that a generous distance does not visit the whole world.
         reach = min(limit, 2 * self._registry.space.settings.length_unit)
-        while not (found := self._near(POINT, point, 0.0, reach, filter, first_only=True)):
+        selection = self._select(filter)
+        while not (found := self._near(POINT, point, 0.0, reach, selection, first_only=True)):
             if reach == limit:
                 return None
             reach = min(limit, 4 * reach)
@@ -160,16 +162,15 @@ class QuerySystem:
         return mask or EVERY_LAYER, 0 if ignore is None else registry.own("a filter's ignore", ignore).id
 
     def _near(
-        self, probe: memoryview, at: Point, angle: float, reach: float, given: object, *, first_only: bool
+        self, probe: memoryview, at: Point, angle: float, reach: float, selection: tuple[int, int], *, first_only: bool
     ) -> list[Meeting]:
-        mask, ignored = self._select(given)
-        return named(self._registry.space.kernel.near(probe, *at, angle, reach, mask, ignored, first_only, 0.0, 0.0))
+        return named(self._registry.space.kernel.near(probe, *at, angle, reach, *selection, first_only, 0.0, 0.0))
 
-    def _thin(self, geometry: Geometry, at: Point, angle: float, given: object) -> ThinProbe:
+    def _thin(self, geometry: Geometry, at: Point, angle: float, selection: tuple[int, int]) -> ThinProbe:
         space = self._registry.space
-        return ThinProbe(space.kernel, geometry, at, angle, self._select(given), RESTING * space.settings.length_unit)
+        return ThinProbe(space.kernel, geometry, at, angle, selection, RESTING * space.settings.length_unit)
 
-    def _encloses(self, meeting: Meeting, point: Any) -> bool:
+    def _encloses(self, meeting: Meeting, point: Point) -> bool:
         """Exactly, for a point that is too close to a piece's boundary for the kernel to call."""
         rigid = self._registry.bodies[meeting.id]._live()
         return meeting.surface_on(rigid).geometry._contains(*rigid.to_local(point))

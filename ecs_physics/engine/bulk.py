@@ -55,11 +55,8 @@ def target_travel(space: Space, bullets: list[int], characters: list[int], dt: f
     places, leeway = space.read(POSITION, seekers), np.abs(space.read(VELOCITY, seekers)).max() * dt + NEARBY * unit
     for index in np.flatnonzero(travel > unit).tolist():
         box, by = space.rigids[int(slots[index])].bounds(), leeway + travel[index]
-        if (
-            not ((places > (box.left - by, box.bottom - by)) & (places < (box.right + by, box.top + by)))
-            .all(axis=1)
-            .any()
-        ):
+        within = (places > (box.left - by, box.bottom - by)) & (places < (box.right + by, box.top + by))
+        if not within.all(axis=1).any():
             travel[index] = 0
     return float(travel.max())
 

@@ -49,9 +49,7 @@ def judge(space: Space, address: int) -> bool:
         set_manifold(arbiter, manifold)
 
     if has_sides:
-        facing = one_way.faces(surface_a, a.cos, a.sin, manifold.normal) and one_way.faces(
-            surface_b, b.cos, b.sin, mended.normal
-        )
+        facing = one_way.is_solid_at(a, manifold.normal) and one_way.is_solid_at(b, mended.normal)
         platform, visitor = (a, b) if surface_a.one_way else (b, a)
         if not (facing and _has_arrived(space, arbiter, manifold, platform, visitor)):
             if status_of(arbiter) != LOGGED:
@@ -81,9 +79,8 @@ def _has_arrived(space: Space, arbiter: Pointer, manifold: Manifold, platform: P
     if status == LOGGED or (not status and (*sorted((platform.id, visitor.id)), -1) in space.touching):
         return True
     closing = max(closing_speeds(arbiter, manifold))
-    depth = (
-        one_way.PASSING_DEPTH if status else one_way.NEW_DEPTH
-    ) * space.settings.length_unit + closing * space.last_dt
+    allowance = one_way.PASSING_DEPTH if status else one_way.NEW_DEPTH
+    depth = allowance * space.settings.length_unit + closing * space.last_dt
     if manifold.depth() > depth or (status and closing < 0):
         return False
     rigid = _rigid(space, visitor)

@@ -84,10 +84,8 @@ class Link:
         """
         far = self._far
         if low > -math.inf or high < math.inf:
-            behind, (low, high) = (
-                _along(anchor_b, axis, -2 * far),
-                (2 * far + max(-far, min(each, far)) for each in (low, high)),
-            )
+            behind = _along(anchor_b, axis, -2 * far)
+            low, high = (2 * far + max(-far, min(each, far)) for each in (low, high))
             if low == high:
                 self.keep_distance(anchor_a, behind, low, slack=False)
             else:

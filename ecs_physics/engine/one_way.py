@@ -2,7 +2,6 @@
 
 from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.hull import Hull, gap_between
-from ecs_physics.engine.model import Surface
 from ecs_physics.engine.placed import Placed
 
 FACING = 0.1
@@ -16,12 +15,15 @@ MOST_PIECES = 32
 """Of a body whose other pieces are looked at."""
 
 
-def faces(surface: Surface, cos: float, sin: float, normal: Point) -> bool:
-    """Whether a surface, on a body turned this far, is solid where it has this outward normal."""
-    if surface.one_way is None:
-        return True
-    x, y = rotated(surface.one_way, cos, sin)
+def faces(side: Point, cos: float, sin: float, normal: Point) -> bool:
+    """Whether a shape that is solid from one side, on a body turned this far, is so at this outward normal."""
+    x, y = rotated(side, cos, sin)
     return x * normal[0] + y * normal[1] > FACING
+
+
+def is_solid_at(placed: Placed, normal: Point) -> bool:
+    """Whether any piece is solid where it has this outward normal."""
+    return placed.piece.one_way == (0, 0) or faces(placed.piece.one_way, placed.cos, placed.sin, normal)
 
 
 def is_astride(platform: Placed, outward: Point, pieces: list[Placed], depth: float) -> bool:

@@ -47,7 +47,7 @@ class Meeting(NamedTuple):
     def is_solid_side_of(self, rigid: Rigid) -> bool:
         """False for the open sides of a one-way shape."""
         surface = self.surface_on(rigid)
-        return surface.one_way is None or faces(surface, *rigid.rotation(), (self.nx, self.ny))
+        return surface.one_way is None or faces(surface.one_way, *rigid.rotation(), (self.nx, self.ny))
 
     @property
     def normal(self) -> Point:

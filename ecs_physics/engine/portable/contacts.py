@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.arbiters import closing_speeds, manifold_of, set_status, status_of
 from ecs_physics.engine.chipmunk import Pointer, address_of, ffi, lib
-from ecs_physics.engine.one_way import FACING
-from ecs_physics.engine.placed import Placed, placed_of, record_of
+from ecs_physics.engine.one_way import is_solid_at
+from ecs_physics.engine.placed import placed_of, record_of
 from ecs_physics.engine.protocol import JUDGED, LOGGED, PLAIN, UNSETTLED, WATCHED, Judge, PairKey, Records, Touch
 from ecs_physics.engine.table import ROW
 
@@ -116,14 +115,9 @@ def _kinds(arbiter: Pointer) -> tuple[int, int]:
 def _is_square_on(arbiter: Pointer) -> bool:
     a, b, manifold = placed_of(arbiter.a), placed_of(arbiter.b), manifold_of(arbiter)
     return (a.piece.sensor or b.piece.sensor) or all(
-        any(placed.faces_outward(point, seen.normal) for point in seen.on_a) and _faces_its_way(placed, seen.normal)
+        any(placed.faces_outward(point, seen.normal) for point in seen.on_a) and is_solid_at(placed, seen.normal)
         for placed, seen in ((a, manifold), (b, manifold.turned()))
     )
-
-
-def _faces_its_way(placed: Placed, normal: Point) -> bool:
-    x, y = rotated(placed.piece.one_way, placed.cos, placed.sin)
-    return placed.piece.one_way == (0, 0) or x * normal[0] + y * normal[1] > FACING
 
 
 def _hook(method: Callable[[ContactLog, Pointer], None]) -> Pointer:
