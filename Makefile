@@ -6,7 +6,7 @@ INSTALLED := pyproject.toml setup.py $(wildcard ecs_physics/engine/kernel/*.[ch]
 
 MINUTES ?= 15
 
-.PHONY: demo test lint bench soak sanitize fuzz clean
+.PHONY: demo test lint bench gauntlet soak sanitize fuzz clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
@@ -23,6 +23,9 @@ lint: $(VENV)/with-dev
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ROWS)
+
+gauntlet: $(VENV)/with-bench $(VENV)/with-draw
+	$(BIN)/python -m benchmarks.gauntlet $(SCENES) $(OPTIONS)
 
 soak: $(VENV)/with-dev
 	PYTHONPATH=tests $(BIN)/python -W ignore tests/machine/test_state_machine.py $(MINUTES)

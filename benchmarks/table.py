@@ -13,6 +13,7 @@ from benchmarks.peers import BOX2D, ENGINES, OURS
 
 ABOUT = 1.5
 """The most that "about as much" may be."""
+NO_BOX2D = "Box2D is left out, since pyb2d3 is not installed."
 
 
 class Line(NamedTuple):
@@ -58,13 +59,13 @@ def heading(effort):
         f"CPU time on one thread, the best of up to {effort.rounds} turns.",
     ]
     if BOX2D not in ENGINES:
-        notes.append("Box2D is left out, since pyb2d3 is not installed.")
+        notes.append(NO_BOX2D)
     if not ecs_physics.accelerated:
         notes.append("The floors and aims are meant for the kernel.")
     if effort.scale != 1:
         notes.append(f"The scenes are at {effort.scale:.0%} of the size that the floors and aims are meant for.")
     columns = ["Row", "Work", "Ours", "Against", "Theirs", "Ratio", "Floor", "Aim", "Result"]
-    return "\n".join([*notes, "", _cells(columns), "|---" * len(columns) + "|"])
+    return "\n".join([*notes, "", cells(columns), "|---" * len(columns) + "|"])
 
 
 def formatted(row, line):
@@ -72,11 +73,12 @@ def formatted(row, line):
     ratio = f"{_figure(line.ratio)}x {'the cost' if line.cost else 'as fast'}"
     limits = ["" if limit is None else f"{'<=' if line.cost else '>='} {limit:g}x" for limit in (line.floor, line.aim)]
     ours, theirs = _amount(line.ours, line.unit), _amount(line.theirs, line.unit)
-    return _cells([row, line.work, ours, line.against, theirs, ratio, *limits, line.verdict])
+    return cells([row, line.work, ours, line.against, theirs, ratio, *limits, line.verdict])
 
 
-def _cells(cells):
-    return f"| {' | '.join(cells)} |"
+def cells(texts):
+    """One line of any Markdown table."""
+    return f"| {' | '.join(texts)} |"
 
 
 def _figure(number):

@@ -1,18 +1,35 @@
 """The work on Box2D v3, with its usual four substeps, and like the others with no sleep and no continuous collision."""
 
+from functools import partial
+from itertools import islice
+
 import numpy as np
 import pyb2d3 as b2d
 
 from benchmarks.scenes import DT, OFFSETS
 
+SUBSTEPS = 4
 VECTORS = [b2d.Vec2(*offset) for offset in OFFSETS]
 """Turning tuples into these is most of a ray's cost, and a fan's offsets can be turned once."""
+
+
+def step_with_events(world, substeps=SUBSTEPS):
+    """Step, and return the pairs that began to touch and those that ceased to."""
+    world.step(DT, substeps)
+    events = world.get_contact_events()
+    began, ended = events.begin_count, events.end_count
+    # Running one of these iterators to its end costs as much as a third of a small step, so they are cut short.
+    return (
+        [(each.shape_a, each.shape_b) for each in islice(events.begin_events(), began)] if began else [],
+        [(each.shape_a, each.shape_b) for each in islice(events.end_events(), ended)] if ended else [],
+    )
 
 
 class OnBox2D:
     def __init__(self, scene):
         self.world = b2d.World(gravity=scene.gravity, restitution_threshold=0 if scene.restitution else 1)
         self.world.sleeping_enabled = self.world.continuous_enabled = False
+        self.step = partial(step_with_events, self.world)
         material = b2d.surface_material(friction=scene.friction, restitution=scene.restitution)
         self._shape_def = b2d.shape_def(density=1, material=material, enable_contact_events=True)
         self.spawn(scene.static, b2d.BodyType.STATIC)
@@ -48,12 +65,6 @@ class OnBox2D:
         cast = self.world.cast_ray_closest
         origin, offsets = (b2d.Vec2(*origin), VECTORS) if tuned else (origin, OFFSETS)
         return [found.fraction if (found := cast(origin, offset)).hit else 1.0 for offset in offsets]
-
-    def step(self):
-        self.world.step(DT, 4)
-        events = self.world.get_contact_events()
-        began = [(each.shape_a, each.shape_b) for each in events.begin_events()]
-        return began, [(each.shape_a, each.shape_b) for each in events.end_events()]
 
     def transforms(self):
         rotations = self._batch.get_rotations()

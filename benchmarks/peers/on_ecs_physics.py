@@ -6,11 +6,20 @@ from benchmarks.scenes import BEAMS, DT, REACH
 from ecs_physics import Body, Box, Circle, Shape, World
 
 
+def step_with_events(world):
+    """Step, and return the pairs that began to touch and those that ceased to."""
+    events = world.step()
+    return (
+        [(each.a, each.b) for each in events.began] if events.began else [],
+        [(each.a, each.b) for each in events.ended] if events.ended else [],
+    )
+
+
 class OnEcsPhysics:
     def __init__(self, scene, make_world=World):
         # Pymunk bounces at any speed, so the others are told to.
         self.world = make_world(gravity=scene.gravity, dt=DT, bounce_threshold=0 if scene.restitution else None)
-        self.scene = scene
+        self.scene, self.step = scene, functools.partial(step_with_events, self.world)
         self.spawn(scene.static, "static")
         self.bodies = self.spawn(scene.dynamic)
         self.group = self.world.group(self.bodies)
@@ -42,11 +51,6 @@ class OnEcsPhysics:
     def cast(self, geometry, rays):
         shape_cast = self.world.shape_cast
         return [hit.fraction if (hit := shape_cast(geometry, start, end)) else 1.0 for start, end in rays]
-
-    def step(self):
-        """The pairs that began to touch, and those that ceased to."""
-        events = self.world.step()
-        return [(each.a, each.b) for each in events.began], [(each.a, each.b) for each in events.ended]
 
     def transforms(self):
         return self.group.positions(), self.group.angles()

@@ -1,0 +1,22 @@
+"""Hard scenes with pass marks, each described once as plain data and run on this library and on Box2D v3.
+
+`python -m benchmarks.gauntlet --help` explains the command. A test can run one scene:
+
+    marks = marks_of("stack10", seed=2)
+    assert all(mark.passed for mark in marks.values()), marks
+"""
+
+from benchmarks.gauntlet.engines import OnEcsPhysics
+from benchmarks.gauntlet.measures import Run
+from benchmarks.gauntlet.scenes import SCENES, VARIANTS
+
+__all__ = ["SCENES", "VARIANTS", "marks_of"]
+
+
+def marks_of(name, **variant):
+    """Run a scene on this library at its defaults, and return each `Mark` by its label.
+
+    The keywords are the scene's own, such as those that `VARIANTS[name]` lists.
+    """
+    scene = SCENES[name](**variant)
+    return scene.marks(Run(scene, OnEcsPhysics(scene)))
