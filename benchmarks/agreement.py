@@ -30,7 +30,7 @@ def same_rays(fractions):
     """Each peer's fractions, by name, against ours. Box2D has single precision, so it may graze otherwise."""
     require(np.min(fractions[OURS]) < 1, "some rays hit")
     for name, theirs in fractions.items():
-        leeway = (1e-3, 0.002) if name.startswith(BOX2D) else ()
+        leeway = (1e-3, 0.002) if name == BOX2D else ()
         same_numbers(f"fractions of {name}'s rays", fractions[OURS], theirs, *leeway)
 
 

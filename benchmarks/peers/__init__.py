@@ -1,4 +1,4 @@
-"""A class for each engine, built from a scene, with the same methods written as that engine's users would."""
+"""A class for each engine, built from a scene, with the same methods in its quickest ordinary form."""
 
 from importlib.util import find_spec
 
@@ -6,7 +6,6 @@ from benchmarks.peers.on_ecs_physics import OnEcsPhysics
 from benchmarks.peers.on_pymunk import OnPymunk
 
 OURS, PYMUNK, BOX2D = "ours", "pymunk", "Box2D"
-TUNED_BOX2D = "Box2D, given ready-made `Vec2`s"
 
 ENGINES = {OURS: OnEcsPhysics, PYMUNK: OnPymunk}
 if find_spec("pyb2d3"):

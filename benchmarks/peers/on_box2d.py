@@ -10,7 +10,7 @@ from benchmarks.scenes import DT, OFFSETS
 
 SUBSTEPS = 4
 VECTORS = [b2d.Vec2(*offset) for offset in OFFSETS]
-"""Turning tuples into these is most of a ray's cost, and a fan's offsets can be turned once."""
+"""Turning tuples into these is most of a ray's cost, so Box2D is given them ready-made."""
 
 
 def step_with_events(world, substeps=SUBSTEPS):
@@ -38,37 +38,40 @@ class OnBox2D:
             self._batch.append(body)
 
     def spawn(self, items, body_type=b2d.BodyType.DYNAMIC):
-        bodies = []
+        bodies, body_def = [], b2d.body_def(type=body_type)
         for position, (width, height), circle, angle, velocity in items:
-            body = self.world.create_body(type=body_type, position=position, rotation=angle, linear_velocity=velocity)
-            body.create_shape(
-                self._shape_def, b2d.circle(radius=width / 2) if circle else b2d.box(width / 2, height / 2)
-            )
+            body_def.position, body_def.linear_velocity = b2d.Vec2(*position), b2d.Vec2(*velocity)
+            body_def.rotation = b2d.Rot(angle)
+            body = self.world.create_body_from_def(body_def)
+            if circle:
+                body.create_circle_shape(self._shape_def, b2d.circle(radius=width / 2))
+            else:
+                body.create_polygon_shape(self._shape_def, b2d.box(width / 2, height / 2))
             bodies.append(body)
         return bodies
 
-    def raycast(self, rays):
+    def aim(self, rays):
+        return [(b2d.Vec2(x, y), b2d.Vec2(end_x - x, end_y - y)) for (x, y), (end_x, end_y) in rays]
+
+    def raycast(self, aimed):
         cast = self.world.cast_ray_closest
-        return [
-            found.fraction if (found := cast((x, y), (end_x - x, end_y - y))).hit else 1.0
-            for (x, y), (end_x, end_y) in rays
-        ]
+        return [found.fraction if (found := cast(origin, offset)).hit else 1.0 for origin, offset in aimed]
 
-    def scan(self, origins, *, tuned=False):
-        return [self._fan(origin, tuned) for origin in origins]
+    def scan(self, origins):
+        return [self._fan(b2d.Vec2(*origin)) for origin in origins]
 
-    def scan_from_bodies(self, count, *, tuned=False):
+    def scan_from_bodies(self, count):
         """Box2D's rays pass through the shape that they start in."""
-        return [self._fan((body.position.x, body.position.y), tuned) for body in self.bodies[:count]]
+        return [self._fan(body.position) for body in self.bodies[:count]]
 
-    def _fan(self, origin, tuned):
+    def _fan(self, origin):
         cast = self.world.cast_ray_closest
-        origin, offsets = (b2d.Vec2(*origin), VECTORS) if tuned else (origin, OFFSETS)
-        return [found.fraction if (found := cast(origin, offset)).hit else 1.0 for offset in offsets]
+        return [found.fraction if (found := cast(origin, offset)).hit else 1.0 for offset in VECTORS]
 
     def transforms(self):
-        rotations = self._batch.get_rotations()
-        return self._batch.get_positions(), np.arctan2(rotations[:, 1], rotations[:, 0])
+        # Left to make the array itself, this call corrupts the heap in pyb2d3 0.11.1.
+        rows = self._batch.get_transforms(np.empty((len(self.bodies), 4), np.float32))
+        return rows[:, :2], np.arctan2(rows[:, 3], rows[:, 2])
 
     def velocities(self):
         return self._batch.get_linear_velocities()

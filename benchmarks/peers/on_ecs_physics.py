@@ -35,6 +35,10 @@ class OnEcsPhysics:
         geometry = Circle(size[0] / 2) if circle else Box(*size)
         return Shape(geometry, friction=self.scene.friction, restitution=self.scene.restitution)
 
+    def aim(self, rays):
+        """Turn pairs of a start and an end into what `raycast` takes. That is done off the clock."""
+        return rays
+
     def raycast(self, rays):
         raycast = self.world.raycast
         return [hit.fraction if (hit := raycast(start, end)) else 1.0 for start, end in rays]

@@ -39,6 +39,9 @@ class OnPymunk:
             bodies.append(body)
         return bodies
 
+    def aim(self, rays):
+        return rays
+
     def raycast(self, rays, radius=0.0):
         query = self.space.segment_query_first
         return [hit.alpha if (hit := query(start, end, radius, EVERYTHING)) else 1.0 for start, end in rays]
@@ -56,7 +59,8 @@ class OnPymunk:
 
     def _fan(self, origin, seen):
         query, (x, y) = self.space.segment_query_first, origin
-        return [hit.alpha if (hit := query((x, y), (x + dx, y + dy), 0, seen)) else 1.0 for dx, dy in OFFSETS]
+        start = (x, y)
+        return [hit.alpha if (hit := query(start, (x + dx, y + dy), 0, seen)) else 1.0 for dx, dy in OFFSETS]
 
     def prepare_frames(self, scanners):
         """Turn events on, without which a step is bare, and hide each scanning body from its own rays."""

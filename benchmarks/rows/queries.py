@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks import scenes
 from benchmarks.agreement import require, same_numbers, same_rays
-from benchmarks.peers import BOX2D, OURS, PYMUNK, TUNED_BOX2D, OnEcsPhysics, build
+from benchmarks.peers import BOX2D, OURS, PYMUNK, OnEcsPhysics, build
 from benchmarks.table import ABOUT, Line, against_peers
 from benchmarks.timing import race
 from ecs_physics import Box
@@ -14,7 +14,7 @@ from ecs_physics import Box
 def raycast(effort):
     scene, count = _field(effort), effort.count(11_520)
     rays = _pairs(*scenes.rays(scene, count))
-    rivals = {name: partial(engine.raycast, rays) for name, engine in build(scene).items()}
+    rivals = {name: partial(engine.raycast, engine.aim(rays)) for name, engine in build(scene).items()}
     work = f"one `raycast` among {len(scene.static):,} shapes"
     return against_peers(work, _race_rays(rivals, effort, count), {PYMUNK: (1, 2)})
 
@@ -32,8 +32,6 @@ def scan(effort):
     scene, fans = _field(effort), effort.count(32)
     origins = [start for start, _ in _pairs(*scenes.rays(scene, fans))]
     rivals = {name: partial(engine.scan, origins) for name, engine in build(scene).items()}
-    if BOX2D in rivals:
-        rivals[TUNED_BOX2D] = partial(rivals[BOX2D], tuned=True)
     seconds = _race_rays(rivals, effort, fans * len(scenes.BEAMS))
     return against_peers(f"`scan`, {fans} fans of 360, a ray", seconds, {PYMUNK: (14, 30), BOX2D: (3.5, 8)})
 
@@ -66,7 +64,7 @@ def box_cast(effort):
 
 def _batch(scene, count, effort, targets):
     engines, (starts, ends) = build(scene), scenes.rays(scene, count)
-    rivals = {name: partial(engine.raycast, _pairs(starts, ends)) for name, engine in engines.items()}
+    rivals = {name: partial(engine.raycast, engine.aim(_pairs(starts, ends))) for name, engine in engines.items()}
     rivals[OURS] = partial(engines[OURS].raycast_many, starts, ends)
     work = f"`raycast_many`, a ray of {count:,} among {len(scene.static):,} shapes"
     return against_peers(work, _race_rays(rivals, effort, count), targets)

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import scenes
 from benchmarks.agreement import alike, require, same_numbers, same_rays
-from benchmarks.peers import BOX2D, ENGINES, OURS, PYMUNK, TUNED_BOX2D, OnEcsPhysics, build
+from benchmarks.peers import BOX2D, ENGINES, OURS, PYMUNK, OnEcsPhysics, build
 from benchmarks.table import Line, against_peers
 from benchmarks.timing import Prepared, race
 from ecs_physics import World
@@ -62,9 +62,6 @@ def frame(effort):
     np.random.default_rng(0).shuffle(scene.dynamic)
     engines = build(scene)
     engines[PYMUNK].prepare_frames(fans)
-    if BOX2D in engines:
-        engines[TUNED_BOX2D] = tuned = ENGINES[BOX2D](scene)
-        tuned.scan_from_bodies = partial(tuned.scan_from_bodies, tuned=True)
     same_rays({name: engine.scan_from_bodies(fans) for name, engine in engines.items()})
     began = {name: sum(len(engine.step()[0]) for _ in range(120)) for name, engine in engines.items()}
     alike("count of contacts", began, 0.35)
