@@ -12,6 +12,9 @@ AREA = 5.0
 """Square metres for each scattered body: 2,000 take 100 x 100 m."""
 REACH = 20.0
 """The length of every ray."""
+CELL = (1.0, 0.25)
+"""The size of a cell of `storeys`."""
+STOREY = 16 * CELL[1]
 BEAMS = np.linspace(0, math.tau, 360, endpoint=False)
 OFFSETS = [(REACH * math.cos(angle), REACH * math.sin(angle)) for angle in BEAMS]
 
@@ -72,6 +75,12 @@ def bouncing(count):
     return Scene(extent, walls(extent), items, friction=0.0, restitution=1.0)
 
 
+def mixed(scene):
+    """The scene with its moving bodies in no order, so that the first few are not all in a row along a wall."""
+    order = np.random.default_rng(0).permutation(len(scene.dynamic))
+    return scene._replace(dynamic=[scene.dynamic[index] for index in order])
+
+
 def walls(extent, thickness=1.0):
     """Four boxes around a room."""
     (width, height), half = extent, thickness / 2
@@ -106,6 +115,21 @@ def storeys(count, length):
     cells[::16] = cells[:, [0, -1]] = True
     cells[1::16] |= (np.random.default_rng(7).random((count, length)) < 0.3).repeat(3, axis=1)[:, :length]
     return cells
+
+
+def boxes(cells, size):
+    """The solid cells as few boxes: each row's runs, joined to equal runs in the rows above."""
+    (width, height), spans = size, {}
+    for row, solid in enumerate(cells):
+        edges = np.flatnonzero(np.diff(solid, prepend=False, append=False))
+        for left, right in edges.reshape(-1, 2).tolist():
+            spans[left, right, row + 1] = spans.pop((left, right, row), row)
+    return [
+        Item(
+            ((left + right) / 2 * width, (bottom + top) / 2 * height), ((right - left) * width, (top - bottom) * height)
+        )
+        for (left, right, top), bottom in spans.items()
+    ]
 
 
 def _lattice(count, columns, pitch):

@@ -1,4 +1,4 @@
-"""The work on Box2D v3, with its usual four substeps, and like the others with no sleep and no continuous collision."""
+"""The work on Box2D v3, with its usual four substeps and no sleep. Only bullets pay for continuous collision."""
 
 from functools import partial
 from itertools import islice
@@ -33,8 +33,11 @@ class OnBox2D:
         material = b2d.surface_material(friction=scene.friction, restitution=scene.restitution)
         self._shape_def = b2d.shape_def(density=1, material=material, enable_contact_events=True)
         self.spawn(scene.static, b2d.BodyType.STATIC)
-        self.bodies, self._batch = self.spawn(scene.dynamic), b2d.Bodies()
-        for body in self.bodies:
+        self._follow(self.spawn(scene.dynamic))
+
+    def _follow(self, bodies):
+        self.bodies, self._batch = bodies, b2d.Bodies()
+        for body in bodies:
             self._batch.append(body)
 
     def spawn(self, items, body_type=b2d.BodyType.DYNAMIC):
@@ -50,12 +53,32 @@ class OnBox2D:
             bodies.append(body)
         return bodies
 
+    def fire(self, shots, radius):
+        self.world.continuous_enabled = True
+        shape_def = b2d.shape_def(
+            material=b2d.surface_material(friction=0, restitution=1),
+            filter=b2d.make_filter(category_bits=2, mask_bits=1),
+            enable_contact_events=True,
+        )
+        bodies = [
+            self.world.create_dynamic_body(position=tuple(position), linear_velocity=tuple(velocity), is_bullet=True)
+            for position, velocity in shots
+        ]
+        for body in bodies:
+            body.create_shape(shape_def, b2d.circle(radius=radius))
+        self._follow(bodies)
+
     def aim(self, rays):
         return [(b2d.Vec2(x, y), b2d.Vec2(end_x - x, end_y - y)) for (x, y), (end_x, end_y) in rays]
 
     def raycast(self, aimed):
         cast = self.world.cast_ray_closest
         return [found.fraction if (found := cast(origin, offset)).hit else 1.0 for origin, offset in aimed]
+
+    def aim_from_bodies(self, offsets):
+        return [(body.position, b2d.Vec2(*offset)) for body, offset in zip(self.bodies, offsets, strict=False)]
+
+    raycast_from_bodies = raycast
 
     def scan(self, origins):
         return [self._fan(b2d.Vec2(*origin)) for origin in origins]

@@ -3,7 +3,7 @@
 import functools
 
 from benchmarks.scenes import BEAMS, DT, REACH
-from ecs_physics import Body, Box, Circle, Shape, World
+from ecs_physics import Body, Box, Circle, LayerMembership, QueryFilter, Shape, World
 
 
 def step_with_events(world):
@@ -35,6 +35,17 @@ class OnEcsPhysics:
         geometry = Circle(size[0] / 2) if circle else Box(*size)
         return Shape(geometry, friction=self.scene.friction, restitution=self.scene.restitution)
 
+    def fire(self, shots, radius):
+        """Add elastic bullets that miss one another, from positions and velocities. They become the bodies read."""
+        world, shape = self.world, Shape(Circle(radius), friction=0, restitution=1)
+        layer = world.create_layer("shots")
+        world.set_layer_collision(layer, layer, False)
+        self.bodies = [
+            world.spawn(Body(position=position, velocity=velocity, bullet=True), shape, LayerMembership(layer))
+            for position, velocity in shots
+        ]
+        self.group = world.group(self.bodies)
+
     def aim(self, rays):
         """Turn pairs of a start and an end into what `raycast` takes. That is done off the clock."""
         return rays
@@ -42,6 +53,15 @@ class OnEcsPhysics:
     def raycast(self, rays):
         raycast = self.world.raycast
         return [hit.fraction if (hit := raycast(start, end)) else 1.0 for start, end in rays]
+
+    def aim_from_bodies(self, offsets):
+        """Prepare a ray for each offset, from the middle of one of the first bodies, which it must not hit."""
+        pairs = zip(self.bodies, offsets, strict=False)
+        return [(body.position, body.position + offset, QueryFilter(ignore=body)) for body, offset in pairs]
+
+    def raycast_from_bodies(self, aimed):
+        raycast = self.world.raycast
+        return [hit.fraction if (hit := raycast(start, end, seen)) else 1.0 for start, end, seen in aimed]
 
     def raycast_many(self, starts, ends):
         return self.world.raycast_many(starts, ends).fraction
@@ -58,6 +78,9 @@ class OnEcsPhysics:
 
     def transforms(self):
         return self.group.positions(), self.group.angles()
+
+    def transforms_one_by_one(self):
+        return [body.render_position for body in self.bodies], [body.render_angle for body in self.bodies]
 
     def velocities(self):
         return self.group.velocities()

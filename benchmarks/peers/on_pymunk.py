@@ -46,6 +46,18 @@ class OnPymunk:
         query = self.space.segment_query_first
         return [hit.alpha if (hit := query(start, end, radius, EVERYTHING)) else 1.0 for start, end in rays]
 
+    def aim_from_bodies(self, offsets):
+        pairs = zip(self.bodies, offsets, strict=False)
+        return [
+            (tuple(body.position), tuple(body.position + offset), shape.filter)
+            for body, offset in pairs
+            for shape in body.shapes
+        ]
+
+    def raycast_from_bodies(self, aimed):
+        query = self.space.segment_query_first
+        return [hit.alpha if (hit := query(start, end, 0, seen)) else 1.0 for start, end, seen in aimed]
+
     def sweep_every_shape(self, start, end, radius):
         """Slow but whole: the space's own sweep passes over shapes whose bounds the centre line misses."""
         hits = [shape.segment_query(start, end, radius) for shape in self.space.shapes]
@@ -62,13 +74,15 @@ class OnPymunk:
         start = (x, y)
         return [hit.alpha if (hit := query(start, (x + dx, y + dy), 0, seen)) else 1.0 for dx, dy in OFFSETS]
 
-    def prepare_frames(self, scanners):
-        """Turn events on, without which a step is bare, and hide each scanning body from its own rays."""
+    def report_events(self):
+        """Turn events on, without which a step is bare."""
         self.space.on_collision(
             begin=lambda arbiter, *_: self._began.append(arbiter.shapes),
             separate=lambda arbiter, *_: self._ended.append(arbiter.shapes),
         )
-        for group, body in enumerate(self.bodies[:scanners], 1):
+
+    def hide_from_own_rays(self, count):
+        for group, body in enumerate(self.bodies[:count], 1):
             for shape in body.shapes:
                 shape.filter = pymunk.ShapeFilter(group=group)
 

@@ -1,22 +1,31 @@
 """The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
 
-from benchmarks.rows import games, queries, robot, scale, state, steps
+from benchmarks.rows import games, hard_scenes, moving_rays, queries, robot, scale, state, steps
 
 ROWS = {
     "raycast": queries.raycast,
     "many": queries.raycast_many,
     "few": queries.few_rays,
     "scan": queries.scan,
+    "rays-flying": moving_rays.flying,
+    "rays-pile": moving_rays.pile,
     "tiles": queries.tiles,
     "cast": queries.box_cast,
     "pile": steps.pile,
+    "pyramid": hard_scenes.pyramid,
     "bounce": steps.bounce,
+    "tumbler": hard_scenes.tumbler,
     "small": steps.small,
+    "chain": hard_scenes.chain,
+    "bridge": hard_scenes.bridge,
+    "ragdolls": hard_scenes.ragdolls,
     "transforms": steps.transforms,
+    "render": steps.render,
     "frame": steps.frame,
     "sync": steps.sync,
     "characters": games.characters,
     "bullets": games.bullets,
+    "crowd": games.crowd,
     "cave": games.cave,
     "snapshot": state.snapshot,
     "lidar": robot.lidar,

@@ -1,59 +1,90 @@
-"""What the peers do not have, measured against this library's own plain work."""
+"""Characters, bullets and tile maps."""
 
 import functools
+import math
 
 import numpy as np
 
 from benchmarks import scenes
 from benchmarks.agreement import alike, require
-from benchmarks.peers import OURS, OnEcsPhysics
-from benchmarks.rows.steps import settled_pile
-from benchmarks.table import ABOUT, Line
+from benchmarks.peers import BOX2D, ENGINES, OURS, OnEcsPhysics, walkers
+from benchmarks.table import ABOUT, Line, against_peers
 from benchmarks.timing import race
-from ecs_physics import Body, Capsule, Character, Circle, LayerMembership, Shape, TileGrid, World
+from ecs_physics import Body, Circle, Shape, TileGrid, World
+
+RAY_WALKERS = "walkers on pymunk's rays"
 
 
 def characters(effort):
-    count, cell, length = effort.count(100), (1.0, 0.25), 100
-    cells, world, walkers = scenes.storeys((count + 9) // 10, length), World(), []
-    level = world.spawn(Body("static"), Shape(TileGrid(cells, size=cell)))
-    for index in range(count):
-        storey, place = divmod(index, 10)
-        walker, body = Character(), Body("kinematic", position=(5 + 10 * place, 4 * storey + 1.5))
-        world.spawn(body, Shape(Capsule((0, -0.5), (0, 0.5), 0.4)), walker)
-        walker.move = (3 if index % 3 else -3, 0)
-        walkers.append(walker)
-    group = world.group(world.bodies[1:])
+    """The peer is pymunk, since pyb2d3 binds neither Box2D's mover nor its shape casts."""
+    count = effort.count(100)
+    cells = scenes.storeys((count + 9) // 10, 100)
+    starts = [(5 + 10 * (index % 10), scenes.STOREY * (index // 10) + 1.5) for index in range(count)]
+    speeds = [3 if index % 3 else -3 for index in range(count)]
+    engines = {
+        OURS: walkers.OnEcsPhysics(cells, starts, speeds),
+        RAY_WALKERS: walkers.OnPymunk(cells, starts, speeds),
+    }
+    steps = {name: engine.step for name, engine in engines.items()}
+    race(steps, 1, calls=30)  # They land.
+    seconds = race(steps, effort.rounds, calls=10)
 
-    def step():
-        world.step()
-        for walker in walkers:
-            if walker.on_wall:
-                walker.move = (3 if walker.wall_normal.x > 0 else -3, 0)
-
-    world.step(count=30)
-    line = _against_the_pile(f"a step of {count} characters walking on tiles", step, effort)
-    require(np.mean([walker.ground is level for walker in walkers]) > 0.8, "the characters keep to the ground")
-    require(np.median(np.abs(group.velocities()[:, 0])) > 2.5, "the characters walk")
-    return [line]
+    heights = {}
+    for name, engine in engines.items():
+        before = engine.positions()
+        engine.step()
+        (x, y), speed = engine.positions().T, abs(engine.positions() - before)[:, 0] / scenes.DT
+        require(np.mean(engine.grounded()) > 0.8, f"the characters of {name} keep to the ground")
+        require(np.median(speed) > 2.5, f"the characters of {name} walk")
+        require(((x > 1) & (x < 99)).all(), f"the characters of {name} keep within the walls")
+        heights[name] = (y % scenes.STOREY).mean()
+    alike("mean height in a storey", heights, 0.1)
+    return against_peers(f"a step of {count} characters walking on tiles", seconds, {RAY_WALKERS: (None, None)})
 
 
 def bullets(effort):
-    count, speed = effort.count(200), 120
+    count, speed, wall = effort.count(200), 120, 0.1
     scene = scenes.field(200, area=50)
     starts, ends = scenes.rays(scene, count)
-    arena = OnEcsPhysics(scene._replace(static=scene.static + scenes.walls(scene.extent, thickness=0.1)))
-    world, shape = arena.world, Shape(Circle(0.025), friction=0, restitution=1)
-    shots = world.create_layer("shots")
-    world.set_layer_collision(shots, shots, False)
-    group = world.group(
-        world.spawn(Body(position=start, velocity=velocity, bullet=True), shape, LayerMembership(shots))
-        for start, velocity in zip(starts, (ends - starts) * speed / scenes.REACH, strict=True)
-    )
-    line = _against_the_pile(f"a step of {count} bullets at {speed} m/s among 200 obstacles", arena.step, effort)
-    require(((group.positions() > -0.1) & (group.positions() < 100.1)).all(), "no bullet crosses the thin walls")
-    require(np.median(np.linalg.norm(group.velocities(), axis=1)) > 0.9 * speed, "the bullets keep flying")
-    return [line]
+    shots = list(zip(starts.tolist(), ((ends - starts) * speed / scenes.REACH).tolist(), strict=True))
+    arena = scene._replace(static=scene.static + scenes.walls(scene.extent, wall))
+    engines = {name: ENGINES[name](arena) for name in (OURS, BOX2D) if name in ENGINES}
+    for engine in engines.values():
+        engine.fire(shots, radius=0.025)
+    seconds = race({name: engine.step for name, engine in engines.items()}, effort.rounds, calls=10)
+    for name, engine in engines.items():
+        positions, speeds = engine.transforms()[0], np.linalg.norm(engine.velocities(), axis=1)
+        inside = (positions > -wall) & (positions < np.add(scene.extent, wall))
+        require(inside.all(), f"no bullet of {name} crosses the thin walls")
+        require(np.median(speeds) > 0.9 * speed, f"the bullets of {name} keep flying")
+    work = f"a step of {count} bullets at {speed} m/s among 200 obstacles"
+    return against_peers(work, seconds, {BOX2D: (None, None)})
+
+
+def crowd(effort):
+    """A slanted gravity presses the discs along the corridors' floors, and against the sides of their ledges."""
+    count, across = effort.count(600), 60
+    cells = scenes.storeys(math.ceil(count / across), 100)
+    discs = [
+        scenes.Item((2.5 + 1.6 * (index % across), scenes.STOREY * (index // across) + 0.85), circle=True)
+        for index in range(count)
+    ]
+    scene = scenes.Scene((100, len(cells) * scenes.CELL[1]), [], discs, gravity=(1.0, -9.81))
+    on_tiles, on_boxes = OnEcsPhysics(scene), OnEcsPhysics(scene._replace(static=scenes.boxes(cells, scenes.CELL)))
+    on_tiles.world.spawn(Body("static"), Shape(TileGrid(cells, size=scenes.CELL), friction=scene.friction))
+    engines = {OURS: on_tiles, "the same walls as boxes": on_boxes}
+    steps = {name: engine.step for name, engine in engines.items()}
+    race(steps, 1, calls=120)  # They land, and start to gather.
+    seconds = race(steps, effort.rounds, calls=10)
+
+    for name, engine in engines.items():
+        pressing = [any(other.motion == "static" for other in disc.touching) for disc in engine.bodies]
+        require(np.mean(pressing) > 0.7, f"most discs of {name} press on a wall")
+    heights = {name: (engine.transforms()[0][:, 1] % scenes.STOREY).mean() for name, engine in engines.items()}
+    alike("mean height in a storey", heights, 0.1)
+    work = f"`step` with events, {count} discs pressing on a `TileGrid`"
+    ours = seconds.pop(OURS)
+    return [Line(work, ours, name, theirs, floor=1.3, aim=1, cost=True) for name, theirs in seconds.items()]
 
 
 def cave(effort):
@@ -79,9 +110,3 @@ def cave(effort):
         Line(f"building a {side} x {side} cave", building, "one second", 1.0, floor=ABOUT, cost=True),
         Line(stepping, seconds[OURS], f"in a {room} x {room} cave", seconds["small"], floor=ABOUT, cost=True),
     ]
-
-
-def _against_the_pile(work, step, effort):
-    count = effort.count(2_000)
-    seconds = race({OURS: step, "pile": settled_pile(count, [OURS])[OURS].step}, effort.rounds, calls=10)
-    return Line(work, seconds[OURS], f"our step of the pile of {count:,}", seconds["pile"], floor=3, cost=True)

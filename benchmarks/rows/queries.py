@@ -10,13 +10,16 @@ from benchmarks.table import ABOUT, Line, against_peers
 from benchmarks.timing import race
 from ecs_physics import Box
 
+RAYCAST_TARGETS = {PYMUNK: (1, 2)}
+SCAN_TARGETS = {PYMUNK: (14, 30), BOX2D: (3.5, 8)}
+
 
 def raycast(effort):
     scene, count = _field(effort), effort.count(11_520)
     rays = _pairs(*scenes.rays(scene, count))
     rivals = {name: partial(engine.raycast, engine.aim(rays)) for name, engine in build(scene).items()}
     work = f"one `raycast` among {len(scene.static):,} shapes"
-    return against_peers(work, _race_rays(rivals, effort, count), {PYMUNK: (1, 2)})
+    return against_peers(work, _race_rays(rivals, effort, count), RAYCAST_TARGETS)
 
 
 def raycast_many(effort):
@@ -33,7 +36,7 @@ def scan(effort):
     origins = [start for start, _ in _pairs(*scenes.rays(scene, fans))]
     rivals = {name: partial(engine.scan, origins) for name, engine in build(scene).items()}
     seconds = _race_rays(rivals, effort, fans * len(scenes.BEAMS))
-    return against_peers(f"`scan`, {fans} fans of 360, a ray", seconds, {PYMUNK: (14, 30), BOX2D: (3.5, 8)})
+    return against_peers(f"`scan`, {fans} fans of 360, a ray", seconds, SCAN_TARGETS)
 
 
 def tiles(effort):

@@ -13,6 +13,7 @@ from benchmarks.timing import Prepared, race
 from ecs_physics import World
 
 BARE = "bare pymunk"
+"""Pymunk's step without events is shown beside ours, but the floors are against Box2D."""
 
 
 def settled_pile(count, names=ENGINES):
@@ -27,7 +28,7 @@ def settled_pile(count, names=ENGINES):
 def pile(effort):
     count = effort.count(2_000)
     seconds = race(_steps(settled_pile(count)), effort.rounds, calls=10)
-    return against_peers(f"`step` with events, a pile of {count:,}", seconds, {BARE: (0.7, 0.9)})
+    return against_peers(f"`step` with events, a pile of {count:,}", seconds, {BOX2D: (1.25, 2)})
 
 
 def bounce(effort):
@@ -35,13 +36,12 @@ def bounce(effort):
     engines = build(scene, steps=60)
     seconds = race(_steps(engines), effort.rounds, calls=10)
     _check_bouncing(scene, engines)
-    return against_peers(f"`step` with events, {len(scene.dynamic):,} bouncing", seconds, {BARE: (None, 0.9)})
+    return against_peers(f"`step` with events, {len(scene.dynamic):,} bouncing", seconds, {BOX2D: (1.5, 3)})
 
 
 def small(effort):
     seconds = race(_steps(settled_pile(10)), effort.rounds, calls=effort.count(2_000))
-    ours, work = seconds.pop(OURS), "`step` with events, a pile of 10"
-    return [Line(work, ours, name, each, aim=3 if name == BARE else None, cost=True) for name, each in seconds.items()]
+    return against_peers("`step` with events, a pile of 10", seconds, {BOX2D: (1.3, 2)})
 
 
 def transforms(effort):
@@ -56,12 +56,29 @@ def transforms(effort):
     return against_peers(work, seconds, {"a loop over pymunk bodies": (25,)})
 
 
+def render(effort):
+    scene = scenes.bouncing(effort.count(2_000))
+    # The bodies start apart and turned, so both engines must place them alike halfway through the first step.
+    turned = [item._replace(angle=index % 3) for index, item in enumerate(scene.dynamic)]
+    ours, theirs = build(scene._replace(dynamic=turned), (OURS, PYMUNK)).values()
+    ours.world.advance(1.5 * scenes.DT)
+    theirs.space.step(0.5 * scenes.DT)
+    same_numbers("drawn poses", *(np.column_stack(each.transforms_one_by_one()) for each in (ours, theirs)))
+    # Each reading follows a step, so that nothing is left over from the last.
+    against = "pymunk's `position` and `angle`"
+    rivals = {
+        OURS: Prepared(partial(ours.world.advance, scenes.DT), ours.transforms_one_by_one),
+        against: Prepared(theirs.bare_step, theirs.transforms_one_by_one),
+    }
+    seconds = race(rivals, effort.rounds, per=len(turned))
+    return against_peers(f"`render_position` and `render_angle`, a body of {len(turned):,}", seconds, {against: (1, 2)})
+
+
 def frame(effort):
-    scene, fans = scenes.bouncing(effort.count(2_000, least=100)), effort.count(16)
-    # Only the first few bodies scan, so they must not all be in a row along a wall.
-    np.random.default_rng(0).shuffle(scene.dynamic)
+    scene, fans = scenes.mixed(scenes.bouncing(effort.count(2_000, least=100))), effort.count(16)
     engines = build(scene)
-    engines[PYMUNK].prepare_frames(fans)
+    engines[PYMUNK].report_events()
+    engines[PYMUNK].hide_from_own_rays(fans)
     same_rays({name: engine.scan_from_bodies(fans) for name, engine in engines.items()})
     began = {name: sum(len(engine.step()[0]) for _ in range(120)) for name, engine in engines.items()}
     alike("count of contacts", began, 0.35)
@@ -72,7 +89,7 @@ def frame(effort):
     seconds = race({name: partial(one_frame, engine) for name, engine in engines.items()}, effort.rounds, calls=4)
     _check_bouncing(scene, engines)
     work = f"a frame: step {len(scene.dynamic):,} bouncing, read transforms and events, {fans} fans of 360"
-    return against_peers(work, seconds, {PYMUNK: (None, 10), BOX2D: (None, 3)})
+    return against_peers(work, seconds, {PYMUNK: (None, 10), BOX2D: (3, 5)})
 
 
 def sync(effort):
