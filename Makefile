@@ -2,9 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALLED := pyproject.toml setup.py $(wildcard ecs_physics/engine/kernel/*.[ch])
+INSTALLED := pyproject.toml setup.py $(wildcard tools/*.py) $(shell find ecs_physics/engine/kernel -name '*.[ch]')
 
 MINUTES ?= 15
+
+# tests/engine shows that the twin equals the kernel, so only these need to run on it too.
+TWIN_SAMPLE := tests/world tests/state
 
 .PHONY: demo test lint bench gauntlet soak sanitize fuzz clean
 
@@ -13,12 +16,13 @@ demo: $(VENV)/with-draw
 
 test: lint
 	$(BIN)/pytest -q -n auto
-	ECS_PHYSICS_KERNEL=0 $(BIN)/pytest -q -n auto -m "not once"
+	ECS_PHYSICS_KERNEL=0 $(BIN)/pytest -q -n auto -m "not once" $(TWIN_SAMPLE)
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy setup.py tools
 	$(BIN)/lint-imports
 
 bench: $(VENV)/with-bench
@@ -44,6 +48,8 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
+# The environment outlasts this run, so it gets a kernel even if this run turns that off.
 $(VENV)/with-%: $(INSTALLED) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	ECS_PHYSICS_KERNEL=1 $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/ecs-physics --version
 	touch $@

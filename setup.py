@@ -1,28 +1,16 @@
-"""Builds the kernel. Everything else is in pyproject.toml."""
+"""Builds the kernel, as tools/build_kernel.py describes. Everything else is in pyproject.toml."""
 
 import sys
-from glob import glob
+from pathlib import Path
 
-from setuptools import Extension, setup
+from setuptools import setup
 
-# Fused multiply-adds would round differently from the portable twin.
-FLAGS = (
-    ["/fp:precise"]
-    if sys.platform == "win32"
-    else ["-O2", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
-)
+sys.path.insert(0, str(Path(__file__).parent / "tools"))
+
+from build_kernel import FREE_THREADED, BuildKernel, kernel_extension
 
 setup(
-    ext_modules=[
-        Extension(
-            "ecs_physics.engine.kernel._native",
-            sources=sorted(glob("ecs_physics/engine/kernel/*.c")),
-            depends=sorted(glob("ecs_physics/engine/kernel/*.h")),
-            define_macros=[("Py_LIMITED_API", "0x030B0000")],
-            extra_compile_args=FLAGS,
-            py_limited_api=True,
-            optional=True,
-        )
-    ],
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    ext_modules=[kernel_extension()],
+    cmdclass={"build_ext": BuildKernel},
+    options={} if FREE_THREADED else {"bdist_wheel": {"py_limited_api": "cp311"}},
 )

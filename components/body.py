@@ -15,9 +15,9 @@ from ecs_physics.core.handles import stale
 from ecs_physics.core.host import sync_current_context
 from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
-from ecs_physics.core.vectors import Point, PointLike, Vec2
+from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
+from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.rigid import Bounds, Kinematics, Rigid
-from ecs_physics.engine.table import DYNAMIC
 
 if TYPE_CHECKING:
     from ecs_physics.core.events import Contact
@@ -76,7 +76,7 @@ class Body(BodyHandle):
     gravity_scale = Option[float]("The share of the world's gravity that acts on it.")
     linear_damping = Option[float]("A rate per second: speed falls as `exp(-linear_damping * t)`.")
     angular_damping = Option[float]("As `linear_damping`, for its spin.")
-    bullet = Option[bool]("Whether it is swept, so that it cannot pass through what it may collide with.")
+    bullet = Option[bool]("Whether it is swept against dynamic bodies and sensors too, as well as against walls.")
     name = Option[str | None]("Unique among a world's live bodies; `World.body` finds it.")
 
     def _get_option(self, name: str) -> Any:
@@ -146,8 +146,8 @@ class Body(BodyHandle):
     def velocity(self, velocity: PointLike) -> None:
         self._set_state("velocity", checks.point("velocity", velocity), Rigid.set_velocity)
         if self._character is not None:
-            (x, y), gravity = self.velocity, Vec2(*self._live().space.gravity) * self._options.gravity_scale
-            rise = -gravity.normalized().dot((x, y))
+            gravity = Vec2(*self._live().space.gravity) * self._options.gravity_scale
+            rise = -self.velocity.dot(unit(gravity)) if any(gravity) else 0.0
             self._character._intent = self._character._intent._replace(rise=rise, knock=_ORIGIN)
 
     @property
@@ -234,12 +234,12 @@ class Body(BodyHandle):
     @property
     def render_position(self) -> Vec2:
         """Where to draw it: `World.alpha` of the way through the last step. A teleport is not blended."""
-        return Vec2(*self._live().blended(*self._live_host().blend)[:2])
+        return (self._rigid or self._live()).blended_position()
 
     @property
     def render_angle(self) -> float:
         """The angle to draw it at, blended as `render_position` is."""
-        return self._live().blended(*self._live_host().blend)[2]
+        return (self._rigid or self._live()).blended_angle()
 
     def to_world(self, point: PointLike) -> Vec2:
         """A point of the body's frame in world coordinates."""
@@ -259,7 +259,7 @@ class Body(BodyHandle):
         twist = _twist(rigid, (x, y), point)
         if rigid.dynamics.motion == DYNAMIC:
             (vx, vy), (_, mass, moment, *_) = rigid.velocity(), rigid.dynamics
-            vx, vy, spin = vx + x / mass, vy + y / mass, rigid.angular_velocity() + twist / moment
+            vx, vy, spin = vx + x * (1 / mass), vy + y * (1 / mass), rigid.angular_velocity() + twist * (1 / moment)
             if not all(abs(speed) <= checks.LIMIT for speed in (vx, vy, spin)):
                 raise checks.refuse("impulse", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)
             rigid.set_velocity((vx, vy))

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from ecs_physics.core import checks
 from ecs_physics.core.memo import new, remembered
 from ecs_physics.core.motion import Motion, checked_motion
-from ecs_physics.engine import table
+from ecs_physics.engine import layout
 from ecs_physics.engine.inertia import Inertia
 from ecs_physics.engine.rigid import Dynamics
 
 LIGHTEST, HEAVIEST = 1e-12, 1e30
 
-_CODES = {Motion.STATIC: table.STATIC, Motion.KINEMATIC: table.KINEMATIC, Motion.DYNAMIC: table.DYNAMIC}
+_CODES = {Motion.STATIC: layout.STATIC, Motion.KINEMATIC: layout.KINEMATIC, Motion.DYNAMIC: layout.DYNAMIC}
 _SHAPELESS_GYRATION = 0.125
 """Square metres: a body with nothing solid turns as a disc 1 m across does."""
 
@@ -34,8 +34,8 @@ class BodyOptions(NamedTuple):
         """What the engine needs, for a body with these options and a shape of this inertia."""
         motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, _, _ = self
         if mass is None:
-            mass = max(inertia.mass / length_unit**2, LIGHTEST) if inertia.mass else 1.0
-        gyration = inertia.gyration or _SHAPELESS_GYRATION * length_unit**2
+            mass = max(inertia.mass / (length_unit * length_unit), LIGHTEST) if inertia.mass else 1.0
+        gyration = inertia.gyration or _SHAPELESS_GYRATION * length_unit * length_unit
         moment = math.inf if fixed_rotation else mass * gyration
         return new(
             Dynamics, (_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping)

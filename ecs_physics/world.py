@@ -52,11 +52,11 @@ class World(Shortcuts):
         gravity: In world units a second squared. The default is Earth's, downwards with y up.
         dt: The length of a step, in seconds.
         length_unit: World units a metre. It scales every built-in tolerance and default.
-        iterations: The solver's passes in each of the engine's steps. More is stiffer and slower.
-        substeps: The engine's steps in each step. None is 1, or more while there are joints that need it.
+        iterations: The solver's effort in each of the engine's steps. More is stiffer and slower.
+        substeps: The number of whole engine steps in each step. None is 1.
         sleep: Whether bodies at rest for half a second stop costing time until something disturbs them.
         bounce_threshold: A new contact bounces if it is at least this fast. None is 1 m/s.
-        simd: Whether to use the processor's vector solver. Off, the bits do not depend on there being one.
+        simd: Whether to use the processor's widest vectors. It changes only the speed.
         max_steps: The most steps that one `advance` takes. Time beyond that is dropped.
     """
 

@@ -172,7 +172,7 @@ class Controls(esper.Processor):
             elif hit and hit.layer is crates:
                 hit.body.apply_impulse(direction * 5000, hit.point)
         if "grenade" in player.orders:
-            shell = Body(position=muzzle, velocity=direction * 900, mass=2, bullet=True, angular_damping=8)
+            shell = Body(position=muzzle, velocity=direction * 900, mass=2, angular_damping=8)
             create("grenade", grenades, shell, Shape(Circle(5), restitution=0.5), Fuse())
         player.orders.clear()
 

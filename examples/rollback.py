@@ -16,7 +16,7 @@ IDLE = (0, 0)
 
 
 def build():
-    world = World(gravity=(0, 0), simd=False)  # Without simd, the bits do not depend on the processor's having it.
+    world = World(gravity=(0, 0))
     rink = Chain([(-4, -4), (-3, -5), (3, -5), (4, -4), (4, 4), (3, 5), (-3, 5), (-4, 4)], loop=True)
     world.spawn(Body("static"), Shape(rink), LayerMembership(world.create_layer("rink")))
     for name, x in [("left", -2.5), ("right", 2.5)]:
@@ -29,9 +29,8 @@ def build():
 
 
 def simulate(world, left, right):
-    """One step of the game. Returns the snapshot to go back to, to take it again."""
+    """Take one step of the game, and return a snapshot from before it, from which it can be replayed."""
     before = world.snapshot()
-    world.restore(before)  # Every step starts from a restore, so a replayed step has the same bits as a first try.
     for name, stick in [("left", left), ("right", right)]:
         world.body(name).apply_force(Vec2(*stick) * 50)
     world.step()
@@ -49,7 +48,7 @@ class Peer:
         self.unconfirmed.append((simulate(self.world, *sticks), ours))
 
     def receive(self, theirs):
-        """The other player's real input, for the oldest unconfirmed step."""
+        """Take the other player's real input for the oldest unconfirmed step."""
         if theirs != self.guess:
             self.guess, self.rollbacks = theirs, self.rollbacks + 1
             replay, self.unconfirmed = self.unconfirmed, deque()

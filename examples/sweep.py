@@ -34,6 +34,7 @@ def settled_world():
 
 def fire(world, angle):
     velocity = (SPEED * math.cos(math.radians(angle)), SPEED * math.sin(math.radians(angle)))
+    # The crates are dynamic, so only a bullet is sure to meet them at their surface.
     world.spawn(Body(position=(0, 0.5), velocity=velocity, mass=2, bullet=True), Shape(Circle(0.25)))
 
 

@@ -4,16 +4,15 @@ Each is walked to where it will be at the end of the step, and given the velocit
 moves it as it does any kinematic body, and sensors and dynamic bodies feel it.
 """
 
-import cmath
 import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import ZERO, Character, Intent, Stance
-from ecs_physics.core.planar import dot, pair
+from ecs_physics.core.elementary import cos_sin, decay, distance
+from ecs_physics.core.planar import dot, pair, size, turned
+from ecs_physics.engine.layout import DYNAMIC, STATIC
 from ecs_physics.engine.rigid import Rigid
-from ecs_physics.engine.table import DYNAMIC, STATIC
 from ecs_physics.systems.collision import CollisionSystem
-from ecs_physics.systems.contacts import oriented
 from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.registry import Registry
 from ecs_physics.systems.surroundings import Obstacle, Surroundings
@@ -60,11 +59,11 @@ class CharacterSystem:
         for body, character in cast:
             rides.append(ride := self._ride(body, character._stance, dt))
             body._live().set_velocity(pair(ride[1] / dt))
-            margin = max(margin, abs(ride[1]))
+            margin = max(margin, size(ride[1]))
         for (body, character), ride in zip(cast, rides, strict=True):
             if character._stance.ground_id in self.ids:
                 ride = self._ride(body, character._stance, dt)  # The one below has walked since.
-            margin = max(margin, abs(self._move(body, character, *ride, dt, margin)))
+            margin = max(margin, size(self._move(body, character, *ride, dt, margin)))
 
     def _storey(self, character: Character) -> int:
         """How many characters it stands on top of."""
@@ -81,22 +80,24 @@ class CharacterSystem:
     def _ride(self, body: Body, stance: Stance, dt: float) -> tuple[Rigid | None, complex]:
         """What a character stands on, and how far that carries it."""
         ground, unit = self._registry.bodies.get(stance.ground_id), self._registry.space.settings.length_unit
-        if ground is None or math.dist(body._live().position(), stance.position) > 1e-3 * unit:
+        if ground is None or distance(body._live().position(), stance.position) > 1e-3 * unit:
             return None, 0j
         rigid = ground._live()
         if rigid.dynamics.motion == STATIC:
             return rigid, 0j
         lever = complex(*stance.foot) - complex(*rigid.to_world(rigid.local_centre()))
-        return rigid, complex(*rigid.velocity()) * dt + lever * (cmath.rect(1, rigid.angular_velocity() * dt) - 1)
+        return rigid, complex(*rigid.velocity()) * dt + turned(
+            lever, complex(*cos_sin(rigid.angular_velocity() * dt)) - 1
+        )
 
     def _move(
         self, body: Body, character: Character, ground: Rigid | None, carry: complex, dt: float, margin: float
     ) -> complex:
         rigid, options, intent, last = body._live(), character._options, character._intent, character._stance
         gravity, scale = complex(*self._registry.space.gravity), body._options.gravity_scale
-        up = gravity / -math.copysign(abs(gravity), scale or 1) if gravity else 0j
+        up = gravity / -math.copysign(size(gravity), scale or 1) if gravity else 0j
         around = Surroundings(self._registry, self._collisions, body, dt, margin)
-        start, unit, pull = complex(*rigid.position()), around.unit, abs(gravity * scale)
+        start, unit, pull = complex(*rigid.position()), around.unit, size(gravity * scale)
         step_height = STEP_HEIGHT * unit if options.step_height is None else options.step_height
         walker = Walker(around, start, up, options.max_slope, step_height)
 
@@ -127,11 +128,11 @@ class CharacterSystem:
         else:
             walker.slide(wanted * dt)
             rise = 0.0
-            if up and dot(wanted, up) <= 1e-9 * abs(wanted):
+            if up and dot(wanted, up) <= 1e-9 * size(wanted):
                 walker.keep_to_ground(around.skin)
 
-        knock *= math.exp(-KNOCK_FADE * dt)
-        character._intent = Intent(intent.move, rise, pair(knock) if abs(knock) > 0.01 * unit else ZERO)
+        knock *= decay(KNOCK_FADE * dt)
+        character._intent = Intent(intent.move, rise, pair(knock) if size(knock) > 0.01 * unit else ZERO)
         touched = around.around(walker.position, 2 * around.skin)
         if len(touched) > 1:
             walker.choose_ground(touched)
@@ -145,6 +146,12 @@ class CharacterSystem:
         }
         if loose:
             self._push(character, loose, wanted, last, dt)
+        elif last.pushed_id and wanted:
+            # A crate that it has just set going runs ahead for a few steps, which does not end their contact.
+            ahead = around.around(walker.position, 2 * around.skin + size(wanted) * dt)
+            if followed := [each for each in ahead if each.rigid.id == last.pushed_id and dot(wanted, each.normal) < 0]:
+                touched += followed
+                character._stance = character._stance._replace(pushed_id=last.pushed_id)
         self._report(body, around.part, touched, wanted)
         rigid.set_velocity(pair((walker.position - start) / dt))
         return walker.position - start
@@ -174,7 +181,7 @@ class CharacterSystem:
             other = complex(*rigid.velocity()) if rigid.dynamics.motion != STATIC else 0j
             speed = max(dot(other - velocity, normal), 0.0)
             touch = part, surface.part, body.layer.number, layer, *pair(point), *pair(-normal), speed
-            self._collisions._tracker.report(*oriented(body._id, rigid.id, (-1, -1), touch))
+            self._collisions._tracker.report(body._id, rigid.id, (*touch, *pair(velocity), *pair(other)))
 
 
 def _walk_or_fly(walker: Walker, sideways: complex, floor: complex, height: float, snap: float) -> bool:
@@ -204,7 +211,7 @@ def _stance_of(walker: Walker, touched: list[Obstacle], last_wall: complex) -> S
         return Stance(0, ZERO, ZERO, ZERO, pair(wall), on_ceiling, position)
     belt = complex(*ground.surface.surface_velocity)
     if belt:
-        belt *= complex(*ground.rigid.rotation())
+        belt = turned(belt, complex(*ground.rigid.rotation()))
         belt -= ground.normal * dot(belt, ground.normal)
     return Stance(
         ground.rigid.id, pair(ground.normal), pair(ground.point), pair(belt), pair(wall), on_ceiling, position

@@ -10,8 +10,6 @@ from ecs_physics.components.body import Body
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.layers import Layer
-from ecs_physics.core.motion import Motion
-from ecs_physics.engine.protocol import PairKey
 from ecs_physics.systems.contacts import ContactTracker
 from ecs_physics.systems.matrix import Matrix
 from ecs_physics.systems.registry import Registry
@@ -25,18 +23,17 @@ def pair_of(id_a: int, id_b: int) -> tuple[int, int]:
 class CollisionSystem:
     """Applies the 32-layer matrix to contacts, and is the one source of contact events. It is `world.collisions`.
 
-    The matrix is compiled into pymunk's shape filters, so a pair that is off costs no Python.
+    The engine applies the matrix and the pairs that are off, so neither costs any Python in a step.
     """
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._matrix = Matrix()
-        self._tracker = ContactTracker(registry, self._permits)
+        self._tracker = ContactTracker(registry)
         self._apart: set[tuple[int, int]] = set()
         self._partners: dict[int, set[int]] = {}
         self._joined: Counter[tuple[int, int]] = Counter()
         """How many joints keep each pair from colliding."""
-        registry.space.apart = self._apart
 
     def set_layer_collision(self, a: Layer, b: Layer, enabled: bool) -> None:
         """Say whether two layers, or a layer and itself, collide.
@@ -45,10 +42,11 @@ class CollisionSystem:
         """
         if self.layers_collide(a, b) != checks.flag("enabled", enabled):
             self._matrix.set(a, b, enabled)
+            self._registry.space.matrix[:] = self._matrix.rows
             for body in self._registry.bodies.values():
                 shape = body._shape
                 if shape and not {a, b}.isdisjoint((body._layer, *shape._sensor_layers.values())):
-                    self._refilter(body)
+                    body._live().disturb()
 
     def layers_collide(self, a: Layer, b: Layer) -> bool:
         """Whether two layers collide, in either order."""
@@ -71,6 +69,7 @@ class CollisionSystem:
         pair = pair_of(a._id, b._id)
         if checks.flag("enabled", enabled) == (pair in self._apart):
             (self._let_meet if enabled else self._keep_apart)(*pair)
+            max(rigids, key=lambda rigid: rigid.dynamics.motion).disturb()
             for rigid in rigids:
                 rigid.wake()
 
@@ -78,21 +77,18 @@ class CollisionSystem:
         return self._registry.reduce("collisions", 0)
 
     def _keep_apart(self, older: int, newer: int) -> None:
+        self._registry.space.kernel.keep_apart(older, newer, True)
         self._apart.add((older, newer))
         self._partners.setdefault(older, set()).add(newer)
         self._partners.setdefault(newer, set()).add(older)
-        # Watching one of the two is enough, and the newer is more often the one with few contacts.
-        self._registry.bodies[newer]._live().watch(True)
-        self._tracker.rules_changed = True
 
     def _let_meet(self, older: int, newer: int) -> None:
+        self._registry.space.kernel.keep_apart(older, newer, False)
         self._apart.remove((older, newer))
         for one, other in ((older, newer), (newer, older)):
             self._partners[one].remove(other)
             if not self._partners[one]:
                 del self._partners[one]
-        if min(self._partners.get(newer, ()), default=newer) >= newer:
-            self._registry.bodies[newer]._live().watch(False)
 
     def _forget(self, body: Body) -> None:
         for other in sorted(self._partners.get(body._id, ())):
@@ -103,17 +99,6 @@ class CollisionSystem:
         self._partners.clear()
         self._joined.clear()
 
-    def _refilter(self, body: Body) -> None:
-        if body._shape:
-            body._live().set_filters(self._matrix.filters(body.layer, body._shape))
-        self._tracker.rules_changed = True
-
     def _kept_apart(self, id_a: int, id_b: int) -> bool:
         pair = pair_of(id_a, id_b)
         return pair in self._apart or pair in self._joined
-
-    def _permits(self, a: Body, b: Body, key: PairKey) -> bool:
-        """Whether two live bodies could still be in a contact with this key."""
-        if not (a._shape and b._shape) or a.motion == b.motion == Motion.STATIC or self._kept_apart(a._id, b._id):
-            return False
-        return self._matrix.collide(a._shape._sensor_layers.get(key[2], a.layer), b.layer)

@@ -11,9 +11,8 @@ from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import bulk
-from ecs_physics.engine.kernel import warn_if_slow
-from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, MASS, POSITION, VELOCITY, Slots
-from ecs_physics.engine.table import DYNAMIC, STATIC
+from ecs_physics.engine.layout import DYNAMIC, STATIC
+from ecs_physics.engine.tables import Slots
 from ecs_physics.systems.simulation import Simulation
 
 
@@ -52,50 +51,54 @@ class BodyGroup:
 
     def entities(self) -> NDArray[np.int64]:
         """The esper entities, of shape (N,)."""
-        entities: NDArray[np.int64] = self._space.table["entity"][self._live()]
-        return entities
+        self._live()
+        return np.array([body._entity for body in self._bodies], np.int64)
 
     def positions(self) -> Floats:
         """Of shape (N, 2)."""
-        return self._space.read(POSITION, self._live())
+        return self._space.read("position", self._live())
 
     def angles(self) -> Floats:
         """Of shape (N,)."""
-        return self._space.read(ANGLE, self._live())
+        return self._space.read("angle", self._live())
 
     def velocities(self) -> Floats:
         """Of shape (N, 2)."""
-        return self._space.read(VELOCITY, self._live())
+        return self._space.read("velocity", self._live())
 
     def angular_velocities(self) -> Floats:
         """Of shape (N,)."""
-        return self._space.read(ANGULAR_VELOCITY, self._live())
+        return self._space.read("spin", self._live())
 
     def render_positions(self) -> Floats:
         """The positions to draw at, blended by `World.alpha`."""
-        return bulk.blended(self._space, POSITION, self._live(), *self._simulation.stepper.blend)
+        return bulk.blended(self._space, "position", self._live())
 
     def render_angles(self) -> Floats:
         """The angles to draw at, blended by `World.alpha`."""
-        return bulk.blended(self._space, ANGLE, self._live(), *self._simulation.stepper.blend)
+        return bulk.blended(self._space, "angle", self._live())
 
     def set_positions(self, positions: ArrayLike) -> None:
         """Teleport the bodies."""
-        bulk.teleport(self._space, POSITION, self._live(), self._rows("positions", positions, 2))
+        bulk.teleport(self._space, "position", self._live(), self._rows("positions", positions, 2))
 
     def set_angles(self, angles: ArrayLike) -> None:
         """Turn each body about its origin."""
-        bulk.teleport(self._space, ANGLE, self._live(), self._rows("angles", angles, None))
+        bulk.teleport(self._space, "angle", self._live(), self._rows("angles", angles, None))
 
     def set_velocities(self, velocities: ArrayLike) -> None:
         """Static bodies ignore theirs."""
         slots, rows = self._live(), self._rows("velocities", velocities, 2)
-        self._write(VELOCITY, rows, self._space.table["motion"][slots] != STATIC)
+        self._write("velocity", rows, self._space.bodies["motion"][slots] != STATIC)
 
     def set_angular_velocities(self, angular_velocities: ArrayLike) -> None:
         """Bodies that cannot turn ignore theirs."""
         slots, rows = self._live(), self._rows("angular_velocities", angular_velocities, None)
-        self._write(ANGULAR_VELOCITY, rows, self._space.table["spins"][slots] != 0)
+        self._write(
+            "spin",
+            rows,
+            (self._space.bodies["motion"][slots] != STATIC) & (self._space.bodies["fixed_rotation"][slots] == 0),
+        )
 
     def apply_forces(self, forces: ArrayLike) -> None:
         """Push each dynamic body at its centre of mass, for as long as `Body.apply_force` does."""
@@ -106,9 +109,9 @@ class BodyGroup:
         """Change each dynamic body's velocity at once, through its centre of mass."""
         slots, rows = self._live(), self._rows("impulses", impulses, 2, checks.FINITE)
         with np.errstate(over="ignore"):
-            velocities = self.velocities() + rows / self._space.read(MASS, slots)[:, None]
+            velocities = self.velocities() + rows * self._space.read("inverse_mass", slots)[:, None]
         checks.array("the velocity after impulses", velocities, 2)
-        self._write(VELOCITY, velocities, self._space.table["motion"][slots] == DYNAMIC)
+        self._write("velocity", velocities, self._space.bodies["motion"][slots] == DYNAMIC)
 
     def _live(self) -> Slots:
         registry = self._simulation.registry
@@ -117,7 +120,6 @@ class BodyGroup:
             for body in self._bodies:
                 body._live()
             self._checked_at = registry.deaths
-        warn_if_slow()
         return self._slots
 
     def _rows(self, name: str, values: ArrayLike, width: int | None, limit: float = checks.LIMIT) -> Floats:
@@ -128,5 +130,5 @@ class BodyGroup:
             raise InvalidValueError(f"{name} must have a row for each of the {len(self)} bodies, got {len(rows)}")
         return rows.repeat(len(self), axis=0)
 
-    def _write(self, field: int, rows: Floats, chosen: NDArray[np.bool_]) -> None:
-        self._space.kernel.scatter(field, self._slots[chosen], rows[chosen])
+    def _write(self, field: str, rows: Floats, chosen: NDArray[np.bool_]) -> None:
+        bulk.set_speeds(self._space, field, self._slots[chosen], rows[chosen])

@@ -28,10 +28,6 @@ class WorldHost:
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
 
-    @property
-    def blend(self) -> tuple[int, float]:
-        return self.simulation.stepper.blend
-
     def sync(self) -> None:
         if self.simulation.registry.context.is_current():
             self.simulation.sync.run(finish_deletes=False)
@@ -55,13 +51,12 @@ class WorldHost:
 
     def touching(self, body: Body) -> list[Body]:
         _world = self.simulation.world()
-        return live_contacts.touching(self.simulation.collisions._tracker, body)
+        return live_contacts.touching(self.simulation.registry, body)
 
     def contacts(self, body: Body) -> list[Contact]:
-        _world, stepper = self.simulation.world(), self.simulation.stepper
-        return live_contacts.solid_contacts(
-            self.simulation.collisions._tracker, body, stepper.step_count, stepper.last_substeps
-        )
+        _world, simulation = self.simulation.world(), self.simulation
+        tracker, step = simulation.collisions._tracker, simulation.stepper.step_count
+        return live_contacts.solid_contacts(simulation.registry, tracker, body, step)
 
     def body_with_id(self, body_id: int) -> Body | None:
         return self.simulation.registry.bodies.get(body_id)

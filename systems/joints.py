@@ -1,45 +1,35 @@
-"""The system that keeps joints in the engine, drives their motors and breaks them."""
+"""The system that keeps joints in the engine, and destroys those that break."""
 
 from __future__ import annotations
 
-import contextlib
-import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import esper
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
-from ecs_physics.components.joints.joint import Frame
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.handles import Slots, foreign, stale
-from ecs_physics.engine.links import Link
-from ecs_physics.engine.rigid import Dynamics
+from ecs_physics.engine.joints import EngineJoint, Frame
 from ecs_physics.systems.collision import pair_of
 from ecs_physics.systems.context import Edit, delete_entity_of
-from ecs_physics.systems.joint_chains import steady_chains
-from ecs_physics.systems.springs import tune_springs
 
 if TYPE_CHECKING:
     from ecs_physics.systems.simulation import Simulation
 
 
 class JointSystem:
-    """A step costs Python only for joints that can break, and for motors that have limits or might fall asleep."""
+    """The engine drives and breaks the joints, so none costs any Python in a step."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._registry = simulation, simulation.registry
         self.alive: dict[Joint, None] = {}
         """In creation order."""
         self.slots = Slots()
-        self.breakable: dict[Joint, None] = {}
-        self._steered: dict[Joint, None] = {}
+        self._by_slot: dict[int, Joint] = {}
         self._by_body: dict[Body, dict[Joint, None]] = {}
-        self._substeps = 1
-        self._prepared_for: float | None = None
-        """The length of step that springs and substeps were worked out for, or None after a change."""
+        self._serial = 0
 
     def connect(self, joint: Joint, frame: Frame | None = None) -> None:
         """Give a joint an entity and take it in, at rest as the bodies are now or in a given frame."""
@@ -84,30 +74,15 @@ class JointSystem:
         for body in filter(None, (joint._a, joint._b)):
             self._by_body.setdefault(body, {})[joint] = None
         self._count_as_joined(joint, 1)
-        self.link(joint)
-
-    def link(self, joint: Joint) -> None:
-        """Make the engine's side of a joint that has none."""
-        link = joint._link = Link(joint._a._live(), joint._b._live() if joint._b else None, joint._arguments["collide"])
-        joint._build(link, joint._live()[1])
+        self._by_slot[joint._slot] = joint
+        self._serial += 1
+        ends = joint._a._live(), joint._b._live() if joint._b else None
+        joint._link = EngineJoint(joint._slot, self._serial, *ends, joint._arguments["collide"])
         self.changed(joint)
-        self._prepared_for = None
 
     def changed(self, joint: Joint) -> None:
         """Take in a joint's arguments."""
-        arguments = joint._arguments
-        steered = bool(
-            arguments.get("motor_speed") and (arguments.get("limits") or self._registry.space.settings.sleep)
-        )
-        for chosen, belongs in ((self.breakable, arguments["break_force"] < math.inf), (self._steered, steered)):
-            if belongs:
-                chosen[joint] = None
-            else:
-                chosen.pop(joint, None)
-        link = joint._live()[0]
-        joint._drive(link, self._registry.space.settings.dt)
-        if "frequency" in arguments and link.rhythm != (arguments["frequency"], arguments["damping_ratio"]):
-            self._prepared_for = None
+        joint._live()[0].configure(joint._working_frame(), joint._plan(), joint._arguments["break_force"])
 
     def _count_as_joined(self, joint: Joint, change: int) -> None:
         if joint._b is not None and not joint._arguments["collide"]:
@@ -115,7 +90,6 @@ class JointSystem:
             collisions._joined[pair] += change
             if not collisions._joined[pair]:
                 del collisions._joined[pair]
-            collisions._tracker.rules_changed = True
 
     def disconnect(self, joint: Joint, *, with_entity: bool = True) -> None:
         """Destroy a live joint."""
@@ -125,19 +99,18 @@ class JointSystem:
 
     def disconnect_all(self, body: Body) -> None:
         """Destroy a body's joints."""
-        for joint in list(self._by_body.get(body, ()))[::-1]:  # Pymunk searches from the newest.
+        for joint in list(self._by_body.get(body, ())):
             self.disconnect(joint)
 
     def delist(self, joint: Joint) -> None:
         """Undo `enlist`, but leave the engine's side to the caller."""
-        for chosen in (self.alive, self.breakable, self._steered):
-            chosen.pop(joint, None)
+        del self.alive[joint], self._by_slot[joint._slot]
         for body in filter(None, (joint._a, joint._b)):
             del self._by_body[body][joint]
             if not self._by_body[body]:
                 del self._by_body[body]
         self._count_as_joined(joint, -1)
-        joint._link = joint._host = self._prepared_for = None
+        joint._link = joint._host = None
         self._registry.departed[joint._identity()] = joint
 
     def bury(self, joint: Joint, *, with_entity: bool = True) -> None:
@@ -154,33 +127,14 @@ class JointSystem:
         esper.try_remove_component(joint._entity, type(joint))
         return (joint,)
 
-    @contextlib.contextmanager
-    def loosened(self, body: Body, old: Dynamics, new: Dynamics) -> Iterator[None]:
-        """Around a change of a body's dynamics. Which constraints can be solved depends on what can move and turn."""
-        joints = list(self._by_body.get(body, ()))
-        relink = old.motion != new.motion or math.isinf(old.moment) != math.isinf(new.moment)
-        for joint in joints if relink else ():
-            joint._live()[0].remove()
-        yield
-        for joint in joints:
-            (self.link if relink else self.changed)(joint)
-            self._prepared_for = None
+    def body_changed(self, body: Body) -> None:
+        """Take in a change of a body's mass, which a drag's default force goes by."""
+        for joint in self._by_body.get(body, ()):
+            self.changed(joint)
 
-    def prepare(self, dt: float) -> int:
-        """Get ready for a step, and say how many of the engine's steps it takes."""
-        if self._prepared_for != dt:
-            self._substeps = steady_chains(self.alive, self._registry.space.settings, dt)
-            tune_springs(self.alive, dt / self._substeps)
-            self._prepared_for = dt
-        for joint in self._steered:
-            joint._drive(joint._live()[0], dt)
-        return self._substeps
-
-    def break_overloaded(self) -> list[Joint]:
-        """Destroy the joints whose force has passed their limit."""
-        broken = [joint for joint in self.breakable if joint._live()[0].force() > joint._arguments["break_force"]]
-        if len(broken) > 1:
-            broken = list(filter(set(broken).__contains__, self.alive))
-        for joint in reversed(broken):
+    def destroy_broken(self, slots: list[int]) -> list[Joint]:
+        """Destroy the joints that the engine has found overloaded."""
+        broken = [self._by_slot[slot] for slot in slots]
+        for joint in broken:
             self.disconnect(joint)
         return broken

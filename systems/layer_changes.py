@@ -1,9 +1,12 @@
 """Destroying a layer, which touches the bodies, the matrix and the table of layers."""
 
+import numpy as np
+
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.core.errors import LayerError
 from ecs_physics.core.layers import Layer
+from ecs_physics.engine.tables import TOUCH
 from ecs_physics.systems.simulation import Simulation
 
 
@@ -29,4 +32,6 @@ def destroy_layer(simulation: Simulation, layer: Layer, move_to: Layer | None) -
         raise LayerError(f"{layer!r} still has {count} member(s), such as {example!r}; destroy them, or give move_to")
     for other in registry.layers.by_name.values():
         simulation.collisions.set_layer_collision(layer, other, True)
-    registry.layers.remove(layer)
+    touches = np.frombuffer(registry.space.kernel.save()[2], TOUCH)
+    registry.layers.remove(layer, set(touches["layer_epoch"].tolist()))
+    registry.space.world["layer_epoch"] = registry.layers.epoch

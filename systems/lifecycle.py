@@ -16,9 +16,10 @@ from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.layers import Layer
-from ecs_physics.engine.balance import keep_balanced
+from ecs_physics.core.memo import new
 from ecs_physics.engine.inertia import Inertia
-from ecs_physics.engine.rigid import Dynamics, Kinematics, Rigid
+from ecs_physics.engine.model import NO_MODEL
+from ecs_physics.engine.rigid import Collision, Dynamics, Kinematics, Rigid
 from ecs_physics.systems.context import Edit, delete_entity_of, holds
 from ecs_physics.systems.parts import Parts, check_fit, check_new, parts_from, parts_of
 
@@ -34,7 +35,6 @@ class Lifecycle:
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._registry = simulation, simulation.registry
-        self._matrix = simulation.collisions._matrix
 
     def spawn(self, components: tuple[object, ...]) -> Body:
         """Make an entity and take it in."""
@@ -64,7 +64,6 @@ class Lifecycle:
         # Numbers hash alike in every process, and text does not.
         name = zlib.crc32(body._options.name.encode()) if body._options.name else 0
         body._birth = hash((start, rigid.dynamics, self._simulation.stepper.step_count, name))
-        keep_balanced(rigid)
         if parts.character:
             self._simulation.characters.bind(body, parts.character)
 
@@ -74,25 +73,19 @@ class Lifecycle:
         self._registry.bodies[body._id] = body
         if body._options.name is not None:
             self._registry.names[body._options.name] = body
-        if body._options.bullet:
-            self._simulation.bullets.ids.add(body._id)
 
     def embody(self, body: Body, start: Kinematics) -> Rigid:
         """Make the engine's side of a body."""
         dynamics = self._dynamics(body._options, body._shape)
-        body._rigid = rigid = Rigid(self._registry.space, body._slot, body._id, body._entity, dynamics, start)
-        self._dress(body, rigid)
+        body._rigid = rigid = Rigid(
+            self._registry.space, body._slot, body._id, body._entity, dynamics, _collision_of(body), start
+        )
         return rigid
 
     def _dynamics(self, options: BodyOptions, shape: Shape | None) -> Dynamics:
         return options.dynamics(
             shape._compile()[1] if shape else _NO_INERTIA, self._registry.space.settings.length_unit
         )
-
-    def _dress(self, body: Body, rigid: Rigid) -> None:
-        if body._shape:
-            rigid.dress(body._shape._compile()[0], self._matrix.filters(body.layer, body._shape))
-            rigid.wake_neighbours()
 
     def set_options(self, body: Body, options: BodyOptions) -> None:
         """Change a live body's options."""
@@ -116,24 +109,21 @@ class Lifecycle:
         check_fit(registry, body, options, parts)
         layer = parts.membership.layer if parts.membership else registry.layers.default()
         dynamics, old = self._dynamics(options, parts.shape), rigid.dynamics
-        redress, relayer = parts.shape != body._shape or dynamics.motion != old.motion, layer is not body._layer
+        changed = (dynamics, parts.shape, layer, options.bullet) != (
+            old,
+            body._shape,
+            body._layer,
+            body._options.bullet,
+        )
 
         self._delist(body)
         body._options, body._layer, body._shape, body._data = options, layer, parts.shape, parts.data
         self.enlist(body)
-        if redress:
-            rigid.undress()
-            simulation.collisions._tracker.rules_changed = True
-        if dynamics != old:
-            with simulation.joints.loosened(body, old, dynamics):
-                if dynamics.motion != old.motion:
-                    simulation.forces.forget(body._slot)
-                rigid.set_dynamics(dynamics)
-        if redress:
-            self._dress(body, rigid)
-        elif relayer:
-            simulation.collisions._refilter(body)
-            rigid.wake_neighbours()
+        if dynamics.motion != old.motion:
+            simulation.forces.forget(body._slot)
+        if changed:
+            rigid.change(dynamics, _collision_of(body))
+            simulation.joints.body_changed(body)
         if parts.character is not body._character:
             simulation.characters.bind(body, parts.character)
 
@@ -156,7 +146,7 @@ class Lifecycle:
         self._delist(body)
         del registry.bodies[body._id]
         self._simulation.characters.ids.discard(body._id)
-        self._simulation.collisions._tracker.rules_changed = True
+        self._simulation.collisions._tracker.body_removed(body)
         body._rigid = body._host = None
         registry.deaths += 1
         registry.departed[body._identity()] = body
@@ -164,7 +154,15 @@ class Lifecycle:
     def _delist(self, body: Body) -> None:
         if body._options.name is not None:
             del self._registry.names[body._options.name]
-        self._simulation.bullets.ids.discard(body._id)
+
+
+def _collision_of(body: Body) -> Collision:
+    shape, layer = body._shape, body.layer.number
+    if shape is None:
+        return new(Collision, (NO_MODEL, layer, (), body._options.bullet))
+    own = shape._sensor_layers
+    layers = tuple(own[part].number if part in own else 0 for part in range(len(shape._parts))) if own else ()
+    return new(Collision, (shape._compile()[0], layer, layers, body._options.bullet))
 
 
 def put_component(body: Body, kind: type, component: object | None) -> None:

@@ -1,41 +1,36 @@
 """What one body is touching now."""
 
 from ecs_physics.components.body import Body
-from ecs_physics.core.events import Contact
-from ecs_physics.engine.contact_points import Press, presses_on
+from ecs_physics.core.events import Contact, turned
+from ecs_physics.engine.protocol import ContactRecord
 from ecs_physics.systems.contacts import ContactTracker
+from ecs_physics.systems.registry import Registry
 
 SAME_DIRECTION = 0.99
 
 
-def touching(tracker: ContactTracker, body: Body) -> list[Body]:
+def touching(registry: Registry, body: Body) -> list[Body]:
     """The bodies in solid or sensor contact with one, in creation order."""
-    return sorted({contact.other(body) for contact in tracker.pairs_of(body)}, key=lambda other: other._id)
+    ids = {each for key, *_ in registry.space.kernel.touches_of(body._slot) for each in key[:2]}
+    return [registry.bodies[each] for each in sorted(ids - {body._id})]
 
 
-def solid_contacts(tracker: ContactTracker, body: Body, step: int, substeps: int) -> list[Contact]:
+def solid_contacts(registry: Registry, tracker: ContactTracker, body: Body, step: int) -> list[Contact]:
     """One contact for each body and direction, with `body` as a."""
-    presses: dict[int, list[Press]] = {}
-    for press in presses_on(body._live()):
-        presses.setdefault(press.other_id, []).append(press)
+    kernel, by_other = registry.space.kernel, dict[int, list[ContactRecord]]()
+    for record in sorted(kernel.contacts_of(body._slot)):
+        by_other.setdefault(record[0], []).append(record)
     found = []
-    for began in tracker.pairs_of(body):
-        if began.sensor or began._key in tracker.waiting:
+    for key, began, epoch, _ in kernel.touches_of(body._slot):
+        if key[2] >= 0:
             continue
-        key, other, layers = began._key, began.other(body), began._layers
-        contacts = []
-        for press in presses.get(other._id, ()):
-            parts_and_layers = press.part, press.other_part, body.layer.number, other.layer.number
-            contacts.append(
-                Contact(body, other, key, (*parts_and_layers, *press.point, *press.normal, began.speed), layers, step)
-            )
-            contacts[-1].impulse = press.impulse * substeps
-        if not contacts:  # The solver works on no contact between two immovable bodies, such as a character's.
-            contacts = [
-                Contact(began.a, began.b, key, each, layers, step) for each in tracker.reported.get(key, [began._touch])
-            ]
-            contacts = [contact if contact.a is body else contact._turned() for contact in contacts]
-        found += _merged(contacts)
+        is_first, layers = key[0] == body._id, registry.layers.at(epoch)
+        other, began = registry.bodies[key[is_first]], began if is_first else turned(began)
+        touches = [
+            ((part, other_part, body.layer.number, other.layer.number, x, y, nx, ny, *began[8:]), impulse)
+            for _, part, other_part, x, y, nx, ny, impulse in by_other.get(other._id, ())
+        ] or [(each if is_first else turned(each), 0.0) for each in tracker.reported.get(key, ())]
+        found += _merged([Contact(body, other, key, touch, layers, step, impulse) for touch, impulse in touches])
     return found
 
 

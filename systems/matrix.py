@@ -3,9 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_physics.components.shape import Shape
 from ecs_physics.core.layers import EVERY_LAYER, LAYER_COUNT, Layer
-from ecs_physics.engine.rigid import Filters
 
 
 class Matrix:
@@ -26,13 +24,6 @@ class Matrix:
         """One entry and its mirror image."""
         for one, other in ((a, b), (b, a)):
             self.rows[one.number - 1] = self.row(one) | other._bit if enabled else self.row(one) & ~other._bit
-
-    def filters(self, layer: Layer, shape: Shape) -> Filters:
-        """The matrix compiled for each part of a shape, on a body on this layer."""
-        filters = [(layer._bit, self.row(layer))] * len(shape._parts)
-        for part, own in shape._sensor_layers.items():
-            filters[part] = own._bit, self.row(own)
-        return filters
 
     def as_array(self) -> NDArray[np.bool_]:
         """A read-only copy, in which layer n is row and column n - 1."""

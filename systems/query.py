@@ -8,16 +8,16 @@ from numpy.typing import ArrayLike
 
 from ecs_physics.components.body import Body
 from ecs_physics.core import checks
+from ecs_physics.core.elementary import length
 from ecs_physics.core.errors import GeometryError, InvalidValueError
 from ecs_physics.core.filters import FilterLike, read_filter
 from ecs_physics.core.geometry import Geometry
-from ecs_physics.core.hits import Hit, Hits
+from ecs_physics.core.hits import Hit, Hits, RayHit
 from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Point, PointLike
-from ecs_physics.engine.kernel import warn_if_slow
 from ecs_physics.engine.model import POINT
-from ecs_physics.engine.probe import RESTING, Meeting, measured_probe, named, probe_of
-from ecs_physics.engine.protocol import HitArrays, RayHit
+from ecs_physics.engine.probe import RESTING, ShapeHit, measured_probe, named, near, probe_of
+from ecs_physics.engine.protocol import HitArrays
 from ecs_physics.engine.thin_probes import ThinProbe
 from ecs_physics.systems.registry import Registry
 
@@ -65,7 +65,6 @@ class QuerySystem:
                     f"starts and ends must be equally many, or one point; got {len(starts)} and {len(ends)}"
                 )
             starts, ends = (np.ascontiguousarray(each) for each in np.broadcast_arrays(starts, ends))
-        warn_if_slow()
         arrays = _new_arrays(len(starts))
         self._registry.space.kernel.raycast_many(starts, ends, mask, ignored, arrays)
         return Hits(*arrays)
@@ -75,7 +74,6 @@ class QuerySystem:
         mask, ignored = self._select(filter)
         origin, distance = checks.point("origin", origin), checks.number("distance", distance, 0)
         floats = checks.array("angles", angles, None, limit=None)
-        warn_if_slow()
         arrays = _new_arrays(len(floats))
         if not self._registry.space.kernel.scan(origin, floats, distance, mask, ignored, arrays):
             checks.array("angles", angles, None)
@@ -95,9 +93,9 @@ class QuerySystem:
         (x, y), (end_x, end_y) = checks.point("start", start), checks.point("end", end)
         space, dx, dy = self._registry.space, end_x - x, end_y - y
         resting = RESTING * space.settings.length_unit
-        found = space.kernel.sweep(probe, x, y, angle, dx, dy, mask, ignored, True, resting, 0.0, 0.0, 0.0, 0.0)
+        found = space.kernel.sweep(probe, (x, y), angle, (dx, dy), mask, ignored, True, resting, 0.0, 0.0, 0.0)
         if thickness < 2 * resting:
-            found = list(self._thin(geometry, (x, y), angle, (mask, ignored)).first_meetings((dx, dy), named(found)))
+            found = list(self._thin(geometry, (x, y), angle, (mask, ignored)).first_hits((dx, dy), named(found)))
         if not found:
             return None
         body_id, part, layer, _, _, _, share, gap, at_x, at_y, nx, ny = (
@@ -105,7 +103,7 @@ class QuerySystem:
         )
         if gap < -resting:
             at_x, at_y, nx, ny = x, y, 0.0, 0.0
-        return self._hit((body_id, part, layer, at_x, at_y, nx, ny, share * math.hypot(dx, dy), share))
+        return self._hit((body_id, part, layer, at_x, at_y, nx, ny, share * length(dx, dy), share))
 
     def overlap(
         self, geometry: Geometry, position: PointLike = (0, 0), filter: FilterLike = None, *, angle: float = 0.0
@@ -115,7 +113,7 @@ class QuerySystem:
             raise _not_a_geometry(geometry)
         angle, position = checks.number("angle", angle), checks.point("position", position)
         selection = self._select(filter)
-        found = self._near(probe_of(geometry), position, angle, 0.0, selection, first_only=False)
+        found = near(self._registry.space, probe_of(geometry), position, angle, selection)
         overlapped = [each for each in found if each.gap < 0]
         if not geometry.area and len(overlapped) < len(found):
             overlapped += self._thin(geometry, position, angle, selection).entered()
@@ -124,7 +122,7 @@ class QuerySystem:
     def query_point(self, point: PointLike, filter: FilterLike = None) -> list[Body]:
         """The bodies that have the point strictly inside, in creation order."""
         point = checks.point("point", point)
-        found = self._near(POINT, point, 0.0, 0.0, self._select(filter), first_only=False)
+        found = near(self._registry.space, POINT, point, 0.0, self._select(filter))
         return self._bodies([each for each in found if each.gap < 0 or self._encloses(each, point)])
 
     def nearest(self, point: PointLike, max_distance: float, filter: FilterLike = None) -> Hit | None:
@@ -134,7 +132,7 @@ class QuerySystem:
         # The search widens, so that a generous distance does not visit the whole world.
         reach = min(limit, 2 * self._registry.space.settings.length_unit)
         selection = self._select(filter)
-        while not (found := self._near(POINT, point, 0.0, reach, selection, first_only=True)):
+        while not (found := near(self._registry.space, POINT, point, 0.0, selection, reach=reach, nearest_only=True)):
             if reach == limit:
                 return None
             reach = min(limit, 4 * reach)
@@ -161,22 +159,17 @@ class QuerySystem:
             mask |= layer._bit
         return mask or EVERY_LAYER, 0 if ignore is None else registry.own("a filter's ignore", ignore).id
 
-    def _near(
-        self, probe: memoryview, at: Point, angle: float, reach: float, selection: tuple[int, int], *, first_only: bool
-    ) -> list[Meeting]:
-        return named(self._registry.space.kernel.near(probe, *at, angle, reach, *selection, first_only, 0.0, 0.0))
-
     def _thin(self, geometry: Geometry, at: Point, angle: float, selection: tuple[int, int]) -> ThinProbe:
         space = self._registry.space
-        return ThinProbe(space.kernel, geometry, at, angle, selection, RESTING * space.settings.length_unit)
+        return ThinProbe(space, geometry, at, angle, selection, RESTING * space.settings.length_unit)
 
-    def _encloses(self, meeting: Meeting, point: Point) -> bool:
+    def _encloses(self, hit: ShapeHit, point: Point) -> bool:
         """Exactly, for a point that is too close to a piece's boundary for the kernel to call."""
-        rigid = self._registry.bodies[meeting.id]._live()
-        return meeting.surface_on(rigid).geometry._contains(*rigid.to_local(point))
+        rigid = self._registry.bodies[hit.id]._live()
+        return hit.surface_on(rigid).geometry._contains(*rigid.to_local(point))
 
-    def _bodies(self, meetings: list[Meeting]) -> list[Body]:
-        return [self._registry.bodies[body_id] for body_id in sorted({meeting.id for meeting in meetings})]
+    def _bodies(self, hits: list[ShapeHit]) -> list[Body]:
+        return [self._registry.bodies[body_id] for body_id in sorted({hit.id for hit in hits})]
 
     def _hit(self, found: Any) -> Hit:
         return Hit(self._registry.bodies[found[0]], self._registry.layers.by_number[found[2]], found)
@@ -186,7 +179,7 @@ def _not_a_geometry(given: object) -> Exception:
     return checks.refuse("geometry", "a geometry, such as Circle(0.5) or Box(1, 1)", given, GeometryError)
 
 
-def _oldest(ties: list[Meeting], resting: float = 0.0) -> Meeting:
+def _oldest(ties: list[ShapeHit], resting: float = 0.0) -> ShapeHit:
     return min(ties, key=lambda each: (each.id, each.part, each.gap >= -resting, -each.on_outline, each.gap))
 
 

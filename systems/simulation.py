@@ -12,7 +12,6 @@ from ecs_physics.core.interrupts import uninterrupted
 from ecs_physics.core.settings import Settings
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.space import Space
-from ecs_physics.systems.bullets import BulletSystem
 from ecs_physics.systems.characters import CharacterSystem
 from ecs_physics.systems.collision import CollisionSystem
 from ecs_physics.systems.context import EsperContext
@@ -39,7 +38,6 @@ class Simulation:
         self.collisions = CollisionSystem(registry)
         self.queries = QuerySystem(registry)
         self.forces = Forces(registry.space)
-        self.bullets = BulletSystem(registry, self.collisions)
         self.characters = CharacterSystem(registry, self.collisions, self.forces)
         self.joints = JointSystem(self)
         self.lifecycle = Lifecycle(self)
@@ -70,22 +68,24 @@ class Simulation:
     @uninterrupted()
     def start_afresh(self) -> None:
         """Destroy every body and joint that the world knows, in time that grows only linearly."""
+        self.forces.reset()
         with self.registry.context:
-            self._bury_all(with_entities=True)
-        space = self.registry.space
-        space.renew(space.settings, space.gravity)
-        self.collisions._tracker.recount(())
+            for body in list(self.registry.bodies.values()):
+                self.lifecycle.destroy(body, with_entity=True)
+        self.registry.slots.reset(())
+        self.joints.slots.reset(())
 
-    def _bury_all(self, *, with_entities: bool) -> None:
+    def _bury_all(self) -> None:
         for joint in list(self.joints.alive):
-            self.joints.bury(joint, with_entity=with_entities)
+            self.joints.bury(joint, with_entity=False)
         for body in list(self.registry.bodies.values()):
-            self.lifecycle.bury(body, with_entity=with_entities)
+            self.lifecycle.bury(body, with_entity=False)
         self.registry.slots.reset(())
         self.joints.slots.reset(())
         self.collisions._forget_all()
         self.forces.pushed.clear()
         self.forces.reset()
+        self.collisions._tracker.departed.clear()
 
     def close(self) -> None:
         """Make every handle stale, and leave the engine's memory to the caller or to the garbage collector.
@@ -95,7 +95,7 @@ class Simulation:
         registry = self.registry
         if registry.closed:
             return
-        self._bury_all(with_entities=False)
+        self._bury_all()
         registry.closed = True
         registry.deaths += 1
         registry.layers.reset(())

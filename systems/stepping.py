@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 import esper
 
-from ecs_physics.components.joints import Joint
+from ecs_physics.components.body import Body
 from ecs_physics.core import checks
-from ecs_physics.core.errors import InvalidValueError, PhysicsError
+from ecs_physics.core.errors import InvalidValueError, PhysicsError, SimulationError
 from ecs_physics.core.events import Events
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP
 from ecs_physics.engine.bulk import target_travel
-from ecs_physics.engine.protocol import LOAD
-from ecs_physics.systems.recovery import made_finite, recover
+from ecs_physics.engine.protocol import TouchRecord
 
 if TYPE_CHECKING:
     from ecs_physics.systems.simulation import Simulation
@@ -28,7 +27,7 @@ class Stepper:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._registry = simulation, simulation.registry
         self.time, self.step_count, self.alpha, self.paused = 0.0, 0, 0.0, False
-        self.time_error, self.last_dt, self.last_substeps = 0.0, 0.0, 1
+        self.time_error = 0.0
         self.running = False
         self.events = Events([], [], [])
         """What the last call returned."""
@@ -37,11 +36,6 @@ class Stepper:
         self.undelivered = Events([], [], [])
         """Of the steps that no call has returned yet, so that an exception loses none."""
         self.systems: list[tuple[float, esper.Processor]] = []
-
-    @property
-    def blend(self) -> tuple[int, float]:
-        """The stamp of the last step, and how far through it to draw."""
-        return self.step_count, self.alpha
 
     def add_system(self, processor: esper.Processor, priority: float) -> None:
         """The world keeps its own list, as esper can hold only one processor of a type for removal."""
@@ -109,6 +103,7 @@ class Stepper:
                 settings.dt, min(int(count), settings.max_steps), 1 - carried if loaded else None, banked=True
             )
             self.alpha, share = alpha, alpha if count else rest
+            self._registry.space.blend = self.step_count, alpha
         finally:
             if loaded:
                 forces.bank(share)
@@ -126,39 +121,57 @@ class Stepper:
         return self.events
 
     def _step(self, dt: float, share: float | None, banked: bool) -> None:
-        simulation = self._simulation
+        simulation, registry = self._simulation, self._registry
         forces, tracker = simulation.forces, simulation.collisions._tracker
-        if self._registry.context.exposed:
+        if registry.context.exposed:
             simulation.sync.run()
             if self.systems:
                 self._run_systems(dt)
         if share is not None:
             forces.release(share, with_bank=banked)
-        if simulation.characters.ids:
+        passes = None
+        if simulation.characters.ids or tracker.reported:
+            tracker.reported = {}
             simulation.characters.run(dt, self._margin(dt))
-
-        broken, runaways = self._run_engine(dt)
+            passes = tracker.passes()
+        log = registry.space.kernel.step(dt, passes)
+        if forces.pushed:
+            forces.pushed.clear()
         # Kahan's sum, so that 120 steps of 1/60 s are 2 s and not a hair less.
         before, gain = self.time, dt - self.time_error
         self.time += gain
         self.time_error = (self.time - before) - gain
-        self.step_count += 1
+        self.step_count = step = self.step_count + 1
+        registry.space.blend, tracker.last_stepped_id = (step, self.alpha), registry.last_id
+        if log is None:
+            self.latest = Events([], [], [])
+        else:
+            self._deliver(*log)
+        if tracker.departed:
+            tracker.departed = {}
 
-        began, ended = tracker.settle(self.step_count) if tracker.pending else ([], [])
-        self.latest = Events(began, ended, broken)
-        if began or ended or broken:
-            self.undelivered.began += began
-            self.undelivered.ended += ended
-            self.undelivered.broken += broken
+    def _deliver(
+        self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[int], runaways: list[int]
+    ) -> None:
+        simulation, tracker, step = self._simulation, self._simulation.collisions._tracker, self.step_count
+        self.latest = events = Events(
+            tracker.began(began, step), tracker.ended(ended, step), simulation.joints.destroy_broken(broken)
+        )
+        self.undelivered.began += events.began
+        self.undelivered.ended += events.ended
+        self.undelivered.broken += events.broken
         if runaways:
-            raise recover(simulation, runaways)
+            for slot in runaways:
+                simulation.forces.forget(slot)
+            ids = self._registry.space.bodies["id"][runaways].tolist()
+            raise _ran_away([self._registry.bodies[each] for each in sorted(ids)], step)
 
     def _margin(self, dt: float) -> float:
-        simulation, bodies = self._simulation, self._registry.bodies
-        bullets, characters = (
-            [bodies[each]._slot for each in system.ids] for system in (simulation.bullets, simulation.characters)
+        bodies = self._registry.bodies
+        characters = [bodies[each]._slot for each in self._simulation.characters.ids]
+        return (
+            target_travel(self._registry.space, characters, dt, lambda each: bodies[each].bounds) if characters else 0.0
         )
-        return target_travel(self._registry.space, bullets, characters, dt)
 
     def _run_systems(self, dt: float) -> None:
         try:
@@ -171,22 +184,10 @@ class Stepper:
             self._simulation.forces.take_out()  # They were meant for this step, and the next will be pushed anew.
             raise
 
-    def _run_engine(self, dt: float) -> tuple[list[Joint], list[int]]:
-        """The substeps. Returns the joints that broke, and the slots of the bodies that ran away."""
-        simulation, space, stamp = self._simulation, self._registry.space, self.step_count + 1
-        forces, bullets, joints = simulation.forces, simulation.bullets, simulation.joints
-        substeps = joints.prepare(dt) if joints.alive else space.settings.substeps or 1
-        self.last_dt, self.last_substeps = dt, substeps
-        loads = forces.in_engine() if substeps > 1 and forces.pushed else None
-        forces.pushed.clear()
-        for index in range(substeps):
-            if index and loads:
-                space.kernel.scatter(LOAD, *loads)
-            if bullets.ids:
-                bullets.run(dt / substeps, self._margin(dt / substeps), stamp)
-            if log := space.step(dt / substeps, stamp):
-                begins, ends, runaways = log
-                simulation.collisions._tracker.log(made_finite(begins) if runaways else begins, ends)
-                if runaways:
-                    return [], runaways
-        return joints.break_overloaded() if joints.breakable else [], []
+
+def _ran_away(bodies: list[Body], step: int) -> SimulationError:
+    others = f" and {len(bodies) - 3} more" if len(bodies) > 3 else ""
+    return SimulationError(
+        f"the state of {', '.join(map(repr, bodies[:3]))}{others} ran away or turned non-finite in step {step}, "
+        "and was put to rest where it last was; look for a huge force or a tiny mass"
+    )

@@ -1,15 +1,15 @@
 """What one character can feel around it in one step. Vectors are complex numbers."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from ecs_physics.components.body import Body
-from ecs_physics.core.planar import dot, pair
+from ecs_physics.core.elementary import cos_sin, length
+from ecs_physics.core.planar import dot, pair, size, turned
+from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.model import Surface
-from ecs_physics.engine.protocol import Meeting
+from ecs_physics.engine.protocol import ShapeHitRecord
 from ecs_physics.engine.rigid import Rigid
-from ecs_physics.engine.table import DYNAMIC
 from ecs_physics.systems.collision import CollisionSystem
 from ecs_physics.systems.registry import Registry
 
@@ -57,19 +57,19 @@ class Surroundings:
         self.skin = SKIN * self.unit
         for index, surface in enumerate(rigid.model.surfaces):
             if not surface.sensor:
-                self._probe, self._geometry, self.part = rigid.model.numbers_of(index), surface.geometry, surface.part
+                self._probe, self._geometry, self.part = rigid.model.pieces_of(index), surface.geometry, surface.part
 
     def first(self, start: complex, move: complex, passable: Passable = None, *, bare: bool = False) -> Obstacle | None:
         """What stops a move, a skin short of it unless the move is `bare`."""
         skin = 0.0 if bare else self.skin
         found = self._kernel.sweep(
-            self._probe, start.real, start.imag, self._angle, move.real, move.imag, self._row, self._id,
-            False, skin * 1.001, skin, self._margin, self._dt, 0.0,
+            self._probe, (start.real, start.imag), self._angle, (move.real, move.imag), self._row, self._id,
+            False, skin * 1.001, skin, self._margin, self._dt,
         )  # fmt: skip
         if len(found) > 1:
             found.sort(key=_order)
-        for meeting in found:
-            obstacle = self._obstacle(meeting)
+        for hit in found:
+            obstacle = self._obstacle(hit)
             if obstacle is None or (passable and passable(obstacle)):
                 continue
             if obstacle.surface.one_way is None or (_faces(obstacle) and obstacle.gap >= -self.skin - skin):
@@ -79,13 +79,13 @@ class Surroundings:
     def around(self, position: complex, reach: float) -> list[Obstacle]:
         """What is within reach of its bare shape, the deepest overlap first."""
         found = self._kernel.near(
-            self._probe, position.real, position.imag, self._angle, reach, self._row, self._id,
+            self._probe, (position.real, position.imag), self._angle, reach, self._row, self._id,
             False, self._margin, self._dt,
         )  # fmt: skip
         if not found:
             return []
         if len(found) > 1:
-            found.sort(key=lambda meeting: (meeting[7], meeting))
+            found.sort(key=lambda hit: (hit[7], hit))
         return [
             each for each in map(self._obstacle, found) if each and (each.surface.one_way is None or self._holds(each))
         ]
@@ -97,9 +97,9 @@ class Surroundings:
     def face_normal(self, obstacle: Obstacle, up: complex) -> complex:
         """The normal of the top of a ledge, where its corner is what was met. Zero if it has no top there."""
         outward = obstacle.normal - up * dot(obstacle.normal, up)
-        if abs(outward) < 1e-9:
+        if size(outward) < 1e-9:
             return 0j
-        behind = obstacle.point - outward / abs(outward) * self.skin - complex(*obstacle.rigid.velocity()) * self._dt
+        behind = obstacle.point - outward / size(outward) * self.skin - complex(*obstacle.rigid.velocity()) * self._dt
         reach = 4 * self.skin * up
         hits = self._kernel.raycast_all(pair(behind + reach), pair(behind - reach), 1 << obstacle.layer - 1, self._id)
         return next(
@@ -113,18 +113,18 @@ class Surroundings:
 
     def depth_below(self, up: complex) -> float:
         """From the body's origin to the lowest point of its skin."""
-        local_up = up * complex(math.cos(self._angle), -math.sin(self._angle))
+        local_up = turned(up, complex(*cos_sin(-self._angle)))
         piece = self._geometry._pieces()[0]
         return max(-dot(complex(*point), local_up) for point in piece.points) + piece.radius + self.skin
 
-    def _obstacle(self, meeting: Meeting) -> Obstacle | None:
-        body_id, _, layer, piece, _, _, share, gap, x, y, nx, ny = meeting
+    def _obstacle(self, hit: ShapeHitRecord) -> Obstacle | None:
+        body_id, _, layer, piece, _, _, share, gap, x, y, nx, ny = hit
         body = self._bodies[body_id]
         rigid = body._live()
-        surface = rigid.model.moulds[piece].surface
+        surface = rigid.model.surface_of[piece]
         if surface.sensor or self._collisions._kept_apart(self._id, body_id):
             return None
-        if body._options.bullet and rigid.dynamics.motion == DYNAMIC and abs(rigid.velocity()) > FLIGHT * self.unit:
+        if body._options.bullet and rigid.dynamics.motion == DYNAMIC and length(*rigid.velocity()) > FLIGHT * self.unit:
             return None
         return tuple.__new__(Obstacle, (share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer))
 
@@ -134,10 +134,10 @@ class Surroundings:
         return _faces(one_way) and one_way.gap >= -self.skin - max(rising, 0.0)
 
 
-def _order(meeting: Meeting) -> tuple[object, ...]:
-    return meeting[6], -meeting[5], meeting
+def _order(hit: ShapeHitRecord) -> tuple[object, ...]:
+    return hit[6], -hit[5], hit
 
 
 def _faces(obstacle: Obstacle) -> bool:
-    solid_side = complex(*obstacle.surface.one_way or (0, 0)) * complex(*obstacle.rigid.rotation())
+    solid_side = turned(complex(*obstacle.surface.one_way or (0, 0)), complex(*obstacle.rigid.rotation()))
     return dot(solid_side, obstacle.normal) > ONE_WAY_FACING

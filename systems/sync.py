@@ -79,7 +79,7 @@ class Sync:
         changed = _changed(bodies)
         gone = [body for body in changed if not holds(body._entity, body)]
         if gone and len(gone) == len(bodies):
-            self._simulation.start_afresh()  # As after `clear_database`: far quicker, and it leaves no history.
+            self._simulation.start_afresh()  # As after `clear_database`: it frees the slots in their first order.
         else:
             for body in gone:
                 self._simulation.lifecycle.destroy(body, with_entity=False)

@@ -1,11 +1,11 @@
 """The moves that one step of a character is made of. Every one is a sweep, so none can end inside a solid."""
 
 import functools
-import math
 
-from ecs_physics.core.planar import dot
+from ecs_physics.core.elementary import cos_sin
+from ecs_physics.core.planar import dot, size
+from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.rigid import Rigid
-from ecs_physics.engine.table import DYNAMIC
 from ecs_physics.systems.surroundings import Obstacle, Passable, Surroundings
 
 MOST_SLIDES = 5
@@ -29,7 +29,7 @@ class Walker:
         self, around: Surroundings, position: complex, up: complex, max_slope: float, step_height: float
     ) -> None:
         self._around, self._step_height = around, step_height
-        self._flattest = max(math.cos(max_slope) - 1e-6, 1e-3)
+        self._flattest = max(cos_sin(max_slope)[0] - 1e-6, 1e-3)
         self.position, self.up = position, up
         self.ground: Obstacle | None = None
         self.blockers: list[Obstacle] = []
@@ -85,7 +85,7 @@ class Walker:
         around, before = self._around, self.position
         passable = None if around.gives_way(obstacle) else around.gives_way
         self.slide(obstacle.normal * (around.skin - obstacle.gap), passable)
-        return abs(self.position - before) > around.skin / 100
+        return size(self.position - before) > around.skin / 100
 
     def walk(self, move: complex, floor: complex) -> None:
         """Move across gravity, up and down slopes. `floor` is the normal of what it stands on, or zero in the air."""
@@ -101,7 +101,7 @@ class Walker:
             move *= 1 - obstacle.share
             if self.is_floor(obstacle.normal):
                 floor = obstacle.normal
-            elif obstacle.share and abs(move) < self._around.skin / 50:
+            elif obstacle.share and size(move) < self._around.skin / 50:
                 return  # Too little is left to tell a step from a wall.
             elif on_ground and not ducked and self._duck(obstacle):
                 ducked = True
@@ -115,7 +115,7 @@ class Walker:
 
     def _only_brushes(self, obstacle: Obstacle, path: complex) -> bool:
         loose = obstacle.rigid.dynamics.motion == DYNAMIC
-        return loose and self.is_ceiling(obstacle.normal) and -dot(obstacle.normal, path) < BRUSHING * abs(path)
+        return loose and self.is_ceiling(obstacle.normal) and -dot(obstacle.normal, path) < BRUSHING * size(path)
 
     def _duck(self, obstacle: Obstacle) -> bool:
         """Give up the skin underfoot, if that gets it into a passage that is just as high as it is."""
@@ -136,7 +136,7 @@ class Walker:
         fits, landing = self._step_over(move, start - raised, highest)
         if landing and not (fits or around.gives_way(landing)):
             # On the steep side of something low, it may go on if a longer stride would reach the top.
-            short, ahead, self.position = self.position, move / abs(move), raised
+            short, ahead, self.position = self.position, move / size(move), raised
             stride = ahead * (self._step_height + around.depth_below(-ahead))
             fits, _ = self._step_over(stride, start - raised, highest)
             self.position, self.ground = short, landing._replace(normal=self.up) if fits else None
@@ -148,7 +148,7 @@ class Walker:
         """Go forward and down. Returns whether it may stay there, and what it came down on if that is low enough."""
         raised = self.position
         self.go(move)
-        if abs(self.position - raised) <= self._around.skin / 100:
+        if size(self.position - raised) <= self._around.skin / 100:
             return False, None
         if (landing := self.go(down)) is None:
             return True, None
@@ -187,7 +187,7 @@ class Walker:
                 return
             self.blockers.append(obstacle)
             move = _along(move * (1 - obstacle.share), obstacle.normal)
-            if steep is not None and (dot(move, self.up) > 0 or dot(move, steep.normal) < -1e-6 * abs(move)):
+            if steep is not None and (dot(move, self.up) > 0 or dot(move, steep.normal) < -1e-6 * size(move)):
                 # Wedged between two steep sides. That must count as ground, or it could never jump out.
                 self.ground = max(steep, obstacle, key=lambda side: dot(side.normal, self.up))._replace(normal=self.up)
                 return

@@ -17,6 +17,8 @@ with atheris.instrument_imports(include=["ecs_physics"]):
     import ecs_physics as ep
     from ecs_physics.persistence import scene, wire  # noqa: F401
 
+ROOT = Path(__file__).parents[1]
+
 MOST_PASSES = 200
 """A file may well ask for a thousand substeps. That is slow, and no fault."""
 
@@ -37,18 +39,22 @@ def read_scene(data, folder):
 
 def read_snapshot(data, _):
     # Nothing random would get past the checksum, so each input is given a true one.
+    tag, payload = data[: len(wire.TAG)], data[len(wire.TAG) :]
     with contextlib.suppress(ep.SceneError):
-        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(wire.seal(data))))
+        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(wire.seal(payload, tag))))
 
 
 def scene_samples():
-    root = Path(__file__).parents[1]
-    return [path.read_bytes() for folder in ("tests", "examples") for path in (root / folder / "scenes").glob("*.json")]
+    patterns = "tests/scenes/*.json", "examples/scenes/*.json", "tests/samples/*/scene.json"
+    return [path.read_bytes() for pattern in patterns for path in ROOT.glob(pattern)]
 
 
 def snapshot_samples():
+    """Each is a tag and a payload. Those of earlier releases lead into the migrations."""
     world = playground(loose=8)
-    return [(world.step(count=steps), world.snapshot().to_bytes()[len(wire.seal(b"")) :])[1] for steps in (1, 45)]
+    samples = [(world.step(count=steps), world.snapshot().to_bytes())[1] for steps in (1, 45)]
+    samples += [path.read_bytes() for path in ROOT.glob("tests/samples/*/snapshot.bin")]
+    return [sample[: len(wire.TAG)] + sample[len(wire.seal(b"")) :] for sample in samples]
 
 
 def main(target, *options):

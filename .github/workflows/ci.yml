@@ -19,7 +19,11 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          # The last is the one tested. A test of installing builds the kernel on 3.12 and loads it on 3.11.
+          python-version: |
+            3.11
+            3.12
+            ${{ matrix.python }}
       - run: make test
 
   wheels:

@@ -39,7 +39,7 @@ def characters(effort):
         require(((x > 1) & (x < 99)).all(), f"the characters of {name} keep within the walls")
         heights[name] = (y % scenes.STOREY).mean()
     alike("mean height in a storey", heights, 0.1)
-    return against_peers(f"a step of {count} characters walking on tiles", seconds, {RAY_WALKERS: (None, None)})
+    return against_peers(f"a step of {count} characters walking on tiles", seconds, {RAY_WALKERS: (0.25, None)})
 
 
 def bullets(effort):
@@ -58,7 +58,7 @@ def bullets(effort):
         require(inside.all(), f"no bullet of {name} crosses the thin walls")
         require(np.median(speeds) > 0.9 * speed, f"the bullets of {name} keep flying")
     work = f"a step of {count} bullets at {speed} m/s among 200 obstacles"
-    return against_peers(work, seconds, {BOX2D: (None, None)})
+    return against_peers(work, seconds, {BOX2D: (0.11, 1)})
 
 
 def crowd(effort):

@@ -3,11 +3,13 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.joint import Frame, Joint
+from ecs_physics.components.joints.joint import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks
+from ecs_physics.core.elementary import distance
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.links import Link
+from ecs_physics.engine.joints import Frame, JointPlan
+from ecs_physics.engine.layout import DISTANCE, RIGID, SPRING, UPPER
 
 
 class _Distance(Joint):
@@ -20,7 +22,7 @@ class _Distance(Joint):
     def length(self) -> float:
         """As given, or else the distance between the anchors when it was connected."""
         given: float | None = self._arguments.get("length")
-        return math.dist(self.anchor_a, self.anchor_b) if given is None else given
+        return distance(self.anchor_a, self.anchor_b) if given is None else given
 
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor_a, self.anchor_b, length=self.length)
@@ -45,8 +47,8 @@ class Rod(_Distance):
         if self.length < 1e-9:
             raise checks.refuse("anchor_b", "apart from anchor_a (for one shared point, use a Hinge)", anchor_b)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.keep_distance(frame.anchor_a, frame.anchor_b, frame.length, slack=False)
+    def _plan(self) -> JointPlan:
+        return JointPlan([(DISTANCE, RIGID)])
 
 
 class Rope(_Distance):
@@ -68,12 +70,12 @@ class Rope(_Distance):
         anchors = {"anchor_a": anchor_a, "anchor_b": anchor_b}
         super().__init__(a, b, **anchors, length=length, collide=collide, break_force=break_force)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.keep_distance(frame.anchor_a, frame.anchor_b, frame.length, slack=True)
+    def _plan(self) -> JointPlan:
+        return JointPlan([(DISTANCE, UPPER)], high=0.0)
 
 
 class Spring(_Distance):
-    """Pulls two anchors towards `length`. One too stiff for the step acts as the stiffest that it can carry."""
+    """Pulls two anchors towards `length`. It is stable at any frequency, and a very stiff one acts as a rod."""
 
     __slots__ = ()
 
@@ -97,5 +99,5 @@ class Spring(_Distance):
     frequency = Option[float]("In hertz, whatever the masses.")
     damping_ratio = Option[float]("0 bounces for ever, and 1 just does not.")
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.add_spring(frame.anchor_a, frame.anchor_b, frame.length)
+    def _plan(self) -> JointPlan:
+        return JointPlan([(DISTANCE, SPRING)], frequency=self.frequency, damping_ratio=self.damping_ratio)

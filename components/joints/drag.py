@@ -3,10 +3,11 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.joint import Frame, Joint
+from ecs_physics.components.joints.joint import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.links import Link
+from ecs_physics.engine.joints import Frame, JointPlan
+from ecs_physics.engine.layout import OFFSET_X, OFFSET_Y, PULL
 
 DEFAULT_PULL = 1000.0
 """Metres a second squared."""
@@ -49,10 +50,11 @@ class Drag(Joint):
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor, self.anchor)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.pin_together(frame.anchor_a, frame.anchor_b)
-
-    def _drive(self, link: Link, dt: float) -> None:
+    def _plan(self) -> JointPlan:
         rigid = self._a._live()
         default = DEFAULT_PULL * rigid.dynamics.mass * rigid.space.settings.length_unit
-        link.pull_to(self.target, default if self.max_force is None else self.max_force)
+        force = default if self.max_force is None else self.max_force
+        return JointPlan([(OFFSET_X, PULL), (OFFSET_Y, PULL)], max_effort=force)
+
+    def _working_frame(self) -> Frame:
+        return self._live()[1]._replace(anchor_b=self.target)

@@ -3,10 +3,11 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.joint import Frame, Joint, within_limits
+from ecs_physics.components.joints.joint import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.links import Link
+from ecs_physics.engine.joints import Frame, JointPlan, driven
+from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID
 
 
 class Hinge(Joint):
@@ -49,12 +50,5 @@ class Hinge(Joint):
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor, self.anchor)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.add_rotary_motor()
-        if limits := self._arguments["limits"]:
-            link.limit_angle(frame.angle + limits[0], frame.angle + limits[1])
-        link.pin_together(frame.anchor_a, frame.anchor_b)
-
-    def _drive(self, link: Link, dt: float) -> None:
-        speed = self.motor_speed
-        link.drive(speed and within_limits(speed, self.angle, self.limits, dt), self.max_torque)
+    def _plan(self) -> JointPlan:
+        return driven([(OFFSET_X, RIGID), (OFFSET_Y, RIGID)], ANGLE, self.limits, self.motor_speed, self.max_torque)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import checked_arguments
@@ -12,18 +12,7 @@ from ecs_physics.core.errors import InvalidValueError, PhysicsError
 from ecs_physics.core.handles import Handle, stale
 from ecs_physics.core.host import Host, sync_current_context
 from ecs_physics.core.vectors import Point, Vec2, rotated, unit
-from ecs_physics.engine.links import Link
-
-
-class Frame(NamedTuple):
-    """A joint's rest state, measured when it is connected. Each anchor is in its body's frame, the axis in b's."""
-
-    anchor_a: Point
-    anchor_b: Point
-    axis: Point = (1.0, 0.0)
-    angle: float = 0.0
-    """a's less b's."""
-    length: float = 0.0
+from ecs_physics.engine.joints import EngineJoint, Frame, JointPlan
 
 
 class Joint(Handle):
@@ -47,7 +36,7 @@ class Joint(Handle):
         """Replaced at each change, so that a snapshot need not copy it."""
         self._frame: Frame | None = None
         self._host: Host | None = None
-        self._link: Link | None = None
+        self._link: EngineJoint | None = None
         self._entity = self._slot = self._generation = 0
         self._components: tuple[object, ...] = ()
 
@@ -102,7 +91,7 @@ class Joint(Handle):
         on_b = self._b._live().to_world(frame.anchor_b) if self._b else Vec2(*frame.anchor_b)
         return self._a._live().to_world(frame.anchor_a), on_b
 
-    def _live(self) -> tuple[Link, Frame]:
+    def _live(self) -> tuple[EngineJoint, Frame]:
         if not self._generation:
             sync_current_context()
         if self._link is None or self._frame is None:
@@ -113,12 +102,13 @@ class Joint(Handle):
         """The rest state, from the arguments and from where the bodies are now."""
         raise InvalidValueError("a Joint must be one of its kinds, such as Hinge or Rod")
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        """Add the constraints."""
+    def _plan(self) -> JointPlan:
+        """What it asks of the solver, with its arguments as they are now."""
         raise NotImplementedError
 
-    def _drive(self, link: Link, dt: float) -> None:
-        """Pass the settable arguments on, for a step of this length."""
+    def _working_frame(self) -> Frame:
+        """The frame that the solver holds it to."""
+        return self._live()[1]
 
     def _frame_at(self, anchor_a: Point, anchor_b: Point, axis: Point = (1.0, 0.0), length: float = 0.0) -> Frame:
         a, b = self._a._live(), self._b._live() if self._b else None
@@ -137,14 +127,3 @@ class Joint(Handle):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return super().__reduce_ex__(2) if self._host is None else self._host.reduce("joint", self._slot)
-
-
-def within_limits(speed: float, at: float, limits: tuple[float, float] | None, dt: float) -> float:
-    """A motor's speed, slowed so that it stops at a limit.
-
-    A motor that drives into a limit piles up impulse against it, and takes as long again to turn back.
-    """
-    if limits is None:
-        return speed
-    room = max(limits[1] - at if speed > 0 else at - limits[0], 0.0)
-    return 0.0 if room < 1e-9 else max(min(speed, room / dt), -room / dt)

@@ -3,10 +3,11 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.joint import Frame, Joint, within_limits
+from ecs_physics.components.joints.joint import Joint
 from ecs_physics.components.option import Option
-from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.links import Link
+from ecs_physics.core.vectors import PointLike, Vec2, rotated
+from ecs_physics.engine.joints import Frame, JointPlan, driven
+from ecs_physics.engine.layout import ACROSS, ALONG, ANGLE, RIGID
 
 
 class Slider(Joint):
@@ -49,19 +50,13 @@ class Slider(Joint):
         )
 
     def _world_axis(self) -> Vec2:
-        return Vec2(*self._live()[1].axis).rotated(self._b.angle if self._b else 0.0)
+        return Vec2(*rotated(self._live()[1].axis, *(self._b._live().rotation() if self._b else (1.0, 0.0))))
 
     def _measure(self) -> Frame:
         centre = self._a._live().centre_of_mass()
         return self._frame_at(centre, centre, self.axis)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.add_linear_motor(frame.anchor_a, frame.anchor_b, frame.axis)
-        link.lock_angle(frame.angle)
-        link.keep_on_line(
-            frame.anchor_a, frame.anchor_b, frame.axis, *(self._arguments["limits"] or (-math.inf, math.inf))
-        )
-
-    def _drive(self, link: Link, dt: float) -> None:
-        speed, effort = self.motor_speed, self._arguments["max_force"]
-        link.drive(speed and within_limits(speed, self.offset, self.limits, dt), math.inf if effort is None else effort)
+    def _plan(self) -> JointPlan:
+        effort = self._arguments["max_force"]
+        fixed = [(ACROSS, RIGID), (ANGLE, RIGID)]
+        return driven(fixed, ALONG, self.limits, self.motor_speed, math.inf if effort is None else effort)

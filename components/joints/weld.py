@@ -3,13 +3,14 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.joint import Frame, Joint
+from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core.motion import Motion
-from ecs_physics.engine.links import Link
+from ecs_physics.engine.joints import Frame, JointPlan
+from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID
 
 
 class Weld(Joint):
-    """Holds a's position and angle against b. For what never comes apart, one `Shape` with more parts is stiffer."""
+    """Holds a's position and angle against b. For what never comes apart, one `Shape` with more parts is cheaper."""
 
     __slots__ = ()
 
@@ -17,13 +18,12 @@ class Weld(Joint):
         super().__init__(a, b, collide=collide, break_force=break_force)
 
     def _measure(self) -> Frame:
-        # The solver converges best with the point near the body that turns most easily.
+        # A long lever on the body that turns most easily would need the most geometric stiffness.
         movers = [body for body in (self._a, self._b) if body and body.motion == Motion.DYNAMIC] or [self._a]
         point = min(movers, key=lambda body: body.moment / body.mass)._live().centre_of_mass()
         if len(movers) == 2 and math.isclose(movers[0].mass, movers[1].mass, rel_tol=0.75):
             point = (movers[0]._live().centre_of_mass() + movers[1]._live().centre_of_mass()) / 2
         return self._frame_at(point, point)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.lock_angle(frame.angle)
-        link.pin_together(frame.anchor_a, frame.anchor_b)
+    def _plan(self) -> JointPlan:
+        return JointPlan([(OFFSET_X, RIGID), (OFFSET_Y, RIGID), (ANGLE, RIGID)])

@@ -3,10 +3,11 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.joint import Frame, Joint
+from ecs_physics.components.joints.joint import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.links import Link
+from ecs_physics.engine.joints import Frame, JointPlan, driven
+from ecs_physics.engine.layout import ACROSS, ALONG, ANGLE, RIGID, SPRING
 
 
 class Wheel(Joint):
@@ -41,10 +42,6 @@ class Wheel(Joint):
         hub = self._a._live().centre_of_mass()
         return self._frame_at(hub, hub, self.axis)
 
-    def _build(self, link: Link, frame: Frame) -> None:
-        link.add_rotary_motor()
-        link.add_spring(frame.anchor_a, frame.anchor_b, 0.0, frame.axis)
-        link.keep_on_line(frame.anchor_a, frame.anchor_b, frame.axis, -math.inf, math.inf)
-
-    def _drive(self, link: Link, dt: float) -> None:
-        link.drive(self.motor_speed, self.max_torque)
+    def _plan(self) -> JointPlan:
+        plan = driven([(ACROSS, RIGID), (ALONG, SPRING)], ANGLE, None, self.motor_speed, self.max_torque)
+        return plan._replace(frequency=self.frequency, damping_ratio=self.damping_ratio)

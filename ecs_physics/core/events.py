@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ecs_physics.core import checks
 from ecs_physics.core.handles import foreign, stale
@@ -14,14 +14,25 @@ from ecs_physics.core.vectors import Vec2
 if TYPE_CHECKING:
     from ecs_physics.components.body import Body
     from ecs_physics.components.joints.joint import Joint
-    from ecs_physics.engine.protocol import PairKey, Touch
+
+PairKey: TypeAlias = tuple[int, int, int]
+"""Two body ids and the sensor's part. For solids that is -1, and the older body is first; else the sensor's owner."""
+
+Touch: TypeAlias = tuple[int, int, int, int, float, float, float, float, float, float, float, float, float]
+"""The parts of a and b, their layers, the point, the normal, the speed of approach, and the velocities of a and b."""
+
+
+def turned(touch: Touch) -> Touch:
+    """A touch as the other body sees it."""
+    part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b = touch
+    return part_b, part_a, layer_b, layer_a, x, y, 0.0 - nx, 0.0 - ny, speed, vx_b, vy_b, vx_a, vy_a
 
 
 class Contact:
     """Two bodies that touch, or a sensor part and a body in it.
 
     Unless it was turned, `a` is the sensor's owner, or else the older body. Either may have been destroyed since.
-    An `ended` contact repeats the parts, point, normal and speed of its `began`.
+    An `ended` contact repeats the parts, point, normal, speed and velocities of its `began`.
     """
 
     __slots__ = ("_key", "_layers", "_touch", "a", "b", "impulse", "step")
@@ -31,16 +42,18 @@ class Contact:
     step: int
     """The world's `step_count` after the step that it is from."""
     impulse: float
-    """In `Body.contacts`, the size of the last step's impulse along the normal. In an event, 0."""
+    """The impulse along the normal: the impact's in a `began`, the last step's in `Body.contacts`, else 0."""
 
-    def __init__(self, a: Body, b: Body, key: PairKey, touch: Touch, layers: ByNumber, step: int) -> None:
+    def __init__(
+        self, a: Body, b: Body, key: PairKey, touch: Touch, layers: ByNumber, step: int, impulse: float = 0.0
+    ) -> None:
         self.a = a
         self.b = b
         self._key = key
         self._touch = touch
         self._layers = layers
         self.step = step
-        self.impulse = 0.0
+        self.impulse = impulse
 
     @property
     def part_a(self) -> int:
@@ -72,6 +85,16 @@ class Contact:
         """How fast they approached along the normal."""
         return self._touch[8]
 
+    @property
+    def velocity_a(self) -> Vec2:
+        """The velocity that a's centre of mass had just before the impact."""
+        return new(Vec2, self._touch[9:11])
+
+    @property
+    def velocity_b(self) -> Vec2:
+        """The velocity that b's centre of mass had just before the impact."""
+        return new(Vec2, self._touch[11:13])
+
     def other(self, body: Body) -> Body:
         """The one of `a` and `b` that is not `body`."""
         if body is not self.a and body is not self.b:
@@ -79,9 +102,12 @@ class Contact:
         return self.b if body is self.a else self.a
 
     def _turned(self) -> Contact:
-        part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed = self._touch
-        touch = part_b, part_a, layer_b, layer_a, x, y, 0.0 - nx, 0.0 - ny, speed
-        return Contact(self.b, self.a, self._key, touch, self._layers, self.step)
+        return Contact(self.b, self.a, self._key, turned(self._touch), self._layers, self.step, self.impulse)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        # A contact that was pickled before it had velocities gets zeros for them.
+        for name, value in state[1].items():
+            setattr(self, name, (*value, 0.0, 0.0, 0.0, 0.0)[:13] if name == "_touch" else value)
 
     def _fields(self) -> tuple[object, ...]:
         return self.a, self.b, self._key, self._touch, self.step, self.impulse

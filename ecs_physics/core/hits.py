@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,9 @@ from ecs_physics.core.vectors import Floats, Vec2
 
 if TYPE_CHECKING:
     from ecs_physics.components.body import Body
-    from ecs_physics.engine.protocol import RayHit
+
+RayHit: TypeAlias = tuple[int, int, int, float, float, float, float, float, float]
+"""Body id, part, layer, the point, the normal, the distance and the fraction."""
 
 
 class Hit:

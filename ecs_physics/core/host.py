@@ -19,10 +19,6 @@ Component = TypeVar("Component")
 class Host(Protocol):
     """What a world does for its components."""
 
-    @property
-    def blend(self) -> tuple[int, float]:
-        """The number of the last step, and `alpha`."""
-
     def sync(self) -> None:
         """Take in what plain esper calls did."""
 

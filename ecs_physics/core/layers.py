@@ -76,6 +76,10 @@ class LayerTable:
         """In creation order."""
         self.by_number: ByNumber = (None,) * (LAYER_COUNT + 1)
         """Replaced at each change, so that a hit or a contact can keep the table of its moment."""
+        self.epochs: dict[int, ByNumber] = {}
+        """The tables that held until each destroy of a layer, for as long as a contact from then lasts."""
+        self.epoch = 0
+        """The number of layers destroyed so far. Within one epoch a layer's number keeps its meaning."""
         self._generations = [0] * (LAYER_COUNT + 1)
         self._known: weakref.WeakValueDictionary[LayerKey, Layer] = weakref.WeakValueDictionary()
 
@@ -109,8 +113,14 @@ class LayerTable:
             raise LayerError(f"no room for the layer {name!r}: all {LAYER_COUNT} layers are in use; {advice}")
         return free
 
-    def remove(self, layer: Layer) -> None:
-        """Free a layer's number."""
+    def at(self, epoch: int) -> ByNumber:
+        """The layers by number as they were in an epoch."""
+        return self.epochs.get(epoch, self.by_number)
+
+    def remove(self, layer: Layer, epochs_in_use: Iterable[int]) -> None:
+        """Free a layer's number, which starts a new epoch."""
+        self.epochs = {epoch: self.at(epoch) for epoch in epochs_in_use}
+        self.epoch += 1
         self.reset(key for key in self.keys() if key != layer._key)
 
     def keys(self) -> list[LayerKey]:

@@ -1,4 +1,9 @@
-"""Vectors as complex numbers, which Python adds, scales and turns in C. Characters and bullets use them."""
+"""Vectors as complex numbers, which Python adds, scales and turns in C. Characters use them.
+
+Sums and real multiples round alike everywhere. The product of two and `abs` do not, so use `turned` and `size`.
+"""
+
+import math
 
 from ecs_physics.core.vectors import Point
 
@@ -6,6 +11,17 @@ from ecs_physics.core.vectors import Point
 def dot(a: complex, b: complex) -> float:
     """The scalar product."""
     return a.real * b.real + a.imag * b.imag
+
+
+def size(vector: complex) -> float:
+    """The length."""
+    return math.sqrt(vector.real * vector.real + vector.imag * vector.imag)
+
+
+def turned(vector: complex, rotation: complex) -> complex:
+    """A vector turned by the angle whose cosine and sine are `rotation`."""
+    x, y, cos, sin = vector.real, vector.imag, rotation.real, rotation.imag
+    return complex(x * cos - y * sin, x * sin + y * cos)
 
 
 def pair(vector: complex) -> Point:

@@ -1,12 +1,13 @@
 """The types that points come in and go out as."""
 
-import math
 from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from pymunk import Vec2d as Vec2
+
+from ecs_physics.core.elementary import length
 
 __all__ = ["Floats", "Point", "PointLike", "Vec2", "rotated", "unit"]
 
@@ -23,5 +24,8 @@ def rotated(vector: Point, cos: float, sin: float) -> Point:
 
 def unit(vector: Point) -> Point:
     """A vector that is not zero, at length 1."""
-    length = math.hypot(*vector)
-    return vector[0] / length, vector[1] / length
+    # Scaled first, since the square of a tiny number is zero.
+    largest = max(abs(vector[0]), abs(vector[1]))
+    x, y = vector[0] / largest, vector[1] / largest
+    size = length(x, y)
+    return x / size, y / size

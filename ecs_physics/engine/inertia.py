@@ -1,5 +1,6 @@
-"""The mass of some surfaces. Pymunk's own sum is quadratic, and turns to NaN when the last mass goes."""
+"""The mass of some surfaces."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,17 +22,19 @@ def inertia_of(surfaces: Sequence[Surface]) -> Inertia:
     """Solids with no mass, such as lines, still say how a given mass is spread."""
     solids = [surface for surface in surfaces if not surface.sensor]
     weights = [surface.density * surface.geometry.area for surface in solids]
-    mass = sum(weights)
+    mass = math.fsum(weights)
     spreads = [surface.geometry._spread() for surface in solids]
     if not mass:
         weights = [spread.amount for spread in spreads]
-    total = sum(weights)
+    total = math.fsum(weights)
     if not total:
         return Inertia()
     shares = [
         (weight / total, *spread.centroid, spread.gyration) for weight, spread in zip(weights, spreads, strict=True)
     ]
-    centre_x = sum(share * x for share, x, _, _ in shares)
-    centre_y = sum(share * y for share, _, y, _ in shares)
-    gyration = sum(share * (own + (x - centre_x) ** 2 + (y - centre_y) ** 2) for share, x, y, own in shares)
+    centre_x = math.fsum(share * x for share, x, _, _ in shares)
+    centre_y = math.fsum(share * y for share, _, y, _ in shares)
+    gyration = math.fsum(
+        share * (own + (x - centre_x) * (x - centre_x) + (y - centre_y) * (y - centre_y)) for share, x, y, own in shares
+    )
     return Inertia(mass, (centre_x, centre_y), gyration)

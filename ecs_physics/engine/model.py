@@ -1,20 +1,17 @@
 """A shape compiled for the engine, once, however many bodies carry it."""
 
 import math
-import random
-from array import array
+import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from ecs_physics.core.elementary import length
 from ecs_physics.core.geometry import Circle, Geometry
 from ecs_physics.core.geometry.piece import Piece
-from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine.protocol import JUDGED, PLAIN, WATCHED
+from ecs_physics.core.vectors import Point
+from ecs_physics.engine.tables import PIECE, packer_of
 
-HEADER, PART = 15, 2
-"""How many numbers come before a piece's corners, and where its part is. `Piece` in kernel.h names them all."""
+_ROW = packer_of(PIECE)
 
 
 class Surface(NamedTuple):
@@ -30,100 +27,59 @@ class Surface(NamedTuple):
     surface_velocity: Point = (0.0, 0.0)
 
 
-class Mould(NamedTuple):
-    """One piece of a model."""
-
-    surface: Surface
-    piece: Piece
-    kind: int
-    start: int
-    """Where its numbers are."""
-
-
 class Model:
-    """The pieces of some surfaces, in one block of numbers that the kernel reads and pymunk's shapes point into."""
+    """The convex pieces of some surfaces, as the bytes that the kernel reads.
 
-    __slots__ = ("_ends", "_outlines", "moulds", "numbers", "shuffled", "starts", "surfaces")
+    Each piece is a `PieceRow`, its corners as a point and the normal of the side that starts there, its first point
+    again, and its rim as edges of a start, a normal and an end.
+    """
+
+    __slots__ = ("_ends", "pieces", "surface_of", "surfaces")
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
-        numbers: list[float] = []
-        self.moulds: list[Mould] = []
+        self.surfaces = tuple(surfaces)
+        self.surface_of: list[Surface] = []
+        """By a piece's index."""
         self._ends = [0]
-        self._outlines: dict[int, Floats] = {}
-        for surface in surfaces:
-            pieces = surface.geometry._pieces()
+        records: list[bytes] = []
+        for number, surface in enumerate(surfaces):
+            pieces, first = surface.geometry._pieces(), len(records)
             # One reach for a whole geometry gives both sides of a seam the same tolerance.
             reach = max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
-            for piece in pieces:
-                self.moulds.append(Mould(surface, piece, _kind_of(surface, piece), len(numbers)))
-                numbers += _record(len(self.moulds) - 1, self.moulds[-1], reach)
-            self._ends.append(len(numbers))
-        self.surfaces, self.numbers = tuple(surfaces), memoryview(array("d", numbers))
-        # Pymunk's tree never rebalances, and many pieces added in order would make it a list.
-        self.shuffled = random.Random(0).sample(self.moulds, len(self.moulds)) if len(self.moulds) > 8 else self.moulds
-        self.starts = [mould.start for mould in self.shuffled]
+            records += [_record(first + index, piece, number, surface, reach) for index, piece in enumerate(pieces)]
+            self.surface_of += [surface] * len(pieces)
+            self._ends.append(self._ends[-1] + sum(map(len, records[first:])))
+        self.pieces = b"".join(records)
 
-    def outline_around(self, piece: int) -> Floats:
-        """Every run of the outline of the geometry that a piece is of, as rows of ax, ay, bx, by."""
-        geometry = self.moulds[piece].surface.geometry
-        if id(geometry) not in self._outlines:
-            runs = dict.fromkeys(run for each in geometry._pieces() for run in each.edges or ())
-            self._outlines[id(geometry)] = np.array(list(runs), np.float64)
-        return self._outlines[id(geometry)]
-
-    def numbers_of(self, surface: int) -> memoryview:
+    def pieces_of(self, surface: int) -> bytes:
         """The pieces of one surface, as a probe."""
-        return self.numbers[self._ends[surface] : self._ends[surface + 1]]
+        return self.pieces[self._ends[surface] : self._ends[surface + 1]]
 
 
-def _kind_of(surface: Surface, piece: Piece) -> int:
-    if surface.sensor:
-        return PLAIN
-    if surface.surface_velocity != (0.0, 0.0):
-        return WATCHED
-    return PLAIN if piece.edges is None and surface.one_way is None else JUDGED
-
-
-def _record(index: int, mould: Mould, reach: float) -> list[float]:
-    surface, piece, points = mould.surface, mould.piece, mould.piece.points
-    rim = () if piece.edges is None else piece.edges + piece.neighbours
-    core = _thin_box(points[0], points[1], piece.radius * 1e-7) if len(points) == 2 and piece.radius else points
-    own = -1 if piece.edges is None else len(piece.edges)
-    numbers = [
-        0,
-        index,
-        surface.part,
-        surface.sensor,
-        surface.restitution,
-        piece.radius,
-        reach,
-        len(points),
-        own,
-        len(rim),
-    ]
-    # Pymunk multiplies two frictions, so their roots give the geometric mean.
-    numbers += (math.sqrt(surface.friction), mould.kind, len(core), *(surface.one_way or (0.0, 0.0)))
+def _record(index: int, piece: Piece, number: int, surface: Surface, reach: float) -> bytes:
+    points, rim = piece.points, () if piece.edges is None else piece.edges + piece.neighbours
+    xs, ys = zip(*points, strict=True)
+    x, y, inner = math.fsum(xs) / len(xs), math.fsum(ys) / len(ys), math.inf
+    numbers: list[float] = []
     for (ax, ay), (bx, by) in zip(points, points[1:] + points[:1], strict=True):
-        length = math.hypot(bx - ax, by - ay) or 1.0
-        numbers += (ax, ay, (by - ay) / length, (ax - bx) / length)
+        side = length(bx - ax, by - ay) or 1.0
+        nx, ny = (by - ay) / side, (ax - bx) / side
+        numbers += (ax, ay, nx, ny)
+        inner = min(inner, (ax - x) * nx + (ay - y) * ny)
     numbers += points[0]
     for ax, ay, bx, by in rim:
-        length = math.hypot(bx - ax, by - ay)
-        numbers += (ax, ay, (by - ay) / length, (ax - bx) / length, bx, by)
-    for corner in core:
-        numbers += corner
-    numbers[0] = len(numbers)
-    return numbers
+        side = length(bx - ax, by - ay)
+        numbers += (ax, ay, (by - ay) / side, (ax - bx) / side, bx, by)
+    row = _ROW.pack(
+        piece.radius, reach, x, y, piece.radius + (max(inner, 0.0) if len(points) > 2 else 0.0),
+        surface.friction, surface.restitution, *(surface.one_way or (0.0, 0.0)), *surface.surface_velocity,
+        index, surface.part, number, surface.sensor,
+        len(points), -1 if piece.edges is None else len(piece.edges), len(rim), _ROW.size + 8 * len(numbers),
+    )  # fmt: skip
+    return row + struct.pack(f"{len(numbers)}d", *numbers)
 
 
-def _thin_box(a: Point, b: Point, half_width: float) -> list[Point]:
-    """A capsule's core. Pymunk's rays miss the round ends of a thick segment, but not those of a rounded box."""
-    (ax, ay), (bx, by) = a, b
-    half_width = max(half_width, 1e-14 * max(abs(ax), abs(ay), abs(bx), abs(by)))
-    scale = half_width / math.hypot(bx - ax, by - ay)
-    x, y = (by - ay) * scale, (ax - bx) * scale
-    return [(ax + x, ay + y), (bx + x, by + y), (bx - x, by - y), (ax - x, ay - y)]
+NO_MODEL = Model(())
 
-
-POINT = memoryview(array("d", _record(0, Mould(Surface(Circle(1)), Piece(((0.0, 0.0),)), PLAIN, 0), 0.0)))
+POINT = _record(0, Piece(((0.0, 0.0),)), 0, Surface(Circle(1)), 0.0)
 """A probe with one corner and no radius."""

@@ -1,4 +1,4 @@
-"""The one sweep that serves shape casts, bullets and characters, and its standing counterpart."""
+"""The sweep that serves shape casts and characters, and its standing counterpart."""
 
 import math
 from collections.abc import Iterable
@@ -7,20 +7,19 @@ from typing import NamedTuple
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point
-from ecs_physics.engine import protocol
-from ecs_physics.engine.chipmunk import ALL_BITS
 from ecs_physics.engine.model import Model, Surface
-from ecs_physics.engine.one_way import faces
+from ecs_physics.engine.protocol import ShapeHitRecord
 from ecs_physics.engine.rigid import Rigid
+from ecs_physics.engine.space import Space
 
 RESTING = 0.01
 """Metres. An overlap of no more than this is a resting contact."""
 
-_probes: Memo[tuple[Geometry, memoryview, float]] = Memo(32)
+_probes: Memo[tuple[Geometry, bytes, float]] = Memo(32)
 """By identity, because to hash a geometry costs as much as to sweep it. Holding it keeps its id from being reused."""
 
 
-class Meeting(NamedTuple):
+class ShapeHit(NamedTuple):
     """A probe against one piece of a body."""
 
     id: int
@@ -42,12 +41,7 @@ class Meeting(NamedTuple):
 
     def surface_on(self, rigid: Rigid) -> Surface:
         """What was met, given the body that it belongs to."""
-        return rigid.model.moulds[self.piece].surface
-
-    def is_solid_side_of(self, rigid: Rigid) -> bool:
-        """False for the open sides of a one-way shape."""
-        surface = self.surface_on(rigid)
-        return surface.one_way is None or faces(surface.one_way, *rigid.rotation(), (self.nx, self.ny))
+        return rigid.model.surface_of[self.piece]
 
     @property
     def normal(self) -> Point:
@@ -55,36 +49,37 @@ class Meeting(NamedTuple):
         return self.nx, self.ny
 
 
-def named(found: Iterable[protocol.Meeting]) -> list[Meeting]:
-    """The kernel's tuples, nearest first, in an order that does not depend on pymunk's tree."""
-    meetings = [new(Meeting, each) for each in found]
-    if len(meetings) > 1:
-        meetings.sort(key=lambda each: (each.measure, -each.on_outline, each))
-    return meetings
+def near(
+    space: Space,
+    probe: bytes,
+    position: Point,
+    angle: float,
+    selection: tuple[int, int],
+    *,
+    reach: float = 0.0,
+    nearest_only: bool = False,
+) -> list[ShapeHit]:
+    """The pieces within reach of a standing probe, nearest first. `selection` is a mask and an ignored body's id."""
+    return named(space.kernel.near(probe, position, angle, reach, *selection, nearest_only, 0.0, 0.0))
 
 
-def probe_of(geometry: Geometry) -> memoryview:
+def named(found: Iterable[ShapeHitRecord]) -> list[ShapeHit]:
+    """The kernel's tuples, nearest first, in an order that does not depend on the broadphase."""
+    hits = [new(ShapeHit, each) for each in found]
+    if len(hits) > 1:
+        hits.sort(key=lambda each: (each.measure, -each.on_outline, each))
+    return hits
+
+
+def probe_of(geometry: Geometry) -> bytes:
     """A geometry's pieces, as the kernel takes them."""
     return measured_probe(geometry)[1]
 
 
-def measured_probe(geometry: Geometry) -> tuple[Geometry, memoryview, float]:
+def measured_probe(geometry: Geometry) -> tuple[Geometry, bytes, float]:
     """The geometry, its pieces, and its thickness, taken as that of a rod with the same area and spread."""
     if known := _probes.get(id(geometry)):
         return known
     length = math.sqrt(12 * geometry._spread().gyration)
     thickness = geometry.area / length if length else 0.0
-    return _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).numbers, thickness))
-
-
-def still_overlaps(owner: Rigid, part: int, other: Rigid) -> bool:
-    """Whether one part of a body overlaps a solid part of another."""
-    pose, kernel = (*owner.position(), owner.angle()), owner.space.kernel
-    return any(
-        meeting.id == other.id and not meeting.surface_on(other).sensor
-        for index, surface in enumerate(owner.model.surfaces)
-        if surface.part == part and surface.sensor
-        for meeting in named(
-            kernel.near(owner.model.numbers_of(index), *pose, 0.0, ALL_BITS, owner.id, False, 0.0, 0.0)
-        )
-    )
+    return _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).pieces, thickness))

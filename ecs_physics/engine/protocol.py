@@ -1,95 +1,80 @@
-"""What the compiled kernel and its portable twin both offer, and the records they exchange with Python."""
+"""What the compiled kernel and its portable twin both offer, and the records that they exchange with Python."""
 
-from collections.abc import Callable
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_physics.core.events import PairKey, Touch
+from ecs_physics.core.hits import RayHit
 from ecs_physics.core.vectors import Floats, Point
+from ecs_physics.engine.tables import Slots, Table
 
-# What `gather` and `scatter` move. A load is a force and a torque. A place is a position that, unlike a teleport,
-# keeps the pending push-out.
-POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY, LOAD, MASS, PLACE = range(7)
-WIDTHS = (2, 1, 2, 1, 3, 1, 2)
+TouchRecord: TypeAlias = tuple[PairKey, Touch, int, float]
+"""Two bodies in contact: their key, what their `began` said, the epoch of its layers, and its impulse."""
 
-# A shape's kind: the judge never sees its contacts, sees the new and the doubtful ones, or sees them at every step.
-PLAIN, JUDGED, WATCHED = range(3)
+StepLog: TypeAlias = tuple[list[TouchRecord], list[TouchRecord], list[int], list[int]]
+"""The touches that began and ended, the slots of the joints that broke, and the slots of the bodies that ran away."""
 
-# A contact's status, kept in its arbiter: reported as touching, passing through a one-way shape, or being restored.
-LOGGED, PASSING, UNSETTLED = 1, 2, 3
+ContactRecord: TypeAlias = tuple[int, int, int, float, float, float, float, float]
+"""The other body's id, the own part, the other part, the point, the normal towards the other, and the impulse."""
 
-SAVED_CONTACT = np.dtype(
-    [("pieces", "i8", 4), ("status", "i8"), ("hashes", "u8", 2), ("impulses", "f8", (2, 2)), ("normal", "f8", 2)]
-)
-"""`pieces` is a body id and a piece index, twice, the older body first."""
-
-Slots: TypeAlias = NDArray[np.int64]
-Records: TypeAlias = NDArray[Any]
-
-PairKey: TypeAlias = tuple[int, int, int]
-"""Two body ids and the sensor's part. For solids that is -1, and the older body is first; else the sensor's owner."""
-
-Touch: TypeAlias = tuple[int, int, int, int, float, float, float, float, float]
-"""Part of a, part of b, layer of a, layer of b, the point, the normal from a to b, and the speed of approach."""
-
-StepLog: TypeAlias = tuple[list[tuple[PairKey, Touch]], list[PairKey], list[int]]
-"""The pairs of pieces that began and ceased to touch, and the slots of bodies whose state ran away."""
-
-RayHit: TypeAlias = tuple[int, int, int, float, float, float, float, float, float]
-"""Body id, part, layer, the point, the normal, the distance and the fraction."""
-
-Meeting: TypeAlias = tuple[int, int, int, int, int, int, float, float, float, float, float, float]
-"""A probe against one piece. Its fields are named in `probe.py`."""
+ShapeHitRecord: TypeAlias = tuple[int, int, int, int, int, int, float, float, float, float, float, float]
+"""A probe against one piece. `probe.ShapeHit` names its fields."""
 
 HitArrays: TypeAlias = tuple[NDArray[np.bool_], Slots, Slots, Floats, Floats, Floats, Floats]
 
-Judge: TypeAlias = Callable[[int], bool]
-"""Given an arbiter's address, says whether its two pieces count as touching."""
-
 
 class Kernel(Protocol):
-    """The loops over one space. `mask` selects layers, and `ignored` is a body id or 0."""
+    """The loops over one world's tables. It owns the contacts and the touches, and must be told what Python changes.
 
-    def __init__(self, space: int, bounce_threshold: float, judge: Judge, /) -> None: ...
+    In a query, `mask` selects layers and `ignored` is a body's id or 0. Any method may raise `MemoryError`.
+    """
 
-    def close(self) -> None:
-        """Forget the space, which has been freed."""
+    def use_tables(self, world: Table, matrix: Table, bodies: Table, joints: Table, constraints: Table, /) -> None:
+        """Take the tables, anew each time that one grows."""
 
-    def use_table(self, rows: Records, /) -> None:
-        """Take the array of `table.py`, anew each time that it grows."""
+    def set_pieces(self, slot: int, entity: int, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
+        """Give a body a model's pieces, or none. Call it again when the body's id, layer or motion type changes.
 
-    def create_body(self, slot: int, entity: int, dynamics: tuple[Any, ...], start: tuple[Any, ...], /) -> int:
-        """Add a body to the space and to the table, from the two tuples in `rigid.py`, and return its address."""
-
-    def create_shapes(
-        self, slot: int, first_id: int, pieces: memoryview, starts: list[int], filters: list[tuple[int, int, int]], /
-    ) -> tuple[int, ...]:
-        """Add a shape for each piece that starts at one of `starts`, with its part's filter. Returns the addresses."""
-
-    def adopt(self, slot: int, /) -> None:
-        """Take up a change of a body's gravity scale or damping in the table."""
-
-    def tally(self, constraint: int, /) -> None:
-        """Keep a stamp, and the sum and count of a constraint's impulses under it, where its user data points."""
-
-    def step(self, dt: float, stamp: int, /) -> StepLog | None:
-        """Step the space. A body's pose is noted when it first moves under a stamp. None if nothing happened."""
-
-    def gather(self, field: int, slots: Slots, values: Floats, /) -> None:
-        """Read one field of many bodies."""
-
-    def scatter(self, field: int, slots: Slots, values: Floats, /) -> None:
-        """Write one field of many bodies."""
-
-    def save_contacts(self) -> bytes:
-        """Every contact with a status, as sorted rows of SAVED_CONTACT."""
-
-    def load_contacts(self, rows: Records, /) -> list[PairKey]:
-        """Let a fresh space find its contacts, in a step of no time, and give them their saved state.
-
-        Returns a key for each pair of pieces that was logged and was found again.
+        `sensor_layers` is empty, or has for each part the number of its own layer, or 0 for the body's.
         """
+
+    def disturb(self, slots: int | Slots, /) -> None:
+        """Take up a change of pose, mass, pieces or filter. It sets the rotation from the angle, and wakes."""
+
+    def reload(self, slots: int | Slots, /) -> None:
+        """Take up rows that were put back from a saved state. It changes no state."""
+
+    def wake(self, slots: int | Slots, /) -> None:
+        """Wake these bodies and all that sleep with them."""
+
+    def wake_neighbours(self, slots: int | Slots, /) -> None:
+        """Wake the sleepers that are next to these bodies or are jointed to them."""
+
+    def keep_apart(self, id_a: int, id_b: int, apart: bool, /) -> None:
+        """Turn one pair of bodies off, or on again. One of the two must then be disturbed."""
+
+    def joints_changed(self) -> None:
+        """Take up joints that have come or gone."""
+
+    def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
+        """Take one step. `passes` are touches that the caller has found for it. None if nothing happened."""
+
+    def find_contacts(self) -> None:
+        """Find the contacts of a state that has only its touches, and put to sleep what has long been at rest."""
+
+    def save(self) -> tuple[bytes, bytes, bytes]:
+        """The rows of the active contacts, the resting contacts and the touches."""
+
+    def load(self, contacts: bytes, resting: bytes, touches: bytes, /) -> None:
+        """Take what `save` gave."""
+
+    def contacts_of(self, slot: int, /) -> list[ContactRecord]:
+        """A body's solid contacts that are touching, one for each pair of pieces."""
+
+    def touches_of(self, slot: int, /) -> list[TouchRecord]:
+        """A body's touches with live bodies, in the order of their keys."""
 
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         """The nearest hit. False if a point is not a tuple of two plain numbers within the limit."""
@@ -104,20 +89,20 @@ class Kernel(Protocol):
         """Fill `hits`. False if an angle is not within the limit."""
 
     def near(
-        self, pieces: memoryview, x: float, y: float, angle: float, reach: float, mask: int, ignored: int,
+        self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,
         first_only: bool, margin: float, ahead: float, /,
-    ) -> list[Meeting]:  # fmt: skip
+    ) -> list[ShapeHitRecord]:  # fmt: skip
         """The pieces within `reach` of a probe, or only the nearest and its ties.
 
         Targets are taken where they will be in `ahead` seconds, and none moves further than `margin`.
         """
 
     def sweep(
-        self, pieces: memoryview, x: float, y: float, angle: float, dx: float, dy: float, mask: int, ignored: int,
-        first_only: bool, resting: float, skin: float, margin: float, ahead: float, during: float, /,
-    ) -> list[Meeting]:  # fmt: skip
+        self, pieces: bytes, position: Point, angle: float, move: Point, mask: int, ignored: int,
+        first_only: bool, resting: float, skin: float, margin: float, ahead: float, /,
+    ) -> list[ShapeHitRecord]:  # fmt: skip
         """The pieces that a probe, grown by `skin`, heads into on its way, or only the first and its ties.
 
         An overlap at the start of up to `resting` is a resting contact. With `first_only` a deeper one is a hit.
-        `margin` and `ahead` are as for `near`, and targets move on for `during` seconds as the probe does.
+        `margin` and `ahead` are as for `near`.
         """

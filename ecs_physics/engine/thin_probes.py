@@ -1,6 +1,6 @@
 """Keeps a thin geometry, such as a `Segment`, from hiding in a seam.
 
-The kernel judges each convex piece alone. What lies along a seam only rests on the pieces to either side, though it is
+The kernel tests each convex piece alone. What lies along a seam only rests on the pieces to either side, though it is
 deep in the solid. Rays know seams, so they scout along it, and a find counts if it has solid on both sides.
 """
 
@@ -8,11 +8,12 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ecs_physics.core import elementary
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.model import POINT
-from ecs_physics.engine.probe import Meeting, named, probe_of
-from ecs_physics.engine.protocol import Kernel
+from ecs_physics.engine.probe import ShapeHit, named, near, probe_of
+from ecs_physics.engine.space import Space
 
 _OCTAGON = [(x, y) for far in (1, -1) for near in (0.41, -0.41) for x, y in ((far, near), (near, far))]
 """Around the unit circle, with no corner on an axis or a diagonal, where outlines like to run."""
@@ -21,7 +22,7 @@ _OCTAGON = [(x, y) for far in (1, -1) for near in (0.41, -0.41) for x, y in ((fa
 class ThinProbe(NamedTuple):
     """A geometry in its place, thin enough to rest on two pieces from both sides at once."""
 
-    kernel: Kernel
+    space: Space
     geometry: Geometry
     position: Point
     angle: float
@@ -29,22 +30,22 @@ class ThinProbe(NamedTuple):
     """The mask and the ignored body."""
     resting: float
 
-    def entered(self) -> list[Meeting]:
+    def entered(self) -> list[ShapeHit]:
         """Where the links of a line are in a solid."""
-        found: list[Meeting] = []
+        found: list[ShapeHit] = []
         for piece in self.geometry._pieces():
             start, end = map(self._placed, piece.points)
             move = end[0] - start[0], end[1] - start[1]
-            if length := math.hypot(*move):
+            if length := elementary.length(*move):
                 found += self._scout(start, move, 1 - self._hair(start, move) / length, 0.0)
         return found
 
-    def first_meetings(self, move: Point, swept: list[Meeting]) -> list[Meeting]:
+    def first_hits(self, move: Point, swept: list[ShapeHit]) -> list[ShapeHit]:
         """The first hit of a cast and its ties, given what the sweep has found."""
         touched = self._near(probe_of(self.geometry), self.position, self.angle)
         if buried := [each._replace(measure=0.0, gap=-math.inf) for each in touched if self._is_buried(each)]:
             return buried + [each for each in swept if not each.measure]
-        if not (length := math.hypot(*move)):
+        if not (length := elementary.length(*move)):
             return swept
         left, hair = (-move[1] / length, move[0] / length), self._hair(self.position, move)
         # The scouts keep out of a floor that it rests in, or they would pass under a wall that stands on that.
@@ -59,30 +60,30 @@ class ThinProbe(NamedTuple):
         )
         return [each for each in scouted if (each.measure - scouted[0].measure) * length <= 1e-3 * hair] or swept
 
-    def _is_buried(self, meeting: Meeting) -> bool:
+    def _is_buried(self, hit: ShapeHit) -> bool:
         """Whether it is deeper in the solid than a resting contact, whichever way the surface leans."""
-        around = ((meeting.x + x * self.resting, meeting.y + y * self.resting) for x, y in _OCTAGON)
-        return self._has_all(meeting.id, around)
+        around = ((hit.x + x * self.resting, hit.y + y * self.resting) for x, y in _OCTAGON)
+        return self._has_all(hit.id, around)
 
-    def _scout(self, start: Point, move: Point, before: float, lift: float) -> Iterator[Meeting]:
+    def _scout(self, start: Point, move: Point, before: float, lift: float) -> Iterator[ShapeHit]:
         """Where a ray goes into a solid that lies on both sides of it, and also where it would be without `lift`."""
-        length, hair = math.hypot(*move), self._hair(start, move)
+        length, hair = elementary.length(*move), self._hair(start, move)
         around = [rotated((100 * hair, side), move[0] / length, move[1] / length) for side in (hair, -hair, -lift)]
         end = start[0] + move[0], start[1] + move[1]
-        for body_id, part, layer, x, y, nx, ny, _, share in self.kernel.raycast_all(start, end, *self.selection):
+        for body_id, part, layer, x, y, nx, ny, _, share in self.space.kernel.raycast_all(start, end, *self.selection):
             if share < before and self._has_all(body_id, ((x + dx, y + dy) for dx, dy in around)):
-                yield Meeting(body_id, part, layer, 0, 0, 1, share, 0.0, x, y, nx, ny)
+                yield ShapeHit(body_id, part, layer, 0, 0, 1, share, 0.0, x, y, nx, ny)
 
     def _hair(self, start: Point, move: Point) -> float:
         """Far below what matters, and far above rounding."""
-        return 1e-4 * self.resting + 1e-11 * (max(map(abs, start)) + math.hypot(*move))
+        return 1e-4 * self.resting + 1e-11 * (max(map(abs, start)) + elementary.length(*move))
 
     def _placed(self, point: Point) -> Point:
-        x, y = rotated(point, math.cos(self.angle), math.sin(self.angle))
+        x, y = rotated(point, *elementary.cos_sin(self.angle))
         return self.position[0] + x, self.position[1] + y
 
     def _has_all(self, body_id: int, points: Iterable[Point]) -> bool:
         return all(any(each.id == body_id for each in self._near(POINT, point, 0.0)) for point in points)
 
-    def _near(self, probe: memoryview, at: Point, angle: float) -> list[Meeting]:
-        return named(self.kernel.near(probe, *at, angle, 0.0, *self.selection, False, 0.0, 0.0))
+    def _near(self, probe: bytes, at: Point, angle: float) -> list[ShapeHit]:
+        return near(self.space, probe, at, angle, self.selection)

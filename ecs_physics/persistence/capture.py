@@ -9,12 +9,13 @@ import numpy as np
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import Character
 from ecs_physics.components.joints import Joint
-from ecs_physics.components.joints.joint import Frame
 from ecs_physics.core.events import Contact, Events
 from ecs_physics.core.layers import ByNumber
 from ecs_physics.core.memo import new
-from ecs_physics.engine.protocol import ANGLE, ANGULAR_VELOCITY, POSITION, VELOCITY
+from ecs_physics.engine import state as engine_state
+from ecs_physics.engine.joints import Frame
 from ecs_physics.engine.state import SpaceState
+from ecs_physics.engine.tables import column
 from ecs_physics.persistence.records import (
     BodyRecord,
     CharacterRecord,
@@ -24,7 +25,6 @@ from ecs_physics.persistence.records import (
     JointRecord,
     WorldState,
 )
-from ecs_physics.systems import rebuild
 from ecs_physics.systems.simulation import Simulation
 
 
@@ -34,7 +34,10 @@ def capture(simulation: Simulation) -> tuple[WorldState, dict[int, Character], o
     bodies, joints = list(registry.bodies.values()), list(simulation.joints.alive)
     characters = [(body._id, body._character) for body in bodies if body._character]
     noted = _Noted()
-    contacts = noted.contacts(list(tracker.open.values()))
+    noted.departed.update(tracker.departed.values())
+    epochs = {epoch: noted.number_of(table) for epoch, table in registry.layers.epochs.items()}
+    slots = (np.array([each._slot for each in handles], np.int64) for handles in (bodies, joints))
+    id_at = registry.space.bodies["id"]
     latest, undelivered = noted.events(stepper.latest), noted.events(stepper.undelivered)
     departed = sorted(noted.departed, key=lambda body: body._id)
     state = WorldState(
@@ -51,15 +54,14 @@ def capture(simulation: Simulation) -> tuple[WorldState, dict[int, Character], o
         ],
         joints=[_joint_record(joint) for joint in joints],
         apart=sorted(simulation.collisions._apart),
-        contacts=contacts,
-        waiting=sorted(tracker.waiting),
-        reported=list(tracker.reported.items()),
+        reported=[each for each in tracker.reported.items() if all(map(registry.bodies.__contains__, each[0][:2]))],
         layer_tables=[[layer._key for layer in table if layer] for table in noted.tables],
+        epochs=epochs,
         latest=latest,
         undelivered=undelivered,
-        banked_ids=[registry.space.rigids[slot].id for slot in simulation.forces.slots.tolist()],
+        banked_ids=id_at[simulation.forces.slots].tolist(),
         banked=simulation.forces.banked.copy(),
-        space=_with_held_loads(simulation, rebuild.capture(simulation)),
+        space=_with_held_loads(simulation, engine_state.capture(registry.space, *slots)),
     )
     return state, dict(characters), [bodies, departed, joints, registry.layers.by_number, noted.tables]
 
@@ -69,7 +71,7 @@ def state_hash(simulation: Simulation) -> str:
     bodies, space = simulation.registry.bodies.values(), simulation.registry.space
     slots = np.array([body._slot for body in bodies], np.int64)
     digest = hashlib.blake2b(digest_size=16)
-    for field in (POSITION, ANGLE, VELOCITY, ANGULAR_VELOCITY):
+    for field in ("position", "angle", "velocity", "spin"):
         digest.update((space.read(field, slots) + 0.0).tobytes())  # Adding zero turns -0.0 into 0.0.
     for body_id in sorted(simulation.characters.ids):
         if character := simulation.registry.bodies[body_id]._character:
@@ -83,8 +85,8 @@ def _with_held_loads(simulation: Simulation, state: SpaceState) -> SpaceState:
     if loads.any():
         row_of = {body._slot: row for row, body in enumerate(simulation.registry.bodies.values())}
         rows = [row_of[slot] for slot in slots.tolist()]
-        for name, column in zip(("fx", "fy", "torque"), loads.T, strict=True):
-            state.bodies[name][rows] += column
+        column(state.bodies, "force")[rows] += loads[:, :2]
+        state.bodies["torque"][rows] += loads[:, 2]
     return state
 
 
@@ -94,8 +96,7 @@ def _body_record(body: Body) -> BodyRecord:
 
 def _joint_record(joint: Joint) -> JointRecord:
     ends = joint._a._id, joint._b._id if joint._b else 0
-    frame, impulses = cast(Frame, joint._frame), joint._link.impulses() if joint._link else ()
-    return JointRecord(type(joint), joint._slot, joint._generation, *ends, joint._arguments, frame, impulses)
+    return JointRecord(type(joint), joint._slot, joint._generation, *ends, joint._arguments, cast(Frame, joint._frame))
 
 
 class _Noted:
@@ -106,15 +107,18 @@ class _Noted:
         self.tables: list[ByNumber] = []
         self._numbers: dict[int, int] = {}
 
+    def number_of(self, table: ByNumber) -> int:
+        if id(table) not in self._numbers:
+            self._numbers[id(table)] = len(self.tables)
+            self.tables.append(table)
+        return self._numbers[id(table)]
+
     def contacts(self, contacts: list[Contact]) -> list[ContactRecord]:
-        numbers = self._numbers
-        for contact in contacts:
-            if contact.a._rigid is None or contact.b._rigid is None:
-                self.departed.update(body for body in (contact.a, contact.b) if not body.alive)
-            if id(contact._layers) not in numbers:
-                numbers[id(contact._layers)] = len(self.tables)
-                self.tables.append(contact._layers)
-        return [new(ContactRecord, (each._key, each._touch, numbers[id(each._layers)], each.step)) for each in contacts]
+        self.departed.update(body for each in contacts for body in (each.a, each.b) if body._rigid is None)
+        return [
+            new(ContactRecord, (each._key, each._touch, self.number_of(each._layers), each.step, each.impulse))
+            for each in contacts
+        ]
 
     def events(self, events: Events) -> EventsRecord:
         self.departed.update(body for joint in events.broken for body in (joint.a, joint.b) if body and not body.alive)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 from ecs_physics.components.body_options import BodyOptions
 from ecs_physics.components.character import CharacterOptions, Intent, Stance
 from ecs_physics.components.joints import Joint
-from ecs_physics.components.joints.joint import Frame
 from ecs_physics.components.shape import Shape
+from ecs_physics.core.events import PairKey, Touch
 from ecs_physics.core.layers import LayerKey
 from ecs_physics.core.settings import Settings
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine.protocol import PairKey, Touch
+from ecs_physics.engine.joints import Frame
 from ecs_physics.engine.state import SpaceState
 
 
@@ -45,7 +45,6 @@ class JointRecord(NamedTuple):
     b: int
     arguments: dict[str, Any]
     frame: Frame
-    impulses: tuple[float, ...]
 
 
 class ContactRecord(NamedTuple):
@@ -55,6 +54,7 @@ class ContactRecord(NamedTuple):
     touch: Touch
     layers: int
     step: int
+    impulse: float
 
 
 class EventsRecord(NamedTuple):
@@ -73,8 +73,6 @@ class Clock(NamedTuple):
     step_count: int
     alpha: float
     paused: bool
-    last_dt: float
-    last_substeps: int
 
 
 class WorldState(NamedTuple):
@@ -92,11 +90,11 @@ class WorldState(NamedTuple):
     characters: list[CharacterRecord]
     joints: list[JointRecord]
     apart: list[tuple[int, int]]
-    contacts: list[ContactRecord]
-    waiting: list[PairKey]
     reported: list[tuple[PairKey, list[Touch]]]
     layer_tables: list[list[LayerKey]]
-    """The layers as they were when each contact began."""
+    """The layers as they were when each event's contact began."""
+    epochs: dict[int, int]
+    """For each past epoch of the layers that a touch is from, its index in `layer_tables`."""
     latest: EventsRecord
     undelivered: EventsRecord
     banked_ids: list[int]

@@ -17,8 +17,9 @@ from ecs_physics.components.shape import Shape
 from ecs_physics.core.events import Contact, Events
 from ecs_physics.core.interrupts import uninterrupted
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey
+from ecs_physics.engine import state as engine_state
+from ecs_physics.engine.rigid import Kinematics
 from ecs_physics.persistence.records import BodyRecord, ContactRecord, EventsRecord, JointRecord, WorldState
-from ecs_physics.systems import rebuild
 from ecs_physics.systems.context import holds
 from ecs_physics.systems.lifecycle import put_component
 from ecs_physics.systems.simulation import Simulation
@@ -47,6 +48,7 @@ class _Restore:
             simulation.joints.delist(joint)
         self._bury_strangers()
         registry.space.renew(state.settings, state.gravity)
+        registry.space.matrix[:] = state.matrix
         registry.layers.reset(state.layers)
         simulation.collisions._matrix.rows = list(state.matrix)
         for name, value in state.clock._asdict().items():
@@ -55,10 +57,21 @@ class _Restore:
         self._restore_characters(characters)
         joints = self._restore_joints(old_joints)
         self._restore_events()
-        rebuild.refill(
-            simulation, state.space, zip(joints, (each.impulses for each in state.joints), strict=True), state.apart
-        )
+        self._fill_space(joints)
         self._restore_forces()
+
+    def _fill_space(self, joints: list[Joint]) -> None:
+        simulation, state, bodies = self._simulation, self._state, list(self._registry.bodies.values())
+        for body in bodies:
+            simulation.lifecycle.embody(body, Kinematics((0.0, 0.0), 0.0, (0.0, 0.0), 0.0))
+        simulation.collisions._forget_all()
+        for pair in state.apart:
+            simulation.collisions._keep_apart(*pair)
+        for joint in joints:
+            simulation.joints.enlist(joint)
+        slots = [np.array([each._slot for each in handles], np.int64) for handles in (bodies, joints)]
+        engine_state.load(self._registry.space, slots[0], slots[1], state.space)
+        self._registry.space.blend = state.clock.step_count, state.clock.alpha
 
     def _bury_strangers(self) -> None:
         wanted = {record[:4] for record in self._state.bodies}
@@ -69,7 +82,7 @@ class _Restore:
     def _restore_bodies(self) -> None:
         registry, state = self._registry, self._state
         survivors = registry.bodies.copy()
-        for listing in (registry.bodies, registry.names, self._simulation.bullets.ids):
+        for listing in (registry.bodies, registry.names):
             listing.clear()
         for record in state.bodies:
             body = survivors.get(record.id) or self._revived(record)
@@ -159,9 +172,10 @@ class _Restore:
     def _restore_events(self) -> None:
         state, stepper, tracker = self._state, self._simulation.stepper, self._simulation.collisions._tracker
         self._tables = [self._table(keys) for keys in state.layer_tables]
-        tracker.open.clear()
-        tracker.open.update({contact._key: contact for contact in self._contacts(state.contacts)})
-        tracker.waiting, tracker.reported = set(state.waiting), dict(state.reported)
+        self._registry.layers.epochs = {epoch: self._tables[index] for epoch, index in state.epochs.items()}
+        self._registry.layers.epoch = int(state.space.world["layer_epoch"][0])
+        tracker.reported, tracker.last_stepped_id = dict(state.reported), state.last_id
+        tracker.departed = {record.id: self._bodies[record.id] for record in state.departed}
         stepper.events = Events([], [], [])
         stepper.latest, stepper.undelivered = self._events(state.latest), self._events(state.undelivered)
 
@@ -174,8 +188,8 @@ class _Restore:
     def _contacts(self, records: list[ContactRecord]) -> list[Contact]:
         bodies, tables = self._bodies, self._tables
         return [
-            Contact(bodies[key[0]], bodies[key[1]], key, touch, tables[table], step)
-            for key, touch, table, step in records
+            Contact(bodies[key[0]], bodies[key[1]], key, touch, tables[table], step, impulse)
+            for key, touch, table, step, impulse in records
         ]
 
     def _events(self, record: EventsRecord) -> Events:
@@ -183,7 +197,7 @@ class _Restore:
 
     def _restore_forces(self) -> None:
         state, forces, motion = self._state, self._simulation.forces, self._state.space.bodies
-        loaded = (motion["fx"] != 0) | (motion["fy"] != 0) | (motion["torque"] != 0)
+        loaded = (motion["force"] != 0) | (motion["torque"] != 0)
         forces.pushed = {state.bodies[index].slot for index in np.flatnonzero(loaded).tolist()}
         slots = np.array([self._bodies[body_id]._slot for body_id in state.banked_ids], np.int64)
         order = slots.argsort()

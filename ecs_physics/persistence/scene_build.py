@@ -9,12 +9,12 @@ from msgspec.structs import asdict
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import Character, Intent
 from ecs_physics.components.joints import JOINT_TYPES, Drag, Joint
-from ecs_physics.components.joints.joint import Frame
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks, geometry
 from ecs_physics.core.vectors import unit
+from ecs_physics.engine.joints import Frame
 from ecs_physics.persistence import scene_types as types
 from ecs_physics.persistence.scene_faults import Fault, Within, quoted
 from ecs_physics.persistence.scene_names import Names, SceneLayers

@@ -34,7 +34,7 @@ class Snapshot:
         return self._state.clock.step_count
 
     def to_bytes(self) -> bytes:
-        """For `from_bytes` in the same release, in any process. To keep a world for longer, use `World.save`."""
+        """Return bytes that `from_bytes` reads in any process, in this release and in every later one."""
         from ecs_physics.persistence.wire import encode
 
         return encode(self._state)

@@ -14,8 +14,10 @@ from ecs_physics.components.joints.arguments import checked_arguments
 from ecs_physics.components.shape import Shape
 from ecs_physics.core import checks
 from ecs_physics.core.layers import EVERY_LAYER, LAYER_COUNT, LayerKey
-from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP, checked_settings
-from ecs_physics.engine.protocol import LOGGED, PASSING
+from ecs_physics.core.motion import Motion
+from ecs_physics.core.settings import LONGEST_STEP, checked_settings
+from ecs_physics.engine.layout import INDEX_BITS, NO_BODY
+from ecs_physics.engine.tables import Table, column
 from ecs_physics.persistence.records import ContactRecord, JointRecord, WorldState
 from ecs_physics.systems.parts import check_walkable
 
@@ -31,7 +33,7 @@ def checked_joint(record: JointRecord) -> JointRecord:
     constructor: Any = record.kind
     made = constructor(*ends[: 1 if later else 2], **arguments)
     _require(_within(record.frame) and math.isclose(math.hypot(*record.frame.axis), 1), "a joint's rest state")
-    _require(all(map(math.isfinite, record.impulses)) and record.frame.length >= 0, "a joint's impulse")
+    _require(record.frame.length >= 0, "a joint's length")
     _require(0 <= record.slot < MOST_SLOTS and record.generation > 0 and record.a != record.b, "a joint's slot")
     return record._replace(arguments=made._arguments | checked_arguments(later))
 
@@ -43,13 +45,11 @@ def checked_state(state: WorldState) -> WorldState:
     clock = state.clock
     _require(0 <= clock.alpha < 1 and 0 <= clock.time <= checks.FINITE and 0 <= clock.step_count < 1 << 62, "the clock")
     _require(abs(clock.time_error) < 1, "the clock")
-    _require(clock.last_dt == 0 or SHORTEST_STEP <= clock.last_dt <= LONGEST_STEP, "the last step's length")
-    _require(state.space.last_dt == 0 or SHORTEST_STEP / 1e3 <= state.space.last_dt <= LONGEST_STEP, "the last substep")
-    checks.whole("substeps", clock.last_substeps, 1, 1_000)
     _check_layers(state)
     _check_bodies(state)
     _check_references(state)
     _check_motion(state)
+    _check_contacts(state)
     return state
 
 
@@ -114,32 +114,70 @@ def _check_references(state: WorldState) -> None:
     _require(all(joint.a in alive and (not joint.b or joint.b in alive) for joint in state.joints), "a joint's bodies")
     _require(all(a < b and a in alive and b in alive for a, b in state.apart), "the pairs kept apart")
     _require(_distinct(state.banked_ids) and all(each in alive for each in state.banked_ids), "the pending forces")
-    contacts, broken = list(state.contacts), []
+    contacts, broken = [], []
     for events in (state.latest, state.undelivered):
         contacts += events.began + events.ended
         broken += events.broken
     _require(all(joint.a in known and (not joint.b or joint.b in known) for joint in broken), "a broken joint")
     _require({joint[:3] for joint in broken}.isdisjoint(joint[:3] for joint in state.joints), "a broken joint")
-    contacts += [ContactRecord(key, touch, 0, 0) for key, touches in state.reported for touch in touches]
-    for (a, b, _), touch, table, _ in contacts:
-        _require(a != b and a in known and b in known and 0 <= table < len(state.layer_tables), "a contact's bodies")
+    _require(state.layer_tables or not contacts, "the layers of the events")
+    contacts += [ContactRecord(key, touch, 0, 0, 0.0) for key, touches in state.reported for touch in touches]
+    _require(all(0 <= table < len(state.layer_tables) for table in state.epochs.values()), "an epoch of the layers")
+    for (a, b, _), touch, table, *_ in contacts:
+        _require(
+            a != b and a in known and b in known and 0 <= table < max(len(state.layer_tables), 1), "a contact's bodies"
+        )
         _require(
             1 <= touch[2] <= LAYER_COUNT and 1 <= touch[3] <= LAYER_COUNT and math.isfinite(sum(touch)), "a contact"
         )
 
 
+def _is_bounded(table: Table, *left_out: str, limit: float = checks.FINITE) -> bool:
+    names = [name for name in table.dtype.names or () if table.dtype[name].kind in "fc" and name not in left_out]
+    return all((np.abs(column(table, name)) <= limit).all() for name in names)
+
+
+def _is_unit(table: Table, name: str) -> bool:
+    return bool((np.abs(np.abs(table[name]) - 1) < 1e-6).all())
+
+
+def _is_between(numbers: Table, low: int, high: int) -> bool:
+    return bool(((numbers >= low) & (numbers <= high)).all())
+
+
 def _check_motion(state: WorldState) -> None:
-    bodies, poses, contacts, _ = state.space
-    _require(
-        len(bodies) == len(poses) == len(state.bodies) and len(state.banked) == len(state.banked_ids), "the motion"
-    )
+    (world,), bodies, joints, constraints, *_ = state.space
+    _require(world["tick"] == state.clock.step_count and 0 <= world["layer_epoch"] < 1 << 31, "the clock")
+    _require(0 <= world["last_substep"] <= LONGEST_STEP and len(state.banked) == len(state.banked_ids), "the motion")
     # Forces may be as large as they like: the next step reports a body that they make run away.
-    bounded = [bodies[name] for name in bodies.dtype.names or () if name not in ("fx", "fy", "torque")]
-    bounded += [poses[name] for name in ("origin", "previous_x", "previous_y", "previous_angle")]
-    _require(all((np.abs(column) <= LARGEST * LONGEST_STEP).all() for column in bounded), "a body's motion")
-    _require(
-        np.isin(poses["sleeping"], (0, 1)).all() and np.isin(contacts["status"], (LOGGED, PASSING)).all(), "a flag"
-    )
-    _require(np.isfinite(contacts["impulses"]).all() and (np.abs(contacts["normal"]) <= 2).all(), "a contact's impulse")
-    pieces = list(map(tuple, contacts["pieces"].tolist()))
-    _require(pieces == sorted(set(pieces)), "the contacts' order")
+    unbounded = "force", "torque", "stiffening", "last_stiffening"
+    _require(_is_bounded(bodies, *unbounded, limit=LARGEST * LONGEST_STEP), "a body's motion")
+    _require(_is_unit(bodies, "rotation") and _is_between(bodies["lag"], 0, 1), "a body's motion")
+    _require(_is_bounded(bodies, "force", "torque") and _is_bounded(joints) and _is_bounded(constraints), "an impulse")
+    for table in (bodies, constraints):
+        _require((table["stiffening"] >= 0).all() and (table["last_stiffening"] >= 0).all(), "a stiffening")
+    static = np.array([body.options.motion == Motion.STATIC for body in state.bodies], np.bool_)
+    upright = np.array([body.options.fixed_rotation for body in state.bodies], np.bool_)
+    _require(not bodies["velocity"][static].any() and not bodies["spin"][static | upright].any(), "a body's speed")
+    asleep = bodies["next_sleeper"] != NO_BODY
+    sleepers = [body for body, sleeps in zip(state.bodies, asleep.tolist(), strict=True) if sleeps]
+    _require(all(state.settings.sleep and body.options.motion == Motion.DYNAMIC for body in sleepers), "a sleeper")
+    _require(sorted(bodies["next_sleeper"][asleep].tolist()) == sorted(body.slot for body in sleepers), "the sleepers")
+
+
+def _check_contacts(state: WorldState) -> None:
+    *_, active, resting, touches, _ = state.space
+    for rows in (active, resting, touches):
+        slots = np.concatenate([rows["a"], rows["b"]])
+        _require(_is_between(slots, 0, min(state.last_id, MOST_SLOTS) - 1) and (rows["a"] != rows["b"]).all(), "a slot")
+        _require(_is_bounded(rows) and (rows["part_a"] >= 0).all() and (rows["part_b"] >= 0).all(), "a contact")
+    for contacts in (active, resting):
+        keys = contacts[["key_b", "key_a"]].tolist()
+        _require(keys == sorted(set(keys)) and _is_unit(contacts, "normal"), "the contacts")
+        _require(_is_between(contacts["key_a"] >> INDEX_BITS, 1, state.last_id), "a contact's bodies")
+        _require(_is_between(contacts["key_b"] >> INDEX_BITS, 1, state.last_id), "a contact's bodies")
+        _require(all((contacts[name] >= 0).all() for name in ("friction", "restitution", "features")), "a contact")
+    keys, known = touches[["id_a", "id_b", "sensor_part"]].tolist(), {body.id for body in state.bodies + state.departed}
+    _require(keys == sorted(set(keys)) and all(a != b and a in known and b in known for a, b, _ in keys), "the touches")
+    _require(all(_is_between(touches[name], 1, LAYER_COUNT) for name in ("layer_a", "layer_b")), "a touch's layers")
+    _require(_is_between(touches["count"], 0, 1 << 30) and _is_between(touches["absence"], 0, 1), "a touch's count")

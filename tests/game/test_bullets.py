@@ -195,7 +195,8 @@ def test_it_wakes_a_sleeping_target():
 def test_a_target_that_flees_through_a_wall_does_not_take_it_along():
     world = space()
     put(world, WALLS["segment"], (5, 0))
-    world.spawn(Body(position=(1, 0), velocity=(500, 0)), Shape(Box(0.1, 1)))
+    target = world.spawn(Body(position=(1, 0), velocity=(500, 0)), Shape(Box(0.1, 1)))
+    world.set_body_collision(target, world.bodies[0], False)
     shot = fire(world, (900, 0))
     run(world, 3)
     assert shot.position.x == approx(4.95, abs=0.003)
@@ -301,7 +302,7 @@ def test_it_is_drawn_between_its_start_and_the_wall():
 def test_the_flag_and_the_shape_may_change_in_flight():
     world = space()
     for x in (5, 15):
-        put(world, WALLS["box"], (x, 0))
+        world.spawn(Body(position=(x, 0), mass=1e9), Shape(WALLS["box"]))
     shot = fire(world, (600, 0), position=(-10, 0))
     world.step()
     shot.bullet = False

@@ -31,7 +31,10 @@ def pair_of(contact):
 
 
 class Driver:
-    def __init__(self, settings):
+    """One that `rewinds` restores the world to its present state before every move, which must change nothing."""
+
+    def __init__(self, settings, rewinds=False):
+        self.rewinds = rewinds
         self.world = world = World(**settings)
         for name in "abc":
             world.create_layer(name)
@@ -40,6 +43,8 @@ class Driver:
 
     def play(self, move, *arguments):
         """A refused move must change nothing."""
+        if self.rewinds:
+            self.world.restore(self.world.snapshot())
         before = self.world.snapshot().to_bytes()
         try:
             result = getattr(self, move)(*arguments)
@@ -148,9 +153,10 @@ class Driver:
             assert (pair_of(contact) in self.open) == ends
             self.open ^= {pair_of(contact)}
             assert np.isfinite([*contact.point, *contact.normal, contact.speed]).all()
+            assert np.isfinite([*contact.velocity_a, *contact.velocity_b]).all() and 0 <= contact.impulse < np.inf
         if not elapsed:
             self.check_contacts()
-        return digest(events)
+        return digest(events), [(each.impulse, each.velocity_a, each.velocity_b) for each in events.began]
 
     def take_snapshot(self):
         self.snapshots.append((self.world.snapshot(), set(self.open), {each for each in self.handles if each.alive}))

@@ -35,8 +35,8 @@ properties = st.one_of(
     st.tuples(st.just("motion"), motions),
     st.tuples(st.just("position"), places),
     st.tuples(st.just("angle"), angles),
-    st.tuples(st.just("velocity"), points(8) | points(200)),
-    st.tuples(st.just("angular_velocity"), numbers(9)),
+    st.tuples(st.just("velocity"), points(8) | points(200) | points(700)),
+    st.tuples(st.just("angular_velocity"), numbers(9) | numbers(300)),
     st.tuples(st.just("mass"), st.sampled_from([None, 0.01, 100])),
     st.tuples(st.sampled_from(["fixed_rotation", "bullet"]), st.booleans()),
     st.tuples(st.sampled_from(["gravity_scale", "linear_damping", "angular_damping"]), st.sampled_from([0, 1, 3])),
@@ -48,5 +48,7 @@ worlds = st.fixed_dictionaries(
         "gravity": st.sampled_from([(0, -9.81), (0, 0), (3, 4)]),
         "sleep": st.booleans(),
         "substeps": st.sampled_from([None, 2]),
+        "iterations": st.sampled_from([10, 10, 1, 25]),
+        "simd": st.booleans(),
     }
 )

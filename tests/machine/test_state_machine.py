@@ -1,4 +1,6 @@
-"""Random use of the whole API, mixed with plain esper calls, on the kernel and on its twin side by side.
+"""Random use of the whole API, mixed with plain esper calls, on two worlds side by side.
+
+The second world runs on the kernel's twin, or else is restored before every move. Either way the two must agree.
 
 A quick seeded run is part of the suite. `make soak` runs this file, unseeded, for as many minutes as it is given.
 """
@@ -45,17 +47,18 @@ MOVES = {
 class Machine(RuleBasedStateMachine):
     drivers = ()
 
+    def rival(self, world):
+        raise NotImplementedError
+
     @initialize(world=given.worlds, bodies=st.lists(SPAWN, min_size=3, max_size=8))
     def start(self, world, bodies):
-        with portable():
-            twin = Driver(world)
-        self.drivers = Driver(world), twin
+        self.drivers = Driver(world), self.rival(world)
         for arguments in bodies:
             self.play("spawn", arguments)
 
     def play(self, move, arguments):
-        ours, twins = (driver.play(move, *arguments) for driver in self.drivers)
-        assert ours == twins
+        ours, theirs = (driver.play(move, *arguments) for driver in self.drivers)
+        assert ours == theirs
 
     @rule(start=given.places, end=given.points(6), mask=st.sampled_from([0, 1, 6]), ignore=given.picks)
     def query(self, start, end, mask, ignore):
@@ -86,6 +89,20 @@ def as_rule(move):
 for name in MOVES:
     setattr(Machine, name, as_rule(name))
 
+
+class AgainstTheTwin(Machine):
+    def rival(self, world):
+        with portable():
+            return Driver(world)
+
+
+class AgainstRestores(Machine):
+    def rival(self, world):
+        return Driver(world, rewinds=True)
+
+
+MACHINES = [AgainstTheTwin, AgainstRestores]
+
 QUICK = settings(
     max_examples=25,
     stateful_step_count=30,
@@ -97,13 +114,15 @@ QUICK = settings(
 
 
 @pytest.mark.once
-def test_random_use_keeps_every_invariant():
-    run_state_machine_as_test(Machine, settings=QUICK)
+@pytest.mark.parametrize("machine", MACHINES)
+def test_random_use_keeps_every_invariant(machine):
+    run_state_machine_as_test(machine, settings=QUICK)
 
 
 if __name__ == "__main__":
     deadline, rounds = time.monotonic() + 60 * float(sys.argv[1]), 0
     while time.monotonic() < deadline:
-        run_state_machine_as_test(Machine, settings=settings(QUICK, derandomize=False, stateful_step_count=80))
+        machine = MACHINES[rounds % len(MACHINES)]
+        run_state_machine_as_test(machine, settings=settings(QUICK, derandomize=False, stateful_step_count=80))
         rounds += 1
     print(f"{rounds * QUICK.max_examples} random programs kept every invariant")

@@ -12,8 +12,8 @@ from pytest import approx
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, World
-from ecs_physics.engine.rigid import Rigid
 from ecs_physics.systems import live_contacts
+from ecs_physics.systems.lifecycle import Lifecycle
 
 
 def after_each_call(owner, name, mishap):
@@ -27,7 +27,10 @@ def test_ctrl_c_waits_until_the_engine_is_whole_again(call):
     snapshot = world.snapshot()
     arguments = [snapshot] * (call == "restore")
     getattr(plain, call)(*arguments)
-    with after_each_call(Rigid, "free", lambda: signal.raise_signal(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
+    with (
+        after_each_call(Lifecycle, "embody" if arguments else "_delist", lambda: signal.raise_signal(signal.SIGINT)),
+        pytest.raises(KeyboardInterrupt),
+    ):
         getattr(world, call)(*arguments)
     assert history(world, 5) == history(plain, 5)
 
@@ -39,7 +42,7 @@ def test_a_dropped_world_is_not_collected_in_the_middle_of_a_call():
         floor, _ = put(world, Box(9, 1), (0, -0.5)), put(world, Box(1, 1), (0, 0.49), motion="dynamic")
         world.step(count=2)
         del world
-        with after_each_call(live_contacts, "presses_on", gc.collect):
+        with after_each_call(live_contacts, "_merged", gc.collect):
             assert len(floor.contacts) == 1
     finally:
         gc.enable()

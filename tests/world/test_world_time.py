@@ -18,13 +18,12 @@ def test_a_new_world_has_the_documented_defaults():
 
 
 @pytest.mark.parametrize("substeps", [None, 1, 4])
-def test_free_fall_follows_the_integrator_exactly(substeps):
+def test_free_fall_follows_its_parabola_exactly(substeps):
     world = World(substeps=substeps)
     body = world.spawn(Body())
     world.step(count=61)
-    ticks = 61 * (substeps or 1)
     assert body.velocity.y == approx(-9.81 * 61 / 60)
-    assert body.position.y == approx(-9.81 * (61 / 60) ** 2 * (ticks - 1) / ticks / 2)
+    assert body.position.y == approx(-9.81 * (61 / 60) ** 2 / 2)
     assert (world.step_count, world.time) == (61, approx(61 / 60))
 
 

@@ -1,9 +1,9 @@
 """The rectangle."""
 
-import math
 from typing import Any
 
 from ecs_physics.core.checks import number, point
+from ecs_physics.core.elementary import cos_sin
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry.base import Geometry
 from ecs_physics.core.geometry.exact import in_ring
@@ -31,7 +31,7 @@ class Box(Geometry):
         require_thick("width", width, reach)
         require_thick("height", height, reach)
         if angle:
-            cos, sin = math.cos(angle), math.sin(angle)
+            cos, sin = cos_sin(angle)
             (px, py), (qx, qy) = rotated((w, h), cos, sin), rotated((w, -h), cos, sin)
         else:
             px, py, qx, qy = w, h, w, -h

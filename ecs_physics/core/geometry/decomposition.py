@@ -1,9 +1,9 @@
 """Cut a simple polygon into few convex pieces: triangulate it, then drop every diagonal that is not needed."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from ecs_physics.core.elementary import distance
 from ecs_physics.core.geometry.exact import Whole, as_whole, cross
 from ecs_physics.core.geometry.piece import MAX_CORNERS, Piece
 from ecs_physics.core.geometry.triangulation import Mesh, fatten, triangulate
@@ -37,7 +37,7 @@ def _merge(mesh: Mesh, points: Sequence[Point], ring: Sequence[Whole]) -> None:
     for (a, b), c in mesh.items():
         sides_with[a, b] = sides_with.get((b, c)) or sides_with.get((c, a)) or [(a, b), (b, c), (c, a)]
     diagonals = [(a, b) for a, b in mesh if a < b and (b, a) in mesh]
-    diagonals.sort(key=lambda ends: -math.dist(points[ends[0]], points[ends[1]]))
+    diagonals.sort(key=lambda ends: -distance(points[ends[0]], points[ends[1]]))
     # Joins that leave a straight angle wait for a second round: taken early, they cut an L into three.
     for least_turn, (a, b) in product((1, 0), diagonals):
         if (a, b) not in mesh:

@@ -1,5 +1,6 @@
 """The tile map."""
 
+import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -99,7 +100,7 @@ def _spread_of(boxes: Rectangles, size: Point, origin: Point) -> Spread:
     centroid, gyration = [], 0.0
     for low, span, step, start in zip((boxes.left, boxes.bottom), (columns, rows), size, origin, strict=True):
         middles = low + span / 2
-        mean = float((weights * middles).sum()) / count
+        mean = math.fsum((weights * middles).tolist()) / count
         centroid.append(start + mean * step)
-        gyration += float((weights * ((middles - mean) ** 2 + span**2 / 12)).sum()) / count * step * step
+        gyration += math.fsum((weights * (np.square(middles - mean) + span * span / 12)).tolist()) / count * step * step
     return Spread(count * size[0] * size[1], (centroid[0], centroid[1]), gyration)

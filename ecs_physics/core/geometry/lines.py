@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from ecs_physics.core.checks import flag, point, refuse
+from ecs_physics.core.elementary import distance
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry.base import Geometry
 from ecs_physics.core.geometry.crossings import refuse_crossings
@@ -107,9 +108,9 @@ def _pieces_of(links: list[tuple[Point, Point]]) -> tuple[Piece, ...]:
 
 
 def _spread_of(links: list[tuple[Point, Point]]) -> Spread:
-    rods = [(math.dist(a, b), (a[0] + b[0]) / 2, (a[1] + b[1]) / 2) for a, b in links]
+    rods = [(distance(a, b), (a[0] + b[0]) / 2, (a[1] + b[1]) / 2) for a, b in links]
     total = math.fsum(span for span, _, _ in rods)
     cx = math.fsum(span * x for span, x, _ in rods) / total
     cy = math.fsum(span * y for span, _, y in rods) / total
-    polar = math.fsum(span * ((x - cx) ** 2 + (y - cy) ** 2 + span * span / 12) for span, x, y in rods)
+    polar = math.fsum(span * ((x - cx) * (x - cx) + (y - cy) * (y - cy) + span * span / 12) for span, x, y in rods)
     return Spread(total, (cx, cy), polar / total)

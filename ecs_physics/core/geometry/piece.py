@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 from ecs_physics.core.vectors import Point
 
 MAX_CORNERS = 64
-"""Pymunk keeps a corner's index in one byte, and pair tests grow with the product of two counts."""
+"""A contact's features have six bits for a side, and pair tests grow with the product of two counts."""
 
 Edge: TypeAlias = tuple[float, float, float, float]
 """A straight run of a geometry's outline as (ax, ay, bx, by), with the solid on its left."""

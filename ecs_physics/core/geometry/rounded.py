@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ecs_physics.core.checks import point
+from ecs_physics.core.elementary import distance
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry.base import Geometry
 from ecs_physics.core.geometry.exact import as_whole, cross
@@ -62,7 +63,7 @@ class Capsule(Geometry):
         self._a = a = point("a", a, GeometryError)
         self._b = b = point("b", b, GeometryError)
         radius = length("radius", radius)
-        reach, span = reach_of((a, b)), math.dist(a, b)
+        reach, span = reach_of((a, b)), distance(a, b)
         require_thick("radius", radius, reach)
         # A core too short to have a direction would give the engine no normal.
         self._known_pieces = (Piece((a, b) if span >= thinnest(reach) else (a,), radius),)

@@ -1,0 +1,33 @@
+/* Growing arrays. They use no Python, so that a step needs no GIL. */
+#pragma once
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "vector.h"
+
+/* The items start on a cache line within `block`. */
+#define ARRAY(Type) struct { Type *items; void *block; int count, capacity; }
+typedef ARRAY(void) AnyArray;
+typedef ARRAY(int) Ints;
+
+int array_grow(void *array, size_t item_size, size_t needed);
+void sort_ints(int *items, int count);
+
+/* Whether there is room for this many items now. If not, `failed` is set and the array is as it was. */
+#define RESERVE(failed, array, needed) \
+    ((size_t)(needed) <= (size_t)(array).capacity || array_grow(&(array), sizeof *(array).items, (size_t)(needed)) || \
+     ((failed) = 1, 0))
+#define APPEND(failed, array, ...) \
+    do { \
+        if (RESERVE(failed, array, (size_t)(array).count + 1)) (array).items[(array).count] = (__VA_ARGS__), (array).count++; \
+    } while (0)
+/* For an array that is known to have room. */
+#define PUSH(array, ...) ((array).items[(array).count++] = (__VA_ARGS__))
+#define EACH(item, array) \
+    for (__typeof__((array).items) item = (array).items, item##_end = item ? item + (array).count : item; item < item##_end; item++)
+#define SWAP(a, b) \
+    do { \
+        __typeof__(a) kept = (a); \
+        (a) = (b), (b) = kept; \
+    } while (0)

@@ -1,0 +1,47 @@
+/* The kernel's Python type. Only this folder knows Python, and `protocol.py` explains every method. */
+#pragma once
+
+#include <Python.h>
+
+#include "queries/queries.h"
+
+/* From Python 3.12 on these macros take no reference, which would kill 3.11 under a kernel that was built there. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#define NONE Py_NewRef(Py_None)
+
+#define LIMIT 1e9 /* Of the coordinates that a caller may give. */
+
+enum { SETTINGS, MATRIX, BODIES, JOINTS, CONSTRAINTS, TABLE_COUNT };
+
+typedef struct {
+    PyObject_HEAD
+    World world;
+    Py_buffer tables[TABLE_COUNT];
+    PyObject *models; /* By slot: keeps the bytes alive that the colliders point into. */
+} Kernel;
+
+/* A method's arguments. */
+typedef struct {
+    PyObject *const *items;
+    Py_ssize_t count;
+} Arguments;
+
+/* arguments.c */
+int parse(Kernel *kernel, Arguments arguments, const char *format, ...);
+int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writable);
+int take_plain_point(PyObject *object, Vec *point);
+int count_pieces(PyObject *bytes, const PieceRow **first);
+PyObject *tuple_of(const int64_t *integers, int integer_count, const double *reals, int real_count);
+int append_new(PyObject *list, PyObject *item);
+PyObject *unless_failed(World *world, PyObject *result);
+
+#define METHODS(X) \
+    X(use_tables) X(set_pieces) X(disturb) X(reload) X(wake) X(wake_neighbours) X(keep_apart) X(joints_changed) \
+    X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) \
+    X(raycast) X(raycast_all) X(raycast_many) X(scan) X(near) X(sweep)
+#define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
+#define ARGUMENTS ((Arguments){items, count})
+#define DECLARE_METHOD(name) METHOD(name);
+METHODS(DECLARE_METHOD)

@@ -1,0 +1,26 @@
+/* Which pieces may touch: their boxes, the filter, and the sorted list of pairs. */
+#pragma once
+
+#include "world.h"
+
+/* A piece's inner radius, or for a line the skin that stands in for one. */
+INLINE double thickness_of(const PieceRow *piece, double unit) { return is_line(piece) ? LINE_SKIN * unit : piece->inner_radius; }
+
+INLINE void unpair(World *world, int index)
+{
+    if (!world->colliders.items[index].unpaired) PUSH(world->unpaired, index);
+    world->colliders.items[index].unpaired = 1;
+}
+
+/* What a body's box passes over in a move that ends there. No corner strays from its end position by more than this. */
+INLINE Box box_over_move(Box end, Vec shift, double turn, double reach)
+{
+    return box_grown(box_swept(end, negated(shift)), least(fabs(turn), 2) * reach);
+}
+
+void unpair_body(World *world, int slot);
+void fit_boxes(World *world, int slot, double dt);
+int kept_apart(const World *world, int64_t id_a, int64_t id_b);
+int may_collide(const World *world, const Collider *a, const Collider *b);
+void find_colliders(World *world, int trees, Box box);
+void find_pairs(World *world);

@@ -1,0 +1,225 @@
+/* A touch counts the contacts that hold it open, so a contact that merely goes on costs nothing here. */
+#include "collision/touches.h"
+
+#include "collision/broadphase.h"
+
+INLINE int compare_touches(const TouchRow *a, const TouchRow *b)
+{
+    if (a->id_a != b->id_a) return a->id_a < b->id_a ? -1 : 1;
+    if (a->id_b != b->id_b) return a->id_b < b->id_b ? -1 : 1;
+    return (a->sensor_part > b->sensor_part) - (a->sensor_part < b->sensor_part);
+}
+
+static TouchRow *touch_like(const World *world, const TouchRow *key)
+{
+    for (int low = 0, high = world->touches.count; low < high;) {
+        int middle = (low + high) / 2, order = compare_touches(&world->touches.items[middle], key);
+        if (!order) return &world->touches.items[middle];
+        if (order < 0) low = middle + 1;
+        else high = middle;
+    }
+    return NULL;
+}
+
+/* Whether two bodies were in solid contact after the last step. */
+int are_touching(const World *world, int64_t id_a, int64_t id_b)
+{
+    return touch_like(world, &(TouchRow){id_a < id_b ? id_a : id_b, id_a < id_b ? id_b : id_a, SOLID}) != NULL;
+}
+
+/* Puts a touch in the order of events, and sets its key. */
+static void orient(TouchRow *touch, int flags)
+{
+    if (flags & SENSOR_B || (!(flags & SENSOR_A) && touch->id_a > touch->id_b)) {
+        SWAP(touch->id_a, touch->id_b);
+        SWAP(touch->part_a, touch->part_b);
+        SWAP(touch->layer_a, touch->layer_b);
+        SWAP(touch->velocity_a, touch->velocity_b);
+        SWAP(touch->a, touch->b);
+        touch->normal = negated(touch->normal);
+    }
+    touch->sensor_part = flags & (SENSOR_A | SENSOR_B) ? touch->part_a : SOLID;
+}
+
+static TouchRow touch_of(const ContactRow *c)
+{
+    return (TouchRow){c->key_a >> INDEX_BITS, c->key_b >> INDEX_BITS, .part_a = c->part_a, .part_b = c->part_b, .a = c->a, .b = c->b};
+}
+
+static void report(World *world, int kind, TouchRow touch, int flags, double rank)
+{
+    orient(&touch, flags);
+    touch.layer_epoch = (int32_t)world->settings->layer_epoch;
+    APPEND(world->failed, world->reports, (Report){touch, rank, kind});
+}
+
+/* In the world: the deeper point, or the middle of two that are about as deep. */
+Vec contact_point(const World *world, const ContactRow *c)
+{
+    double level = KEEP_MANIFOLD * world->settings->unit;
+    double lever = c->gap_1 > c->gap_0 + level ? c->lever_0 : c->gap_0 > c->gap_1 + level ? c->lever_1 : (c->lever_0 + c->lever_1) / 2;
+    double along = c->tangent_lever - (world->bodies[c->a].motion == DYNAMIC ? 0 : least_gap(c) / 2);
+    return to_world(world->frames.items[c->a].pose, sub(times(c->normal, along), times(left_of(c->normal), lever)));
+}
+
+/* The velocities are the two bodies' just before. */
+void begin_touch(World *world, ContactRow *c, Twist velocity_a, Twist velocity_b)
+{
+    const Frame *a = &world->frames.items[c->a], *b = &world->frames.items[c->b];
+    const Collider *collider_a = collider_with(world, c->a, c->key_a), *collider_b = collider_with(world, c->b, c->key_b);
+    if (!collider_a || !collider_b) return; /* Only a state from outside has such a contact. */
+    TouchRow touch = touch_of(c);
+    touch.layer_a = collider_a->layer;
+    touch.layer_b = collider_b->layer;
+    touch.point = contact_point(world, c);
+    touch.normal = turned(c->normal, a->pose.rotation);
+    Vec closing = sub(velocity_at(velocity_a, sub(touch.point, a->pose.point)), velocity_at(velocity_b, sub(touch.point, b->pose.point)));
+    touch.speed = most(dot(closing, touch.normal), 0);
+    touch.velocity_a = velocity_a.linear;
+    touch.velocity_b = velocity_b.linear;
+    c->flags |= TOUCHING | FRESH;
+    report(world, BEGIN, touch, c->flags, touch.speed);
+}
+
+void end_touch(World *world, ContactRow *c)
+{
+    c->flags &= ~(TOUCHING | FRESH);
+    report(world, END, touch_of(c), c->flags, 0);
+}
+
+/* An impulse on a fresh contact counts towards its `began`. */
+void report_impulse(World *world, const ContactRow *c, double impulse)
+{
+    TouchRow touch = touch_of(c);
+    touch.impulse = impulse;
+    report(world, IMPULSE, touch, c->flags, 0);
+}
+
+/* Two pieces met at this share of the step, and may be apart again at its end. */
+void report_pass(World *world, const Collider *a, const Collider *b, Vec point, Vec normal, double speed, double impulse, double time)
+{
+    TouchRow touch = {a->key >> INDEX_BITS, b->key >> INDEX_BITS, 0, a->piece->part, b->piece->part, a->layer, b->layer, 0, point, normal,
+                      speed, world->motions.items[a->body].velocity.linear, world->motions.items[b->body].velocity.linear, impulse,
+                      a->body, b->body};
+    report(world, PASS, touch, a->piece->sensor * SENSOR_A | b->piece->sensor * SENSOR_B, RUNAWAY * (2 - time));
+}
+
+/* A resting contact can flicker for a step, so a solid touch waits one, unless the two can no longer touch. */
+static int may_wait(const World *world, const TouchRow *touch)
+{
+    const BodyRow *a = &world->bodies[touch->a], *b = &world->bodies[touch->b];
+    return touch->sensor_part == SOLID && a->id == touch->id_a && b->id == touch->id_b && (a->motion != STATIC || b->motion != STATIC) &&
+           world->caches.items[touch->a].collider_count && world->caches.items[touch->b].collider_count &&
+           world->matrix[a->layer - 1] >> (b->layer - 1) & 1 && !kept_apart(world, a->id, b->id);
+}
+
+/* A stable merge sort of the reports' numbers, which are in the first half of the array. Returns the sorted half. */
+static const int *sort_reports(World *world)
+{
+    int count = world->reports.count, *from = world->report_order.items, *to = from + count;
+    const Report *reports = world->reports.items;
+    for (int i = 0; i < count; i++) from[i] = i;
+    for (int width = 1; width < count; width *= 2) {
+        for (int start = 0; start < count; start += 2 * width) {
+            int a = start, middle = start + width < count ? start + width : count, b = middle, end = middle + width < count ? middle + width : count;
+            for (int at = start; at < end; at++)
+                to[at] = a < middle && (b == end || compare_touches(&reports[from[a]].touch, &reports[from[b]].touch) <= 0) ? from[a++] : from[b++];
+        }
+        SWAP(from, to);
+    }
+    return from;
+}
+
+/* Applies the reports, and lists in `began` the touches that are new. A pass makes a touch's absence -1. */
+static void count_reports(World *world)
+{
+    const int *order = sort_reports(world);
+    for (int at = 0, count = world->reports.count; at < count;) {
+        const Report *first = &world->reports.items[order[at]], *best = NULL, *each;
+        int change = 0, passed = 0;
+        double impulse = 0;
+        for (; at < count && !compare_touches(&(each = &world->reports.items[order[at]])->touch, &first->touch); at++) {
+            change += (each->kind == BEGIN) - (each->kind == END);
+            passed |= each->kind == PASS;
+            impulse += each->touch.impulse;
+            if ((each->kind == BEGIN || each->kind == PASS) && (!best || each->rank > best->rank)) best = each;
+        }
+        TouchRow *touch = touch_like(world, &first->touch);
+        if (!touch && !best) continue;
+        if (!touch) {
+            PUSH(world->began, best->touch);
+            touch = &world->began.items[world->began.count - 1];
+            touch->impulse = impulse;
+        }
+        touch->count = touch->count + change > 0 ? touch->count + change : 0;
+        if (best) touch->absence = -passed;
+        if (touch->count) touch->absence = 0;
+        world->absent_count += !touch->count;
+    }
+}
+
+static void insert_new_touches(World *world)
+{
+    Touches *touches = &world->touches;
+    int old = touches->count;
+    touches->count += world->began.count;
+    for (int fresh = world->began.count; fresh > 0; fresh--) {
+        const TouchRow *touch = &world->began.items[fresh - 1];
+        int low = 0;
+        for (int high = old; low < high;) {
+            int middle = (low + high) / 2;
+            if (compare_touches(&touches->items[middle], touch) < 0) low = middle + 1;
+            else high = middle;
+        }
+        memmove(touches->items + low + fresh, touches->items + low, (size_t)(old - low) * sizeof *touch);
+        touches->items[low + fresh - 1] = *touch;
+        old = low;
+    }
+}
+
+static void close_absent_touches(World *world)
+{
+    TouchRow *kept = world->touches.items;
+    world->absent_count = 0;
+    EACH(touch, world->touches) {
+        if (!touch->count && touch->absence++ >= may_wait(world, touch)) {
+            PUSH(world->ended, *touch);
+            continue;
+        }
+        world->absent_count += !touch->count;
+        if (kept != touch) *kept = *touch;
+        kept++;
+    }
+    world->touches.count = (int)(kept - world->touches.items);
+}
+
+/* Fills `began` and `ended` from the step's reports. If memory runs out it changes nothing. */
+void settle_touches(World *world)
+{
+    size_t reports = (size_t)world->reports.count;
+    if (!RESERVE(world->failed, world->report_order, 2 * reports) || !RESERVE(world->failed, world->began, reports) ||
+        !RESERVE(world->failed, world->ended, reports + (size_t)world->absent_count) ||
+        !RESERVE(world->failed, world->touches, reports + (size_t)world->touches.count))
+        return;
+    if (reports) {
+        count_reports(world);
+        insert_new_touches(world);
+    }
+    if (world->absent_count) close_absent_touches(world);
+}
+
+/* Makes the counts true to the contacts, where the reports that would have done so are lost. */
+void recount_touches(World *world)
+{
+    EACH(touch, world->touches) touch->count = 0;
+    for (int resting = 0; resting < 2; resting++)
+        EACH(contact, *(resting ? &world->resting : &world->contacts)) {
+            if (!(contact->flags & TOUCHING)) continue;
+            TouchRow key = touch_of(contact);
+            orient(&key, contact->flags);
+            TouchRow *touch = touch_like(world, &key);
+            if (touch) touch->count++, touch->absence = 0;
+            else contact->flags &= ~TOUCHING;
+        }
+    world->absent_count = world->touches.count;
+}

@@ -1,0 +1,197 @@
+/* Each tree is the static tree of a pymunk space that is never stepped. A leaf is the diagonal of its fat box.
+ *
+ * Leaves go into pymunk only when a search needs them, and a tree of a few is searched directly. Pymunk's tree never
+ * rebalances, and users spawn in rows. So leaves go in shuffled, and whenever 64 more have gone in one by one, those
+ * are taken out and put back shuffled, and likewise at 512, 4,096 and 32,768. */
+#include "collision/tree.h"
+
+#define FEW 24
+#define SMALLEST_RESHUFFLE 64
+#define LARGEST_RESHUFFLE 32768
+#define BYTES_A_LEAF 640 /* More than pymunk allocates for one. */
+#define BYTES_A_SPACE (1 << 20)
+
+#define CP_DEFINE(result, name, arguments) result (*name) arguments;
+CP_FUNCTIONS(CP_DEFINE)
+
+int reserve_leaves(Forest *forest, size_t count)
+{
+    int failed = 0;
+    if (!RESERVE(failed, forest->leaves, count)) return 0;
+    while ((size_t)forest->leaves.count < count) PUSH(forest->leaves, (Leaf){.tree = -1});
+    return !failed;
+}
+
+int reserve_members(Forest *forest, int number, int more)
+{
+    Tree *tree = &forest->trees[number];
+    int failed = 0;
+    return RESERVE(failed, tree->members, (size_t)tree->members.count + (size_t)more) &&
+           RESERVE(failed, tree->stale, forest->leaves.count) && !failed;
+}
+
+/* Its box is empty until `move_leaf`. */
+void add_leaf(Forest *forest, int number, int index)
+{
+    Tree *tree = &forest->trees[number];
+    Leaf *leaf = &forest->leaves.items[index];
+    if (!tree->members.count) tree->bounds = EMPTY_BOX;
+    *leaf = (Leaf){EMPTY_BOX, NULL, number, tree->members.count, leaf->stale, 0};
+    PUSH(tree->members, index);
+}
+
+void remove_leaf(Forest *forest, int index)
+{
+    Leaf *leaf = &forest->leaves.items[index];
+    Tree *tree = &forest->trees[leaf->tree];
+    int last = tree->members.items[--tree->members.count];
+    tree->members.items[leaf->member_at] = last;
+    forest->leaves.items[last].member_at = leaf->member_at;
+    if (leaf->proxy) {
+        cpSpaceRemoveShape(tree->space, leaf->proxy);
+        cpShapeFree(leaf->proxy);
+    }
+    leaf->proxy = NULL;
+    leaf->tree = -1;
+}
+
+void move_leaf(Forest *forest, int index, Box fat)
+{
+    Leaf *leaf = &forest->leaves.items[index];
+    Tree *tree = &forest->trees[leaf->tree];
+    /* Pymunk keeps the old box if that covers the new, and a leaf that jumps must be shuffled like a new one. */
+    leaf->strayed |= box_covers(leaf->fat, fat) || !boxes_meet(leaf->fat, fat);
+    leaf->fat = fat;
+    tree->bounds = box_joined(tree->bounds, fat);
+    if (!(leaf->stale >> leaf->tree & 1)) PUSH(tree->stale, index);
+    leaf->stale |= 1 << leaf->tree;
+}
+
+static void shuffle(Forest *forest, int *items, int count)
+{
+    for (int i = count - 1; i > 0; i--) {
+        forest->random = forest->random * 6364136223846793005u + 1442695040888963407u;
+        int other = (int)((forest->random >> 32) * (uint64_t)(i + 1) >> 32);
+        SWAP(items[i], items[other]);
+    }
+}
+
+/* Pymunk does not check its allocations, so as much as it may need is asked for first. */
+static int has_memory_for(const Tree *tree, int new_leaves)
+{
+    size_t table = 32 * (size_t)tree->members.count;
+    void *volatile room = malloc(BYTES_A_SPACE + table + BYTES_A_LEAF * (size_t)new_leaves);
+    int found = room != NULL;
+    free(room);
+    return found;
+}
+
+static void reshuffle(Forest *forest, int number, int count)
+{
+    Tree *tree = &forest->trees[number];
+    int *items = tree->recent.items + tree->recent.count - count, kept = 0;
+    int *chosen = malloc((size_t)count * sizeof *chosen);
+    for (int i = 0; chosen && i < count; i++) {
+        Leaf *leaf = &forest->leaves.items[items[i]];
+        if (leaf->tree != number || !leaf->proxy || leaf->strayed) continue;
+        cpSpaceRemoveShape(tree->space, leaf->proxy);
+        leaf->strayed = 1;
+        chosen[kept++] = items[i];
+    }
+    shuffle(forest, chosen, kept);
+    for (int i = 0; i < kept; i++) {
+        forest->leaves.items[chosen[i]].strayed = 0;
+        cpSpaceAddShape(tree->space, forest->leaves.items[chosen[i]].proxy);
+    }
+    free(chosen);
+}
+
+/* After `batch` leaves have gone in together. */
+static void keep_balanced(Forest *forest, int number, int batch)
+{
+    Tree *tree = &forest->trees[number];
+    int before = tree->planted, after = before + batch;
+    for (int size = LARGEST_RESHUFFLE; size >= SMALLEST_RESHUFFLE; size /= 8) {
+        if (before / size == after / size) continue;
+        int count = after - before / size * size;
+        if (count > 2 * batch && count <= tree->recent.count) reshuffle(forest, number, count);
+        break;
+    }
+    tree->planted = after < LARGEST_RESHUFFLE ? after : 0;
+    if (!tree->planted) tree->recent.count = 0;
+}
+
+static int update_proxies(Forest *forest, int number)
+{
+    Tree *tree = &forest->trees[number];
+    int new_leaves = 0, batch = 0, failed = 0, kept = 0;
+    EACH(index, tree->stale) new_leaves += forest->leaves.items[*index].tree == number && !forest->leaves.items[*index].proxy;
+    if ((new_leaves && !has_memory_for(tree, new_leaves)) || !RESERVE(failed, tree->recent, tree->recent.count + tree->stale.count))
+        return 0;
+    if (!tree->space) tree->space = cpSpaceNew();
+    EACH(index, tree->stale) {
+        Leaf *leaf = &forest->leaves.items[*index];
+        leaf->stale &= ~(1 << number);
+        if (leaf->tree != number) continue;
+        tree->stale.items[kept++] = *index;
+        if (leaf->proxy && leaf->strayed) cpSpaceRemoveShape(tree->space, leaf->proxy);
+    }
+    tree->stale.count = kept;
+    shuffle(forest, tree->stale.items, kept);
+    EACH(index, tree->stale) {
+        Leaf *leaf = &forest->leaves.items[*index];
+        Vec low = vec(leaf->fat.l, leaf->fat.b), high = vec(leaf->fat.r, leaf->fat.t);
+        if (leaf->proxy) {
+            cpSegmentShapeSetEndpoints(leaf->proxy, low, high);
+        } else {
+            leaf->proxy = cpSegmentShapeNew(cpSpaceGetStaticBody(tree->space), low, high, 0);
+            cpShapeSetUserData(leaf->proxy, (void *)(intptr_t)*index);
+            leaf->strayed = 1;
+        }
+        if (leaf->strayed) cpSpaceAddShape(tree->space, leaf->proxy), PUSH(tree->recent, *index), batch++;
+        else cpSpaceReindexShape(tree->space, leaf->proxy);
+        leaf->strayed = 0;
+    }
+    tree->stale.count = 0;
+    keep_balanced(forest, number, batch);
+    return !failed;
+}
+
+static void note_leaf(cpShape *proxy, void *found)
+{
+    PUSH(*(Ints *)found, (int)(intptr_t)cpShapeGetUserData(proxy));
+}
+
+/* Lists the leaves whose fat boxes meet a box, in the trees whose bits are set, in no order. 0 if memory runs out. */
+int find_leaves(Forest *forest, int trees, Box box, Ints *found)
+{
+    int failed = found->count = 0;
+    if (!RESERVE(failed, *found, forest->leaves.count + 1)) return 0;
+    for (int number = 0; number < TREE_COUNT; number++) {
+        Tree *tree = &forest->trees[number];
+        if (!(trees >> number & 1) || !tree->members.count || !boxes_meet(tree->bounds, box)) continue;
+        if (tree->members.count <= FEW) {
+            EACH(index, tree->members) {
+                found->items[found->count] = *index;
+                found->count += boxes_meet(forest->leaves.items[*index].fat, box);
+            }
+        } else if (!tree->stale.count || update_proxies(forest, number)) {
+            cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf, found);
+        } else {
+            failed = 1;
+        }
+    }
+    return !failed;
+}
+
+void free_forest(Forest *forest)
+{
+    for (Tree *tree = forest->trees; tree < forest->trees + TREE_COUNT; tree++) {
+        if (tree->space) cpSpaceFree(tree->space);
+        free(tree->members.block);
+        free(tree->stale.block);
+        free(tree->recent.block);
+    }
+    EACH(leaf, forest->leaves) if (leaf->proxy) cpShapeFree(leaf->proxy);
+    free(forest->leaves.block);
+}

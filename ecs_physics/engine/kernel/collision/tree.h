@@ -1,0 +1,37 @@
+/* The broadphase's three trees of fat boxes, one for each motion type. This is all that the kernel uses pymunk for. */
+#pragma once
+
+#include "array.h"
+#include "collision/chipmunk.h"
+
+#define TREE_COUNT 3
+#define EVERY_TREE 7
+
+/* One for each collider, under the collider's index. */
+typedef struct {
+    Box fat;
+    cpShape *proxy;
+    int tree, member_at; /* The tree is -1 for a leaf that is in none. */
+    unsigned char stale, strayed;
+} Leaf;
+
+typedef struct {
+    cpSpace *space;
+    Ints members, stale, recent;
+    Box bounds; /* Around every box that it has held. */
+    int planted; /* How many leaves have gone in, modulo the largest reshuffle. */
+} Tree;
+
+typedef struct {
+    Tree trees[TREE_COUNT];
+    ARRAY(Leaf) leaves;
+    uint64_t random;
+} Forest;
+
+int reserve_leaves(Forest *forest, size_t count);
+int reserve_members(Forest *forest, int tree, int more);
+void add_leaf(Forest *forest, int tree, int leaf);
+void remove_leaf(Forest *forest, int leaf);
+void move_leaf(Forest *forest, int leaf, Box fat);
+int find_leaves(Forest *forest, int trees, Box box, Ints *found);
+void free_forest(Forest *forest);

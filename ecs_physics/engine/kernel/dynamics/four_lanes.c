@@ -1,0 +1,61 @@
+/* The contact solver for x86-64 processors with AVX2. No other file may use those instructions. */
+#include "dynamics/solver.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+
+#define LANES 4
+#define TARGET __attribute__((target("avx2")))
+
+typedef double Wide __attribute__((vector_size(32)));
+typedef __typeof__((Wide){0} > (Wide){0}) Mask;
+typedef struct { Wide x, y, z, w; } Four;
+
+INLINE TARGET Wide pick(Mask mask, Wide a, Wide b) { return _mm256_blendv_pd(b, a, (Wide)mask); }
+INLINE TARGET Wide larger(Wide a, Wide b) { return _mm256_max_pd(a, b); }
+INLINE TARGET Wide smaller(Wide a, Wide b) { return _mm256_min_pd(a, b); }
+
+INLINE TARGET Wide load_halves(const double *low, const double *high)
+{
+    return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(low)), _mm_loadu_pd(high), 1);
+}
+
+INLINE TARGET void store_halves(double *low, double *high, Wide values)
+{
+    _mm_storeu_pd(low, _mm256_castpd256_pd128(values));
+    _mm_storeu_pd(high, _mm256_extractf128_pd(values, 1));
+}
+
+INLINE TARGET Four gather(const double **rows)
+{
+    Wide a = load_halves(rows[0], rows[2]), b = load_halves(rows[1], rows[3]);
+    Wide c = load_halves(rows[0] + 2, rows[2] + 2), d = load_halves(rows[1] + 2, rows[3] + 2);
+    return (Four){_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(c, d), _mm256_unpackhi_pd(c, d)};
+}
+
+/* A row's fourth number is padding, and gets whatever is cheapest. */
+INLINE TARGET void scatter(double **rows, Four values)
+{
+    store_halves(rows[0], rows[2], _mm256_unpacklo_pd(values.x, values.y));
+    store_halves(rows[1], rows[3], _mm256_unpackhi_pd(values.x, values.y));
+    store_halves(rows[0] + 2, rows[2] + 2, values.z);
+    store_halves(rows[1] + 2, rows[3] + 2, _mm256_unpackhi_pd(values.z, values.z));
+}
+
+#include "dynamics/contact_solver.h"
+
+const ContactSolver FOUR_LANES = CONTACT_SOLVER;
+
+/* The processor must have AVX2, and the system must save its registers. */
+int has_four_lanes(void)
+{
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) return 0;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
+}
+#else
+const ContactSolver FOUR_LANES = {0};
+int has_four_lanes(void) { return 0; }
+#endif

@@ -1,0 +1,13 @@
+/* The part of a step that the direct solver does: the joints, and the contacts that they would spoil. */
+#pragma once
+
+#include "world.h"
+
+#define ISLAND_STRIDE 2 /* Substeps of the contact solver for each solve of the islands. */
+
+int belongs_inside(const World *world, int a, int b);
+void build_islands(World *world);
+void start_islands(World *world, double substep, double impulse_scale);
+void solve_islands(World *world, double substep);
+void advance_islands(World *world, double substep);
+void finish_islands(World *world);

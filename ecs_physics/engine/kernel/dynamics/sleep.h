@@ -1,0 +1,10 @@
+/* Bodies that have contacts or joints with each other fall asleep together, and wake together. */
+#pragma once
+
+#include "world.h"
+
+void wake_body(World *world, int slot);
+void wake_neighbours(World *world, int slot);
+void wake_touched(World *world);
+void partition_contacts(World *world);
+void fall_asleep(World *world, double dt);

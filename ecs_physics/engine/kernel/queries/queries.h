@@ -1,0 +1,44 @@
+/* What all queries share. A query may bring the caches up to date, and changes no state. */
+#pragma once
+
+#include "world.h"
+
+#define SLACK 1e-13 /* Of the coordinates' size: nearer than this counts as touching, or as a tie. */
+
+typedef struct {
+    uint32_t mask;
+    int64_t ignored; /* A body's id, or 0. */
+} Filter;
+
+/* A piece where its body is. */
+typedef struct {
+    const PieceRow *piece;
+    Vec position, rotation;
+    int64_t id;
+    int body, layer;
+} Placed;
+
+INLINE int selects(Filter filter, const Collider *collider) { return (collider->layer_bit & filter.mask) != 0 && collider->key >> INDEX_BITS != filter.ignored; }
+
+INLINE Placed placed_of(const World *world, int index)
+{
+    const Collider *collider = &world->colliders.items[index];
+    const BodyRow *body = &world->bodies[collider->body];
+    return (Placed){collider->piece, body->position, body->rotation, collider->key >> INDEX_BITS, collider->body, collider->layer};
+}
+
+/* How far a box must grow so that rounding cannot hide a shape from a query within `region`. */
+INLINE double margin_in(Box region) { return 1e-10 * (1 + box_magnitude(region)); }
+
+/* Fills `found` with the selected colliders whose boxes meet a box, in no order. */
+static inline int select_colliders(World *world, Box box, Filter filter)
+{
+    Ints *found = &world->found;
+    world->failed |= !find_leaves(&world->forest, EVERY_TREE, box, found);
+    int kept = 0;
+    EACH(index, *found) {
+        found->items[kept] = *index;
+        kept += selects(filter, &world->colliders.items[*index]) & boxes_meet(world->boxes.items[*index], box);
+    }
+    return found->count = kept;
+}

@@ -1,0 +1,172 @@
+"""The twin's face, which does what the kernel's `bindings/` do. `protocol.py` explains every method."""
+
+from typing import Literal
+
+import numpy as np
+
+from ecs_physics.core.checks import LIMIT
+from ecs_physics.core.hits import RayHit
+from ecs_physics.core.vectors import Floats, Point
+from ecs_physics.engine.layout import ContactRow, TouchRow
+from ecs_physics.engine.portable.body import Body
+from ecs_physics.engine.portable.caches import outdate_body, set_pieces, update_caches
+from ecs_physics.engine.portable.collision.touches import key_of
+from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_neighbours
+from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
+from ecs_physics.engine.portable.piece import pieces_in
+from ecs_physics.engine.portable.queries.contact_lists import contacts_of, touch_record, touches_of
+from ecs_physics.engine.portable.queries.probe import ProbeInput, run_probe
+from ecs_physics.engine.portable.queries.queries import Filter
+from ecs_physics.engine.portable.queries.rays import (
+    cast_batch,
+    cast_in_trees,
+    cast_through_all,
+    ray_at_angle,
+    ray_between,
+    ray_record,
+)
+from ecs_physics.engine.portable.tables import Tables, rows_of, table_of
+from ecs_physics.engine.portable.vector import rotation_by
+from ecs_physics.engine.portable.world import World, blank_body, id_pair
+from ecs_physics.engine.protocol import ContactRecord, HitArrays, ShapeHitRecord, StepLog, TouchRecord
+from ecs_physics.engine.tables import CONTACT, TOUCH, Slots, Table
+
+
+def plain_point(point: object) -> complex | None:
+    """Return a tuple of two plain numbers within the limit as a vector. Anything else is left for the caller."""
+    if not isinstance(point, tuple) or len(point) != 2:
+        return None
+    is_plain = all((isinstance(each, float) or type(each) is int) and abs(each) <= LIMIT for each in point)
+    return complex(*point) if is_plain else None
+
+
+class PortableKernel:
+    """This implements `protocol.Kernel` in plain Python."""
+
+    _world: World
+
+    def _bodies_in(self, slots: int | Slots) -> list[Body]:
+        numbers = [slots] if isinstance(slots, int) else slots.tolist()
+        if not all(0 <= slot < len(self._world.bodies) for slot in numbers):
+            raise IndexError("there is no such slot")
+        return [self._world.bodies[slot] for slot in numbers]
+
+    def _updated(self) -> World:
+        update_caches(self._world)
+        return self._world
+
+    def use_tables(self, world: Table, matrix: Table, bodies: Table, joints: Table, constraints: Table, /) -> None:
+        tables = Tables(world, matrix, bodies, joints, constraints)
+        if not hasattr(self, "_world"):
+            self._world = World(tables)
+        self._world.bodies += map(blank_body, range(len(self._world.bodies), len(bodies)))
+        self._world.tables = tables
+
+    def set_pieces(self, slot: int, entity: int, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
+        [body] = self._bodies_in(slot)
+        set_pieces(self._world, body, pieces_in(pieces), sensor_layers)
+        body.entity = entity
+
+    def disturb(self, slots: int | Slots, /) -> None:
+        tables = self._world.tables
+        tick = tables.read_settings().tick
+        for body in self._bodies_in(slots):
+            row = tables.bodies[body.slot]
+            row["rotation"], row["disturbed_at"], row["lag"] = rotation_by(float(row["angle"])), tick, 0.0
+            tables.settings["disturbed_at"] = tick
+            wake_body(self._world, body)
+            outdate_body(self._world, body)
+
+    def reload(self, slots: int | Slots, /) -> None:
+        for body in self._bodies_in(slots):
+            outdate_body(self._world, body)
+
+    def wake(self, slots: int | Slots, /) -> None:
+        for body in self._bodies_in(slots):
+            wake_body(self._world, body)
+
+    def wake_neighbours(self, slots: int | Slots, /) -> None:
+        for body in self._bodies_in(slots):
+            wake_neighbours(self._updated(), body)
+
+    def keep_apart(self, id_a: int, id_b: int, apart: bool, /) -> None:
+        (self._world.apart.add if apart else self._world.apart.discard)(id_pair(id_a, id_b))
+
+    def joints_changed(self) -> None:
+        self._world.joints_outdated = True
+
+    def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
+        outcome = step_world(self._world, dt, [] if passes is None else rows_of(passes, TouchRow))
+        if not any(outcome):
+            return None
+        began, ended = list(map(touch_record, outcome.began)), list(map(touch_record, outcome.ended))
+        return began, ended, [joint.slot for joint in outcome.broken], [body.slot for body in outcome.runaways]
+
+    def find_contacts(self) -> None:
+        find_contacts_afresh(self._world)
+
+    def save(self) -> tuple[bytes, bytes, bytes]:
+        world = self._world
+        contacts, resting = table_of(world.contacts, CONTACT), table_of(world.resting, CONTACT)
+        return (
+            contacts.tobytes(),
+            resting.tobytes(),
+            table_of(sorted(world.touches.values(), key=key_of), TOUCH).tobytes(),
+        )
+
+    def load(self, contacts: bytes, resting: bytes, touches: bytes, /) -> None:
+        world = self._world
+        tables = np.frombuffer(contacts, CONTACT), np.frombuffer(resting, CONTACT), np.frombuffer(touches, TOUCH)
+        for a, b in ((table["a"], table["b"]) for table in tables):
+            if ((a == b) | (np.minimum(a, b) < 0) | (np.maximum(a, b) >= len(world.bodies))).any():
+                raise ValueError("a contact or a touch names no two slots")
+        world.contacts, world.resting = rows_of(tables[0], ContactRow), rows_of(tables[1], ContactRow)
+        world.touches = {key_of(touch): touch for touch in rows_of(tables[2], TouchRow)}
+        world.partition_outdated = True
+
+    def contacts_of(self, slot: int, /) -> list[ContactRecord]:
+        return contacts_of(self._updated(), slot)
+
+    def touches_of(self, slot: int, /) -> list[TouchRecord]:
+        return touches_of(self._world, slot)
+
+    def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
+        plain_start, plain_end = plain_point(start), plain_point(end)
+        if plain_start is None or plain_end is None:
+            return False
+        ray = ray_between(plain_start, plain_end)
+        hit = cast_in_trees(self._updated(), ray, Filter(mask, ignored))
+        return ray_record(ray, hit) if hit else None
+
+    def raycast_all(self, start: Point, end: Point, mask: int, ignored: int, /) -> list[RayHit]:
+        ray = ray_between(complex(*start), complex(*end))
+        return [ray_record(ray, hit) for hit in cast_through_all(self._updated(), ray, Filter(mask, ignored))]
+
+    def raycast_many(self, starts: Floats, ends: Floats, mask: int, ignored: int, hits: HitArrays, /) -> None:
+        points = zip(starts.reshape(-1, 2).tolist(), ends.reshape(-1, 2).tolist(), strict=True)
+        rays = (ray_between(complex(*start), complex(*end)) for start, end in points)
+        cast_batch(self._updated(), rays, Filter(mask, ignored), hits)
+
+    def scan(self, origin: Point, angles: Floats, distance: float, mask: int, ignored: int, hits: HitArrays, /) -> bool:
+        if not (np.abs(angles) <= LIMIT).all():
+            return False
+        rays = (ray_at_angle(complex(*origin), angle, float(distance)) for angle in angles.tolist())
+        cast_batch(self._updated(), rays, Filter(mask, ignored), hits)
+        return True
+
+    def near(
+        self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,
+        first_only: bool, margin: float, ahead: float, /,
+    ) -> list[ShapeHitRecord]:  # fmt: skip
+        given = ProbeInput(Filter(mask, ignored), complex(*position), angle, first_only, margin, ahead, reach=reach)
+        return run_probe(self._updated(), given, pieces_in(pieces))
+
+    def sweep(
+        self, pieces: bytes, position: Point, angle: float, move: Point, mask: int, ignored: int,
+        first_only: bool, resting: float, skin: float, margin: float, ahead: float, /,
+    ) -> list[ShapeHitRecord]:  # fmt: skip
+        given = ProbeInput(
+            Filter(mask, ignored), complex(*position), angle, first_only, margin, ahead,
+            moves=True, move=complex(*move), resting=resting, skin=skin,
+        )  # fmt: skip
+        return run_probe(self._updated(), given, pieces_in(pieces))

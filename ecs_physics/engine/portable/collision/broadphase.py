@@ -1,0 +1,81 @@
+"""Finds which pieces may touch, by their boxes and by the filters.
+
+The kernel keeps its list of pairs from step to step, and the twin searches for them anew. The narrowphase tests each
+pair again on exact boxes, so it does not matter which other pairs either list holds.
+"""
+
+import operator
+from collections.abc import Iterable
+
+from ecs_physics.engine.portable.body import ACTIVE, Body, Collider, pose_of
+from ecs_physics.engine.portable.collision.tree import EVERY_TREE
+from ecs_physics.engine.portable.piece import Piece, box_of, is_line
+from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, linear, magnitude
+from ecs_physics.engine.portable.world import World, id_pair
+from ecs_physics.engine.tuning import LINE_SKIN, MARGIN
+
+
+def thickness_of(piece: Piece, unit: float) -> float:
+    """Return a piece's inner radius, or for a line the skin that stands in for one."""
+    return LINE_SKIN * unit if is_line(piece) else piece.inner_radius
+
+
+def box_over_move(end: Box, shift: complex, turn: float, reach: float) -> Box:
+    """Return what a box passes over in a move that ends there. No corner strays from its end by more than this."""
+    return box_grown(box_swept(end, -shift), min(abs(turn), 2.0) * reach)
+
+
+def fit_boxes(world: World, body: Body) -> None:
+    """Bring a body's boxes up to its pose, and to the shift that took it there."""
+    pose = pose_of(body)
+    for collider in body.colliders:
+        collider.box = box_of(collider.piece, pose)
+        collider.swept_box = box_over_move(collider.box, linear(body.shift), body.shift[ANGULAR], body.reach)
+        world.trees[collider.motion].move_leaf(collider)
+
+
+def kept_apart(world: World, id_a: int, id_b: int) -> bool:
+    """Return whether the user or a joint has turned a pair of bodies off."""
+    ids = id_pair(id_a, id_b)
+    return ids in world.apart or ids in world.joined
+
+
+def layers_collide(world: World, layer_a: int, layer_b: int) -> bool:
+    """Return whether the matrix lets two layers collide."""
+    return bool(world.matrix[layer_a - 1] >> (layer_b - 1) & 1)
+
+
+def may_collide(world: World, a: Collider, b: Collider) -> bool:
+    """Return whether the filters let two colliders have a contact."""
+    return (
+        a.body is not b.body
+        and layers_collide(world, a.layer, b.layer)
+        and not (a.piece.sensor and b.piece.sensor)
+        and not kept_apart(world, a.body.row.id, b.body.row.id)
+    )
+
+
+def find_colliders(world: World, trees: Iterable[int], box: Box) -> list[Collider]:
+    """Return the colliders of some motion types whose swept boxes meet a box, in the order of their keys."""
+    found = [collider for motion in trees for collider in world.trees[motion].find_leaves(box)]
+    found.sort(key=operator.attrgetter("key"))
+    return found
+
+
+def find_pairs(world: World) -> list[tuple[Collider, Collider]]:
+    """Return every two colliders that are near, that may collide, and of which one is active, in the contacts' order.
+
+    The first of a pair is on the body that is less free to move, or else on the older.
+    """
+    pairs = []
+    for body in world.active:
+        # This is more than the narrowphase's margin, so that rounding cannot lose a pair.
+        margin = 1.02 * MARGIN * world.settings.unit + body.lookahead + 1e-15 * magnitude(body.row.position)
+        for own in body.colliders:
+            for other in find_colliders(world, EVERY_TREE, box_grown(own.box, margin)):
+                if (other.motion, other.key) < (own.motion, own.key):
+                    pairs.append((other, own))
+                elif not other.body.status & ACTIVE:  # An active one finds this pair itself.
+                    pairs.append((own, other))
+    pairs.sort(key=lambda pair: (pair[1].key, pair[0].key))
+    return [(a, b) for a, b in pairs if may_collide(world, a, b)]

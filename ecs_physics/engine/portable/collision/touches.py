@@ -1,0 +1,202 @@
+"""Turns what pairs of pieces did in a step into one `began` and one `ended` for each pair of bodies.
+
+A touch counts the contacts that hold it open. Contacts report only when they begin or cease to touch, and the reports
+are applied together at the end of the step.
+"""
+
+import itertools
+
+from ecs_physics.core.events import PairKey
+from ecs_physics.core.planar import dot, turned
+from ecs_physics.engine.layout import (
+    DYNAMIC,
+    FRESH,
+    INDEX_BITS,
+    SENSOR_A,
+    SENSOR_B,
+    SOLID,
+    STATIC,
+    TOUCHING,
+    ContactRow,
+    TouchRow,
+)
+from ecs_physics.engine.portable.body import Body, Collider, collider_with
+from ecs_physics.engine.portable.collision.broadphase import kept_apart, layers_collide
+from ecs_physics.engine.portable.vector import Twist, left_of, linear, times, to_world, velocity_at
+from ecs_physics.engine.portable.world import BEGIN, END, IMPULSE, PASS, Report, World, id_pair, least_gap
+from ecs_physics.engine.tuning import KEEP_MANIFOLD, RUNAWAY
+
+
+def velocity_against(a: Body, b: Body, point: complex) -> complex:
+    """Return the velocity of body a against body b at a world point."""
+    return velocity_at(a.velocity, point - a.frame.point) - velocity_at(b.velocity, point - b.frame.point)
+
+
+def key_of(touch: TouchRow) -> PairKey:
+    """Return the key that touches are found and sorted by."""
+    return touch.id_a, touch.id_b, touch.sensor_part
+
+
+def are_touching(world: World, id_a: int, id_b: int) -> bool:
+    """Return whether two bodies were in solid contact after the last step."""
+    return (*id_pair(id_a, id_b), SOLID) in world.touches
+
+
+def orient(touch: TouchRow, flags: int) -> TouchRow:
+    """Put a touch's bodies in the order of events, set its key, and return it."""
+    if flags & SENSOR_B or (not flags & SENSOR_A and touch.id_a > touch.id_b):
+        touch.id_a, touch.id_b = touch.id_b, touch.id_a
+        touch.part_a, touch.part_b = touch.part_b, touch.part_a
+        touch.layer_a, touch.layer_b = touch.layer_b, touch.layer_a
+        touch.velocity_a, touch.velocity_b = touch.velocity_b, touch.velocity_a
+        touch.a, touch.b = touch.b, touch.a
+        touch.normal = -touch.normal
+    touch.sensor_part = touch.part_a if flags & (SENSOR_A | SENSOR_B) else SOLID
+    return touch
+
+
+def touch_of(contact: ContactRow) -> TouchRow:
+    """Return a touch that names a contact's bodies and parts, and says nothing more."""
+    return TouchRow(
+        contact.key_a >> INDEX_BITS, contact.key_b >> INDEX_BITS, SOLID, contact.part_a, contact.part_b,
+        layer_a=0, layer_b=0, layer_epoch=0, point=0j, normal=0j, speed=0.0, velocity_a=0j, velocity_b=0j,
+        impulse=0.0, a=contact.a, b=contact.b, count=0, absence=0,
+    )  # fmt: skip
+
+
+def report(world: World, kind: int, touch: TouchRow, flags: int, rank: float) -> None:
+    """Add to the step's reports. The flags say which of the two pieces is a sensor."""
+    touch.layer_epoch = world.settings.layer_epoch
+    world.reports.append(Report(orient(touch, flags), rank, kind))
+
+
+def contact_point(world: World, contact: ContactRow) -> complex:
+    """Return a contact's deeper point in the world, or the middle of two that are about as deep."""
+    a, level = world.bodies[contact.a], KEEP_MANIFOLD * world.settings.unit
+    if contact.gap_1 > contact.gap_0 + level:
+        lever = contact.lever_0
+    elif contact.gap_0 > contact.gap_1 + level:
+        lever = contact.lever_1
+    else:
+        lever = (contact.lever_0 + contact.lever_1) / 2
+    along = contact.tangent_lever - (0.0 if a.row.motion == DYNAMIC else least_gap(contact) / 2)
+    return to_world(a.frame, times(contact.normal, along) - times(left_of(contact.normal), lever))
+
+
+def begin_touch(world: World, contact: ContactRow, velocity_a: Twist, velocity_b: Twist) -> None:
+    """Report that a contact has begun to touch. The velocities are those that its bodies had just before."""
+    a, b = world.bodies[contact.a], world.bodies[contact.b]
+    collider_a, collider_b = collider_with(a, contact.key_a), collider_with(b, contact.key_b)
+    if collider_a is None or collider_b is None:
+        return  # Only a state from outside has such a contact.
+    touch = touch_of(contact)
+    touch.layer_a, touch.layer_b = collider_a.layer, collider_b.layer
+    touch.point, touch.normal = contact_point(world, contact), turned(contact.normal, a.frame.rotation)
+    closing = velocity_at(velocity_a, touch.point - a.frame.point) - velocity_at(
+        velocity_b, touch.point - b.frame.point
+    )
+    touch.speed = max(dot(closing, touch.normal), 0.0)
+    touch.velocity_a, touch.velocity_b = linear(velocity_a), linear(velocity_b)
+    contact.flags |= TOUCHING | FRESH
+    report(world, BEGIN, touch, contact.flags, touch.speed)
+
+
+def end_touch(world: World, contact: ContactRow) -> None:
+    """Report that a contact has ceased to touch."""
+    contact.flags &= ~(TOUCHING | FRESH)
+    report(world, END, touch_of(contact), contact.flags, 0.0)
+
+
+def report_impulse(world: World, contact: ContactRow, impulse: float) -> None:
+    """Report an impulse on a fresh contact, which counts towards its `began`."""
+    touch = touch_of(contact)
+    touch.impulse = impulse
+    report(world, IMPULSE, touch, contact.flags, 0.0)
+
+
+def report_pass(
+    world: World,
+    a: Collider,
+    b: Collider,
+    point: complex,
+    normal: complex,
+    *,
+    speed: float,
+    impulse: float,
+    time: float,
+) -> None:
+    """Report that two pieces met at this share of the step. They may be apart again at its end."""
+    touch = TouchRow(
+        a.body.row.id, b.body.row.id, SOLID, a.piece.part, b.piece.part, a.layer, b.layer, layer_epoch=0,
+        point=point, normal=normal, speed=speed, velocity_a=linear(a.body.velocity), velocity_b=linear(b.body.velocity),
+        impulse=impulse, a=a.body.slot, b=b.body.slot, count=0, absence=0,
+    )  # fmt: skip
+    report(world, PASS, touch, a.piece.sensor * SENSOR_A | b.piece.sensor * SENSOR_B, RUNAWAY * (2 - time))
+
+
+def may_wait(world: World, touch: TouchRow) -> bool:
+    """Return whether a touch that nothing holds open may wait for a step, since a resting contact can flicker."""
+    a, b = world.bodies[touch.a], world.bodies[touch.b]
+    return (
+        touch.sensor_part == SOLID
+        and (a.row.id, b.row.id) == (touch.id_a, touch.id_b)
+        and (a.row.motion != STATIC or b.row.motion != STATIC)
+        and bool(a.colliders and b.colliders)
+        and layers_collide(world, a.row.layer, b.row.layer)
+        and not kept_apart(world, a.row.id, b.row.id)
+    )
+
+
+def count_reports(world: World) -> list[TouchRow]:
+    """Apply the reports, and return the touches that are new. A pass makes a touch's absence -1."""
+    began = []
+    ordered = sorted(world.reports, key=lambda each: key_of(each.touch))
+    for key, reports in itertools.groupby(ordered, key=lambda each: key_of(each.touch)):
+        change, passed, impulse, best = 0, False, 0.0, None
+        for each in reports:
+            change += (each.kind == BEGIN) - (each.kind == END)
+            passed |= each.kind == PASS
+            impulse += each.touch.impulse
+            if each.kind in (BEGIN, PASS) and (best is None or each.rank > best.rank):
+                best = each
+        touch = world.touches.get(key)
+        if touch is None:
+            if best is None:
+                continue
+            touch = world.touches[key] = best.touch
+            touch.impulse = impulse
+            began.append(touch)
+        touch.count = max(touch.count + change, 0)
+        if touch.count:
+            touch.absence = 0
+        elif best:
+            touch.absence = -passed
+    return began
+
+
+def close_absent_touches(world: World) -> list[TouchRow]:
+    """Remove and return the touches that nothing has held open for long enough."""
+    ended = []
+    for touch in sorted((touch for touch in world.touches.values() if not touch.count), key=key_of):
+        if touch.absence >= may_wait(world, touch):
+            ended.append(world.touches.pop(key_of(touch)))
+        touch.absence += 1
+    return ended
+
+
+def settle_touches(world: World) -> tuple[list[TouchRow], list[TouchRow]]:
+    """Return the touches that began in this step and those that ended, each in the order of their keys."""
+    return count_reports(world), close_absent_touches(world)
+
+
+def recount_touches(world: World) -> None:
+    """Make the touches' counts true to the contacts, where the reports that would have done so are lost."""
+    for each in world.touches.values():
+        each.count = 0
+    for contact in world.contacts + world.resting:
+        if not contact.flags & TOUCHING:
+            continue
+        if touch := world.touches.get(key_of(orient(touch_of(contact), contact.flags))):
+            touch.count, touch.absence = touch.count + 1, 0
+        else:
+            contact.flags &= ~TOUCHING

@@ -1,0 +1,1 @@
+"""Moves the bodies under their forces, contacts and joints. `step.py` calls all the rest."""

@@ -1,0 +1,222 @@
+"""Turns joints into rows of the direct solver.
+
+Every constraint of a joint is a row with an error C, a Jacobian J and the impulse
+
+    clamp(keep * last - D (J v + bias), low, high).
+
+With h the substep and m the row's effective mass:
+
+    rigid, limit   D = RIGID_STIFFNESS m   bias = C / h, capped unless the limit is open   keep = 0
+    motor          D = MOTOR_STIFFNESS m   bias = -speed                                   keep = 1
+    pull           D = MOTOR_STIFFNESS m   bias = rate * C                                 keep = 1
+
+Correcting all of the error in each substep is what keeps a pendulum's energy. A spring of stiffness k and damping c
+gives -h k (C + theta h J v) - h c J v. It is explicit, with theta = 0, and so lossless for as long as that is stable.
+"""
+
+import math
+from collections.abc import Iterator
+
+from ecs_physics.core.planar import dot, size, turned
+from ecs_physics.engine.layout import (
+    ACROSS,
+    ALONG,
+    ANGLE,
+    DISTANCE,
+    LOWER,
+    MOTOR,
+    OFFSET_X,
+    OFFSET_Y,
+    PULL,
+    RIGID,
+    SPRING,
+    UPPER,
+    ConstraintRow,
+    JointRow,
+)
+from ecs_physics.engine.portable.body import Joint
+from ecs_physics.engine.portable.dynamics.system import (
+    AT_HIGH,
+    AT_LOW,
+    FREE,
+    JointRows,
+    Node,
+    Row,
+    System,
+    response,
+    speed_of,
+)
+from ecs_physics.engine.portable.vector import ANGULAR, clamped, cross, divide, left_of, linear, over, times, twist
+from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.tuning import (
+    FASTEST_CORRECTION,
+    KEEP_MANIFOLD,
+    MOST_CORRECTION,
+    MOTOR_STIFFNESS,
+    PULL_RATE,
+    RIGID_STIFFNESS,
+)
+
+
+def each_row(source: JointRows) -> Iterator[tuple[ConstraintRow, Row]]:
+    """Yield each constraint of a joint with its row."""
+    return zip(source.joint.constraints, source.rows, strict=True)
+
+
+def fault_of(joint: JointRow, mode: int, error: float) -> float:
+    """Return how far a row is from being met, or zero if that does not matter."""
+    if mode == LOWER:
+        return min(error - joint.low, 0.0)
+    if mode == UPPER:
+        return max(error - joint.high, 0.0)
+    return error if mode == RIGID else 0.0
+
+
+def unit_of(world: World, constraint: ConstraintRow) -> float:
+    """Return the size of a metre, or of a radian, in a constraint's own unit."""
+    return 1.0 if constraint.measure == ANGLE else world.settings.unit
+
+
+def add_joint_rows(system: System, joint: Joint) -> None:
+    """Add the blank rows of a joint to a system."""
+    source = JointRows(joint, system.add_rows(joint.a, joint.b, len(joint.constraints)))
+    system.joints.append(source)
+    for constraint, row in each_row(source):
+        if constraint.mode == SPRING:
+            row.a.springs += 1
+            row.b.springs += 1
+
+
+def measure_joint(world: World, source: JointRows) -> None:
+    """Set the rows' errors and Jacobians from the nodes' poses."""
+    if not source.rows:
+        return
+    joint, a, b = source.joint.row, source.rows[0].a, source.rows[0].b
+    lever_a = turned(joint.anchor_a - a.body.row.centre, a.pose.rotation)
+    lever_b = turned(joint.anchor_b - b.body.row.centre, b.pose.rotation)
+    offset = (a.pose.point + lever_a) - (b.pose.point + lever_b)
+    for constraint, row in each_row(source):
+        measure, lever = constraint.measure, lever_b
+        if measure == ANGLE:
+            row.error = a.angle - b.angle - joint.angle
+            row.jacobian_a, row.jacobian_b = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
+            continue
+        if measure == DISTANCE:
+            distance, shortest = size(offset), 1e-9 * world.settings.unit
+            normal = over(offset, distance) if distance > shortest else 1 + 0j
+            row.bend, row.error = 2 / max(distance, shortest), distance - joint.length
+        elif measure in (ALONG, ACROSS):
+            normal = turned(joint.axis if measure == ALONG else left_of(joint.axis), b.pose.rotation)
+            lever, row.error = lever_b + offset, dot(normal, offset)
+        else:
+            normal = 1 + 0j if measure == OFFSET_X else 1j
+            row.error = dot(normal, offset)
+        row.jacobian_a, row.jacobian_b = twist(normal, cross(lever_a, normal)), twist(-normal, -cross(lever, normal))
+
+
+def mobility_of(node: Node, lever: float) -> float:
+    """Return a body's inverse mass if all of its springs pull together, each at right angles to its lever."""
+    return node.springs * (node.inverse[0] + lever * lever * node.inverse[ANGULAR])
+
+
+def tune_spring(joint: JointRow, row: Row, h: float) -> None:
+    """Tune a spring. Its frequency is that of the two masses, as if it held them by their centres."""
+    mass = divide(1.0, row.a.inverse[0] + row.b.inverse[0])
+    omega = min(2 * math.pi * joint.frequency, math.sqrt(RIGID_STIFFNESS) / h)
+    k = mass * omega * omega
+    fastest = h * h * k * (mobility_of(row.a, row.lever_a) + mobility_of(row.b, row.lever_b))
+    theta = 1 - 1 / fastest if fastest > 1 else 0.0
+    row.rate = h * k
+    row.stiffness = min(h * (2 * joint.damping_ratio * mass * omega + theta * h * k), 2 * RIGID_STIFFNESS * mass)
+
+
+def tune_joint(source: JointRows, h: float, impulse_scale: float) -> None:
+    """Set what lasts for a step, in rows that have been measured."""
+    joint = source.joint.row
+    for constraint, row in each_row(source):
+        mode, mobility = constraint.mode, response(row, row)
+        most_impulse = joint.max_effort * h if mode in (MOTOR, PULL) else math.inf
+        if mobility > 0:
+            row.mass = 1 / mobility
+        else:  # Neither body may be able to turn.
+            row.mass = most_impulse = 0.0
+        row.low = 0.0 if mode == LOWER else -most_impulse
+        row.high = 0.0 if mode == UPPER else most_impulse
+        row.bounded = mode not in (RIGID, SPRING)
+        row.stiffness = row.mass * (MOTOR_STIFFNESS if mode in (MOTOR, PULL) else RIGID_STIFFNESS)
+        row.impulse = clamped(constraint.impulse * impulse_scale, row.low, row.high)
+        row.side = AT_LOW if row.impulse <= row.low else AT_HIGH if row.impulse >= row.high else FREE
+        row.stiffening, row.last_stiffening = constraint.stiffening, constraint.last_stiffening
+        if constraint.measure != ANGLE and row.a.inverse[ANGULAR] > 0:
+            row.lever_a = size(joint.anchor_a - row.a.body.row.centre)
+        if constraint.measure != ANGLE and row.b.inverse[ANGULAR] > 0:
+            row.lever_b = size(joint.anchor_b - row.b.body.row.centre)
+        if mode == SPRING:
+            tune_spring(joint, row, h)
+
+
+def motor_speed_of(joint: JointRow, at: float, h: float) -> float:
+    """Return a motor's speed. It slows down to stop at a limit, where it would otherwise pile up impulse."""
+    room = max(joint.high - at if joint.motor_speed > 0 else at - joint.low, 0.0)
+    return clamped(joint.motor_speed, -room / h, room / h)
+
+
+def limit_pull(along_x: Row, along_y: Row, limit: float) -> None:
+    """Limit the force of a pull as a vector. Its two rows share the limit as their wanted impulses do."""
+    x, y = (abs(row.impulse - row.mass * (speed_of(row) + row.rate)) for row in (along_x, along_y))
+    wanted = size(complex(x, y))
+    for row, own in ((along_x, x), (along_y, y)):
+        row.high = own * divide(limit, wanted) if wanted > limit else own + (limit - wanted) * 0.7
+        row.low = -row.high
+
+
+def aim_joint(world: World, source: JointRows, h: float) -> None:
+    """Set what lasts for a substep, in rows that have been measured."""
+    joint = source.joint.row
+    for index, (constraint, row) in enumerate(each_row(source)):
+        mode = constraint.mode
+        if mode == SPRING:
+            row.base = -row.rate * row.error
+        elif mode == MOTOR:
+            row.rate = motor_speed_of(joint, row.error, h)
+            row.base = row.impulse + row.stiffness * row.rate
+        elif mode == PULL:
+            row.rate = min(PULL_RATE, 1 / h) * row.error
+            row.base = row.impulse - row.stiffness * row.rate
+            if constraint.measure == OFFSET_Y and index:
+                limit_pull(source.rows[index - 1], row, joint.max_effort * h)
+        else:
+            error = row.error - joint.low if mode == LOWER else row.error - joint.high if mode == UPPER else row.error
+            cap = MOST_CORRECTION * unit_of(world, constraint)
+            is_open = error > 0 if mode == LOWER else mode == UPPER and error < 0
+            bias = error / h if is_open else clamped(error * min(1 / h, FASTEST_CORRECTION), -cap, cap)
+            row.base = -row.stiffness * bias
+
+
+def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:
+    """Have a joint keep the speeds that it has. Open limits, and forces that are finite, have no time to act."""
+    joint = source.joint.row
+    tune_joint(source, dt, 0.0)
+    for constraint, row in each_row(source):
+        mode = constraint.mode
+        room = row.error - joint.low if mode == LOWER else joint.high - row.error if mode == UPPER else 0.0
+        is_finite = mode in (SPRING, PULL) or (mode == MOTOR and joint.max_effort < math.inf)
+        if is_finite or room > KEEP_MANIFOLD * unit_of(world, constraint):
+            row.low, row.high, row.bounded = 0.0, 0.0, True
+        row.stiffening = row.last_stiffening = 0.0
+        speed = speed_of(row)
+        row.rate = min(speed, 0.0) if mode == LOWER else max(speed, 0.0) if mode == UPPER else speed
+
+
+def add_up_impulses(world: World, system: System) -> None:
+    """Add the rows' impulses to the joints' mean forces and to the contacts' totals."""
+    for source in system.joints:
+        joint, impulse = source.joint.row, 0j
+        for constraint, row in each_row(source):
+            impulse += times(linear(row.jacobian_a), row.impulse)
+            if constraint.mode == MOTOR:
+                joint.effort += row.impulse * world.steps_a_second
+        joint.force += size(impulse) * world.steps_a_second
+    for rows in system.contacts:
+        for row in rows.points:
+            rows.total += row.impulse

@@ -1,0 +1,68 @@
+"""Finds which bodies the joints tie together, and breaks joints.
+
+A figure is all the dynamic bodies that joints tie together. It is anchored if one is jointed to an immovable body.
+"""
+
+import math
+
+from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
+from ecs_physics.engine.portable.body import JOINTED, Body, Joint, other_end
+from ecs_physics.engine.portable.tables import rows_of
+from ecs_physics.engine.portable.vector import divide
+from ecs_physics.engine.portable.world import World, id_pair
+
+
+def is_sound(world: World, row: JointRow) -> bool:
+    """Return whether a row holds a joint that has not broken, between two slots that exist."""
+    has_slots = 0 <= row.a < len(world.bodies) and NO_BODY <= row.b < len(world.bodies) and row.a != row.b
+    return row.serial > 0 and has_slots and 0 <= row.constraint_count <= MOST_CONSTRAINTS
+
+
+def find_figure(first: Body) -> None:
+    """Go through a dynamic body's figure, breadth first. Mark its bodies as jointed, and tell them its mass."""
+    members, mass, anchored = [first], 0.0, False
+    first.status |= JOINTED
+    for body in members:
+        mass += divide(1.0, body.row.inverse_mass)
+        for joint in body.joints:
+            other = other_end(joint, body)
+            if other.row.motion != DYNAMIC:
+                anchored = True
+            elif not other.status & JOINTED:
+                other.status |= JOINTED
+                members.append(other)
+    for body in members:
+        body.figure_mass = math.inf if anchored else mass
+
+
+def update_joints(world: World) -> None:
+    """Take up a change to the table of joints, or to a jointed body."""
+    if not world.joints_outdated:
+        return
+    for body in world.jointed:
+        body.joints, body.lookahead = [], 0.0
+        body.status &= ~JOINTED
+    world.joints = [
+        Joint(slot, row, world.bodies[row.a], world.ground if row.b == NO_BODY else world.bodies[row.b])
+        for slot, row in enumerate(rows_of(world.tables.joints, JointRow))
+        if is_sound(world, row)
+    ]
+    world.joints.sort(key=lambda joint: joint.row.serial)
+    world.jointed = list(dict.fromkeys(body for joint in world.joints for body in (joint.a, joint.b)))
+    world.joined = {id_pair(joint.a.row.id, joint.b.row.id) for joint in world.joints if not joint.row.collide}
+    for joint in world.joints:
+        joint.a.joints.append(joint)
+        joint.b.joints.append(joint)
+    for body in world.jointed:
+        if body.row.motion == DYNAMIC and not body.status & JOINTED:
+            find_figure(body)
+    world.joints_outdated = False
+
+
+def break_joints(world: World) -> list[Joint]:
+    """Take the joints whose force has passed their limit out of the step, and return them in creation order."""
+    broken = [joint for joint in world.joints if joint.row.force > joint.row.break_force]
+    for joint in broken:
+        joint.row.serial = -joint.row.serial
+        world.joints_outdated = True
+    return broken

@@ -1,0 +1,261 @@
+"""Finds the bodies' velocities and shifts in one engine step, by the soft step.
+
+Each substep adds gravity and the last impulses, solves the contacts as stiff springs, moves the bodies, and solves the
+contacts again rigidly, which takes the springs' push-out back out of the velocities.
+
+The contacts are coloured so that no two of a colour share a movable body. The kernel solves those of one colour side
+by side. Solving them one by one, colour after colour, gives the same result.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+from ecs_physics.core.elementary import decay
+from ecs_physics.core.planar import dot, turned
+from ecs_physics.engine.layout import FRESH, INERT, STATIC, TOUCHING, ContactRow, WorldRow
+from ecs_physics.engine.portable.body import (
+    ACTIVE,
+    DAMPED,
+    IN_SOLVER,
+    JOINTED,
+    MOVABLE,
+    MUST_SWEEP,
+    STARTED,
+    SUNK,
+    Body,
+    collider_with,
+    sunk_of,
+)
+from ecs_physics.engine.portable.collision.time_of_impact import CLEAR, Tolerances, path_of, time_of_impact
+from ecs_physics.engine.portable.collision.touches import contact_point, velocity_against
+from ecs_physics.engine.portable.dynamics.contact_solver import (
+    ContactConstraint,
+    Softness,
+    advance,
+    carry_on,
+    contact_phase,
+    pack,
+    rigid_pass,
+    soft_pass,
+    store,
+    warm_start,
+)
+from ecs_physics.engine.portable.dynamics.integration import start_body
+from ecs_physics.engine.portable.dynamics.islands import (
+    ISLAND_STRIDE,
+    advance_islands,
+    belongs_inside,
+    build_islands,
+    finish_islands,
+    solve_islands,
+    start_islands,
+)
+from ecs_physics.engine.portable.dynamics.system import System
+from ecs_physics.engine.portable.vector import ANGULAR, clamped, cross, linear, times, twist_plus
+from ecs_physics.engine.portable.world import World, least_gap
+from ecs_physics.engine.tuning import (
+    COLOURS,
+    CONTACT_DAMPING_RATIO,
+    FAST,
+    HARD_IMPACT,
+    MARGIN,
+    PARTING,
+    PUSH_OUT_SPEED,
+    SETTLED_SPEED,
+)
+
+
+class Link(NamedTuple):
+    """A link is a contact that the solver works on."""
+
+    number: int
+    """This is the contact's index in the world's list."""
+    contact: ContactRow
+    a: Body
+    b: Body
+    apart: bool
+    """The two pieces were not touching at the start of the engine step."""
+
+
+def note_depth(contact: ContactRow, wall: Body, body: Body, dt: float) -> None:
+    """Note how deep a body is in a wall. One that is leaving it, as after a bounce, does not count as sunk."""
+    leaving = max(dot(linear(body.velocity) - linear(wall.velocity), turned(contact.normal, wall.frame.rotation)), 0.0)
+    body.sunk = max(sunk_of(body), -least_gap(contact) - leaving * dt)
+    body.status |= SUNK
+
+
+def may_be_struck(world: World, link: Link) -> bool:
+    """Return whether a contact can bounce, or its body heads into an immovable one at the speed of a hard impact."""
+    _, contact, a, b, _ = link
+    speed = dot(linear(a.velocity) - linear(b.velocity), turned(contact.normal, a.frame.rotation))
+    return contact.restitution > 0 or (not a.status & MOVABLE and speed > HARD_IMPACT * world.settings.unit)
+
+
+def link_contacts(world: World, dt: float, first_engine_step: bool) -> list[Link]:
+    """Return the contacts that can push, and start their bodies."""
+    links = []
+    for number, contact in enumerate(world.contacts):
+        a, b = world.bodies[contact.a], world.bodies[contact.b]
+        if first_engine_step:
+            contact.flags &= ~FRESH
+        if contact.flags & INERT or not b.status & MOVABLE:
+            continue
+        if first_engine_step:
+            contact.impulse = 0.0
+        for body in (a, b):
+            if body.status & (ACTIVE | STARTED) == ACTIVE:
+                start_body(world, body, dt)
+        contact.rebound, gap = 0.0, least_gap(contact)
+        if gap < 0 and not a.status & MOVABLE:
+            note_depth(contact, a, b, dt)
+        links.append(Link(number, contact, a, b, apart=gap > 0 and not contact.flags & TOUCHING))
+    return links
+
+
+def is_near_miss(world: World, link: Link, dt: float) -> bool:
+    """Return whether two pieces would pass each other untouched, though they head into the plane between them."""
+    a, b = collider_with(link.a, link.contact.key_a), collider_with(link.b, link.contact.key_b)
+    if a is None or b is None:
+        return False
+    path_a, path_b = (
+        replace(path_of(body), shift=times(linear(body.velocity), dt), turn=body.velocity[ANGULAR] * dt)
+        for body in (link.a, link.b)
+    )
+    unit = world.settings.unit
+    limits = Tolerances(near=0.0, target=-1e-6 * unit, enough=0.0, latest=1.0)
+    return time_of_impact(a.piece, path_a, b.piece, path_b, unit, limits)[0] == CLEAR
+
+
+def sits_out(world: World, link: Link, dt: float) -> bool:
+    """Return whether the solver must leave alone a contact whose pieces are still apart.
+
+    The solver would stop them dead at their plane. That is wrong for a near miss. It is wrong for a bounce too, which
+    is left to a sweep or, as that would open a joint, is given its speed back afterwards. A fast landing on a wall
+    is left to a sweep as well, since only an impact solves the two sides of a join together.
+    """
+    _, contact, a, b, _ = link
+    normal, unit = turned(contact.normal, a.frame.rotation), world.settings.unit
+    against = velocity_against(a, b, contact_point(world, contact))
+    closing, sliding = dot(against, normal), abs(cross(against, normal))
+    gap = least_gap(contact)
+    # The solver's last pass looks one substep past the step, which is at most a quarter of it.
+    if 1.25 * closing * dt > gap and sliding * dt > MARGIN / 2 * unit and is_near_miss(world, link, dt):
+        return True
+    slams = a.row.motion == STATIC and not b.status & JOINTED and closing * dt > FAST * unit and gap > PARTING * unit
+    if not slams and (contact.restitution == 0 or closing < max(world.settings.bounce_speed, SETTLED_SPEED * unit)):
+        return False
+    if (a.status | b.status) & JOINTED:
+        contact.rebound = contact.restitution * closing
+        return False
+    for body in (a, b):
+        if body.status & MOVABLE:
+            body.status |= MUST_SWEEP
+    return True
+
+
+def sort_out_links(world: World, links: list[Link], dt: float) -> tuple[list[Link], list[Link]]:
+    """Return the links for the contact solver, and those that are inside the islands of the direct solver."""
+    outside, inside = [], []
+    for link in links:
+        contact = link.contact
+        if link.apart and not contact.flags & TOUCHING and sits_out(world, link, dt):
+            contact.impulse_0 = contact.impulse_1 = contact.friction_impulse = 0.0
+        elif (link.a.status | link.b.status) & JOINTED and belongs_inside(link.a, link.b):
+            inside.append(link)
+        else:
+            outside.append(link)
+    return outside, inside
+
+
+def in_colour_order(constraints: list[ContactConstraint]) -> list[ContactConstraint]:
+    """Colour the contacts greedily, and return them in the order of their colours, as the kernel's `fill_lanes` does.
+
+    Those with walls take the last colours, so that the walls have the last word. A body's contacts beyond the last
+    colour come after all others.
+    """
+    used: defaultdict[Body, int] = defaultdict(int)
+    by_colour: list[list[ContactConstraint]] = [[] for _ in range(COLOURS + 1)]
+    for each in constraints:
+        loose = each.a.status & MOVABLE
+        free = ~(used[each.a] | used[each.b]) & ((1 << COLOURS) - 1)
+        colour = (free & -free if loose else free).bit_length() - 1 if free else COLOURS
+        used[each.b] |= 1 << colour
+        if loose:
+            used[each.a] |= 1 << colour
+        by_colour[colour].append(each)
+    return [each for of_colour in by_colour for each in of_colour]
+
+
+def substep_count(settings: WorldRow, dt: float) -> int:
+    """Return eight at the default of ten iterations. A long step gets more, so that its contacts are no softer."""
+    return 2 * max((2 * settings.iterations + 4) // 5, 2) * int(clamped(dt * 60 + 0.5, 1.0, 4.0))
+
+
+def softness_for(world: World, substep: float) -> Softness:
+    """Tune the contacts' springs.
+
+    A spring of angular frequency w and damping ratio z, solved implicitly over a substep h, closes a gap at the rate
+    w / (2 z + h w), and keeps the share s / (1 + s) of a rigid impulse, where s = h w (2 z + h w).
+    """
+    springs = []
+    for phase in (contact_phase(substep), contact_phase(substep) * 2):
+        total = 2 * CONTACT_DAMPING_RATIO + phase
+        springs.append((phase / total / substep, phase * total / (1 + phase * total)))
+    return Softness(substep, PUSH_OUT_SPEED * world.settings.unit, springs[0], springs[1])
+
+
+def list_bodies(system: System, links: list[Link], substep: float) -> list[Body]:
+    """Return the active bodies that have a joint or a link, and set the damping of each for a substep."""
+    ends = [node.body for node in system.nodes] + [body for link in links for body in (link.a, link.b)]
+    bodies = [body for body in dict.fromkeys(ends) if body.status & ACTIVE]
+    for body in bodies:
+        body.status |= IN_SOLVER
+        body.damping = 1.0, 1.0, 1.0
+        if body.status & DAMPED:
+            along = decay(body.row.linear_damping * substep)
+            body.damping = along, along, decay(body.row.angular_damping * substep)
+    return bodies
+
+
+def run_substeps(world: World, outside: list[Link], inside: list[Link], substeps: int, dt: float) -> None:
+    """Solve the links and the joints. The islands are solved once for every `ISLAND_STRIDE` substeps."""
+    substep, last_substep = dt / substeps, world.settings.last_substep
+    scale = substep / last_substep if last_substep > 0 else 1.0
+    if scale > 8:
+        scale = 1.0  # An impact in a tiny step is no guide to the force in a long one.
+    softness = softness_for(world, substep)
+    system = build_islands(world, [link.contact for link in inside])
+    bodies = list_bodies(system, outside, substep)
+    free_bodies = [body for body in bodies if body not in system.movable]
+    constraints = [pack(world, link.contact, dt, scale) for link in outside]
+    # These are taken where the joints are on average measured, or a figure that grips itself would turn.
+    geometries = [pack(world, link.contact, 0.375 * dt, scale) for link in inside]
+    ordered = in_colour_order(constraints)
+
+    for body in bodies:
+        (x, y, spin), kept = body.velocity, body.damping
+        body.before = x * kept[0], y * kept[1], spin * kept[2]
+        body.velocity = twist_plus(body.before, body.start.acceleration, substep)
+    warm_start(ordered)
+    start_islands(world, system, geometries, substep, scale)
+    for index in range(substeps):
+        if index:
+            carry_on(bodies)
+        soft_pass(ordered, softness)
+        if index % ISLAND_STRIDE == 0:
+            solve_islands(world, system, substep, posed=index == 0)
+        advance_islands(system, substep)
+        advance(free_bodies, substep)
+        rigid_pass(ordered, softness)
+    store(world, constraints)
+    finish_islands(world, system)
+
+
+def solve(world: World, links: list[Link], dt: float) -> None:
+    """Set the velocity and the shift of every body that has a joint, or a contact that can push."""
+    substeps = substep_count(world.settings, dt)
+    outside, inside = sort_out_links(world, links, dt)
+    if outside or world.joints:
+        run_substeps(world, outside, inside, substeps, dt)
+    world.settings.last_substep = dt / substeps

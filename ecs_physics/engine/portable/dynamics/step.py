@@ -1,0 +1,153 @@
+"""A step, from top to bottom.
+
+A step reads the rows of the active bodies and of the joints, works on those copies, and writes them back at its end.
+So its cost does not grow with the number of static and sleeping bodies.
+"""
+
+import math
+from typing import NamedTuple
+
+from ecs_physics.engine.layout import GHOST, PASSING, TOUCHING, TouchRow
+from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, LASTING, MOVABLE, STARTED, Body, Joint
+from ecs_physics.engine.portable.caches import outdate_body, update_caches
+from ecs_physics.engine.portable.collision.narrowphase import collide
+from ecs_physics.engine.portable.collision.sweep import sweep_bodies
+from ecs_physics.engine.portable.collision.touches import recount_touches, settle_touches
+from ecs_physics.engine.portable.dynamics.impacts import may_be_impact, resolve_impacts
+from ecs_physics.engine.portable.dynamics.integration import look_ahead, move_bodies, start_body
+from ecs_physics.engine.portable.dynamics.joints import break_joints, update_joints
+from ecs_physics.engine.portable.dynamics.sleep import fall_asleep, partition_contacts, wake_touched
+from ecs_physics.engine.portable.dynamics.solver import link_contacts, may_be_struck, solve
+from ecs_physics.engine.portable.vector import twist
+from ecs_physics.engine.portable.world import PASS, Report, World, least_gap
+from ecs_physics.engine.tuning import PARTING
+
+
+class Outcome(NamedTuple):
+    """This is what a step has brought."""
+
+    began: list[TouchRow]
+    ended: list[TouchRow]
+    broken: list[Joint]
+    runaways: list[Body]
+
+
+def catch_up(world: World, dt: float) -> None:
+    """Bring the caches up to date, and the contacts of the bodies that were changed since the last step."""
+    world.reports, world.loaded, world.runaways = [], [], []
+    update_caches(world)
+    update_joints(world)
+    world.matrix = world.tables.matrix.tolist()
+    world.tables.read_bodies(world.active)
+    world.tables.read_joints(world.joints)
+    partition_contacts(world)
+    if world.settings.disturbed_at == world.settings.tick:
+        for body in world.active:  # Python sets a velocity without telling the kernel.
+            body.velocity = twist(body.row.velocity, body.row.spin)
+        for body in world.jointed:
+            if body.status & MOVABLE:
+                look_ahead(world, body, dt)
+        collide(world, dt, only_disturbed=True)
+    wake_touched(world)
+
+
+def forget_forces_of_joints(world: World) -> None:
+    """Start the mean forces of the joints that are awake from zero."""
+    for joint in world.joints:
+        if not (joint.a.status | joint.b.status) & ASLEEP:
+            joint.row.force = joint.row.effort = 0.0
+
+
+def forget_impulses(world: World) -> None:
+    """Keep what a runaway body has spread to its contacts and joints from reaching the next step."""
+    slots = {body.slot for body in world.runaways}
+    for contact in world.contacts:
+        if contact.a in slots or contact.b in slots:
+            contact.impulse_0 = contact.impulse_1 = contact.friction_impulse = contact.impulse = contact.rebound = 0.0
+    for joint in world.joints:
+        if joint.a.slot in slots or joint.b.slot in slots:
+            joint.row.force = joint.row.effort = 0.0
+            for constraint in joint.constraints:
+                constraint.impulse = constraint.stiffening = constraint.last_stiffening = 0.0
+    for each in world.reports:
+        if not each.touch.impulse < math.inf:
+            each.touch.impulse = 0.0
+
+
+def engine_step(world: World, dt: float, first: bool) -> None:
+    """Solve, move, sweep, and find the contacts at the new poses. A step is one or more of these."""
+    for body in world.active:
+        body.status &= LASTING
+    for body in world.jointed:
+        if body.status & ACTIVE:
+            start_body(world, body, dt)
+    links = link_contacts(world, dt, first)
+    if seeds := [link.number for link in links if may_be_struck(world, link)]:
+        resolve_impacts(world, seeds, dt)  # A change of velocity since the last step may have brought some about.
+        for body in world.active:
+            if body.status & STARTED:
+                body.start.velocity = body.velocity
+    solve(world, links, dt)
+    move_bodies(world, dt)
+    sweep_bodies(world, dt)
+    partition_contacts(world)
+    collide(world, dt, only_disturbed=False)
+    wake_touched(world)
+    resolve_impacts(world, [index for index, contact in enumerate(world.contacts) if may_be_impact(contact)], dt)
+    if world.runaways:
+        forget_impulses(world)
+
+
+def take_back(world: World) -> None:
+    """Undo a step that was interrupted. The bodies stay where they were, and the next step finds contacts anew."""
+    settings = world.tables.read_settings()
+    world.tables.settings["disturbed_at"] = settings.tick
+    for body in world.active:
+        world.tables.bodies["disturbed_at"][body.slot] = settings.tick
+        outdate_body(world, body)
+    recount_touches(world)
+
+
+def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
+    """Take one step. The passes are touches that the caller has found for it, already in the order of events."""
+    engine_steps = world.tables.read_settings().engine_steps
+    world.steps_a_second = 1 / dt
+    try:
+        catch_up(world, dt / engine_steps)
+        forget_forces_of_joints(world)
+        for index in range(engine_steps):
+            engine_step(world, dt / engine_steps, first=index == 0)
+            if world.runaways:
+                break
+    except BaseException:
+        take_back(world)
+        raise
+    world.reports += [Report(touch, 0.0, PASS) for touch in passes]
+    began, ended = settle_touches(world)
+    world.settings.tick += 1
+    for body in world.loaded:
+        body.row.force, body.row.torque = 0j, 0.0
+    moved = list(world.active)
+    if world.settings.sleep:
+        fall_asleep(world, dt)
+    broken = break_joints(world)
+    world.tables.write_settings(world.settings)
+    world.tables.write_bodies(moved)
+    world.tables.write_joints(world.joints)
+    return Outcome(began, ended, broken, world.runaways)
+
+
+def find_contacts_afresh(world: World) -> None:
+    """Find the contacts of a state that has only its touches. Nothing moves, and no touch begins or ends.
+
+    Every body must be awake and disturbed. Those that have been at rest for long enough fall asleep.
+    """
+    catch_up(world, 0.0)
+    for contact in world.contacts:
+        if not contact.flags & (PASSING | GHOST) and least_gap(contact) <= PARTING * world.settings.unit:
+            contact.flags |= TOUCHING
+    recount_touches(world)
+    if world.settings.sleep:
+        awake = list(world.active)
+        fall_asleep(world, 0.0)
+        world.tables.write_bodies(awake)

@@ -1,0 +1,1 @@
+"""Answers rays, probes and questions about contacts. A query changes no state."""

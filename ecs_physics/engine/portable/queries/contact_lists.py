@@ -1,0 +1,37 @@
+"""Lists one body's contacts and touches, as the records of `protocol.py`."""
+
+from ecs_physics.core.planar import pair, turned
+from ecs_physics.engine.layout import INDEX_BITS, INERT, TOUCHING, TouchRow
+from ecs_physics.engine.portable.collision.touches import contact_point, key_of
+from ecs_physics.engine.portable.world import World, is_alive
+from ecs_physics.engine.protocol import ContactRecord, TouchRecord
+
+
+def touch_record(touch: TouchRow) -> TouchRecord:
+    """Return a touch as its key, what its `began` said, its layers' epoch and its impulse, with no negative zero."""
+    began = (
+        touch.part_a, touch.part_b, touch.layer_a, touch.layer_b, *pair(touch.point), *pair(touch.normal),
+        touch.speed + 0.0, *pair(touch.velocity_a), *pair(touch.velocity_b),
+    )  # fmt: skip
+    return key_of(touch), began, touch.layer_epoch, touch.impulse
+
+
+def contacts_of(world: World, slot: int) -> list[ContactRecord]:
+    """Return a body's solid contacts that are touching, as that body sees them."""
+    records: list[ContactRecord] = []
+    for c in world.contacts + world.resting:
+        if slot not in (c.a, c.b) or c.flags & (TOUCHING | INERT) != TOUCHING or not is_alive(world, c):
+            continue
+        point, normal = pair(contact_point(world, c)), turned(c.normal, world.bodies[c.a].row.rotation)
+        if slot == c.a:
+            records.append((c.key_b >> INDEX_BITS, c.part_a, c.part_b, *point, *pair(normal), c.impulse))
+        else:
+            records.append((c.key_a >> INDEX_BITS, c.part_b, c.part_a, *point, *pair(-normal), c.impulse))
+    return records
+
+
+def touches_of(world: World, slot: int) -> list[TouchRecord]:
+    """Return a body's touches with live bodies, in the order of their keys."""
+    own = sorted((touch for touch in world.touches.values() if slot in (touch.a, touch.b)), key=key_of)
+    ids = world.tables.bodies["id"]
+    return [touch_record(touch) for touch in own if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b]

@@ -1,0 +1,102 @@
+"""One world as the twin sees it.
+
+The state is the tables, the contacts, the touches and the pairs that are kept apart. A step is a pure function of
+these and of the pieces. All else is a cache or scratch, and no result depends on its history or on slot numbers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ecs_physics.core.events import PairKey
+from ecs_physics.engine.layout import INDEX_BITS, NO_BODY, TWO_POINTS, BodyRow, ContactRow, TouchRow
+from ecs_physics.engine.portable.body import Body, Joint
+from ecs_physics.engine.portable.collision.tree import EVERY_TREE, Tree
+from ecs_physics.engine.portable.tables import Tables
+from ecs_physics.engine.tables import BODY
+
+BEGIN, END, PASS, IMPULSE = range(4)
+"""These are the kinds of report. A pass is a touch that lasts for one step only."""
+
+
+class Report(NamedTuple):
+    """A report says what happened to one pair of pieces in a step."""
+
+    touch: TouchRow
+    rank: float
+    """Of several reports that open one touch, the one of the highest rank is told to the user."""
+    kind: int
+
+
+def blank_body(slot: int) -> Body:
+    """Return the body of a free slot."""
+    row = BodyRow(*np.zeros((), BODY).item())
+    row.rotation, row.next_sleeper = 1 + 0j, NO_BODY
+    return Body(slot, row)
+
+
+class World:
+    """This holds all that the functions of the twin work on."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.settings = tables.read_settings()
+        self.matrix: list[int] = []
+        """For each layer, this has a bit for every layer that it collides with."""
+
+        # The rest of the state.
+        self.contacts: list[ContactRow] = []
+        self.resting: list[ContactRow] = []
+        """A contact rests here while one of its bodies is asleep and neither is active."""
+        self.touches: dict[PairKey, TouchRow] = {}
+        self.apart: set[tuple[int, int]] = set()
+        """These pairs of body ids, each with the older first, are turned off."""
+
+        # Caches. A dictionary of None is a set that keeps its order.
+        self.bodies: list[Body] = []
+        self.ground = blank_body(NO_BODY)
+        self.active: dict[Body, None] = {}
+        self.outdated: dict[Body, None] = {}
+        self.sleeper_count = 0
+        self.partition_outdated = False
+        self.trees = [Tree() for _ in EVERY_TREE]
+        self.joints: list[Joint] = []
+        """They are in creation order."""
+        self.jointed: list[Body] = []
+        self.joined: set[tuple[int, int]] = set()
+        """A joint keeps these pairs of body ids from colliding."""
+        self.joints_outdated = False
+
+        # Scratch for one step.
+        self.steps_a_second = 0.0
+        self.reports: list[Report] = []
+        self.loaded: list[Body] = []
+        """These bodies have a force or a torque, which the step uses up."""
+        self.runaways: list[Body] = []
+
+
+def id_pair(id_a: int, id_b: int) -> tuple[int, int]:
+    """Return two body ids with the older first."""
+    return (id_a, id_b) if id_a < id_b else (id_b, id_a)
+
+
+def contact_order(contact: ContactRow) -> tuple[int, int]:
+    """Return the key that contacts are sorted by."""
+    return contact.key_b, contact.key_a
+
+
+def points_of(contact: ContactRow) -> list[tuple[float, float, float]]:
+    """Return the lever, the gap and the impulse of each of a contact's one or two points."""
+    first = contact.lever_0, contact.gap_0, contact.impulse_0
+    return [first, (contact.lever_1, contact.gap_1, contact.impulse_1)] if contact.flags & TWO_POINTS else [first]
+
+
+def least_gap(contact: ContactRow) -> float:
+    """Return the gap at a contact's deepest point."""
+    return min(contact.gap_0, contact.gap_1) if contact.flags & TWO_POINTS else contact.gap_0
+
+
+def is_alive(world: World, contact: ContactRow) -> bool:
+    """Return whether both of a contact's slots still hold the bodies that it was made for."""
+    a, b = world.bodies[contact.a], world.bodies[contact.b]
+    return a.row.id == contact.key_a >> INDEX_BITS and b.row.id == contact.key_b >> INDEX_BITS

@@ -1,0 +1,104 @@
+"""The engine's constants, which the kernel gets through `kernel/layout.h`. Lengths are in metres.
+
+They were found by experiment on the scenes of `make gauntlet`. Changing one changes the golden hashes.
+"""
+
+RUNAWAY = 1e15
+"""World units. A body that gets further or faster than this is put to rest."""
+
+DUST = 1e-14
+"""Metres or radians a second. A lower speed is only rounding, and would decay into the slow denormal numbers."""
+
+# Contacts.
+MARGIN = 0.02
+"""Pieces that are nearer than this have a contact, so that the solver can stop them before they overlap."""
+MOST_LOOKAHEAD = 1.0
+"""A jointed body's margin grows by its travel in a step up to this, since a sweep would open its joints."""
+KEEP_MANIFOLD = 0.001
+"""A manifold is used again until its bodies have moved this far against each other."""
+PARTING = 0.003
+"""Pieces that touch go on touching until they are this far apart, so that resting contacts do not flicker."""
+LINE_SKIN = 0.005
+"""Two lines keep this far apart, since they have no thickness to overlap by."""
+FACE_PREFERENCE = 1e-4
+"""By how much a face of piece b must beat one of piece a to give the normal."""
+FLUSH = 0.003
+"""An immovable piece that stands out of its neighbour's face by less than this is flush with it."""
+SEAM_LEEWAY = 1e-3
+"""The sine of the angle by which an outline may lean past a true contact."""
+DEEPEST_TURN = 16.0
+"""Turning a contact at a seam may deepen it by this factor, which is enough for a tip of 7 degrees."""
+ONE_WAY_FACING = 0.1
+"""A one-way shape is solid where its normal has more than this much of its direction."""
+ONE_WAY_NEW_DEPTH = 0.05
+"""A new contact with a one-way shape may be this deep, so that a body may be placed a little too low."""
+ONE_WAY_PASSING_DEPTH = 0.0125
+"""A body that has been passing through a one-way shape lands on it once it is within this of being clear."""
+ONE_WAY_MOST_PIECES = 32
+"""In a body of more pieces than this, each piece arrives at a one-way shape by itself."""
+
+# The contact solver.
+CONTACT_FREQUENCY = 0.125
+"""The frequency of a contact's spring in cycles a substep, which is 60 Hz by default. It doubles against a wall."""
+STIFFEST_CONTACT = 1000.0
+"""Hertz: the most that this frequency comes to in a short step."""
+CONTACT_DAMPING_RATIO = 10.0
+PUSH_OUT_SPEED = 1.0
+"""Metres a second: the most that an overlap is undone with, plus `PUSH_OUT_RATE` times its depth."""
+PUSH_OUT_RATE = 2.0
+"""A rate a second. A flat cap would have no stiffness, and over-packed bodies would creep."""
+MOST_LEAD = 0.1
+"""Radians: how far ahead a loaded contact's geometry may be extrapolated."""
+COLOURS = 32
+
+# Sweeps.
+FAST = 0.027
+"""A body is swept if it travels further than this in a step, or than half its inner radius."""
+SWEEP_DEPTH = 0.002
+"""A sweep stops a body between half of this and all of it inside its target."""
+MOST_ADVANCES = 32
+MOST_LEGS = 8
+"""The most times that one body's path is changed in a step."""
+GLANCING = 0.5
+"""The sine of the steepest hit that a body which is already in contact slides on from."""
+
+# Impacts.
+SETTLED_SPEED = 0.005
+"""Metres a second. A new contact that closes more slowly than this needs no impact."""
+LEAST_REBOUND = 0.25
+"""Metres a second. A contact that is not new never bounces below this, or a bouncy pile could not rest."""
+HARD_IMPACT = 4.0
+"""Metres a second. An impact that is this hard, or bounces, reaches into a heap instead of moving one body of it."""
+MOST_STRUCK = 8
+"""The most loose bodies and figures that one impact is solved with."""
+MOST_IMPACT_ROUNDS = 32
+
+# The direct solver. A stiffness is a multiple of a row's effective mass.
+RIGID_STIFFNESS = 1e5
+MOTOR_STIFFNESS = 1e6
+JAM_LOAD = 250.0
+"""Metres a second squared. An island is jammed while walls push on it with more than this times its mass."""
+JAM_EFFORT = 2000.0
+"""Metres a second squared. In a jammed island a motor gives at most this times that mass, or it would beat the wall."""
+MOST_CORRECTION = 4.0
+"""Metres or radians a second: the most that a joint's error is undone with."""
+FASTEST_CORRECTION = 4000.0
+"""A rate a second. All of an error is undone in each substep, unless that is so short that it would be a kick."""
+ISLAND_PUSH_OUT_SPEED = 1.5
+"""Metres a second."""
+PULL_RATE = 12.0
+"""A rate a second, at which a drag closes on its target."""
+HEAVY_RATIO = 20.0
+"""A contact is solved directly if both of its sides outweigh the lighter of the two bodies by this much."""
+SLOW_SHARE = 0.02
+"""How much of the way a body's slow velocity goes to its velocity at each solve."""
+MOST_SOLVES = 30
+"""After this many solves in one substep, an island gives up on finding which rows are at their bounds."""
+SNAP_ERROR = 0.1
+"""Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
+
+# Sleep.
+IDLE_SPEED = 0.05
+"""Metres a second."""
+IDLE_TIME = 0.5
+"""Seconds."""

@@ -1,0 +1,113 @@
+"""What each release saved still opens whole. A folder of `tests/samples` holds one world, as that commit saved it.
+
+`expected.json` is what that release read from the world. The files must never be made again by a later one.
+"""
+
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import ecs_physics as ep
+from ecs_physics import Snapshot, World
+
+RELEASES = sorted(path.parent for path in (Path(__file__).parents[1] / "samples").glob("*/expected.json"))
+
+READERS = {
+    "scene.json": World.load,
+    "snapshot.bin": lambda path: World.from_snapshot(Snapshot.from_bytes(path.read_bytes())),
+    "things.pickle": lambda path: pickle.loads(path.read_bytes())[0],
+}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
+@pytest.fixture(params=READERS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def world(folder, kind):
+    with READERS[kind](folder / kind) as world:
+        yield world
+
+
+def test_the_samples_are_there():
+    assert "b227166" in [folder.name for folder in RELEASES]
+
+
+def test_it_holds_what_the_release_saw(world, folder, kind):
+    expected = json.loads((folder / "expected.json").read_text())
+    assert [[layer.name, layer.number] for layer in world.layers] == expected["layers"]
+    assert world.collision_matrix.sum(axis=1).tolist() == expected["matrix"]
+    assert [type(joint).__name__ for joint in world.joints] == expected["joints"]
+    assert world.step_count == (0 if kind == "scene.json" else expected["steps"])
+    for body, described, moving in zip(world.bodies, expected["bodies"], expected["motion"], strict=True):
+        name, motion, layer, user_data, parts = described
+        assert (body.name, body.motion, body.layer.name, len(body.shape.parts)) == (name, motion, layer, parts)
+        assert body.user_data == (None if kind == "snapshot.bin" else user_data)
+        assert [*body.position, body.angle, *body.velocity] == approx(moving, abs=1e-9)
+
+
+def test_it_has_the_settings_of_the_scene_that_the_release_wrote(world, folder, tmp_path):
+    world.save(tmp_path / "again.json")
+    old, new = (json.loads(path.read_text()) for path in (folder / "scene.json", tmp_path / "again.json"))
+    for scene in (old, new):
+        del scene["version"]
+        for body in scene["bodies"]:
+            body.pop("user_data", None)
+    assert new == old
+
+
+def test_it_goes_on_from_where_it_was(world):
+    tower = [world.body(f"sleeper{i}") for i in range(3)]
+    hero, (hinge, weld, rod, *_, drag) = world.body("hero"), world.joints
+    start = hero.position.x
+    world.step(count=30)
+    assert hero.position.x - start == approx(1, abs=0.05)
+    assert [box.position.y for box in tower] == approx([0.5, 1.5, 2.5], abs=0.005)
+    assert hinge.angle == approx(-1, abs=0.01) and weld.a.angle == approx(weld.b.angle, abs=0.01)
+    assert rod.anchors[0].get_distance(rod.anchors[1]) == approx(1, abs=0.005)
+    assert tuple(drag.a.position) == approx((-10, 9), abs=0.01)
+
+
+@pytest.mark.parametrize("kind", ["snapshot.bin", "things.pickle"])
+def test_sleepers_sleep_on_and_old_contacts_do_not_begin_again(world):
+    tower = [world.body(f"sleeper{i}") for i in range(3)]
+    assert all(box.sleeping for box in tower) and tower[1].touching == [tower[0], tower[2]]
+    tower[0].wake()
+    events = world.step(count=5)
+    assert not [contact for contact in events.began + events.ended if {contact.a, contact.b} & set(tower)]
+
+
+def test_it_can_be_saved_in_the_present_format(world):
+    again = World.from_snapshot(Snapshot.from_bytes(world.snapshot().to_bytes()))
+    for each in (world, again):
+        each.step(count=10)
+    assert again.state_hash() == world.state_hash()
+
+
+def test_the_handles_and_values_that_were_pickled_with_it_work(folder):
+    world, handles, values, others = pickle.loads((folder / "things.pickle").read_bytes())
+    hero, props, joint, group = handles
+    assert (hero, props, joint) == (world.body("hero"), world.layer("props"), world.joints[0])
+    assert group.positions().tolist() == world.group().positions().tolist()
+    *geometries, shape, motion = values
+    assert geometries[:2] == [ep.Circle(1), ep.Box(1, 2)] and (shape.friction, motion) == (0.2, ep.Motion.STATIC)
+    for geometry in geometries:
+        body = world.spawn(ep.Body("static", position=(100, 100)), ep.Shape(geometry))
+        assert world.overlap(ep.Circle(5), (100, 100)) == [body]
+        world.destroy(body)
+
+    snapshot, user_data, loose, character, hits, chosen = others
+    assert World.from_snapshot(snapshot).state_hash() == world.state_hash()
+    assert user_data.value == 7 and len(hits.distance) == 3
+    loose.motion = "kinematic"
+    assert world.spawn(loose, ep.Shape(geometries[2]), character).position == (1, 2)
+    assert set(world.overlap(ep.Circle(99), (0, 0), chosen)) < set(world.bodies)

@@ -1,0 +1,31 @@
+"""Writes the kernel's `layout.h` from the engine's `layout.py` and `tuning.py`. Run it after changing either."""
+
+from pathlib import Path
+
+from ecs_physics.engine import layout, tables
+
+HEADER = Path(__file__).parents[1] / "ecs_physics" / "engine" / "kernel" / "layout.h"
+C_TYPES = {"f8": "double", "c16": "Vec", "i8": "int64_t", "i4": "int32_t"}
+
+
+def header_text() -> str:
+    """The whole of the header."""
+    lines = [
+        "/* Written by tools/write_layout.py. `layout.py` and `tuning.py` explain every name. */",
+        "#pragma once",
+        "",
+        '#include "vector.h"',
+        "",
+        f"#define LAYOUT_FINGERPRINT {tables.fingerprint()}ul",
+        *(f"#define {name} ({value!r})" for name, value in tables.constants().items()),
+    ]
+    for row in layout.ROWS:
+        name, dtype = row.__name__, tables.dtype_of(row)
+        fields = [f"    {C_TYPES[code[1:]]} {field};" for field, code, *_ in dtype.descr]
+        check = f'_Static_assert(sizeof({name}) == {dtype.itemsize}, "a row must need no padding");'
+        lines += ["", "typedef struct {", *fields, f"}} {name};", check]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    HEADER.write_text(header_text())
