@@ -2,38 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ecs_physics.components.body_handle import BodyHandle
 from ecs_physics.components.body_options import checked_option, checked_options
+from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.option import Option
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
-from ecs_physics.core import checks
-from ecs_physics.core.handles import stale
-from ecs_physics.core.host import sync_current_context
+from ecs_physics.components.world_link import sync_current_context
+from ecs_physics.core import checks, released_pickles
+from ecs_physics.core.handles import Handle, stale
+from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
-from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
+from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.rigid import Bounds, Kinematics, Rigid
 
 if TYPE_CHECKING:
-    from ecs_physics.core.events import Contact
-    from ecs_physics.core.layers import Layer
+    from ecs_physics.components.events import Contact
 
 Component = TypeVar("Component")
 
 _ORIGIN = (0.0, 0.0)
 
 
-class Body(BodyHandle):
-    """Where an entity is and how it moves. Each argument is also a settable property.
+class Body(Handle):
+    """The component that says where an entity is and how it moves. Each argument is also a settable property.
 
-    Once in a world, the component is the body's live handle, and reads and writes the simulation directly.
-    After it is destroyed it still answers `alive`, `id`, `entity`, `generation`, `name`, `layer` and `user_data`;
-    every other use raises `StaleHandleError`.
+    Once it is in a world, the component is the body's live handle, and reads and writes the simulation directly.
+    After it is destroyed it still answers `alive`, `id`, `entity`, `generation`, `name`, `layer` and `user_data`.
+    Every other use then raises `StaleHandleError`.
 
     >>> from ecs_physics import World
     >>> world = World(gravity=(0, 0))
@@ -43,7 +45,7 @@ class Body(BodyHandle):
     Vec2d(3.0, 0.0)
     """
 
-    __slots__ = ()
+    __slots__ = ("_state",)
 
     def __init__(
         self,
@@ -70,30 +72,54 @@ class Body(BodyHandle):
             _ORIGIN if velocity is _ORIGIN else checks.point("velocity", velocity),
             checks.number("angular_velocity", angular_velocity),
         )
-        BodyHandle.__init__(self, options, new(Kinematics, start))
+        self._state = BodyState(self, options, new(Kinematics, start))
 
-    fixed_rotation = Option[bool]("Whether nothing can make it turn. Setting `angle` still does.")
-    gravity_scale = Option[float]("The share of the world's gravity that acts on it.")
-    linear_damping = Option[float]("A rate per second: speed falls as `exp(-linear_damping * t)`.")
-    angular_damping = Option[float]("As `linear_damping`, for its spin.")
-    bullet = Option[bool]("Whether it is swept against dynamic bodies and sensors too, as well as against walls.")
-    name = Option[str | None]("Unique among a world's live bodies; `World.body` finds it.")
+    @property
+    def alive(self) -> bool:
+        """Whether the body is in a world. It is False before the body is taken in, and after it is destroyed."""
+        return self._state.rigid is not None
+
+    @property
+    def id(self) -> int:
+        """The body's number in creation order, from 1. Unlike `entity`, it is the same after a restore or a copy."""
+        return self._state.id
+
+    @property
+    def entity(self) -> int:
+        """The body's esper entity, or 0 before a world has taken the body in."""
+        return self._state.entity
+
+    @property
+    def generation(self) -> int:
+        """The counter that tells this body from the others that have had its slot."""
+        return self._state.generation
+
+    fixed_rotation = Option[bool]("Whether no force can make the body turn. Setting `angle` still turns it.")
+    gravity_scale = Option[float]("The share of the world's gravity that acts on the body.")
+    linear_damping = Option[float](
+        "The body's drag, as a rate a second: its speed falls as `exp(-linear_damping * t)`."
+    )
+    angular_damping = Option[float]("The drag on the body's spin, as a rate a second, like `linear_damping`.")
+    bullet = Option[bool]("Whether the body is swept against dynamic bodies and sensors, as well as against walls.")
+    name = Option[str | None]("The body's name, which is unique among a world's live bodies. `World.body` finds it.")
 
     def _get_option(self, name: str) -> Any:
-        if self._rigid is None and self._start is None and name != "name":
+        state = self._state
+        if state.rigid is None and state.start is None and name != "name":
             raise stale(self)
-        return getattr(self._options, name)
+        return getattr(state.options, name)
 
     def _set_option(self, name: str, value: object) -> None:
-        options = self._options._replace(**{name: checked_option(name, value)})
-        if self._start is None:
-            self._live_host().set_options(self, options)
+        state = self._state
+        options = state.options._replace(**{name: checked_option(name, value)})
+        if state.start is None:
+            state.world().set_options(state, options)
         else:
-            self._options = options
+            state.options = options
 
     @property
     def motion(self) -> Motion:
-        """Static, kinematic or dynamic."""
+        """Whether the body is static, kinematic or dynamic."""
         return Motion(self._get_option("motion"))
 
     @motion.setter
@@ -102,10 +128,11 @@ class Body(BodyHandle):
 
     @property
     def mass(self) -> float:
-        """In kilograms. Set to None, it comes from the solid shapes' area and density, or is 1 if there is none."""
-        if self._start:
+        """The body's mass in kilograms. Set to None, it comes from the solid parts' area and density, or else is 1."""
+        state = self._state
+        if state.start:
             sync_current_context()
-        return (self._options.mass or 1.0) if self._start else self._live().dynamics.mass
+        return (state.options.mass or 1.0) if state.start else state.live().dynamics.mass
 
     @mass.setter
     def mass(self, mass: float | None) -> None:
@@ -113,149 +140,155 @@ class Body(BodyHandle):
 
     @property
     def moment(self) -> float:
-        """Its resistance to turning about its centre of mass. Infinite with `fixed_rotation`."""
-        return self._live().dynamics.moment
+        """The body's moment of inertia about its centre of mass. It is infinite with `fixed_rotation`."""
+        return self._state.live().dynamics.moment
 
     @property
     def position(self) -> Vec2:
-        """Of its origin. Setting it teleports the body, and queries see that at once."""
-        return Vec2(*self._start.position) if self._start else (self._rigid or self._live()).position()
+        """The world position of the body's origin. Setting it teleports the body."""
+        state = self._state
+        return Vec2(*state.start.position) if state.start else (state.rigid or state.live()).position()
 
     @position.setter
     def position(self, position: PointLike) -> None:
-        self._set_state("position", checks.point("position", position), Rigid.set_position)
+        self._set_motion("position", checks.point("position", position), Rigid.set_position)
 
     @property
     def angle(self) -> float:
-        """In radians, counter-clockwise when y is up. It is not wrapped."""
-        return self._start.angle if self._start else (self._rigid or self._live()).angle()
+        """The body's angle in radians, counter-clockwise when y is up. It is not wrapped."""
+        state = self._state
+        return state.start.angle if state.start else (state.rigid or state.live()).angle()
 
     @angle.setter
     def angle(self, angle: float) -> None:
-        self._set_state("angle", checks.number("angle", angle), Rigid.set_angle)
+        self._set_motion("angle", checks.number("angle", angle), Rigid.set_angle)
 
     @property
     def velocity(self) -> Vec2:
-        """Of its centre of mass. A static body's stays zero.
+        """The velocity of the body's centre of mass, in world units a second. A static body's stays zero.
 
-        Setting a character's ends its knock-back and sets its speed against gravity; walking is for `Character.move`.
+        Setting a character's velocity ends its knock-back and sets its speed against gravity. To make a character
+        walk, set `Character.move`.
         """
-        return Vec2(*self._start.velocity) if self._start else (self._rigid or self._live()).velocity()
+        state = self._state
+        return Vec2(*state.start.velocity) if state.start else (state.rigid or state.live()).velocity()
 
     @velocity.setter
     def velocity(self, velocity: PointLike) -> None:
-        self._set_state("velocity", checks.point("velocity", velocity), Rigid.set_velocity)
-        if self._character is not None:
-            gravity = Vec2(*self._live().space.gravity) * self._options.gravity_scale
-            rise = -self.velocity.dot(unit(gravity)) if any(gravity) else 0.0
-            self._character._intent = self._character._intent._replace(rise=rise, knock=_ORIGIN)
+        self._set_motion("velocity", checks.point("velocity", velocity), Rigid.set_velocity)
+        if self._state.extras:
+            self._state.world().velocity_set(self._state)
 
     @property
     def angular_velocity(self) -> float:
-        """In radians a second. It stays zero for a static body, and with `fixed_rotation`."""
-        return self._start.angular_velocity if self._start else self._live().angular_velocity()
+        """The body's spin in radians a second. It stays zero for a static body, and with `fixed_rotation`."""
+        state = self._state
+        return state.start.angular_velocity if state.start else state.live().angular_velocity()
 
     @angular_velocity.setter
     def angular_velocity(self, spin: float) -> None:
-        self._set_state("angular_velocity", checks.number("angular_velocity", spin), Rigid.set_angular_velocity)
+        self._set_motion("angular_velocity", checks.number("angular_velocity", spin), Rigid.set_angular_velocity)
 
-    def _set_state(self, name: str, value: Any, setter: Any) -> None:
-        if self._start:
-            self._start = self._start._replace(**{name: value})
+    def _set_motion(self, name: str, value: Any, setter: Callable[[Rigid, Any], None]) -> None:
+        state = self._state
+        if state.start:
+            state.start = state.start._replace(**{name: value})
         else:
-            setter(self._rigid or self._live(), value)
+            setter(state.rigid or state.live(), value)
 
     @property
     def layer(self) -> Layer:
-        """The layer that its `LayerMembership` names, or the world's default one."""
-        if self._layer is None:
-            self._live()
-        return self._layer  # type: ignore[return-value]
+        """The layer that the body's `LayerMembership` names, or else the world's default layer."""
+        if self._state.start:
+            self._state.live()
+        return self._state.layer
 
     @layer.setter
     def layer(self, layer: Layer) -> None:
-        self._live_host().set_component(self, LayerMembership, LayerMembership(layer))
+        self._state.world().set_component(self._state, LayerMembership, LayerMembership(layer))
 
     @property
     def shape(self) -> Shape | None:
-        """Its `Shape`, if it has one."""
-        self._live()
-        return self._shape
+        """The body's `Shape`, or None if it has none."""
+        self._state.live()
+        return self._state.shape
 
     @shape.setter
     def shape(self, shape: Shape | None) -> None:
-        if shape is not None and type(shape) is not Shape:
+        if shape is not None and not isinstance(shape, Shape):
             raise checks.refuse("shape", "a Shape, such as Shape(Circle(0.5)), or None", shape)
-        self._live_host().set_component(self, Shape, shape)
+        self._state.world().set_component(self._state, Shape, shape)
 
     @property
     def user_data(self) -> Any:
-        """The value in its `UserData`, or None."""
-        if self._start:
+        """The value in the body's `UserData`, or None if it has none."""
+        state = self._state
+        if state.start:
             sync_current_context()
-        return None if self._data is None else self._data.value
+        return None if state.data is None else state.data.value
 
     @user_data.setter
     def user_data(self, value: Any) -> None:
-        host = self._live_host()
-        if self._data is None:
-            host.set_component(self, UserData, UserData(value))
+        state = self._state
+        world = state.world()
+        if state.data is None:
+            world.set_component(state, UserData, UserData(value))
         else:
-            self._data.value = value
+            state.data.value = value
 
     def get(self, component_type: type[Component]) -> Component | None:
-        """The component of this type on its entity, or None. It works in any esper context."""
-        return self._live_host().component_of(self, component_type)
+        """Return the component of this type on the body's entity, or None. It works in any esper context."""
+        return self._state.world().component_of(self._state, component_type)
 
     @property
     def sleeping(self) -> bool:
-        """Whether it is at rest and costing no time, in a world with `sleep=True`."""
-        return self._live().sleeping()
+        """Whether the body is at rest and costing no time, in a world with `sleep=True`."""
+        return self._state.live().sleeping()
 
     def wake(self) -> None:
-        """Wake it, and whatever sleeps against it."""
-        self._live().wake()
+        """Wake the body, and whatever sleeps against it."""
+        self._state.live().wake()
 
     @property
     def bounds(self) -> Bounds:
-        """The `left`, `bottom`, `right` and `top` of the box around all its parts, in world coordinates."""
-        return self._live().bounds()
+        """The `left`, `bottom`, `right` and `top` of the box around all the body's parts, in world coordinates."""
+        return self._state.live().bounds()
 
     @property
     def touching(self) -> list[Body]:
-        """The bodies in solid or sensor contact with it, in creation order."""
-        return self._live_host().touching(self)
+        """The bodies in solid or sensor contact with this one, in creation order."""
+        return self._state.world().touching(self._state)
 
     @property
     def contacts(self) -> list[Contact]:
-        """Its solid contacts now, with itself as `a`: one for each body and direction that it is touched from."""
-        return self._live_host().contacts(self)
+        """The body's solid contacts now, with itself as `a`: one for each body and direction that touches it."""
+        return self._state.world().contacts(self._state)
 
     @property
     def render_position(self) -> Vec2:
-        """Where to draw it: `World.alpha` of the way through the last step. A teleport is not blended."""
-        return (self._rigid or self._live()).blended_position()
+        """Where to draw the body: `World.alpha` of the way through the last step. A teleport is not blended."""
+        return (self._state.rigid or self._state.live()).blended_position()
 
     @property
     def render_angle(self) -> float:
-        """The angle to draw it at, blended as `render_position` is."""
-        return (self._rigid or self._live()).blended_angle()
+        """The angle in radians to draw the body at, blended as `render_position` is."""
+        return (self._state.rigid or self._state.live()).blended_angle()
 
     def to_world(self, point: PointLike) -> Vec2:
-        """A point of the body's frame in world coordinates."""
-        return self._live().to_world(checks.point("point", point))
+        """Return a point of the body's frame in world coordinates."""
+        return self._state.live().to_world(checks.point("point", point))
 
     def to_local(self, point: PointLike) -> Vec2:
-        """A world point in the body's frame."""
-        return self._live().to_local(checks.point("point", point))
+        """Return a world point in the body's frame."""
+        return self._state.live().to_local(checks.point("point", point))
 
     def velocity_at(self, point: PointLike) -> Vec2:
-        """The velocity of a world point that moves with the body."""
-        return self._live().velocity_at(checks.point("point", point))
+        """Return the velocity of a world point that moves with the body."""
+        return self._state.live().velocity_at(checks.point("point", point))
 
     def apply_impulse(self, impulse: PointLike, point: PointLike | None = None) -> None:
-        """Change a dynamic body's velocity at once. Both are in world coordinates; the default point is its centre."""
-        rigid, (x, y) = self._live(), checks.point("impulse", impulse, limit=checks.FINITE)
+        """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass."""
+        rigid, (x, y) = self._state.live(), checks.point("impulse", impulse, limit=checks.FINITE)
         twist = _twist(rigid, (x, y), point)
         if rigid.dynamics.motion == DYNAMIC:
             (vx, vy), (_, mass, moment, *_) = rigid.velocity(), rigid.dynamics
@@ -266,13 +299,62 @@ class Body(BodyHandle):
             rigid.set_angular_velocity(spin)
 
     def apply_force(self, force: PointLike, point: PointLike | None = None) -> None:
-        """Push a dynamic body for the time that the next `step` or `advance` covers; in a system, for that step."""
-        rigid, (x, y) = self._live(), checks.point("force", force, limit=checks.FINITE)
-        self._live_host().push(self, x, y, _twist(rigid, (x, y), point))
+        """Push a dynamic body at a world point, by default its centre of mass.
+
+        The force lasts for the time that the next `step` or `advance` covers. In a system, it lasts for that one step.
+        """
+        state = self._state
+        rigid, (x, y) = state.live(), checks.point("force", force, limit=checks.FINITE)
+        state.world().push(state, x, y, _twist(rigid, (x, y), point))
 
     def apply_torque(self, torque: float) -> None:
-        """Turn a dynamic body, for as long as a force would last."""
-        self._live_host().push(self, 0.0, 0.0, checks.number("torque", torque, -checks.FINITE, checks.FINITE))
+        """Turn a dynamic body with a torque, which lasts as long as a force does."""
+        self._state.world().push(self._state, 0.0, 0.0, checks.number("torque", torque, -checks.FINITE, checks.FINITE))
+
+    def __repr__(self) -> str:
+        state = self._state
+        words = ["Body", str(state.id or "(new)"), *([repr(state.options.name)] if state.options.name else [])]
+        return f"<{' '.join(words)}{f' (entity {state.entity})' if state.entity else ''}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = self._state
+        if state.link is not None:
+            return state.link.reduce("body", state.id)
+        kept = () if state.start else ("id", "entity", "generation", "layer", "data")
+        saved = {
+            "arguments": state.options._asdict() | (state.start._asdict() if state.start else {}),
+            "remains": {name: getattr(state, name) for name in kept},
+            "attributes": getattr(self, "__dict__", {}),
+        }
+        return _blank_body, (type(self),), saved
+
+    def __setstate__(self, state: object) -> None:
+        saved = released_pickles.body_state(state)
+        if not hasattr(self, "_state"):
+            Body.__init__(self)
+        made = Body(**saved["arguments"])._state
+        self._state.options, self._state.start = made.options, made.start
+        for name, value in saved["remains"].items():
+            self._state.start = None
+            setattr(self._state, name, value)
+        if saved["attributes"]:
+            vars(self).update(saved["attributes"])
+
+    @property
+    def _character(self) -> object:
+        """Released pickles find a live character by this name."""
+        return next(each for kind, each in self._state.extras.items() if kind.__name__ == "Character")
+
+
+state_of: Callable[[Body], BodyState] = attrgetter("_state")
+"""The library's own way from a body to its state."""
+
+
+def _blank_body(kind: type[Body]) -> Body:
+    """A joint in the same pickle may need the body's state before the body has been filled in."""
+    body = object.__new__(kind)
+    Body.__init__(body)
+    return body
 
 
 def _twist(rigid: Rigid, push: Point, point: PointLike | None) -> float:

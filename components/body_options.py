@@ -13,13 +13,13 @@ from ecs_physics.engine.rigid import Dynamics
 
 LIGHTEST, HEAVIEST = 1e-12, 1e30
 
-_CODES = {Motion.STATIC: layout.STATIC, Motion.KINEMATIC: layout.KINEMATIC, Motion.DYNAMIC: layout.DYNAMIC}
+MOTION_CODES = {Motion.STATIC: layout.STATIC, Motion.KINEMATIC: layout.KINEMATIC, Motion.DYNAMIC: layout.DYNAMIC}
 _SHAPELESS_GYRATION = 0.125
 """Square metres: a body with nothing solid turns as a disc 1 m across does."""
 
 
 class BodyOptions(NamedTuple):
-    """Immutable, so that a snapshot need not copy it."""
+    """A body's options. They are immutable, so that a snapshot need not copy them."""
 
     motion: Motion = Motion.DYNAMIC
     mass: float | None = None
@@ -38,7 +38,8 @@ class BodyOptions(NamedTuple):
         gyration = inertia.gyration or _SHAPELESS_GYRATION * length_unit * length_unit
         moment = math.inf if fixed_rotation else mass * gyration
         return new(
-            Dynamics, (_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping)
+            Dynamics,
+            (MOTION_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping),
         )
 
 

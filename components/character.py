@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import copyreg
 import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.option import Option
-from ecs_physics.core import checks
+from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import stale
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
@@ -49,6 +54,16 @@ class Stance(NamedTuple):
     """The body that it pushed, and the speed which that would have now if nothing held it back."""
 
 
+@dataclass(slots=True)
+class CharacterState:
+    """All that the library knows of one character. Each value is replaced whole, so a snapshot need not copy it."""
+
+    options: CharacterOptions
+    intent: Intent = field(default=Intent())
+    stance: Stance = field(default=Stance())
+    body: BodyState | None = None
+
+
 def checked_option(name: str, value: object) -> Any:
     """One of a character's arguments as a plain value within its range."""
     if name == "max_slope":
@@ -57,14 +72,14 @@ def checked_option(name: str, value: object) -> Any:
 
 
 class Character:
-    """Walks a kinematic body whose one solid part is a `Capsule`, a `Box` or a `Circle`.
+    """The component that walks a kinematic body whose one solid part is a `Capsule`, a `Box` or a `Circle`.
 
     Each step it is swept, and slides along what it may collide with, under the world's gravity times the body's
     `gravity_scale`. It stands on slopes, climbs steps, rides platforms and pushes dynamic bodies.
     `body.velocity` reads its real motion.
     """
 
-    __slots__ = ("_body", "_intent", "_options", "_stance")
+    __slots__ = ("_state",)
 
     def __init__(
         self,
@@ -75,47 +90,50 @@ class Character:
         push_force: float | None = None,
     ) -> None:
         given = zip(CharacterOptions._fields, (max_slope, step_height, snap, push_force), strict=True)
-        self._options = CharacterOptions._make(checked_option(name, value) for name, value in given)
-        self._intent, self._stance = Intent(), Stance()
-        self._body: Body | None = None
+        self._state = CharacterState(CharacterOptions._make(checked_option(name, value) for name, value in given))
 
-    max_slope = Option[float]("The steepest ground that it stands on, in radians.")
-    step_height = Option[float | None]("The highest ledge that it walks up. None is 0.3 m.")
-    snap = Option[float | None]("How far it reaches down to keep to the ground. None is 0.3 m.")
-    push_force = Option[float | None]("The most that it pushes a dynamic body with. None is 500 N.")
+    max_slope = Option[float]("The steepest ground that the character stands on, in radians.")
+    step_height = Option[float | None]("The highest ledge that the character walks up, in world units. None is 0.3 m.")
+    snap = Option[float | None](
+        "How far the character reaches down to keep to the ground, in world units. None is 0.3 m."
+    )
+    push_force = Option[float | None](
+        "The greatest force that the character pushes a dynamic body with. None is 500 N."
+    )
 
     def _get_option(self, name: str) -> Any:
-        return getattr(self._options, name)
+        return getattr(self._state.options, name)
 
     def _set_option(self, name: str, value: object) -> None:
-        self._options = self._options._replace(**{name: checked_option(name, value)})
+        self._state.options = self._state.options._replace(**{name: checked_option(name, value)})
 
     def _intend(self, **changes: Any) -> None:
-        if self._body is not None and not self._body.alive:
-            raise stale(self._body)
-        self._intent = self._intent._replace(**changes)
+        body = self._state.body
+        if body is not None and body.link is None:
+            raise stale(body.handle)
+        self._state.intent = self._state.intent._replace(**changes)
 
     @property
     def move(self) -> Vec2:
-        """The wanted walking velocity. It stays until changed, and its part along gravity is ignored."""
-        return Vec2(*self._intent.move)
+        """The character's wanted walking velocity. It stays until changed, and its part along gravity is ignored."""
+        return Vec2(*self._state.intent.move)
 
     @move.setter
     def move(self, velocity: PointLike) -> None:
         self._intend(move=checks.point("move", velocity))
 
     def jump(self, speed: float) -> None:
-        """Set the speed against gravity, grounded or not. A lower speed than it has cuts a jump short."""
+        """Set the character's speed against gravity, grounded or not. A lower speed than it has cuts a jump short."""
         self._intend(rise=checks.number("speed", speed))
 
     @property
     def rise(self) -> float:
-        """Its own speed against gravity, as `jump` sets it: negative in a fall, and zero on the ground."""
-        return self._intent.rise
+        """The character's own speed against gravity, as `jump` sets it: negative in a fall, and zero on the ground."""
+        return self._state.intent.rise
 
     def push(self, velocity: PointLike) -> None:
-        """Add a knock-back, which fades within about half a second."""
-        (x, y), (old_x, old_y) = checks.point("velocity", velocity), self._intent.knock
+        """Add a knock-back velocity to the character, which fades within about half a second."""
+        (x, y), (old_x, old_y) = checks.point("velocity", velocity), self._state.intent.knock
         self._intend(knock=checks.point("velocity, with the knock-back so far,", (x + old_x, y + old_y)))
 
     def drop(self) -> None:
@@ -124,39 +142,50 @@ class Character:
 
     @property
     def grounded(self) -> bool:
-        """Whether it ended the last step on ground that it can stand on."""
+        """Whether the character ended the last step on ground that it can stand on."""
         return self.ground is not None
 
     @property
     def ground(self) -> Body | None:
-        """What it stands on."""
-        host = self._body and self._body._host
-        return host.body_with_id(self._stance.ground_id) if host else None
+        """The body that the character stands on, or None."""
+        world = self._state.body and self._state.body.link
+        return world.body_with_id(self._state.stance.ground_id) if world else None
 
     @property
     def ground_normal(self) -> Vec2:
-        """Out of the ground, or zero in the air."""
-        return Vec2(*self._stance.ground_normal)
+        """The unit normal out of the ground that the character stands on, or zero in the air."""
+        return Vec2(*self._state.stance.ground_normal)
 
     @property
     def on_wall(self) -> bool:
-        """Whether it has run into something too steep to stand on, and is still against it."""
-        return self._stance.wall_normal != ZERO
+        """Whether the character has run into something too steep to stand on, and is still against it."""
+        return self._state.stance.wall_normal != ZERO
 
     @property
     def wall_normal(self) -> Vec2:
-        """Out of that wall, or zero."""
-        return Vec2(*self._stance.wall_normal)
+        """The unit normal out of the wall that the character is against, or zero."""
+        return Vec2(*self._state.stance.wall_normal)
 
     @property
     def on_ceiling(self) -> bool:
-        """Whether something overhead stopped it in the last step."""
-        return self._stance.on_ceiling
+        """Whether something overhead stopped the character in the last step."""
+        return self._state.stance.on_ceiling
 
     def __repr__(self) -> str:
-        return f"<Character of {self._body!r}>" if self._body else "<Character (new)>"
+        return f"<Character of {self._state.body.handle!r}>" if self._state.body else "<Character (new)>"
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        if self._body is not None and self._body.alive:
-            return getattr, (self._body, "_character")
-        return super().__reduce_ex__(2)
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = self._state
+        if state.body is not None and state.body.link is not None:
+            return Body.get, (state.body.handle, Character)
+        saved = {"arguments": state.options._asdict(), "intent": state.intent._asdict()}
+        return copyreg.__newobj__, (type(self),), saved  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: object) -> None:
+        saved = released_pickles.character_state(state)
+        Character.__init__(self, **saved["arguments"])
+        self._state.intent = Intent(**saved["intent"])
+
+
+character_state_of: Callable[[Character], CharacterState] = attrgetter("_state")
+"""The library's own way from a character to its state."""

@@ -7,7 +7,7 @@ from ecs_physics.core.layers import Layer, not_a_layer
 
 @dataclass(frozen=True, slots=True)
 class LayerMembership:
-    """Names a body's one layer. To move the body, swap the component or set `body.layer`."""
+    """The component that names a body's one layer. To move the body, swap the component or set `body.layer`."""
 
     layer: Layer
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry
+from ecs_physics.core.geometry.base import pieces_of, spread_of
 from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.memo import Memo, new, remembered
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
@@ -17,8 +19,15 @@ from ecs_physics.engine.model import Model, Surface
 _STILL = (0, 0)
 _PLAIN = frozenset((Circle, Box, Capsule))
 
-_shared: Memo[tuple[Model, Inertia]] = Memo(256)
+_shared: Memo[Compiled] = Memo(256)
 """Programs write `Shape(Circle(0.5))` anew for each of a thousand balls."""
+
+
+class Compiled(NamedTuple):
+    """A shape as the engine takes it."""
+
+    model: Model
+    inertia: Inertia
 
 
 class Material(NamedTuple):
@@ -71,7 +80,7 @@ class Shape:
         self._sensor_layers: dict[int, Layer] = {}
         for index, part in enumerate(parts):
             own = layer
-            if type(part) is Shape and Shape not in map(type, part._parts):
+            if isinstance(part, Shape) and not any(isinstance(each, Shape) for each in part._parts):
                 own = part.layer
             elif type(part) not in _PLAIN and not isinstance(part, Geometry):
                 raise checks.refuse(
@@ -80,71 +89,47 @@ class Shape:
             if own is not None:
                 self._sensor_layers[index] = own
         self._parts = parts
-        self._compiled: tuple[Model, Inertia] | None = None
+        self._compiled: Compiled | None = None
 
     @property
     def parts(self) -> tuple[Geometry | Shape, ...]:
-        """As given. `Hit.part` and a contact's parts are indices into this."""
+        """The shape's geometries and inner shapes, as given. `Hit.part` and a contact's parts are indices into this."""
         return self._parts
 
     @property
     def density(self) -> float:
-        """In kilograms a square metre, whatever the world's `length_unit`."""
+        """The shape's density in kilograms a square metre, whatever the world's `length_unit`."""
         return self._material.density
 
     @property
     def friction(self) -> float:
-        """0 slides for ever."""
+        """The shape's coefficient of friction. At 0 it slides for ever."""
         return self._material.friction
 
     @property
     def restitution(self) -> float:
-        """The share of its speed that a bounce keeps."""
+        """The share of the speed of approach that a bounce off the shape keeps."""
         return self._material.restitution
 
     @property
     def sensor(self) -> bool:
-        """A sensor reports what is in it, stops nothing and has no mass."""
+        """Whether the shape is a sensor, which reports what is in it, stops nothing and has no mass."""
         return self._material.sensor
 
     @property
     def one_way(self) -> Vec2 | None:
-        """The only side, in the body's frame, from which it is solid. Queries see an ordinary solid."""
+        """The only side, in the body's frame, from which the shape is solid. Queries see an ordinary solid."""
         return None if self._material.one_way is None else Vec2(*self._material.one_way)
 
     @property
     def surface_velocity(self) -> Vec2:
-        """How its surface runs, in the body's frame, as a conveyor belt's does."""
+        """The velocity of the shape's surface in the body's frame, as a conveyor belt has."""
         return Vec2(*self._material.surface_velocity)
 
     @property
     def layer(self) -> Layer | None:
         """A sensor's own layer, or None for its body's."""
         return self._material.layer
-
-    def _compile(self) -> tuple[Model, Inertia]:
-        if self._compiled is None:
-            part = self._parts[0]
-            if len(self._parts) == 1 and type(part) in _PLAIN:
-                key = type(part), part._pieces(), part._spread(), self._material[:-1]
-                self._compiled = _shared.get(key) or _shared.keep(key, self._compile_anew())
-            else:
-                self._compiled = self._compile_anew()
-        return self._compiled
-
-    def _compile_anew(self) -> tuple[Model, Inertia]:
-        surfaces = []
-        for index, part in enumerate(self._parts):
-            owner, geometries = (part, part._parts) if type(part) is Shape else (self, (part,))
-            density, friction, restitution, sensor, one_way, surface_velocity, _ = owner._material
-            material = density, friction, restitution, sensor, one_way and unit(one_way), surface_velocity
-            surfaces += [Surface(geometry, index, *material) for geometry in geometries]
-        return Model(surfaces), inertia_of(surfaces)
-
-    def _with_layers(self, replacement: Callable[[Layer], Layer]) -> Shape:
-        """The same shape with its sensors on other layers."""
-        parts = [part._with_layers(replacement) if type(part) is Shape else part for part in self._parts]
-        return Shape(*parts, **self._material._replace(layer=self.layer and replacement(self.layer))._asdict())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Shape) and (self._parts, self._material) == (other._parts, other._material)
@@ -162,6 +147,48 @@ class Shape:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shape_from, (self._parts, self._material._asdict())
+
+
+# The rest of the library reads a shape through these, so that none of it is on the public class.
+
+material_of: Callable[[Shape], Material] = attrgetter("_material")
+sensor_layers_of: Callable[[Shape], dict[int, Layer]] = attrgetter("_sensor_layers")
+"""The layers of the sensor parts that name one, by part."""
+
+
+def compiled(shape: Shape) -> Compiled:
+    """Return a shape's pieces and inertia, which are worked out once."""
+    if shape._compiled is None:
+        part = shape._parts[0]
+        if len(shape._parts) == 1 and type(part) in _PLAIN:
+            key = (
+                type(part),
+                pieces_of(part),
+                spread_of(part),
+                shape._material._replace(layer=None) if shape._sensor_layers else shape._material,
+            )
+            shape._compiled = _shared.get(key) or _shared.keep(key, _compile(shape))
+        else:
+            shape._compiled = _compile(shape)
+    return shape._compiled
+
+
+def _compile(shape: Shape) -> Compiled:
+    surfaces = []
+    for index, part in enumerate(shape._parts):
+        owner, geometries = (part, part._parts) if isinstance(part, Shape) else (shape, (part,))
+        density, friction, restitution, sensor, one_way, surface_velocity, _ = owner._material
+        material = density, friction, restitution, sensor, one_way and unit(one_way), surface_velocity
+        surfaces += [Surface(geometry, index, *material) for geometry in geometries]
+    return Compiled(Model(surfaces), inertia_of(surfaces))
+
+
+def with_layers(shape: Shape, replacement: Callable[[Layer], Layer]) -> Shape:
+    """Return the same shape with its sensors on other layers."""
+    if shape.layer is None and not shape._sensor_layers:
+        return shape
+    parts = [with_layers(part, replacement) if isinstance(part, Shape) else part for part in shape._parts]
+    return Shape(*parts, **shape._material._replace(layer=shape.layer and replacement(shape.layer))._asdict())
 
 
 @remembered

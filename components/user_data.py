@@ -6,6 +6,6 @@ from typing import Any
 
 @dataclass(slots=True, eq=False)
 class UserData:
-    """Holds anything. Bodies and hits offer the value as `user_data`."""
+    """The component that holds any value of the user's. Bodies and hits offer the value as `user_data`."""
 
     value: Any

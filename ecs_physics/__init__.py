@@ -1,11 +1,14 @@
 """A 2D physics world on esper, pymunk and numpy. Start with `World`."""
 
+from ecs_physics.arrays.body_group import BodyGroup
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import Character
+from ecs_physics.components.events import Contact, Events
 from ecs_physics.components.joints import Drag, Hinge, Joint, Rod, Rope, Slider, Spring, Weld, Wheel
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
+from ecs_physics.core import released_pickles as _released_pickles
 from ecs_physics.core.errors import (
     FilterError,
     ForeignHandleError,
@@ -17,8 +20,6 @@ from ecs_physics.core.errors import (
     SimulationError,
     StaleHandleError,
 )
-from ecs_physics.core.events import Contact, Events
-from ecs_physics.core.filters import QueryFilter
 from ecs_physics.core.geometry import (
     Box,
     Capsule,
@@ -32,16 +33,18 @@ from ecs_physics.core.geometry import (
     point_in_triangle,
     points_in_triangle,
 )
-from ecs_physics.core.hits import Hit, Hits
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Vec2
 from ecs_physics.engine.kernel import accelerated
 from ecs_physics.persistence.snapshot import Snapshot
-from ecs_physics.systems.collision import CollisionSystem
-from ecs_physics.systems.group import BodyGroup
-from ecs_physics.systems.query import QuerySystem
+from ecs_physics.systems.collision.system import CollisionSystem
+from ecs_physics.systems.query.filters import QueryFilter
+from ecs_physics.systems.query.hits import Hit, Hits
+from ecs_physics.systems.query.system import QuerySystem
 from ecs_physics.world import World
+
+_released_pickles.register_aliases()
 
 __version__ = "0.1.0"
 

@@ -4,18 +4,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs_physics.components.body import Body
-from ecs_physics.core.filters import FilterLike
 from ecs_physics.core.geometry import Geometry
-from ecs_physics.core.hits import Hit, Hits
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.vectors import PointLike
-from ecs_physics.systems.collision import CollisionSystem
-from ecs_physics.systems.query import QuerySystem
+from ecs_physics.systems.collision.system import CollisionSystem
+from ecs_physics.systems.query.filters import FilterLike
+from ecs_physics.systems.query.hits import Hit, Hits
+from ecs_physics.systems.query.system import QuerySystem
 
 
 class Shortcuts:
-    """The base of `World`. The two systems' own methods say more."""
+    """The base of `World`, with the calls that it hands to its collision system and its query system."""
 
+    __slots__ = ("_collisions", "_queries")
     _collisions: CollisionSystem
     _queries: QuerySystem
 
@@ -30,15 +31,15 @@ class Shortcuts:
         return self._queries
 
     def set_layer_collision(self, a: Layer, b: Layer, enabled: bool) -> None:
-        """Say whether two layers, or a layer and itself, collide, from the next step on. Queries ignore it."""
+        """Set whether two layers, or a layer and itself, collide, from the next step on. Queries ignore it."""
         self._collisions.set_layer_collision(a, b, enabled)
 
     def layers_collide(self, a: Layer, b: Layer) -> bool:
-        """Whether two layers collide, in either order."""
+        """Return whether two layers collide, in either order."""
         return self._collisions.layers_collide(a, b)
 
     def set_body_collision(self, a: Body, b: Body, enabled: bool) -> None:
-        """Turn one pair of bodies off, or on again, such as a shot and its shooter. Queries ignore it."""
+        """Turn the collisions of two bodies off, or on again, as for a shot and its shooter. Queries ignore it."""
         self._collisions.set_body_collision(a, b, enabled)
 
     @property
@@ -47,37 +48,37 @@ class Shortcuts:
         return self._collisions.collision_matrix
 
     def raycast(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> Hit | None:
-        """The nearest hit on the way from `start` to `end`, or None."""
+        """Return the nearest hit on the way from `start` to `end`, or None."""
         return self._queries.raycast(start, end, filter)
 
     def raycast_all(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> list[Hit]:
-        """One hit for each body on the ray, nearest first."""
+        """Return one hit for each body on the ray, nearest first."""
         return self._queries.raycast_all(start, end, filter)
 
     def raycast_many(self, starts: ArrayLike, ends: ArrayLike, filter: FilterLike = None) -> Hits:
-        """`raycast` for arrays of shape (N, 2), at C speed. Either may be one point."""
+        """Cast a ray for each row of two arrays of shape (N, 2), at C speed. Either array may be one point."""
         return self._queries.raycast_many(starts, ends, filter)
 
     def scan(self, origin: PointLike, angles: ArrayLike, distance: float, filter: FilterLike = None) -> Hits:
-        """A lidar's fan: one ray for each angle, in radians and in any order."""
+        """Cast a lidar's fan: a ray for each angle, in radians and in any order."""
         return self._queries.scan(origin, angles, distance, filter)
 
     def shape_cast(
         self, geometry: Geometry, start: PointLike, end: PointLike, filter: FilterLike = None, *, angle: float = 0.0
     ) -> Hit | None:
-        """The first hit of a geometry swept from `start` to `end`: `point` is where they touch, after `distance`."""
+        """Return the first hit of a geometry that moves from `start` to `end`, or None."""
         return self._queries.shape_cast(geometry, start, end, filter, angle=angle)
 
     def overlap(
         self, geometry: Geometry, position: PointLike = (0, 0), filter: FilterLike = None, *, angle: float = 0.0
     ) -> list[Body]:
-        """The bodies that a geometry overlaps, each once, in creation order."""
+        """Return the bodies that a geometry overlaps, each once, in creation order."""
         return self._queries.overlap(geometry, position, filter, angle=angle)
 
     def query_point(self, point: PointLike, filter: FilterLike = None) -> list[Body]:
-        """The bodies that have the point strictly inside, in creation order."""
+        """Return the bodies that have the point strictly inside, in creation order."""
         return self._queries.query_point(point, filter)
 
     def nearest(self, point: PointLike, max_distance: float, filter: FilterLike = None) -> Hit | None:
-        """A hit on the closest surface within `max_distance`, or None."""
+        """Return a hit on the closest surface within `max_distance`, or None."""
         return self._queries.nearest(point, max_distance, filter)

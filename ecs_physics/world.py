@@ -8,26 +8,25 @@ import io
 import os
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import Any, Self, TypeVar, overload
+from typing import Any, Literal, Self, TypeVar, overload
 
 import esper
 
+from ecs_physics.arrays.body_group import BodyGroup
 from ecs_physics.components.body import Body
+from ecs_physics.components.events import Events
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
-from ecs_physics.core import checks
+from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.errors import PhysicsError, StaleHandleError
-from ecs_physics.core.events import Events
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
 from ecs_physics.core.vectors import Point, PointLike, Vec2
-from ecs_physics.persistence import capture, copying, restore
-from ecs_physics.persistence.snapshot import Snapshot
+from ecs_physics.persistence.snapshot import copying, digest
+from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
+from ecs_physics.runtime import attachment, lookup
+from ecs_physics.runtime.simulation import Simulation
 from ecs_physics.shortcuts import Shortcuts
-from ecs_physics.systems import attachment, lookup
-from ecs_physics.systems.group import BodyGroup
-from ecs_physics.systems.layer_changes import destroy_layer
-from ecs_physics.systems.simulation import Simulation
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -60,6 +59,9 @@ class World(Shortcuts):
         max_steps: The most steps that one `advance` takes. Time beyond that is dropped.
     """
 
+    # These are slots so that `__dict__` has only what a subclass or the user has put there, for a copy to keep.
+    __slots__ = ("__dict__", "__weakref__", "_clock", "_close", "_itself", "_registry", "_simulation", "_stepper")
+
     def __init__(
         self,
         *,
@@ -80,7 +82,7 @@ class World(Shortcuts):
 
     def _open(self, settings: Settings, gravity: Point, *, attach: bool) -> None:
         self._simulation = simulation = Simulation(self, settings, gravity, attach=attach)
-        self._registry, self._stepper = simulation.registry, simulation.stepper
+        self._registry, self._stepper, self._clock = simulation.registry, simulation.stepper, simulation.clock
         self._collisions, self._queries = simulation.collisions, simulation.queries
         self._close = weakref.finalize(self, simulation.close)
         self._close.atexit = False
@@ -100,7 +102,7 @@ class World(Shortcuts):
         checks.number("priority", priority)
         attachment.check_vacant()
         world._open(checked, pull, attach=True)
-        attachment.move_in(world, priority, auto_step)
+        attachment.move_in(world, world._registry, priority=priority, auto_step=auto_step)
         return world
 
     # Entities
@@ -115,7 +117,7 @@ class World(Shortcuts):
         return joint
 
     def destroy(self, body_or_joint: Body | Joint, *, missing_ok: bool = False) -> None:
-        """Remove it at once, with its entity and a body's joints. With `missing_ok` it may be gone already."""
+        """Destroy a body or a joint at once, with its entity and a body's joints. With `missing_ok` it may be gone."""
         self._simulation.destroy(body_or_joint, missing_ok)
 
     def clear(self) -> None:
@@ -123,18 +125,18 @@ class World(Shortcuts):
         self._simulation.clear()
 
     def body(self, entity_or_name: int | str) -> Body:
-        """The live body with this entity or name, else `KeyError`."""
+        """Return the live body with this entity or name, or raise `KeyError`."""
         return lookup.body(self._simulation, entity_or_name)
 
     @property
     def bodies(self) -> list[Body]:
         """The live bodies, in creation order, in a new list."""
-        return list(self._registry.bodies.values())
+        return [body.handle for body in self._registry.bodies.in_order()]
 
     @property
     def joints(self) -> list[Joint]:
         """The live joints, in creation order, in a new list."""
-        return list(self._simulation.joints.alive)
+        return [joint.handle for joint in self._registry.joints.in_order()]
 
     @overload
     def each(self, a: type[A], /) -> lookup.Rows[tuple[A]]: ...
@@ -147,7 +149,7 @@ class World(Shortcuts):
     @overload
     def each(self, *component_types: type) -> lookup.Rows[tuple[Any, ...]]: ...
     def each(self, *component_types: type) -> lookup.Rows[Any]:
-        """`(entity, components)` as `esper.get_components` gives them, for entities with a body, in creation order."""
+        """List `(entity, components)` as `esper.get_components` does, for entities with a body, in creation order."""
         return lookup.each(self._simulation, component_types)
 
     def group(self, bodies: Iterable[Body] | None = None) -> BodyGroup:
@@ -156,9 +158,8 @@ class World(Shortcuts):
 
     @contextlib.contextmanager
     def context(self) -> Iterator[Self]:
-        """A `with` block in which plain esper calls reach this world. Leaving it syncs."""
+        """Open a `with` block in which plain esper calls reach this world. Leaving the block syncs."""
         self._registry.check_open()
-        self._registry.context.exposed = True
         with self._registry.context:
             yield self
         if not self._registry.closed:
@@ -167,7 +168,7 @@ class World(Shortcuts):
     def sync(self) -> None:
         """Take in what plain esper calls did. Every step does this first.
 
-        An entity that cannot be taken in raises once, by id, and is then left out.
+        An entity that cannot be taken in raises an error with its id, once, and is then left out.
         """
         self._registry.check_open()
         self._simulation.sync.run()
@@ -175,12 +176,12 @@ class World(Shortcuts):
     # Layers
 
     def create_layer(self, name: str) -> Layer:
-        """A new layer, with the lowest free number, that collides with all. There can be 32."""
+        """Make a layer with the lowest free number, which collides with all layers. A world can have 32."""
         self._registry.check_open()
         return self._registry.layers.create(name)
 
     def layer(self, name: str) -> Layer:
-        """The live layer with this name, else `KeyError`."""
+        """Return the live layer with this name, or raise `KeyError`."""
         return lookup.layer(self._simulation, name)
 
     @property
@@ -190,8 +191,7 @@ class World(Shortcuts):
 
     def destroy_layer(self, layer: Layer, move_to: Layer | None = None) -> None:
         """Free a layer's number. If it has members, bodies or sensor parts, they need a layer to move to."""
-        self._registry.check_open()
-        destroy_layer(self._simulation, layer, move_to)
+        self._simulation.destroy_layer(layer, move_to)
 
     # Time
 
@@ -200,7 +200,7 @@ class World(Shortcuts):
         return self._stepper.step(dt, count)
 
     def advance(self, elapsed: float) -> Events:
-        """Take as many fixed steps as fit into `elapsed` seconds, and carry the rest over. None while `paused`."""
+        """Take as many fixed steps as fit into `elapsed` seconds, carry the rest over, and return the events."""
         return self._stepper.advance(elapsed)
 
     def add_system(self, processor: esper.Processor, priority: int = 0) -> None:
@@ -209,18 +209,18 @@ class World(Shortcuts):
         self._stepper.add_system(processor, priority)
 
     def remove_system(self, processor: esper.Processor) -> None:
-        """Undo `add_system`."""
+        """Stop running a processor that was given to `add_system`."""
         self._registry.check_open()
         self._stepper.remove_system(processor)
 
     @property
     def events(self) -> Events:
-        """What the last `step` or `advance` returned. Inside a system, the events of the step before."""
-        return self._stepper.latest if self._stepper.running else self._stepper.events
+        """The events that the last `step` or `advance` returned. Inside a system, those of the step before."""
+        return self._stepper.events()
 
     @property
     def gravity(self) -> Vec2:
-        """In world units a second squared. Changing it wakes everything."""
+        """The world's gravity, in world units a second squared. Changing it wakes every body."""
         return Vec2(*self._registry.space.gravity)
 
     @gravity.setter
@@ -230,72 +230,77 @@ class World(Shortcuts):
 
     @property
     def paused(self) -> bool:
-        """While it is True, `advance` takes no steps. `step` still does."""
-        return self._stepper.paused
+        """Whether the world is paused. While it is, `advance` takes no steps, but `step` still does."""
+        return self._clock.paused
 
     @paused.setter
     def paused(self, paused: bool) -> None:
-        self._stepper.paused = checks.flag("paused", paused)
+        self._clock.paused = checks.flag("paused", paused)
 
     dt = Option[float]("The length of a fixed step, in seconds.", settable=False)
-    length_unit = Option[float]("World units a metre.", settable=False)
-    iterations = Option[int]("As given.", settable=False)
-    substeps = Option[int | None]("As given.", settable=False)
-    sleep = Option[bool]("As given.", settable=False)
-    bounce_threshold = Option[float | None]("As given.", settable=False)
-    simd = Option[bool]("As given.", settable=False)
-    max_steps = Option[int]("As given.", settable=False)
+    length_unit = Option[float]("The number of world units in a metre.", settable=False)
+    iterations = Option[int]("The solver's effort in each of the engine's steps.", settable=False)
+    substeps = Option[int | None]("The number of whole engine steps in each step. None is 1.", settable=False)
+    sleep = Option[bool]("Whether bodies that are at rest fall asleep.", settable=False)
+    bounce_threshold = Option[float | None](
+        "The least speed at which a contact bounces. None is 1 m/s.", settable=False
+    )
+    simd = Option[bool]("Whether the solver uses the processor's widest vectors.", settable=False)
+    max_steps = Option[int]("The most steps that one call of `advance` takes.", settable=False)
 
     def _get_option(self, name: str) -> Any:
         return getattr(self._registry.space.settings, name)
 
     @property
     def time(self) -> float:
-        """The seconds that have been stepped."""
-        return self._stepper.time
+        """The time that the world has been stepped through, in seconds."""
+        return self._clock.time
 
     @property
     def step_count(self) -> int:
-        """The steps that have been taken."""
-        return self._stepper.step_count
+        """The number of steps that the world has taken."""
+        return self._clock.step_count
 
     @property
     def alpha(self) -> float:
         """The share of a step that `advance` has carried over, from 0 up to 1."""
-        return self._stepper.alpha
+        return self._clock.alpha
 
     # State
 
     def state_hash(self) -> str:
-        """A digest of the motion state, without entity ids or generations. Equal bits give equal digests."""
+        """Return a digest of every body's pose and velocity, which is equal wherever those are equal bit for bit."""
         self._registry.check_open()
-        return capture.state_hash(self._simulation)
+        return digest.state_hash(self._simulation)
 
     def snapshot(self) -> Snapshot:
-        """All of the library's state, for `restore`. It syncs, and does not alter a bit of later motion."""
-        self._registry.check_open()
-        self._simulation.sync.catch_up()
-        return Snapshot(*capture.capture(self._simulation))
+        """Return all of the library's state of the world, for `restore`. It does not alter a bit of later motion."""
+        return Snapshot(*self._simulation.capture())
 
-    def restore(self, snapshot: Snapshot) -> None:
-        """Go back, or forward, to a snapshot. Every restore of one snapshot continues bit for bit alike.
+    def restore(self, snapshot: Snapshot, *, match: Literal["name"] | None = None) -> None:
+        """Go back, or forward, to a snapshot. The world then continues bit for bit as it did when that was taken.
 
-        Afterwards a handle is alive exactly if the snapshot holds it.
+        Afterwards a handle is alive exactly if the snapshot holds it. With `match="name"`, a live body that has the
+        name of one in the snapshot becomes that body, and keeps its entity, its user data and the user's components.
+        That loads a saved game into a level that was built afresh.
         """
         self._stepper.check_idle("restore")
-        restore.restore(self._simulation, _checked(snapshot)._state, snapshot._characters)
+        if match is not None and not (isinstance(match, str) and match == "name"):
+            raise checks.refuse("match", 'None or "name"', match)
+        state, kept = contents_of(snapshot)
+        self._simulation.restore(state, kept, by_name=match is not None)
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot) -> Self:
-        """A new self-contained world in a snapshot's state, with no systems, user data or user components."""
-        state, world = _checked(snapshot)._state, cls.__new__(cls)
+        """Make a self-contained world in a snapshot's state, with no systems, user data or components of the user's."""
+        state, world = contents_of(snapshot)[0], cls.__new__(cls)
         world._open(state.settings, state.gravity, attach=False)
-        restore.restore(world._simulation, state, {})
+        world._simulation.restore(state, {}, by_name=False)
         return world
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON scene file, atomically. User data must be JSON."""
-        from ecs_physics.persistence.scene import save_scene
+        """Write the world to a JSON scene file, atomically. Its user data must be plain JSON."""
+        from ecs_physics.persistence.scene.files import save_scene
 
         self._registry.check_open()
         self._simulation.sync.catch_up()
@@ -303,17 +308,33 @@ class World(Shortcuts):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A new self-contained world from a JSON scene file, or a `SceneError` with the place and the cause."""
-        from ecs_physics.persistence.scene import load_scene
+        """Make a self-contained world from a JSON scene file, or raise `SceneError` with the place and the cause."""
+        from ecs_physics.persistence.scene import build, files
 
-        return load_scene(path, cls)
+        return files.read_scene(path, lambda scene: build.new_world(scene, cls, lambda world: world._simulation))
+
+    def add_scene(self, path: str | os.PathLike[str], offset: PointLike = (0, 0)) -> list[Body]:
+        """Add a scene file's bodies and joints to this world, moved by `offset`, and return the bodies.
+
+        Layers are matched by name, or made, and the file's world settings are not read. If anything is wrong, such as
+        a body's name that is in use, it raises `SceneError` and adds nothing.
+        """
+        from ecs_physics.persistence.scene import build, files
+
+        self._registry.check_open()
+        shift = checks.point("offset", offset)
+        self._simulation.sync.take_in()
+        with World(length_unit=self.length_unit) as rehearsal:
+            return files.read_scene(
+                path, lambda scene: build.add(self._simulation, scene, shift, rehearsal._simulation)
+            )
 
     def close(self) -> None:
         """Free the world, and make its handles stale. An attached one leaves the game's entities and processors."""
         if self._registry.closed:
             return
         self._stepper.check_idle("close")
-        attachment.move_out(self)
+        attachment.move_out(self._registry)
         self._close()
         self._registry.space.close()
         self._itself = None
@@ -325,7 +346,11 @@ class World(Shortcuts):
         self.close()
 
     def __repr__(self) -> str:
-        state = "closed" if self._registry.closed else f"{len(self._registry.bodies)} bodies at step {self.step_count}"
+        state = (
+            "closed"
+            if self._registry.closed
+            else f"{len(self._registry.bodies.by_id)} bodies at step {self.step_count}"
+        )
         return f"<World, {state}>"
 
     def _repr_png_(self) -> bytes | None:
@@ -343,19 +368,24 @@ class World(Shortcuts):
             raise PhysicsError(
                 "an attached World cannot be pickled or copied; use World.from_snapshot(world.snapshot())"
             )
-        return type(self).from_snapshot, (self.snapshot(),), copying.belongings(self._simulation)
+        snapshot = self.snapshot()
+        state = {"components": copying.own_components(self._simulation), "attributes": self.__getstate__()}
+        return type(self).from_snapshot, (snapshot,), state
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the attributes that a subclass or the user has added, which a pickle or a deep copy keeps."""
+        default: Any = super().__getstate__()
+        ours = {*World.__slots__, *Shortcuts.__slots__}
+        return {name: value for each in default for name, value in (each or {}).items() if name not in ours}
 
     def __copy__(self) -> Self:
         raise PhysicsError("a World has no shallow copy; use copy.deepcopy, or World.from_snapshot(world.snapshot())")
 
-    def __setstate__(self, belongings: copying.Belongings) -> None:
-        copying.hand_over(self._simulation, belongings)
+    def __setstate__(self, state: object) -> None:
+        saved = released_pickles.world_state(state)
+        copying.hand_over(self._simulation, saved["components"])
+        for name, value in (saved["attributes"] or {}).items():
+            object.__setattr__(self, name, value)
 
     def _find(self, kind: str, key: int) -> object:
         return self._simulation.find(kind, key)
-
-
-def _checked(snapshot: object) -> Snapshot:
-    if not isinstance(snapshot, Snapshot):
-        raise checks.refuse("snapshot", "a Snapshot, from world.snapshot() or Snapshot.from_bytes(data)", snapshot)
-    return snapshot

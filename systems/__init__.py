@@ -1,1 +1,1 @@
-"""Behaviour, a system to a file."""
+"""The systems. Each owns one part of a world's state, and is told what it needs to know through the hooks in `base`."""

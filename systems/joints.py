@@ -1,140 +1,211 @@
 """The system that keeps joints in the engine, and destroys those that break."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-import esper
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints import Joint
+from ecs_physics.components.body_state import BodyState
+from ecs_physics.components.handle_state import Components
+from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of, make_joint
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.handles import Slots, foreign, stale
+from ecs_physics.core.handles import foreign
+from ecs_physics.core.interrupts import whole
+from ecs_physics.core.memo import new
+from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.joints import EngineJoint, Frame
-from ecs_physics.systems.collision import pair_of
-from ecs_physics.systems.context import Edit, delete_entity_of
+from ecs_physics.storage.records import JointRecord
+from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, is_bounded, require
+from ecs_physics.systems.collision.contact_filter import ContactFilter
 
-if TYPE_CHECKING:
-    from ecs_physics.systems.simulation import Simulation
+
+class JointsRecord(NamedTuple):
+    """The live joints, and the last id that was given out."""
+
+    joints: SlotTable[JointRecord] = SlotTable()
+    last_id: int = 0
 
 
-class JointSystem:
+class JointSystem(System[JointsRecord]):
     """The engine drives and breaks the joints, so none costs any Python in a step."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._registry = simulation, simulation.registry
-        self.alive: dict[Joint, None] = {}
-        """In creation order."""
-        self.slots = Slots()
-        self._by_slot: dict[int, Joint] = {}
-        self._by_body: dict[Body, dict[Joint, None]] = {}
-        self._serial = 0
+    key, record_type = "joints", JointsRecord
+
+    def __init__(self, registry: Registry, contact_filter: ContactFilter) -> None:
+        self._registry, self._filter = registry, contact_filter
+        self._by_body: dict[BodyState, dict[JointState, None]] = {}
 
     def connect(self, joint: Joint, frame: Frame | None = None) -> None:
         """Give a joint an entity and take it in, at rest as the bodies are now or in a given frame."""
-        frame = self._checked_frame(joint, frame)
-        with Edit(self._registry.context):
-            entity = esper.create_entity(joint)
-        self._admit(entity, joint, frame, (joint,))
-
-    def take_in(self, entity: int, joint: Joint, components: tuple[object, ...]) -> None:
-        """Take in a joint that a plain esper call has put on an entity."""
-        own = (joint,) if Body in map(type, components) else components
-        self._admit(entity, joint, self._checked_frame(joint, None), own)
-
-    def _checked_frame(self, joint: Joint, frame: Frame | None) -> Frame:
         self._registry.check_open()
         if not isinstance(joint, Joint):
             raise checks.refuse("joint", "a joint, such as Hinge(a, b, anchor)", joint)
-        if joint._generation:
-            self.own("joint", joint)
-            raise InvalidValueError(f"{joint!r} is connected already; make a new joint")
-        self._registry.own("the joint's a", joint._a)
-        if joint._b is not None:
-            self._registry.own("the joint's b", joint._b)
-        return frame or joint._measure()
+        self.take_in(None, {type(joint): joint}, type(joint), frame)
 
-    def own(self, name: str, joint: Joint) -> None:
-        """Raise unless a joint is alive in this world."""
-        if joint not in self.alive:
-            joint._live()
-            if joint not in self.alive:
-                raise foreign(name, joint) if joint.alive else stale(joint)
+    def take_in(self, entity: int | None, components: Components, kind: type, frame: Frame | None = None) -> None:
+        """Take in the joint that is filed under a type among some components, which get an entity if they have none."""
+        registry, joint = self._registry, joint_state_of(components[kind])
+        if joint.generation:
+            self.own("joint", joint.handle)
+            raise InvalidValueError(f"{joint.handle!r} is connected already; make a new joint")
+        registry.own("the joint's a", joint.a.handle)
+        if joint.b is not None:
+            registry.own("the joint's b", joint.b.handle)
+        joint.frame, joint.filed_as = frame or joint.measure(), kind
+        numbers = registry.joints.last_id + 1, *registry.joints.slots.next()
+        whole(self._add, joint, numbers, entity or registry.context.new_entity(), components)
 
-    def _admit(self, entity: int, joint: Joint, frame: Frame, components: tuple[object, ...]) -> None:
-        joint._entity, joint._frame, joint._components = entity, frame, components
-        joint._slot, joint._generation = self.slots.take()
-        self.enlist(joint)
+    def own(self, name: str, joint: Joint) -> JointState:
+        """Return the state of an argument that must be a live joint of this world."""
+        state = joint_state_of(joint)
+        state.live()
+        if state.link is not self._registry.link:
+            raise foreign(name, joint)
+        return state
 
-    def enlist(self, joint: Joint) -> None:
-        """Count a joint among the living, and make the engine's side of it."""
-        joint._host = self._simulation.host
-        self.alive[joint] = None
-        for body in filter(None, (joint._a, joint._b)):
+    def set_arguments(self, joint: JointState, arguments: dict[str, Any]) -> None:
+        """Give a live joint other arguments."""
+        whole(self._update, joint, arguments)
+
+    def disconnect(self, joints: Sequence[JointState]) -> None:
+        """Destroy some live joints, with their entities."""
+        whole(self._disconnect, joints)
+
+    def _disconnect(self, joints: Sequence[JointState]) -> None:
+        for joint in joints:
+            self._remove(joint)
+        self._registry.entities.delete_orphans()
+
+    # The three changes that all others are made of. Each does no harm if it is run twice.
+
+    def _add(self, joint: JointState, numbers: tuple[int, int, int], entity: int, components: Components) -> None:
+        registry, (a, b) = self._registry, (joint.a, joint.b)
+        joint.engine = EngineJoint(
+            numbers[1], numbers[0], a.live(), b.live() if b else None, joint.arguments["collide"]
+        )
+        joint.id, joint.slot, joint.generation = numbers
+        joint.link = registry.link
+        joint.configure()
+        registry.joints.add(joint)
+        registry.context.watch([joint.filed_as])
+        registry.entities.settle(joint, entity, components)
+        for body in filter(None, (a, b)):
             self._by_body.setdefault(body, {})[joint] = None
-        self._count_as_joined(joint, 1)
-        self._by_slot[joint._slot] = joint
-        self._serial += 1
-        ends = joint._a._live(), joint._b._live() if joint._b else None
-        joint._link = EngineJoint(joint._slot, self._serial, *ends, joint._arguments["collide"])
-        self.changed(joint)
+        self._filter.joint_added(joint)
 
-    def changed(self, joint: Joint) -> None:
-        """Take in a joint's arguments."""
-        joint._live()[0].configure(joint._working_frame(), joint._plan(), joint._arguments["break_force"])
+    def _update(self, joint: JointState, arguments: dict[str, Any]) -> None:
+        self._registry.joints.touch(joint)
+        joint.arguments = arguments
+        joint.configure()
 
-    def _count_as_joined(self, joint: Joint, change: int) -> None:
-        if joint._b is not None and not joint._arguments["collide"]:
-            collisions, pair = self._simulation.collisions, pair_of(joint._a._id, joint._b._id)
-            collisions._joined[pair] += change
-            if not collisions._joined[pair]:
-                del collisions._joined[pair]
+    def _remove(self, joint: JointState) -> None:
+        if joint.engine is None:
+            return
+        joint.engine.remove()
+        self._filter.joint_removed(joint)
+        self._registry.joints.remove(joint)
+        self._registry.entities.orphan(joint)
+        self._registry.deaths += 1
+        for body in filter(None, (joint.a, joint.b)):
+            self._by_body.get(body, {}).pop(joint, None)
+            if not self._by_body.get(body):
+                self._by_body.pop(body, None)
+        joint.link = None
+        joint.engine = None
 
-    def disconnect(self, joint: Joint, *, with_entity: bool = True) -> None:
-        """Destroy a live joint."""
-        joint._live()[0].remove()
-        self.slots.release(joint._slot)
-        self.bury(joint, with_entity=with_entity)
-
-    def disconnect_all(self, body: Body) -> None:
-        """Destroy a body's joints."""
-        for joint in list(self._by_body.get(body, ())):
-            self.disconnect(joint)
-
-    def delist(self, joint: Joint) -> None:
-        """Undo `enlist`, but leave the engine's side to the caller."""
-        del self.alive[joint], self._by_slot[joint._slot]
-        for body in filter(None, (joint._a, joint._b)):
-            del self._by_body[body][joint]
-            if not self._by_body[body]:
-                del self._by_body[body]
-        self._count_as_joined(joint, -1)
-        joint._link = joint._host = None
-        self._registry.departed[joint._identity()] = joint
-
-    def bury(self, joint: Joint, *, with_entity: bool = True) -> None:
-        """Make a joint's handle stale. The engine's side is the caller's to free."""
-        self.delist(joint)
-        if with_entity:
-            with Edit(self._registry.context):
-                joint._components = self.take_off_entity(joint)
-
-    def take_off_entity(self, joint: Joint) -> tuple[object, ...]:
-        """Delete a joint's entity, unless the user has put the joint on a body's."""
-        if esper.try_component(joint._entity, Body) is None:
-            return delete_entity_of(joint._entity, joint) or joint._components
-        esper.try_remove_component(joint._entity, type(joint))
-        return (joint,)
-
-    def body_changed(self, body: Body) -> None:
-        """Take in a change of a body's mass, which a drag's default force goes by."""
+    def body_changed(self, body: BodyState) -> None:
         for joint in self._by_body.get(body, ()):
-            self.changed(joint)
+            joint.configure()  # A drag's default force goes by the body's mass.
 
-    def destroy_broken(self, slots: list[int]) -> list[Joint]:
-        """Destroy the joints that the engine has found overloaded."""
-        broken = [self._by_slot[slot] for slot in slots]
-        for joint in broken:
-            self.disconnect(joint)
-        return broken
+    def body_removed(self, body: BodyState) -> None:
+        for joint in list(self._by_body.get(body, ())):
+            whole(self._remove, joint)
+
+    def clear(self) -> None:
+        for joint in self._registry.joints.by_id.values():
+            joint.link = joint.engine = None
+        self._registry.joints.clear()
+        self._by_body.clear()
+
+    def capture(self, kept: Kept) -> JointsRecord:
+        joints = self._registry.joints
+        records, kept[self] = joints.capture()
+        return new(JointsRecord, (records, joints.last_id))
+
+    @classmethod
+    def validate(cls, record: JointsRecord, known: Validated) -> JointsRecord:
+        known.joints = joints = list(map(validated_joint, record.joints.values()))
+        require(0 <= record.last_id < 1 << 62 and are_distinct(each.id for each in joints), "the joints' ids")
+        require(all(0 < each.id <= record.last_id and each.slot < record.last_id for each in joints), "a joint's id")
+        require(
+            all(each.a in known.bodies and (not each.b or each.b in known.bodies) for each in joints),
+            "a joint's bodies",
+        )
+        return record._replace(joints=record.joints.updated({each.slot: each for each in joints}))
+
+    def restore(self, record: JointsRecord, restoring: Restoring) -> None:
+        registry, joints = self._registry, self._registry.joints
+        if slots := joints.differences(record.joints, everything=restoring.everything):
+            wanted, by_id = sorted(filter(None, map(record.joints.get, slots))), registry.bodies.by_id
+            ends = [(by_id[each.a], by_id.get(each.b)) for each in wanted]
+            identities = [
+                (each.tag, each.slot, each.generation, *pair) for each, pair in zip(wanted, ends, strict=True)
+            ]
+            alike = self._alike(wanted, ends) if restoring.by_name else [None] * len(wanted)
+            found = joints.match(((identity, identity[1]) for identity in identities), alike)
+            pairs = [
+                (each, joint or registry.stand_in_joint(each, *pair))
+                for each, pair, joint in zip(wanted, ends, found, strict=True)
+            ]
+            staying = {joint for each, joint in pairs if _can_become(joint, each)}
+            leaving = [joint for joint in map(joints.by_slot.get, slots) if joint and joint not in staying]
+            homes = {joint: registry.entities.home_for(joint) for _, joint in pairs if joint not in staying}
+            whole(self._replace, leaving, pairs, homes)
+        joints.adopt(record.joints)
+        joints.last_id = record.last_id
+
+    def _alike(
+        self, wanted: list[JointRecord], ends: list[tuple[BodyState, BodyState | None]]
+    ) -> list[JointState | None]:
+        """Joints have no names, so each record takes the oldest joint of its kind that held the same two bodies."""
+        held = [*self._registry.entities.orphans, *self._registry.joints.by_id.values()]
+        spare: dict[object, list[JointState]] = {}
+        for joint in sorted({each for each in held if isinstance(each, JointState)}, key=lambda each: -each.id):
+            spare.setdefault((joint.tag, joint.a, joint.b), []).append(joint)
+        lists = [spare.get((each.tag, *pair)) for each, pair in zip(wanted, ends, strict=True)]
+        return [joints.pop() if joints else None for joints in lists]
+
+    def _replace(
+        self,
+        leaving: list[JointState],
+        pairs: list[tuple[JointRecord, JointState]],
+        homes: dict[JointState, tuple[int, Components]],
+    ) -> None:
+        while leaving:
+            self._remove(leaving[-1])
+            leaving.pop()
+        for record, joint in pairs:
+            joint.frame, joint.arguments = record.frame, record.arguments
+            if joint in homes:
+                self._add(joint, record[:3], *homes[joint])
+            else:
+                joint.configure()
+
+
+def _can_become(joint: JointState, record: JointRecord) -> bool:
+    """Whether a joint is alive with all that cannot be changed as a record has it."""
+    now = joint.id, joint.slot, joint.generation, joint.arguments["collide"]
+    return joint.engine is not None and now == (*record[:3], record.arguments["collide"])
+
+
+def validated_joint(record: JointRecord) -> JointRecord:
+    """Return a joint from bytes with the arguments that its constructor has checked, or raise."""
+    require(
+        0 <= record.slot < MOST_SLOTS and 0 < record.generation < 1 << 62 and record.a != record.b, "a joint's slot"
+    )
+    require(is_bounded(record.frame) and math.isclose(math.hypot(*record.frame.axis), 1), "a joint's rest state")
+    require(record.frame.length >= 0, "a joint's length")
+    made = make_joint(record.tag, Body(), Body() if record.b else None, record.arguments)
+    return record._replace(arguments=joint_state_of(made).arguments)

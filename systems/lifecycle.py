@@ -1,178 +1,333 @@
 """The system that carries bodies from esper into the engine, changes them there, and takes them out again."""
 
-from __future__ import annotations
-
 import functools
 import zlib
-from typing import TYPE_CHECKING, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import esper
-
-from ecs_physics.components.body import Body
-from ecs_physics.components.body_options import BodyOptions
+from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.body_options import BodyOptions, checked_options
+from ecs_physics.components.body_state import NO_EXTRAS, BodyState
+from ecs_physics.components.handle_state import Components
 from ecs_physics.components.joints import Joint
-from ecs_physics.components.shape import Shape
+from ecs_physics.components.layer_membership import LayerMembership
+from ecs_physics.components.shape import Shape, compiled, sensor_layers_of, with_layers
+from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Geometry
-from ecs_physics.core.layers import Layer
+from ecs_physics.core.handles import foreign, stale
+from ecs_physics.core.interrupts import whole
+from ecs_physics.core.layers import DEFAULT_NAME, Layer, key_of
 from ecs_physics.core.memo import new
+from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.inertia import Inertia
 from ecs_physics.engine.model import NO_MODEL
 from ecs_physics.engine.rigid import Collision, Dynamics, Kinematics, Rigid
-from ecs_physics.systems.context import Edit, delete_entity_of, holds
-from ecs_physics.systems.parts import Parts, check_fit, check_new, parts_from, parts_of
-
-if TYPE_CHECKING:
-    from ecs_physics.systems.simulation import Simulation
+from ecs_physics.storage.clock import Clock
+from ecs_physics.storage.parts import Parts, check_aliases, parts_in, parts_of
+from ecs_physics.storage.records import BodyRecord
+from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, require
 
 _NO_INERTIA = Inertia()
+_AT_REST = Kinematics((0.0, 0.0), 0.0, (0.0, 0.0), 0.0)
 _WRAPPERS = {Geometry: "Shape({})", Layer: "LayerMembership({})", Joint: "world.connect({})", type: "an instance of {}"}
 
 
-class Lifecycle:
-    """Checks everything before it changes anything, so that a refused call leaves the world as it was."""
+class BodiesRecord(NamedTuple):
+    """The live bodies, and the last id that was given out."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._registry = simulation, simulation.registry
+    bodies: SlotTable[BodyRecord] = SlotTable()
+    last_id: int = 0
+
+
+class Lifecycle(System[BodiesRecord]):
+    """Checks everything before it changes anything, so that a refused call leaves the world as it was.
+
+    It tells the `observers` of each body that comes, changes or goes.
+    """
+
+    key, record_type = "bodies", BodiesRecord
+
+    def __init__(self, registry: Registry, clock: Clock, observers: Sequence[System[Any]]) -> None:
+        self._registry, self._clock, self._observers = registry, clock, observers
+        self._drivers = {system.component: system for system in observers if system.component}
+        self.kinds: tuple[type, ...] = (Body, Shape, LayerMembership, UserData, *self._drivers)
+        """The types of component that make up a body."""
 
     def spawn(self, components: tuple[object, ...]) -> Body:
         """Make an entity and take it in."""
-        registry = self._registry
-        registry.check_open()
-        by_type = dict(zip(map(type, components), components, strict=False))
-        body = by_type.get(Body)
-        if type(body) is not Body or len(by_type) < len(components) or _has_unwrapped(*by_type):
+        self._registry.check_open()
+        by_type: Components = dict(zip(map(type, components), components, strict=False))
+        if Body not in by_type or len(by_type) < len(components) or _has_unwrapped(*by_type):
             raise _wrong_components(components)
-        parts = parts_from(by_type)
-        check_new(registry, body)
-        check_fit(registry, body, body._options, parts)
-        with Edit(registry.context):
-            entity = esper.create_entity(*components)
-        self.admit(entity, body, components, parts)
+        return self._take_in(None, by_type).handle
+
+    def take_in(self, entity: int, components: Components) -> None:
+        """Take in the new body, or the changed parts, that plain esper calls have given an entity."""
+        check_aliases(components, self.kinds)
+        body = self._registry.entities.body_at.get(entity)
+        if body is None:
+            self._take_in(entity, components)
+        else:
+            self._change(body, body.options, parts_in(components, self._drivers))
+
+    def _take_in(self, entity: int | None, components: Components) -> BodyState:
+        registry, body, parts = self._registry, state_of(components[Body]), parts_in(components, self._drivers)
+        if body.start is None:
+            raise _not_new(body, registry)
+        self._check(body, body.options, parts)
+        dynamics, name = self._dynamics(body.options, parts.shape), body.options.name
+        # Numbers hash alike in every process, and text does not.
+        birth = hash((body.start, dynamics, self._clock.step_count, zlib.crc32(name.encode()) if name else 0))
+        identity = registry.bodies.last_id + 1, *registry.bodies.slots.next(), birth
+        whole(
+            self._add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
+        )
         return body
 
-    def admit(self, entity: int, body: Body, components: tuple[object, ...], parts: Parts) -> None:
-        """Take in a new body whose parts have been checked."""
-        registry, start = self._registry, cast(Kinematics, body._start)
-        registry.last_id += 1
-        body._id, (body._slot, body._generation) = registry.last_id, registry.slots.take()
-        body._entity, body._components, body._data, body._shape = entity, components, parts.data, parts.shape
-        body._layer = parts.membership.layer if parts.membership else registry.layers.default()
-        self.enlist(body)
-        rigid = self.embody(body, start)
-        # Numbers hash alike in every process, and text does not.
-        name = zlib.crc32(body._options.name.encode()) if body._options.name else 0
-        body._birth = hash((start, rigid.dynamics, self._simulation.stepper.step_count, name))
-        if parts.character:
-            self._simulation.characters.bind(body, parts.character)
+    def set_options(self, body: BodyState, options: BodyOptions) -> None:
+        """Change a live body's options."""
+        self._change(body, options, parts_of(body))
 
-    def enlist(self, body: Body) -> None:
-        """Count a body among the living."""
-        body._host, body._start = self._simulation.host, None
-        self._registry.bodies[body._id] = body
-        if body._options.name is not None:
-            self._registry.names[body._options.name] = body
+    def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
+        """Add, swap or remove one of this library's components, on the entity and in the world alike."""
+        now = {Shape: body.shape, LayerMembership: LayerMembership(body.layer), UserData: body.data, **body.extras}
+        components = {key: each for key, each in (now | {kind: component}).items() if each is not None}
+        self._change(body, body.options, parts_in(components, self._drivers), {kind: component})
 
-    def embody(self, body: Body, start: Kinematics) -> Rigid:
-        """Make the engine's side of a body."""
-        dynamics = self._dynamics(body._options, body._shape)
-        body._rigid = rigid = Rigid(
-            self._registry.space, body._slot, body._id, body._entity, dynamics, _collision_of(body), start
+    def _change(self, body: BodyState, options: BodyOptions, parts: Parts, edits: Components | None = None) -> None:
+        self._check(body, options, parts)
+        whole(
+            self._update,
+            body,
+            options,
+            parts,
+            edits or {},
+            body.options.name,
+            body.live().collision,
+            body.live().dynamics,
         )
-        return rigid
+
+    def velocity_set(self, body: BodyState) -> None:
+        for kind in body.extras:
+            self._drivers[kind].velocity_set(body)
+
+    def destroy(self, bodies: Sequence[BodyState]) -> None:
+        """Take some live bodies out, with their joints and their entities."""
+        whole(self._destroy, bodies)
+
+    def _destroy(self, bodies: Sequence[BodyState]) -> None:
+        for body in bodies:
+            self._remove(body)
+        self._registry.entities.delete_orphans()
+
+    def destroy_all(self) -> None:
+        """Take every body out. A level that is then built anew gets the slots that it would get in a new world."""
+        self.destroy(self._registry.bodies.in_order())
+        self._registry.bodies.slots.tidy()
+        self._registry.joints.slots.tidy()
+
+    def _check(self, body: BodyState, options: BodyOptions, parts: Parts) -> None:
+        registry, (shape, layer, _, extras) = self._registry, parts
+        if options.name is not None and (namesake := registry.names.get(options.name, body)) is not body:
+            raise InvalidValueError(f"name must be unique, and {options.name!r} is that of {namesake.handle!r}")
+        if layer is None:
+            registry.layers.check_default()
+        else:
+            registry.layers.own("the LayerMembership's layer", layer)
+        if shape is not None:
+            for sensor_layer in sensor_layers_of(shape).values():
+                registry.layers.own("a sensor's layer", sensor_layer)
+        for kind, component in extras.items():
+            self._drivers[kind].check(component, body, options, shape)
 
     def _dynamics(self, options: BodyOptions, shape: Shape | None) -> Dynamics:
-        return options.dynamics(
-            shape._compile()[1] if shape else _NO_INERTIA, self._registry.space.settings.length_unit
-        )
+        inertia = compiled(shape).inertia if shape else _NO_INERTIA
+        return options.dynamics(inertia, self._registry.space.settings.length_unit)
 
-    def set_options(self, body: Body, options: BodyOptions) -> None:
-        """Change a live body's options."""
-        self.change(body, options, parts_of(body._components))
+    # The three changes that all others are made of. Each does no harm if it is run twice.
 
-    def set_component(self, body: Body, kind: type, component: object | None) -> None:
-        """Add, swap or remove one of this library's components, on the entity and in the world alike."""
-        components = tuple(
-            each
-            for each in (*[old for old in body._components if type(old) is not kind], component)
-            if each is not None
-        )
-        self.change(body, body._options, parts_of(components))
-        body._components = components
-        with Edit(self._registry.context):
-            put_component(body, kind, component)
+    def _add(
+        self,
+        body: BodyState,
+        identity: tuple[int, int, int, int],
+        entity: int,
+        components: Components,
+        parts: Parts,
+        dynamics: Dynamics,
+        start: Kinematics,
+    ) -> None:
+        registry, layer = self._registry, parts.layer or self._registry.layers.default()
+        collision = _collision_of(body.options, parts.shape, layer)
+        body.rigid = Rigid(registry.space, identity[1], identity[0], entity, dynamics, collision, start)
+        body.id, body.slot, body.generation, body.birth = identity
+        body.shape, _, body.data, body.extras = parts
+        body.layer, body.link, body.start, body.filed_as = layer, registry.link, None, Body
+        registry.bodies.add(body)
+        registry.entities.settle(body, entity, components)
+        if body.options.name is not None:
+            registry.names[body.options.name] = body
+        for system in self._observers:
+            system.body_added(body)
 
-    def change(self, body: Body, options: BodyOptions, parts: Parts) -> None:
-        """Give a live body these options and parts."""
-        simulation, registry, rigid = self._simulation, self._registry, body._live()
-        check_fit(registry, body, options, parts)
-        layer = parts.membership.layer if parts.membership else registry.layers.default()
-        dynamics, old = self._dynamics(options, parts.shape), rigid.dynamics
-        changed = (dynamics, parts.shape, layer, options.bullet) != (
-            old,
-            body._shape,
-            body._layer,
-            body._options.bullet,
-        )
+    def _update(
+        self,
+        body: BodyState,
+        options: BodyOptions,
+        parts: Parts,
+        edits: Components,
+        old_name: str | None,
+        old_collision: Collision,
+        old_dynamics: Dynamics,
+    ) -> None:
+        registry, layer = self._registry, parts.layer or self._registry.layers.default()
+        dynamics, collision = self._dynamics(options, parts.shape), _collision_of(options, parts.shape, layer)
+        registry.bodies.touch(body)
+        # An equal shape that is compiled anew is no change.
+        if (
+            parts.shape == body.shape
+            and collision[1:] == old_collision[1:]
+            and body.live().model is old_collision.model
+        ):
+            collision = old_collision
+        if (dynamics, collision) != (old_dynamics, old_collision):
+            body.live().change(dynamics, collision)
+        self._unname(body, old_name)
+        body.options, body.layer, body.shape, body.data, body.extras = options, layer, parts.shape, *parts[2:]
+        if options.name is not None:
+            registry.names[options.name] = body
+        for kind, component in edits.items():
+            registry.entities.put(body, kind, component)
+        for system in self._observers:
+            system.body_changed(body)
 
-        self._delist(body)
-        body._options, body._layer, body._shape, body._data = options, layer, parts.shape, parts.data
-        self.enlist(body)
-        if dynamics.motion != old.motion:
-            simulation.forces.forget(body._slot)
-        if changed:
-            rigid.change(dynamics, _collision_of(body))
-            simulation.joints.body_changed(body)
-        if parts.character is not body._character:
-            simulation.characters.bind(body, parts.character)
-
-    def destroy(self, body: Body, *, with_entity: bool) -> None:
-        """Take a live body out, with its joints."""
-        simulation, rigid = self._simulation, body._live()
-        simulation.joints.disconnect_all(body)
-        simulation.collisions._forget(body)
-        simulation.forces.forget(body._slot)
-        rigid.remove()
-        self._registry.slots.release(body._slot)
-        self.bury(body, with_entity=with_entity)
-
-    def bury(self, body: Body, *, with_entity: bool) -> None:
-        """Make a body's handle stale. The engine's side is the caller's to free."""
+    def _remove(self, body: BodyState) -> None:
         registry = self._registry
-        if with_entity:
-            with Edit(registry.context):
-                body._components = delete_entity_of(body._entity, body) or body._components
-        self._delist(body)
-        del registry.bodies[body._id]
-        self._simulation.characters.ids.discard(body._id)
-        self._simulation.collisions._tracker.body_removed(body)
-        body._rigid = body._host = None
+        if body.rigid is None:
+            return
+        for system in self._observers:
+            system.body_removed(body)
+        body.rigid.remove()
+        registry.bodies.remove(body)
+        registry.entities.orphan(body)
+        self._unname(body, body.options.name)
+        if isinstance(data := body.components.get(UserData), UserData):
+            body.data = data  # A plain esper call may have added it since the last sync.
         registry.deaths += 1
-        registry.departed[body._identity()] = body
+        body.link = None
+        body.rigid = None
 
-    def _delist(self, body: Body) -> None:
-        if body._options.name is not None:
-            del self._registry.names[body._options.name]
+    def _unname(self, body: BodyState, name: str | None) -> None:
+        if name is not None and self._registry.names.get(name) is body:
+            del self._registry.names[name]
+
+    # Snapshots
+
+    def clear(self) -> None:
+        for body in self._registry.bodies.by_id.values():
+            body.link = body.rigid = None
+        self._registry.bodies.clear()
+        self._registry.names.clear()
+
+    def capture(self, kept: Kept) -> BodiesRecord:
+        bodies = self._registry.bodies
+        records, kept[self] = bodies.capture()
+        return new(BodiesRecord, (records, bodies.last_id))
+
+    @classmethod
+    def validate(cls, record: BodiesRecord, known: Validated) -> BodiesRecord:
+        bodies = record.bodies.values()
+        require(0 <= record.last_id < 1 << 31 and are_distinct(body.id for body in bodies), "the bodies' ids")
+        require(are_distinct(body.options.name for body in bodies if body.options.name), "the bodies' names")
+        known.last_id, known.bodies = record.last_id, {body.id: body for body in bodies}
+        validate_bodies(bodies, known)
+        for body in bodies:
+            sensors = sensor_layers_of(body.shape).values() if body.shape else ()
+            require(known.layers.issuperset([body.layer, *map(key_of, sensors)]), "a body's layer")
+        return record
+
+    def restore(self, record: BodiesRecord, restoring: Restoring) -> None:
+        registry, bodies = self._registry, self._registry.bodies
+        if slots := bodies.differences(record.bodies, everything=restoring.everything):
+            wanted = sorted(filter(None, map(record.bodies.get, slots)))
+            named = [registry.names.get(each.options.name or "") if restoring.by_name else None for each in wanted]
+            found = bodies.match(((each[:4], each.slot) for each in wanted), named)
+            pairs = [(each, body or registry.stand_in_body(each)) for each, body in zip(wanted, found, strict=True)]
+            staying = {body for each, body in pairs if body.rigid and body.identity() == each[:4]}
+            leaving = [body for body in map(bodies.by_slot.get, slots) if body and body not in staying]
+            homes = {body: registry.entities.home_for(body) for _, body in pairs if body not in staying}
+            restoring.revived += homes
+            whole(self._replace, leaving, pairs, homes)
+        bodies.adopt(record.bodies)
+        bodies.last_id = record.last_id
+
+    def _replace(
+        self,
+        leaving: list[BodyState],
+        pairs: list[tuple[BodyRecord, BodyState]],
+        homes: dict[BodyState, tuple[int, Components]],
+    ) -> None:
+        while leaving:
+            self._remove(leaving[-1])
+            leaving.pop()
+        layers = self._registry.layers
+        own_shapes = functools.cache(lambda shape: with_layers(shape, lambda layer: layers.handle(key_of(layer))))
+        for record, body in pairs:
+            layer, shape = layers.handle(record.layer), record.shape
+            if shape and sensor_layers_of(shape):
+                shape = body.shape if body.shape == own_shapes(shape) else own_shapes(shape)
+            edits = _edits_for(body.components, shape, layer)
+            if body in homes:
+                entity, components = homes[body]
+                data = components.get(UserData)
+                body.options, parts = (
+                    record.options,
+                    Parts(shape, layer, data if isinstance(data, UserData) else None, NO_EXTRAS),
+                )
+                self._add(body, record[:4], entity, components, parts, self._dynamics(record.options, shape), _AT_REST)
+                for kind, component in edits.items():
+                    self._registry.entities.put(body, kind, component)
+            else:
+                rigid, parts = body.live(), Parts(shape, layer, body.data, body.extras)
+                whole(
+                    self._update, body, record.options, parts, edits, body.options.name, rigid.collision, rigid.dynamics
+                )
 
 
-def _collision_of(body: Body) -> Collision:
-    shape, layer = body._shape, body.layer.number
+def validate_bodies(bodies: Sequence[BodyRecord], known: Validated) -> None:
+    """Raise unless the numbers and the options of some bodies from bytes are within their ranges."""
+    most_slots = min(known.last_id, MOST_SLOTS)
+    require(all(0 < each.id <= known.last_id and 0 <= each.slot < most_slots for each in bodies), "a body's id")
+    require(all(0 < each.generation < 1 << 62 for each in bodies), "a body's generation")
+    for options in {body.options for body in bodies}:
+        checked_options(*options)
+
+
+def _edits_for(components: Components, shape: Shape | None, layer: Layer) -> Components:
+    """What must change on an entity for it to have this shape and this layer."""
+    edits: Components = {} if components.get(Shape) is shape else {Shape: shape}
+    membership = components.get(LayerMembership)
+    if getattr(membership, "layer", None) is not layer and (membership or layer.name != DEFAULT_NAME):
+        edits[LayerMembership] = LayerMembership(layer)
+    return edits
+
+
+def _collision_of(options: BodyOptions, shape: Shape | None, layer: Layer) -> Collision:
     if shape is None:
-        return new(Collision, (NO_MODEL, layer, (), body._options.bullet))
-    own = shape._sensor_layers
-    layers = tuple(own[part].number if part in own else 0 for part in range(len(shape._parts))) if own else ()
-    return new(Collision, (shape._compile()[0], layer, layers, body._options.bullet))
+        return new(Collision, (NO_MODEL, layer.number, (), options.bullet))
+    own = sensor_layers_of(shape)
+    layers = tuple(own[part].number if part in own else 0 for part in range(len(shape.parts))) if own else ()
+    return new(Collision, (compiled(shape).model, layer.number, layers, options.bullet))
 
 
-def put_component(body: Body, kind: type, component: object | None) -> None:
-    """Change a body's entity, unless a plain esper call has taken the body from it. Its context must be current."""
-    if not holds(body._entity, body):
-        return
-    if component is not None:
-        esper.add_component(body._entity, component)
-    elif esper.has_component(body._entity, kind):
-        esper.remove_component(body._entity, kind)
+def _not_new(body: BodyState, registry: Registry) -> Exception:
+    if body.link is None:
+        return stale(body.handle)
+    if body.link is not registry.link:
+        return foreign("the Body", body.handle)
+    return InvalidValueError(f"one Body belongs to one entity, and {body.handle!r} has one; make a new Body")
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,163 +1,133 @@
 """The system that takes in what plain esper calls did."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from functools import partial
-from itertools import filterfalse, islice
-from typing import TYPE_CHECKING, Any
-
-import esper
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints import JOINT_TYPES, Joint
+from ecs_physics.components.handle_state import Components
+from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, joint_state_of
 from ecs_physics.core.errors import PhysicsError
-from ecs_physics.systems.context import holds
-from ecs_physics.systems.parts import check_fit, check_new, parts_of
-
-if TYPE_CHECKING:
-    from ecs_physics.systems.simulation import Simulation
+from ecs_physics.storage.esper_context import is_processing
+from ecs_physics.storage.parts import check_aliases
+from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.joints import JointSystem
+from ecs_physics.systems.lifecycle import Lifecycle
 
 
 class Sync:
-    """Compares the context with the world, but only after esper has seen a change."""
+    """Looks only at the entities on which esper has added or removed one of this library's components.
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._registry = simulation, simulation.registry
-        self._refused: dict[int, tuple[object, ...]] = {}
-        """What each entity that is left out held when it was refused. It is tried again once that changes."""
+    Each call takes in all that can be, and then raises for one entity that cannot. The next raises for the next.
+    """
+
+    def __init__(self, registry: Registry, lifecycle: Lifecycle, joints: JointSystem) -> None:
+        self._registry, self._context, self._lifecycle, self._joints = registry, registry.context, lifecycle, joints
+        self._joint_kinds: tuple[type, ...] = (Joint, *JOINT_KINDS.values())
+        self._refused: dict[int, list[object]] = {}
+        """Our components on each entity that was left out. It is tried again with each sync that has other work."""
         self._running = False
+        self._context.watch((*lifecycle.kinds, *self._joint_kinds))
+        self._context.noted.difference_update([entity for entity in self._context.noted if self._is_leftover(entity)])
 
-    def run(self, *, finish_deletes: bool = True) -> None:
-        """Take in all that can be, then raise for one entity that cannot. The next sync raises for the next.
-
-        A sync that the user has not asked for leaves deferred deletes alone: until the next frame the game may
-        still read such an entity, or delete it again.
-        """
-        context = self._registry.context
-        if self._running or not context.exposed:
-            return
-        with context:
-            if finish_deletes:
-                _finish_deferred_deletes()
-            if not context.changed():
-                return
-            self._running = True
-            try:
-                refusals = self._take_in_bodies() + self._take_in_joints()
-            finally:
-                self._running = False
-            self._refused = {entity: held for entity, held in self._refused.items() if esper.entity_exists(entity)}
-            if len(refusals) <= 1:
-                context.mark_seen()
-            if refusals:
-                entity, held, error = refusals[0]
-                self._refused[entity] = held
-                raise type(error)(f"entity {entity} cannot be taken in, and is left out: {error}") from None
+    def take_in(self) -> None:
+        """Sync, but leave an entity alive whose delete is deferred, since the game may read it until its next frame."""
+        if self._context.has_news():
+            self._take_in(doomed=set())
 
     def catch_up(self) -> None:
-        """Sync, and count an entity whose delete is deferred as gone, but leave the delete to the game's next frame."""
-        self.run(finish_deletes=False)
-        if self._registry.context.exposed:
-            with self._registry.context:
-                for joint in [
-                    joint for joint in self._simulation.joints.alive if not esper.entity_exists(joint._entity)
-                ]:
-                    self._simulation.joints.disconnect(joint)
-                for body in [body for body in self._registry.bodies.values() if not esper.entity_exists(body._entity)]:
-                    self._simulation.lifecycle.destroy(body, with_entity=True)
+        """Sync, and count an entity whose delete is deferred as gone. The delete itself is left to esper."""
+        if self._context.has_news():
+            self._take_in(self._context.doomed)
 
-    def overlook_leftovers(self) -> None:
-        """Leave out, with no error, the entities of a world that was in the current context before."""
-        kinds: tuple[type[Body | Joint], ...] = (Body, *JOINT_TYPES.values())
-        for entity, handle in [each for kind in kinds for each in esper.get_component(kind)]:
-            if handle.generation and not handle.alive:
-                self._refused[entity] = esper.components_for_entity(entity)
+    def run(self) -> None:
+        """Catch up, and finish the deferred deletes unless that would be in the middle of a game's frame."""
+        context = self._context
+        if not context.has_news() or self._running:
+            return
+        if missing := [entity for entity in context.doomed if entity not in context.entities]:
+            context.doomed.difference_update(missing)
+            raise PhysicsError(
+                f"esper.delete_entity({missing[0]}) was called for an entity that was already gone, which would break "
+                "esper.process; delete each entity once, with world.destroy or with esper"
+            )
+        self._take_in(context.doomed)
+        if context.doomed and (context.owned or not is_processing()):
+            for entity in list(context.doomed):
+                context.doomed.discard(entity)
+                context.delete(entity)
 
-    def _take_in_bodies(self) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
-        bodies = self._registry.bodies.values()
-        changed = _changed(bodies)
-        gone = [body for body in changed if not holds(body._entity, body)]
-        if gone and len(gone) == len(bodies):
-            self._simulation.start_afresh()  # As after `clear_database`: it frees the slots in their first order.
+    def _is_leftover(self, entity: int) -> bool:
+        """Whether an entity has a handle of a world that was in the context before. That is left out with no error."""
+        handles = [each for each in self._context.entities[entity].values() if isinstance(each, (Body, Joint))]
+        return any(each.generation and not each.alive for each in handles)
+
+    def _take_in(self, doomed: set[int]) -> None:
+        context = self._context
+        if self._running or self._registry.closed:
+            return
+        try:
+            self._running = True
+            self._remove_the_gone(doomed)
+            if not context.noted:
+                return
+            entities = sorted(
+                entity for entity in {*context.noted, *self._refused} - doomed if entity in context.entities
+            )
+            refusals = self._add_the_rest(entities)
+            self._refused = {entity: self._refused[entity] for entity in refusals if entity in self._refused}
+            news = [entity for entity in refusals if self._ours(entity) != self._refused.get(entity)]
+            context.noted.intersection_update(news[1:])
+            context.noted.update(news[1:])
+        finally:
+            self._running = False
+        if news:
+            self._refused[news[0]], error = self._ours(news[0]), refusals[news[0]]
+            raise type(error)(f"entity {news[0]} cannot be taken in, and is left out: {error}") from None
+
+    def _remove_the_gone(self, doomed: set[int]) -> None:
+        registry, context, entities = self._registry, self._context, self._registry.entities
+        if cleared := context.was_cleared():
+            bodies, joints = registry.bodies.in_order(), registry.joints.in_order()
         else:
-            for body in gone:
-                self._simulation.lifecycle.destroy(body, with_entity=False)
-        updates = [(body._entity, partial(self._update, body)) for body in changed if body.alive]
-        new = _bodies_outside({body._entity for body in bodies})
-        return self._attempt(updates + [(entity, partial(self._admit, entity, body)) for entity, body in new])
+            suspects = context.noted | doomed
+            bodies = [entities.body_at[each] for each in suspects if each in entities.body_at]
+            joints = [joint for each in suspects for joint in entities.joints_at.get(each, ())]
+        if bodies := [body for body in bodies if body.entity in doomed or not entities.holds(body)]:
+            if len(bodies) == len(registry.bodies.by_id):
+                self._lifecycle.destroy_all()
+            else:
+                self._lifecycle.destroy(sorted(bodies, key=lambda body: body.id))
+        if joints := [joint for joint in joints if joint.entity in doomed or not entities.holds(joint)]:
+            self._joints.disconnect(sorted(joints, key=lambda joint: joint.id))
+        if cleared:
+            context.watch_again()
 
-    def _update(self, body: Body, components: tuple[object, ...]) -> None:
-        self._simulation.lifecycle.change(body, body._options, parts_of(components))
-        body._components = components
-
-    def _admit(self, entity: int, body: Body, components: tuple[object, ...]) -> None:
-        parts = parts_of(components)
-        check_new(self._registry, body)
-        check_fit(self._registry, body, body._options, parts)
-        self._simulation.lifecycle.admit(entity, body, components, parts)
-
-    def _take_in_joints(self) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
-        joints = self._simulation.joints
-        for joint in [joint for joint in joints.alive if not holds(joint._entity, joint)]:
-            joints.disconnect(joint, with_entity=False)
-        listed: list[tuple[int, Joint]] = [each for kind in JOINT_TYPES.values() for each in esper.get_component(kind)]
-        new = [(entity, joint) for entity, joint in listed if joint not in joints.alive or joint._entity != entity]
-        return self._attempt(
-            [
-                (entity, partial(joints.take_in, entity, joint))
-                for entity, joint in sorted(new, key=lambda each: each[0])
-            ]
-        )
-
-    def _attempt(
-        self, jobs: Sequence[tuple[int, Callable[[Any], None]]]
-    ) -> list[tuple[int, tuple[object, ...], PhysicsError]]:
-        refusals = []
+    def _add_the_rest(self, entities: list[int]) -> dict[int, PhysicsError]:
+        """Changed bodies go before new ones, and joints last. Returns the first error of each entity that has one."""
+        tables, known = self._context.entities, self._registry.entities.body_at
+        bodies = sorted((each for each in entities if Body in tables[each]), key=lambda each: each not in known)
+        jobs: list[tuple[int, Callable[[], None]]] = [
+            (each, partial(self._lifecycle.take_in, each, tables[each])) for each in bodies
+        ]
+        jobs += [
+            (each, partial(self._take_in_joint, each, tables[each], kind))
+            for each in entities
+            for kind in tables[each]
+            if kind in self._joint_kinds
+        ]
+        refusals: dict[int, PhysicsError] = {}
         for entity, job in jobs:
-            components: tuple[object, ...] = esper.components_for_entity(entity)
             try:
-                job(components)
+                job()
             except PhysicsError as error:
-                if _ours(components) != _ours(self._refused.get(entity, ())):
-                    refusals.append((entity, components, error))
+                refusals.setdefault(entity, error)
         return refusals
 
+    def _take_in_joint(self, entity: int, components: Components, kind: type) -> None:
+        check_aliases(components, [kind])
+        if joint_state_of(components[kind]) not in self._registry.entities.joints_at.get(entity, ()):
+            self._joints.take_in(entity, components, kind)
 
-def _changed(bodies: Iterable[Body]) -> list[Body]:
-    """Those whose entity may no longer hold what it did."""
-    held_by, changed = esper.components_for_entity, []
-    for body in bodies:
-        try:
-            if body._components != held_by(body._entity):
-                changed.append(body)
-        except Exception:  # The entity is gone, or the user's components cannot be compared, as numpy arrays cannot.
-            changed.append(body)
-    return changed
-
-
-def _bodies_outside(known: set[int]) -> list[tuple[int, Body]]:
-    """The `Body` of each other entity that has one, by entity.
-
-    Esper's list of all bodies is dear to make and to free, so the other entities are asked instead, if they are few.
-    """
-    most = 3 * len(known)
-    entities = list(islice(esper.get_entities(), most))
-    if len(entities) == most:
-        entities = [entity for entity, _ in esper.get_component(Body)]
-    others = sorted(filterfalse(known.__contains__, entities))
-    return [(entity, body) for entity in others if (body := esper.try_component(entity, Body))]
-
-
-def _ours(components: tuple[object, ...]) -> set[int]:
-    return {id(component) for component in components if type(component).__module__.startswith("ecs_physics.")}
-
-
-def _finish_deferred_deletes() -> None:
-    try:
-        esper.clear_dead_entities()
-    except KeyError as error:
-        raise PhysicsError(
-            f"esper.delete_entity({error}) was called for an entity that was already gone, and esper cannot recover "
-            "from that until esper.clear_database(); delete each entity once, with world.destroy or with esper"
-        ) from None
+    def _ours(self, entity: int) -> list[object]:
+        components = self._context.entities[entity]
+        return [id(components.get(kind)) for kind in (*self._lifecycle.kinds, *self._joint_kinds)]

@@ -15,7 +15,8 @@ with atheris.instrument_imports(include=["ecs_physics"]):
     from playground import playground
 
     import ecs_physics as ep
-    from ecs_physics.persistence import scene, wire  # noqa: F401
+    from ecs_physics.persistence.scene import files  # noqa: F401
+    from ecs_physics.persistence.snapshot import codec
 
 ROOT = Path(__file__).parents[1]
 
@@ -39,9 +40,9 @@ def read_scene(data, folder):
 
 def read_snapshot(data, _):
     # Nothing random would get past the checksum, so each input is given a true one.
-    tag, payload = data[: len(wire.TAG)], data[len(wire.TAG) :]
+    tag, payload = data[: len(codec.TAG)], data[len(codec.TAG) :]
     with contextlib.suppress(ep.SceneError):
-        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(wire.seal(payload, tag))))
+        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(codec.seal(payload, tag))))
 
 
 def scene_samples():
@@ -54,7 +55,7 @@ def snapshot_samples():
     world = playground(loose=8)
     samples = [(world.step(count=steps), world.snapshot().to_bytes())[1] for steps in (1, 45)]
     samples += [path.read_bytes() for path in ROOT.glob("tests/samples/*/snapshot.bin")]
-    return [sample[: len(wire.TAG)] + sample[len(wire.seal(b"")) :] for sample in samples]
+    return [sample[: len(codec.TAG)] + sample[len(codec.seal(b"")) :] for sample in samples]
 
 
 def main(target, *options):

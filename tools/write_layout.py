@@ -24,6 +24,9 @@ def header_text() -> str:
         fields = [f"    {C_TYPES[code[1:]]} {field};" for field, code, *_ in dtype.descr]
         check = f'_Static_assert(sizeof({name}) == {dtype.itemsize}, "a row must need no padding");'
         lines += ["", "typedef struct {", *fields, f"}} {name};", check]
+    lines.append("")
+    for row, state in layout.STATE.items():
+        lines.append(f"#define {row.__name__.upper()}_STATE(X) " + " ".join(f"X({field})" for field in state))
     return "\n".join(lines) + "\n"
 
 

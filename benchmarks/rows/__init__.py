@@ -28,6 +28,7 @@ ROWS = {
     "crowd": games.crowd,
     "cave": games.cave,
     "snapshot": state.snapshot,
+    "rollback": state.rollback,
     "lidar": robot.lidar,
     "spawn": scale.spawn,
     "growth": scale.growth,

@@ -1,21 +1,24 @@
 """Snapshots and scene files."""
 
 import tempfile
+from collections import deque
 from pathlib import Path
 
 from benchmarks import footprint, scenes
-from benchmarks.agreement import same_numbers
+from benchmarks.agreement import require, same_numbers
 from benchmarks.peers import OURS, PYMUNK, OnEcsPhysics
 from benchmarks.rows.steps import settled_pile
-from benchmarks.table import ABOUT, Line
+from benchmarks.table import Line
 from benchmarks.timing import Prepared, race
-from ecs_physics import Snapshot
+from ecs_physics import Body, Box, Shape, Snapshot
 
 
 def snapshot(effort):
-    few, many = effort.count(200, least=10), effort.count(2_000, least=20)
-    ours, theirs = settled_pile(few, (OURS, PYMUNK)).values()
-    large = settled_pile(many, [OURS])[OURS]
+    count, level = effort.count(200, least=10), effort.count(20_000)
+    ours, theirs = settled_pile(count, (OURS, PYMUNK)).values()
+    beside, tile = settled_pile(count, [OURS])[OURS], Shape(Box(1, 1))
+    for index in range(level):
+        beside.world.spawn(Body("static", position=(2 * (index % 200), -10 - 2 * (index // 200))), tile)
 
     def through_bytes():
         ours.world.restore(Snapshot.from_bytes(ours.world.snapshot().to_bytes()))
@@ -29,19 +32,51 @@ def snapshot(effort):
     same_numbers("unpickled positions", theirs.transforms()[0], copied, 0)
 
     # Each trip follows a step, as in rollback.
-    rivals = {
-        OURS: Prepared(ours.step, ours.round_trip),
-        "bytes": Prepared(ours.step, through_bytes),
-        PYMUNK: Prepared(theirs.step, theirs.pickled_copy),
-        "large": Prepared(large.step, large.round_trip),
-    }
-    seconds, pickle = race(rivals, effort.rounds), "pymunk's pickle"
-    each_of_many, each_of_few = seconds["large"] / many, seconds[OURS] / few
+    quick = {OURS: Prepared(ours.step, ours.round_trip), "beside": Prepared(beside.step, beside.round_trip)}
+    slow = {"bytes": Prepared(ours.step, through_bytes), PYMUNK: Prepared(theirs.step, theirs.pickled_copy)}
+    seconds, pickle = race(quick, 10 * effort.rounds) | race(slow, effort.rounds), "pymunk's pickle"
     return [
-        Line(f"`restore(snapshot())`, a pile of {few}", seconds[OURS], pickle, seconds[PYMUNK], floor=8),
+        Line(f"`restore(snapshot())`, a pile of {count}", seconds[OURS], pickle, seconds[PYMUNK], 100, 400),
+        Line(
+            f"the same beside {level:,} static bodies",
+            seconds["beside"],
+            "beside none",
+            seconds[OURS],
+            1.6,
+            1.1,
+            cost=True,
+        ),
         Line("the same through `to_bytes` and `from_bytes`", seconds["bytes"], pickle, seconds[PYMUNK]),
-        Line(f"`restore(snapshot())`, a body of {many:,}", each_of_many, f"of {few}", each_of_few, ABOUT, cost=True),
     ]
+
+
+def rollback(effort):
+    return [
+        _rollback(effort.count(2_000, least=20), (1, 0.4), effort.rounds),
+        _rollback(10, (5, 2), 20 * effort.rounds),
+    ]
+
+
+def _rollback(count, targets, rounds):
+    pile = settled_pile(count, [OURS])[OURS]
+    world, history = pile.world, deque(maxlen=8)
+
+    def play_on():
+        for _ in range(8):
+            history.append(world.snapshot())
+            world.step()
+
+    def roll_back():
+        return world.snapshot(), world.restore(history[0])
+
+    play_on()
+    before = world.state_hash()
+    roll_back()
+    play_on()
+    require(world.state_hash() == before, "eight steps after a rollback end where they did")
+    seconds = race({"back": Prepared(play_on, roll_back), "step": Prepared(pile.step, pile.step)}, rounds)
+    work = f"a snapshot and a restore 8 steps back, a pile of {count:,}"
+    return Line(work, seconds["back"], "one step", seconds["step"], *targets, cost=True)
 
 
 def load(effort):

@@ -10,7 +10,7 @@ from benchmarks.agreement import alike, require, same_numbers, same_rays
 from benchmarks.peers import BOX2D, ENGINES, OURS, PYMUNK, OnEcsPhysics, build
 from benchmarks.table import Line, against_peers
 from benchmarks.timing import Prepared, race
-from ecs_physics import World
+from ecs_physics import Body, Circle, Shape, World
 
 BARE = "bare pymunk"
 """Pymunk's step without events is shown beside ours, but the floors are against Box2D."""
@@ -99,14 +99,21 @@ def sync(effort):
         game = OnEcsPhysics(scene, World.attach)
         with game.world as world:
             world.step(count=30)
-            rivals = {"sync": Prepared(lambda: esper.create_entity("a spark"), world.sync), "step": game.step}
-            seconds = race(rivals, 2 * effort.rounds)
-            require(len(world.bodies) == len(scene.static) + len(scene.dynamic), "sync leaves the bodies alone")
+            shape, made = Shape(Circle(0.1)), []
+
+            def busy_step():
+                for entity in made:
+                    esper.delete_entity(entity)
+                made[:] = esper.create_entity("a spark"), esper.create_entity(Body(position=(-9, -9)), shape)
+                return game.step()
+
+            seconds = race({"busy": busy_step, "quiet": game.step}, 3 * effort.rounds)
+            require(len(world.bodies) == len(scene.static) + len(scene.dynamic) + 1, "one new body is left")
     finally:
         esper.switch_world(outer)
         esper.delete_world("benchmark")
-    work = f"`sync` of {len(scene.dynamic):,} attached bodies after one new entity"
-    return [Line(work, seconds["sync"], "their step, bouncing", seconds["step"], aim=0.2, cost=True)]
+    work = f"a step of {len(scene.dynamic):,} attached bodies, while a body and another entity come and go"
+    return [Line(work, seconds["busy"], "a quiet step", seconds["quiet"], 1.3, 1.05, cost=True)]
 
 
 def _steps(engines):

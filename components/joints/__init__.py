@@ -3,13 +3,9 @@
 from ecs_physics.components.joints.distance import Rod, Rope, Spring
 from ecs_physics.components.joints.drag import Drag
 from ecs_physics.components.joints.hinge import Hinge
-from ecs_physics.components.joints.joint import Joint
+from ecs_physics.components.joints.joint import JOINT_KINDS, Joint
 from ecs_physics.components.joints.slider import Slider
 from ecs_physics.components.joints.weld import Weld
 from ecs_physics.components.joints.wheel import Wheel
 
-__all__ = ["JOINT_TYPES", "Drag", "Hinge", "Joint", "Rod", "Rope", "Slider", "Spring", "Weld", "Wheel"]
-
-JOINT_TYPES: dict[str, type[Joint]] = {
-    kind.__name__.lower(): kind for kind in (Hinge, Weld, Slider, Rod, Rope, Spring, Wheel, Drag)
-}
+__all__ = ["JOINT_KINDS", "Drag", "Hinge", "Joint", "Rod", "Rope", "Slider", "Spring", "Weld", "Wheel"]

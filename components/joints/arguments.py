@@ -1,50 +1,71 @@
-"""The checks of joints' arguments. An argument means the same in every joint that has it."""
+"""How a kind of joint declares its arguments, and the checks that several kinds share."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+from ecs_physics.components.option import Option, Value
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import Vec2
 
+Check: TypeAlias = Callable[[str, Any], Any]
+"""Takes an argument's name and value, and returns the value in its plain form or raises."""
 
-def _point(name: str, value: object) -> Vec2:
+
+class Argument(Option[Value]):
+    """One of a joint's arguments, with its check. Scenes, snapshots and pickles all go by this declaration.
+
+    Args:
+        later: The constructor does not take it. It is None until it is set.
+        fallback: Gives what it reads as while it is None, from the joint.
+    """
+
+    def __init__(
+        self,
+        check: Check,
+        doc: str,
+        *,
+        settable: bool = True,
+        later: bool = False,
+        fallback: Callable[[Any], Value] | None = None,
+    ) -> None:
+        super().__init__(doc, settable=settable)
+        self.check, self.later, self.fallback = check, later, fallback
+
+
+def world_point(name: str, value: object) -> Vec2:
+    """Check a point in world coordinates. Such an argument moves with the offset of `World.add_scene`."""
     return Vec2(*checks.point(name, value))
 
 
-def _effort(name: str, value: object) -> float:
+def direction(name: str, value: object) -> Vec2:
+    """Check a vector that is not zero."""
+    return Vec2(*checks.direction(name, value))
+
+
+def effort(name: str, value: object) -> float:
+    """Check the size of a force or a torque, which may be infinite."""
     return checks.number(name, value, 0, math.inf)
 
 
-def _limits(name: str, value: object) -> tuple[float, float]:
+def not_negative(name: str, value: object) -> float:
+    """Check a finite number of at least 0."""
+    return checks.number(name, value, 0)
+
+
+def hertz(name: str, value: object) -> float:
+    """Check a frequency, which may be infinite."""
+    return checks.number(name, value, 1e-9, math.inf)
+
+
+def interval(name: str, value: object) -> tuple[float, float]:
+    """Check a pair of limits."""
     low, high = checks.point(name, value, limit=math.inf)
     if low > high or low > checks.LIMIT or high < -checks.LIMIT:
         raise checks.refuse(name, "(low, high) with low <= high; either may be infinite on its own side", value)
     return low, high
 
 
-def _or_none(check: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
+def or_none(check: Check) -> Check:
+    """Let a check pass None too."""
     return lambda name, value: None if value is None else check(name, value)
-
-
-_CHECKS: dict[str, Callable[[str, Any], Any]] = {
-    "anchor": _point,
-    "anchor_a": _point,
-    "anchor_b": _point,
-    "target": _point,
-    "axis": lambda name, value: Vec2(*checks.direction(name, value)),
-    "limits": _or_none(_limits),
-    "length": _or_none(lambda name, value: checks.number(name, value, 0)),
-    "motor_speed": _or_none(checks.number),
-    "max_torque": _effort,
-    "max_force": _or_none(_effort),
-    "frequency": lambda name, value: checks.number(name, value, 1e-9, math.inf),
-    "damping_ratio": lambda name, value: checks.number(name, value, 0),
-    "collide": checks.flag,
-    "break_force": _effort,
-}
-
-
-def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The same arguments as plain values within their ranges."""
-    return {name: _CHECKS[name](name, value) for name, value in arguments.items()}

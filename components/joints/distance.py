@@ -3,8 +3,8 @@
 import math
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.joints.arguments import Argument, hertz, not_negative, or_none, world_point
 from ecs_physics.components.joints.joint import Joint
-from ecs_physics.components.option import Option
 from ecs_physics.core import checks
 from ecs_physics.core.elementary import distance
 from ecs_physics.core.vectors import PointLike, Vec2
@@ -15,21 +15,21 @@ from ecs_physics.engine.layout import DISTANCE, RIGID, SPRING, UPPER
 class _Distance(Joint):
     __slots__ = ()
 
-    anchor_a = Option[Vec2]("The point on a, as given.", settable=False)
-    anchor_b = Option[Vec2]("The point on b, as given.", settable=False)
-
-    @property
-    def length(self) -> float:
-        """As given, or else the distance between the anchors when it was connected."""
-        given: float | None = self._arguments.get("length")
-        return distance(self.anchor_a, self.anchor_b) if given is None else given
+    anchor_a = Argument[Vec2](world_point, "The joint's point on a, in world coordinates as given.", settable=False)
+    anchor_b = Argument[Vec2](world_point, "The joint's point on b, in world coordinates as given.", settable=False)
+    length = Argument[float](
+        or_none(not_negative),
+        "The joint's length in world units: as given, or else the distance between the anchors as they were given.",
+        settable=False,
+        fallback=lambda joint: distance(joint.anchor_a, joint.anchor_b),
+    )
 
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor_a, self.anchor_b, length=self.length)
 
 
-class Rod(_Distance):
-    """Keeps two anchors at a fixed distance."""
+class Rod(_Distance, tag="rod"):
+    """A joint that keeps two anchors at a fixed distance."""
 
     __slots__ = ()
 
@@ -51,8 +51,8 @@ class Rod(_Distance):
         return JointPlan([(DISTANCE, RIGID)])
 
 
-class Rope(_Distance):
-    """Keeps two anchors no further apart than `length`."""
+class Rope(_Distance, tag="rope"):
+    """A joint that keeps two anchors no further apart than `length`."""
 
     __slots__ = ()
 
@@ -74,8 +74,8 @@ class Rope(_Distance):
         return JointPlan([(DISTANCE, UPPER)], high=0.0)
 
 
-class Spring(_Distance):
-    """Pulls two anchors towards `length`. It is stable at any frequency, and a very stiff one acts as a rod."""
+class Spring(_Distance, tag="spring"):
+    """A joint that pulls two anchors towards `length`. It is stable at any frequency, and a very stiff one is a rod."""
 
     __slots__ = ()
 
@@ -96,8 +96,10 @@ class Spring(_Distance):
         spring = {"frequency": frequency, "damping_ratio": damping_ratio}
         super().__init__(a, b, **anchors, **spring, length=length, collide=collide, break_force=break_force)
 
-    frequency = Option[float]("In hertz, whatever the masses.")
-    damping_ratio = Option[float]("0 bounces for ever, and 1 just does not.")
+    frequency = Argument[float](hertz, "The spring's frequency in hertz, whatever the masses.")
+    damping_ratio = Argument[float](
+        not_negative, "The spring's damping. At 0 it bounces for ever, and at 1 it just does not bounce."
+    )
 
     def _plan(self) -> JointPlan:
         return JointPlan([(DISTANCE, SPRING)], frequency=self.frequency, damping_ratio=self.damping_ratio)

@@ -2,17 +2,66 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping
+from operator import attrgetter
+from typing import Any, ClassVar
 
-from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import checked_arguments
-from ecs_physics.components.option import Option
-from ecs_physics.core import checks
+from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.handle_state import HandleState
+from ecs_physics.components.joints.arguments import Argument, effort
+from ecs_physics.components.world_link import sync_current_context
+from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.errors import InvalidValueError, PhysicsError
 from ecs_physics.core.handles import Handle, stale
-from ecs_physics.core.host import Host, sync_current_context
 from ecs_physics.core.vectors import Point, Vec2, rotated, unit
 from ecs_physics.engine.joints import EngineJoint, Frame, JointPlan
+from ecs_physics.engine.rigid import Rigid
+
+JOINT_KINDS: dict[str, type[Joint]] = {}
+"""The library's own kinds of joint, by the tag that scenes and snapshots know them by."""
+
+
+class JointState(HandleState):
+    """All that the library knows of one joint. The systems work on this, and users see only its `Joint`."""
+
+    __slots__ = ("a", "arguments", "b", "engine", "frame", "is_guest", "tag")
+
+    handle: Joint
+    frame: Frame
+    """Its rest state. It is unset until the joint is connected."""
+
+    def __init__(self, handle: Joint, a: Body, b: Body | None, arguments: dict[str, Any]) -> None:
+        self.handle, self.tag, self.a, self.b = handle, handle._tag, state_of(a), None if b is None else state_of(b)
+        self.arguments = arguments
+        """Replaced at each change, so that a snapshot need not copy it."""
+        self.engine: EngineJoint | None = None
+        self.link = None
+        self.id = self.entity = self.slot = self.generation = 0
+        self.is_guest = False
+        """Whether the user has put it on a body's entity."""
+
+    def live(self) -> EngineJoint:
+        """Return the engine's side of the joint, or raise the error that says why there is none."""
+        if not self.generation:
+            sync_current_context()
+        if self.engine is None:
+            raise (
+                stale(self.handle)
+                if self.generation
+                else PhysicsError(f"{self.handle!r} is in no world yet; use world.connect")
+            )
+        return self.engine
+
+    def measure(self) -> Frame:
+        """Return the rest state that the joint would have if it were connected now."""
+        return self.handle._measure()
+
+    def configure(self) -> None:
+        """Tell the engine what the joint does, with its arguments as they are now."""
+        self.live().configure(self.handle._working_frame(), self.handle._plan(), self.arguments["break_force"])
+
+    def identity(self) -> Hashable:
+        return self.tag, self.slot, self.generation, self.a, self.b
 
 
 class Joint(Handle):
@@ -21,97 +70,109 @@ class Joint(Handle):
     Anchors and axes are in world coordinates at the time of that call.
     """
 
-    __slots__ = ("_a", "_arguments", "_b", "_components", "_entity", "_frame", "_generation", "_host", "_link", "_slot")
-    _kind = "joint"
+    __slots__ = ("_state",)
+    _tag: ClassVar[str] = ""
+    _takes_b: ClassVar[bool] = True
+
+    collide = Argument[bool](
+        checks.flag, "Whether the joint's two bodies still collide with each other.", settable=False
+    )
+    break_force = Argument[float](
+        effort, "The `force` beyond which the joint is destroyed, and listed in `Events.broken`."
+    )
+    _declared: ClassVar[dict[str, Argument[Any]]] = {"collide": collide, "break_force": break_force}
+
+    def __init_subclass__(cls, *, tag: str | None = None, **others: Any) -> None:
+        # A user's subclass gives no tag, and so inherits that of its base.
+        super().__init_subclass__(**others)
+        if tag:
+            cls._tag, JOINT_KINDS[tag] = tag, cls
+            cls._declared = {name: each for name in dir(cls) if isinstance(each := getattr(cls, name), Argument)}
 
     def __init__(self, a: Body, b: Body | None, **arguments: Any) -> None:
-        if type(a) is not Body:
+        if not isinstance(a, Body):
             raise checks.refuse("a", "a Body", a)
-        if b is not None and type(b) is not Body:
+        if b is not None and not isinstance(b, Body):
             raise checks.refuse("b", "a Body, or None for the world itself", b)
         if a is b:
             raise InvalidValueError(f"a and b must be two different bodies, got {a!r} twice")
-        self._a, self._b = a, b
-        self._arguments = checked_arguments(arguments)
-        """Replaced at each change, so that a snapshot need not copy it."""
-        self._frame: Frame | None = None
-        self._host: Host | None = None
-        self._link: EngineJoint | None = None
-        self._entity = self._slot = self._generation = 0
-        self._components: tuple[object, ...] = ()
-
-    collide = Option[bool]("Whether the two bodies still collide with each other.", settable=False)
-    break_force = Option[float]("The `force` beyond which it is destroyed, and reported in `Events.broken`.")
+        checked = {name: self._declared[name].check(name, value) for name, value in arguments.items()}
+        self._state = JointState(self, a, b, checked)
 
     def _get_option(self, name: str) -> Any:
-        if self._generation and self._link is None:
+        state = self._state
+        if state.generation and state.engine is None:
             raise stale(self)
-        return self._arguments[name]
+        value = state.arguments.get(name)
+        return fallback(self) if value is None and (fallback := self._declared[name].fallback) else value
 
     def _set_option(self, name: str, value: object) -> None:
-        self._get_option(name)
-        self._arguments = self._arguments | checked_arguments({name: value})
-        if self._host is not None:
-            self._host.joint_changed(self)
+        state = self._state
+        if state.generation and state.engine is None:
+            raise stale(self)
+        arguments = state.arguments | {name: self._declared[name].check(name, value)}
+        if state.link is None:
+            state.arguments = arguments
+        else:
+            state.link.set_arguments(state, arguments)
 
     @property
     def a(self) -> Body:
-        """The first body. A destroyed joint still answers."""
-        return self._a
+        """The joint's first body. A destroyed joint still answers."""
+        return self._state.a.handle
 
     @property
     def b(self) -> Body | None:
-        """The second body, or None for the world itself. A destroyed joint still answers."""
-        return self._b
+        """The joint's second body, or None for the world itself. A destroyed joint still answers."""
+        return self._state.b.handle if self._state.b else None
 
     @property
     def alive(self) -> bool:
-        """False before it is connected, and after it broke or it or one of its bodies was destroyed."""
-        return self._link is not None
+        """Whether the joint is connected. It is False once it has broken, or it or one of its bodies was destroyed."""
+        return self._state.engine is not None
 
     @property
     def entity(self) -> int:
-        """Its esper entity, or 0 before it is connected."""
-        return self._entity
+        """The joint's esper entity, or 0 before it is connected."""
+        return self._state.entity
 
     @property
     def generation(self) -> int:
-        """Tells this joint from the others that have had its slot."""
-        return self._generation
+        """The counter that tells this joint from the others that have had its slot."""
+        return self._state.generation
 
     @property
     def force(self) -> float:
-        """The size of the force that it held with, as the mean over the last step. Torques do not count."""
-        return self._live()[0].force()
+        """The size of the force that the joint held with, as the mean over the last step. Torques do not count."""
+        return self._state.live().force()
 
     @property
     def anchors(self) -> tuple[Vec2, Vec2]:
-        """Where its points on a and on b are now, in world coordinates."""
-        frame = self._live()[1]
-        on_b = self._b._live().to_world(frame.anchor_b) if self._b else Vec2(*frame.anchor_b)
-        return self._a._live().to_world(frame.anchor_a), on_b
+        """Where the joint's points on a and on b are now, in world coordinates."""
+        frame, (a, b) = self._frame(), self._rigids()
+        return a.to_world(frame.anchor_a), b.to_world(frame.anchor_b) if b else Vec2(*frame.anchor_b)
 
-    def _live(self) -> tuple[EngineJoint, Frame]:
-        if not self._generation:
-            sync_current_context()
-        if self._link is None or self._frame is None:
-            raise stale(self) if self._generation else PhysicsError(f"{self!r} is in no world yet; use world.connect")
-        return self._link, self._frame
+    def _rigids(self) -> tuple[Rigid, Rigid | None]:
+        return self._state.a.live(), self._state.b.live() if self._state.b else None
+
+    def _frame(self) -> Frame:
+        self._state.live()
+        return self._state.frame
 
     def _measure(self) -> Frame:
         """The rest state, from the arguments and from where the bodies are now."""
         raise InvalidValueError("a Joint must be one of its kinds, such as Hinge or Rod")
 
     def _plan(self) -> JointPlan:
-        """What it asks of the solver, with its arguments as they are now."""
+        """What the joint asks of the solver, with its arguments as they are now."""
         raise NotImplementedError
 
     def _working_frame(self) -> Frame:
-        """The frame that the solver holds it to."""
-        return self._live()[1]
+        """The frame that the solver holds the joint to."""
+        return self._frame()
 
     def _frame_at(self, anchor_a: Point, anchor_b: Point, axis: Point = (1.0, 0.0), length: float = 0.0) -> Frame:
-        a, b = self._a._live(), self._b._live() if self._b else None
+        a, b = self._rigids()
         if b is None:
             return Frame(a.to_local(anchor_a), anchor_b, unit(axis), a.angle(), length)
         cos, sin = b.rotation()
@@ -119,11 +180,50 @@ class Joint(Handle):
             a.to_local(anchor_a), b.to_local(anchor_b), rotated(unit(axis), cos, -sin), a.angle() - b.angle(), length
         )
 
-    def _identity(self) -> tuple[object, ...]:
-        return type(self), self._slot, self._generation, self._a, self._b
+    def _construct(self, a: Body, b: Body | None, arguments: Mapping[str, Any]) -> None:
+        later = {name: value for name, value in arguments.items() if self._declared[name].later}
+        given = {name: value for name, value in arguments.items() if name not in later}
+        if b is not None and not self._takes_b:
+            raise checks.refuse("b", "None for this kind of joint", b)
+        constructor: Callable[..., None] = JOINT_KINDS[self._tag].__init__
+        constructor(self, *(a, b)[: 1 + self._takes_b], **given)
+        for name, value in later.items():
+            if value is not None:
+                self._set_option(name, value)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self._a!r} and {self._b or 'the world'}>"
+        return f"<{type(self).__name__} of {self.a!r} and {self.b or 'the world'}>"
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return super().__reduce_ex__(2) if self._host is None else self._host.reduce("joint", self._slot)
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = self._state
+        if state.link is not None:
+            return state.link.reduce("joint", state.slot)
+        saved = {"a": self.a, "b": self.b} | {
+            name: getattr(state, name) for name in ("arguments", "entity", "generation")
+        }
+        return _blank_joint, (state.tag,), saved
+
+    def __setstate__(self, state: object) -> None:
+        saved = released_pickles.joint_state(state)
+        self._construct(saved["a"], saved["b"], saved["arguments"])
+        self._state.entity, self._state.generation = saved["entity"], saved["generation"]
+
+
+joint_state_of: Callable[[Joint], JointState] = attrgetter("_state")
+"""The library's own way from a joint to its state."""
+
+
+def _blank_joint(tag: str) -> Joint:
+    return object.__new__(JOINT_KINDS[tag])
+
+
+def make_joint(tag: str, a: Body, b: Body | None, arguments: Mapping[str, Any]) -> Joint:
+    """Make a joint through its public constructor, and then set the arguments that the constructor does not take."""
+    joint = _blank_joint(tag)
+    joint._construct(a, b, arguments)
+    return joint
+
+
+def arguments_declared_by(tag: str) -> Mapping[str, Argument[Any]]:
+    """Return the arguments of a kind of joint, by name."""
+    return JOINT_KINDS[tag]._declared

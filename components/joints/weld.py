@@ -4,13 +4,12 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.joint import Joint
-from ecs_physics.core.motion import Motion
 from ecs_physics.engine.joints import Frame, JointPlan
-from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID
+from ecs_physics.engine.layout import ANGLE, DYNAMIC, OFFSET_X, OFFSET_Y, RIGID
 
 
-class Weld(Joint):
-    """Holds a's position and angle against b. For what never comes apart, one `Shape` with more parts is cheaper."""
+class Weld(Joint, tag="weld"):
+    """A joint that holds a's position and angle against b. For what never comes apart, one `Shape` is cheaper."""
 
     __slots__ = ()
 
@@ -19,10 +18,11 @@ class Weld(Joint):
 
     def _measure(self) -> Frame:
         # A long lever on the body that turns most easily would need the most geometric stiffness.
-        movers = [body for body in (self._a, self._b) if body and body.motion == Motion.DYNAMIC] or [self._a]
-        point = min(movers, key=lambda body: body.moment / body.mass)._live().centre_of_mass()
-        if len(movers) == 2 and math.isclose(movers[0].mass, movers[1].mass, rel_tol=0.75):
-            point = (movers[0]._live().centre_of_mass() + movers[1]._live().centre_of_mass()) / 2
+        a, b = self._rigids()
+        movers = [rigid for rigid in (a, b) if rigid and rigid.dynamics.motion == DYNAMIC] or [a]
+        point = min(movers, key=lambda rigid: rigid.dynamics.moment / rigid.dynamics.mass).centre_of_mass()
+        if len(movers) == 2 and math.isclose(movers[0].dynamics.mass, movers[1].dynamics.mass, rel_tol=0.75):
+            point = (movers[0].centre_of_mass() + movers[1].centre_of_mass()) / 2
         return self._frame_at(point, point)
 
     def _plan(self) -> JointPlan:

@@ -3,15 +3,16 @@
 import math
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.joints.arguments import Argument, direction, effort, hertz, not_negative, or_none
 from ecs_physics.components.joints.joint import Joint
-from ecs_physics.components.option import Option
+from ecs_physics.core import checks
 from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan, driven
 from ecs_physics.engine.layout import ACROSS, ALONG, ANGLE, RIGID, SPRING
 
 
-class Wheel(Joint):
-    """Lets wheel a spin about its centre of mass, and move on a spring along one axis of chassis b."""
+class Wheel(Joint, tag="wheel"):
+    """A joint that lets wheel a spin about its centre of mass, and move on a spring along one axis of chassis b."""
 
     __slots__ = ()
 
@@ -32,14 +33,20 @@ class Wheel(Joint):
         motor = {"motor_speed": motor_speed, "max_torque": max_torque}
         super().__init__(a, b, axis=axis, **spring, **motor, collide=collide, break_force=break_force)
 
-    axis = Option[Vec2]("The direction of the suspension, as given.", settable=False)
-    frequency = Option[float]("In hertz, of the wheel bouncing freely against the chassis.")
-    damping_ratio = Option[float]("0 bounces for ever, and 1 just does not.")
-    motor_speed = Option[float | None]("The wheel's, against the chassis, in radians a second. None lets it roll.")
-    max_torque = Option[float]("The most that the motor gives.")
+    axis = Argument[Vec2](direction, "The direction of the suspension, in world coordinates as given.", settable=False)
+    frequency = Argument[float](
+        hertz, "The frequency in hertz at which the wheel would bounce freely against the chassis."
+    )
+    damping_ratio = Argument[float](
+        not_negative, "The spring's damping. At 0 it bounces for ever, and at 1 it just does not bounce."
+    )
+    motor_speed = Argument[float | None](
+        or_none(checks.number), "The motor's speed against the chassis, in radians a second. None lets the wheel roll."
+    )
+    max_torque = Argument[float](effort, "The greatest torque that the motor gives.")
 
     def _measure(self) -> Frame:
-        hub = self._a._live().centre_of_mass()
+        hub = self._rigids()[0].centre_of_mass()
         return self._frame_at(hub, hub, self.axis)
 
     def _plan(self) -> JointPlan:

@@ -1,8 +1,5 @@
 """Slots with generation counters, and the errors for handles that have lost theirs."""
 
-from collections.abc import Iterable
-from typing import ClassVar
-
 from ecs_physics.core.errors import ForeignHandleError, StaleHandleError
 
 
@@ -10,7 +7,6 @@ class Handle:
     """A body, layer or joint. Each is equal only to itself, so none can be taken for its slot's next owner."""
 
     __slots__ = ("__weakref__",)
-    _kind: ClassVar[str]
 
 
 def stale(handle: Handle) -> StaleHandleError:
@@ -28,25 +24,35 @@ class Slots:
 
     def __init__(self) -> None:
         self._generations: list[int] = []
-        self._free: list[int] = []
+        self._free: dict[int, None] = {}
+        """In the order in which they were freed."""
 
-    def take(self) -> tuple[int, int]:
-        """A free slot and its new generation."""
+    def next(self) -> tuple[int, int]:
+        """Return the slot to take next, which is the one that was freed last, and a new generation for it."""
         if not self._free:
-            self._generations.append(1)
-            return len(self._generations) - 1, 1
-        slot = self._free.pop()
-        self._generations[slot] += 1
-        return slot, self._generations[slot]
+            return len(self._generations), 1
+        slot = next(reversed(self._free))
+        return slot, self._generations[slot] + 1
+
+    def take(self, slot: int, generation: int) -> None:
+        """Take a slot under a generation. No counter goes back."""
+        generations = self._generations
+        if slot > len(generations):
+            self._free.update(dict.fromkeys(reversed(range(len(generations), slot))))
+            generations += [0] * (slot - len(generations))
+        if slot == len(generations):
+            generations.append(generation)
+        elif generation > generations[slot]:
+            generations[slot] = generation
+        if self._free and next(reversed(self._free)) == slot:
+            self._free.popitem()  # Unlike `pop`, this leaves no hole for `reversed` to step over.
+        else:
+            self._free.pop(slot, None)
 
     def release(self, slot: int) -> None:
         """Free a slot."""
-        self._free.append(slot)
+        self._free[slot] = None
 
-    def reset(self, held: Iterable[tuple[int, int]]) -> None:
-        """Make exactly these slots taken, under these generations. No counter goes back."""
-        generations, taken = self._generations, dict(held)
-        generations += [0] * (max(taken, default=-1) + 1 - len(generations))
-        for slot, generation in taken.items():
-            generations[slot] = max(generations[slot], generation)
-        self._free = [slot for slot in reversed(range(len(generations))) if slot not in taken]
+    def tidy(self) -> None:
+        """Hand the free slots out from the lowest again, so that a level which is built anew gets the same ones."""
+        self._free = dict.fromkeys(sorted(self._free, reverse=True))

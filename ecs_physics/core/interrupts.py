@@ -1,24 +1,24 @@
-"""Keeps Ctrl-C from leaving a world half rebuilt."""
+"""Keeps Ctrl-C, or an exception from any signal handler, from leaving a change half made.
 
-import contextlib
-import signal
-import threading
-from collections.abc import Iterator
-from types import FrameType
+Python can raise such an exception between any two lines. So a change first checks and decides everything, and is then
+carried out by a function that does no harm if it is run again from its start.
+"""
+
+from collections.abc import Callable
+from typing import TypeVarTuple
+
+Arguments = TypeVarTuple("Arguments")
 
 
-@contextlib.contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold SIGINT back until the block has ended. Python delivers signals to the main thread only."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    held: list[FrameType | None] = []
-    signal.signal(signal.SIGINT, lambda _, frame: held.append(frame))
+def whole(change: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
+    """Carry out a change. If an exception breaks in, carry it out again to its end, and then raise that exception."""
     try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if held:
-            handler(signal.SIGINT, held[0])
+        change(*arguments)
+    except BaseException:
+        while True:
+            try:
+                change(*arguments)
+            except KeyboardInterrupt:
+                continue
+            break
+        raise

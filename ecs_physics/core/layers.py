@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from ecs_physics.core import checks
@@ -22,7 +23,6 @@ class Layer(Handle):
     """One of a world's 32 layers, made by `World.create_layer`. It is not an integer: `mask` is its bit."""
 
     __slots__ = ("_bit", "_key", "_table")
-    _kind = "layer"
 
     def __init__(self, key: LayerKey) -> None:
         if not (isinstance(key, tuple) and len(key) == 3):
@@ -32,29 +32,29 @@ class Layer(Handle):
 
     @property
     def number(self) -> int:
-        """From 1 to 32."""
+        """The layer's number, from 1 to 32."""
         return self._key[0]
 
     @property
     def generation(self) -> int:
-        """Tells this layer from others that have had its number."""
+        """The counter that tells this layer from others that have had its number."""
         return self._key[1]
 
     @property
     def name(self) -> str:
-        """Unique among a world's live layers."""
+        """The layer's name, which is unique among a world's live layers."""
         return self._key[2]
 
     @property
     def mask(self) -> int:
-        """`1 << (number - 1)`. A destroyed layer has none, since it would select the number's next owner."""
+        """The layer's bit, `1 << (number - 1)`. A destroyed layer has none, since its number may be reused."""
         if self._table is None:
             raise stale(self)
         return self._bit
 
     @property
     def alive(self) -> bool:
-        """False once it is destroyed, or its world is closed."""
+        """Whether the layer exists. It is False once the layer is destroyed, or its world is closed."""
         return self._table is not None
 
     def __repr__(self) -> str:
@@ -63,6 +63,9 @@ class Layer(Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         return (Layer, (self._key,)) if self._table is None else self._table.reduce("layer", self.number)
 
+
+key_of: Callable[[Layer], LayerKey] = attrgetter("_key")
+"""The library's own way from a layer to its key."""
 
 ByNumber: TypeAlias = tuple[Layer | None, ...]
 
@@ -117,11 +120,15 @@ class LayerTable:
         """The layers by number as they were in an epoch."""
         return self.epochs.get(epoch, self.by_number)
 
-    def remove(self, layer: Layer, epochs_in_use: Iterable[int]) -> None:
-        """Free a layer's number, which starts a new epoch."""
-        self.epochs = {epoch: self.at(epoch) for epoch in epochs_in_use}
-        self.epoch += 1
-        self.reset(key for key in self.keys() if key != layer._key)
+    def without(self, layer: Layer, epochs_in_use: Iterable[int]) -> tuple[list[LayerKey], int, dict[int, ByNumber]]:
+        """The arguments of `become` that free a layer's number, which starts a new epoch."""
+        keys = [key for key in self.keys() if key != layer._key]
+        return keys, self.epoch + 1, {epoch: self.at(epoch) for epoch in epochs_in_use}
+
+    def become(self, keys: list[LayerKey], epoch: int, epochs: dict[int, ByNumber]) -> None:
+        """Set the live layers and the epochs."""
+        self.epoch, self.epochs = epoch, epochs
+        self.reset(keys)
 
     def keys(self) -> list[LayerKey]:
         """Of the live layers, in creation order."""
@@ -134,14 +141,33 @@ class LayerTable:
             layer = self._known[key] = Layer(key)
         return layer
 
+    def adopt_by_name(self, keys: Iterable[LayerKey]) -> None:
+        """Let each of these keys stand for the live layer that has its name, if there is one."""
+        self._known.update({key: self.by_name[key[2]] for key in keys if key[2] in self.by_name})
+
+    def table_of(self, keys: Iterable[LayerKey]) -> ByNumber:
+        """The layers with these keys, live or not, by number."""
+        by_number = {key[0]: self.handle(key) for key in keys}
+        table = tuple(by_number.get(number) for number in range(LAYER_COUNT + 1))
+        return self.by_number if table == self.by_number else table
+
+    def mask_of(self, name: str, layers: Iterable[Layer]) -> int:
+        """The bits of some layers, each of which must be a live layer of this world."""
+        mask = 0
+        for layer in layers:
+            if layer._table is not self:
+                self.own(name, layer)
+            mask |= layer._bit
+        return mask
+
     def reset(self, keys: Iterable[LayerKey]) -> None:
         """Make exactly these layers live."""
-        layers = [self.handle(key) for key in keys]
+        layers = {self.handle(key): key for key in keys}
         for layer in self.by_name.values():
             layer._table = None
         by_number: list[Layer | None] = [None] * (LAYER_COUNT + 1)
-        for layer in layers:
-            layer._table, by_number[layer.number] = self, layer
+        for layer, key in layers.items():
+            layer._key, layer._bit, layer._table, by_number[key[0]] = key, 1 << (key[0] - 1), self, layer
             self._generations[layer.number] = max(self._generations[layer.number], layer.generation)
         self.by_name, self.by_number = {layer.name: layer for layer in layers}, tuple(by_number)
 
@@ -152,6 +178,17 @@ class LayerTable:
         if layer._table is not self:
             raise stale(layer) if layer._table is None else foreign(name, layer)
         return layer
+
+
+def keys_in(table: ByNumber) -> tuple[LayerKey, ...]:
+    """The keys of the layers in a table, under the numbers that they have there."""
+    return tuple((number, *layer._key[1:]) for number, layer in enumerate(table) if layer)
+
+
+def check_same_world(a: Layer, name: str, b: Layer) -> None:
+    """Raise if two live layers are of different worlds."""
+    if a.alive and b.alive and a._table is not b._table:
+        raise foreign(name, b)
 
 
 def not_a_layer(name: str, value: object) -> InvalidValueError:

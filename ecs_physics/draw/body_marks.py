@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ecs_physics.core.vectors import Floats
-from ecs_physics.draw.camera import Size, View
+from ecs_physics.draw.camera import Size, View, matrix_of
 from ecs_physics.draw.figures import Figure
 from ecs_physics.draw.marks import Disc, Fill, Line, Mark, Path
 from ecs_physics.draw.palette import BACKGROUND, INK, LAYER_COLORS, MUTED, Color, layer_color, mix
@@ -24,7 +24,7 @@ def body_marks(items: list[Item], view: View) -> list[Mark]:
     borders: list[Mark] = []
     still: list[Mark] = []
     moving: list[Mark] = []
-    (a, b, c, d, e, f), size, scale = view._matrix(), view.size, view.scale
+    (a, b, c, d, e, f), size, scale = matrix_of(view), view.size, view.scale
     for look, x, y, angle, layer, static, sleeping in items:
         x, y = a * x + b * y + e, c * x + d * y + f
         reach = look.reach * scale if look else 0.0

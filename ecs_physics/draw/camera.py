@@ -89,7 +89,7 @@ class View:
 
     def to_screen(self, point: PointLike) -> Vec2:
         """A world point in pixels from the picture's top left corner."""
-        (x, y), (a, b, c, d, e, f) = checks.point("point", point, limit=_FAR), self._matrix()
+        (x, y), (a, b, c, d, e, f) = checks.point("point", point, limit=_FAR), matrix_of(self)
         return Vec2(a * x + b * y + e, c * x + d * y + f)
 
     def to_world(self, pixel: PointLike) -> Vec2:
@@ -97,18 +97,6 @@ class View:
         x, y = checks.point("pixel", pixel, limit=_FAR)
         across = Vec2(*right_of(self.down)) * (x - self._size[0] / 2)
         return self.center + (across + self.down * (y - self._size[1] / 2)) / self._scale
-
-    def _matrix(self) -> tuple[float, float, float, float, float, float]:
-        """a to f, such that a world point lands on `(a*x + b*y + e, c*x + d*y + f)`."""
-        down, scale, (x, y) = self._down or Y_UP, self._scale, self._center
-        a, b, c, d = (scale * each for each in (*right_of(down), *down))
-        return a, b, c, d, self._size[0] / 2 - a * x - b * y, self._size[1] / 2 - c * x - d * y
-
-    def _settled(self, size: Size, down: Point) -> View:
-        """The same camera on a picture of this size, and this way up unless it has its own."""
-        if self._rect:
-            return View(self._rect, size=size, down=self._down or down)
-        return View(center=self._center, scale=self._scale, size=size, down=self._down or down)
 
     def _key(self) -> tuple[object, ...]:
         return self._center, self._scale, self._size, self._down
@@ -154,3 +142,17 @@ def _checked_rect(rect: Any, name: str = "rect", others: str = "") -> Rect:
     if left < right and bottom != top and all(abs(side) <= 1e11 for side in (left, bottom, right, top)):
         return left, bottom, right, top
     raise checks.refuse(name, f"{others}a finite (left, bottom, right, top) with left < right and bottom != top", rect)
+
+
+def matrix_of(view: View) -> tuple[float, float, float, float, float, float]:
+    """The numbers a to f, such that a world point lands on the pixel `(a*x + b*y + e, c*x + d*y + f)`."""
+    down, scale, (x, y) = view._down or Y_UP, view._scale, view._center
+    a, b, c, d = (scale * each for each in (*right_of(down), *down))
+    return a, b, c, d, view._size[0] / 2 - a * x - b * y, view._size[1] / 2 - c * x - d * y
+
+
+def settled(view: View, size: Size, down: Point) -> View:
+    """The same camera on a picture of this size, and this way up unless it has its own."""
+    if view._rect:
+        return View(view._rect, size=size, down=view._down or down)
+    return View(center=view._center, scale=view._scale, size=size, down=view._down or down)

@@ -3,7 +3,7 @@
 import math
 
 from ecs_physics.core.vectors import Point
-from ecs_physics.draw.camera import Size, View
+from ecs_physics.draw.camera import Size, View, matrix_of
 from ecs_physics.draw.marks import Disc, Fill, Line, Mark, Path, box
 from ecs_physics.draw.palette import BACKGROUND, CONTACT, INK, RAY, mix
 from ecs_physics.draw.paths import MARGIN, dashes, visible
@@ -15,7 +15,7 @@ _HIT = mix(BACKGROUND, RAY, 0.62)
 
 def overlay_marks(scene: Scene, view: View) -> list[Mark]:
     """What is drawn over the bodies."""
-    (a, b, c, d, e, f), size = view._matrix(), view.size
+    (a, b, c, d, e, f), size = matrix_of(view), view.size
 
     def place(point: Point) -> Point:
         return a * point[0] + b * point[1] + e, c * point[0] + d * point[1] + f

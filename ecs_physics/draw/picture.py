@@ -3,7 +3,7 @@
 from ecs_physics import World
 from ecs_physics.core import checks
 from ecs_physics.draw.body_marks import body_marks
-from ecs_physics.draw.camera import Size, View, ViewLike, checked_view
+from ecs_physics.draw.camera import Size, View, ViewLike, checked_view, settled
 from ecs_physics.draw.framing import down_of, extent_of, fitted
 from ecs_physics.draw.legend import NO_LEGEND, Legend, legend_of
 from ecs_physics.draw.marks import Mark, Measure
@@ -25,7 +25,7 @@ def compose(
     """The marks, from back to front, and the view that they are in."""
     world, camera = checked_world(world), checked_view(view)
     legend, contacts = checks.flag("legend", legend), None if contacts is None else checks.flag("contacts", contacts)
-    camera = camera and camera._settled(size, upright(world))
+    camera = camera and settled(camera, size, upright(world))
     scene = describe(world, camera, rays, contacts, blended)
     header = legend_of([scene], size, measure) if legend else NO_LEGEND
     if camera is None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ecs_physics import PhysicsError, World
 from ecs_physics.core import checks
 from ecs_physics.draw import extras
-from ecs_physics.draw.camera import Size, ViewLike, checked_size, checked_view
+from ecs_physics.draw.camera import Size, ViewLike, checked_size, checked_view, settled
 from ecs_physics.draw.framing import Extent, down_of, extent_of, fitted
 from ecs_physics.draw.gif import write_gif
 from ecs_physics.draw.legend import NO_LEGEND, legend_of
@@ -44,7 +44,7 @@ class Recorder:
     ) -> None:
         extras.pillow("Image")  # Fail now, and not after a long simulation.
         self._world, self._size, camera = checked_world(world), checked_size(size), checked_view(view)
-        self._view = camera and camera._settled(self._size, upright(world))
+        self._view = camera and settled(camera, self._size, upright(world))
         self._legend, self._contacts = checks.flag("legend", legend), checks.flag("contacts", contacts)
         self._background = checked_background(background) or BACKGROUND
         self._down = down_of(world)

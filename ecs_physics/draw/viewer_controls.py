@@ -6,7 +6,7 @@ from typing import Any
 from ecs_physics import Drag, Layer, Motion, SimulationError, Vec2, World
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.draw import extras
-from ecs_physics.draw.camera import Size, View
+from ecs_physics.draw.camera import Size, View, settled
 from ecs_physics.draw.framing import down_of, extent_of, fitted
 from ecs_physics.draw.scene import FEW_BODIES, upright
 from ecs_physics.draw.viewer_panel import Panel
@@ -37,7 +37,7 @@ class Controls:
         self._panning = self._aiming = False
         self._keys_down: set[int] = set()
         self._start = world.snapshot()
-        self.view = view._settled(size, upright(world)) if view else self._fitted()
+        self.view = settled(view, size, upright(world)) if view else self._fitted()
 
     @property
     def panel(self) -> Panel:

@@ -1,1 +1,1 @@
-"""The only floor that knows pymunk's spaces, bodies and shapes, and the kernel."""
+"""The tables of the physics state, their Python faces, and the kernel that steps them. Only this floor knows pymunk."""

@@ -17,6 +17,7 @@ NEARBY = 100.0
 def teleport(space: Space, field: str, slots: Slots, values: Floats) -> None:
     """Set positions or angles, as `Rigid` does for one body."""
     immovable = slots[space.bodies["motion"][slots] != DYNAMIC] if space.settings.sleep else slots[:0]
+    space.changed_statics.update(slots[space.bodies["motion"][slots] == STATIC].tolist())
     space.kernel.wake_neighbours(immovable)
     space.write(field, slots, values)
     space.write(f"previous_{field}", slots, values)
@@ -29,6 +30,11 @@ def set_speeds(space: Space, field: str, slots: Slots, values: Floats) -> None:
     space.write(field, slots, values)
     if field == "velocity":
         space.bodies["lag"][slots] = 0.0
+    wake(space, slots)
+
+
+def wake(space: Space, slots: Slots) -> None:
+    """Wake some bodies, and all that sleep with them."""
     if space.settings.sleep:
         space.kernel.wake(slots)
 
@@ -45,9 +51,9 @@ def write_loads(space: Space, slots: Slots, loads: Floats) -> None:
 
 
 def blended(space: Space, field: str, slots: Slots) -> Floats:
-    """Positions or angles part of the way through the last step, by the space's `blend`."""
-    (tick, alpha), now, before = space.blend, space.read(field, slots), space.read(f"previous_{field}", slots)
-    moved = space.bodies["moved_at"][slots] == tick
+    """Positions or angles part of the way through the last step, by the space's `alpha`."""
+    alpha, now, before = space.alpha, space.read(field, slots), space.read(f"previous_{field}", slots)
+    moved = space.bodies["moved_at"][slots] == space.world["tick"]
     np.copyto(now, before + (now - before) * alpha, where=moved.reshape(-1, *[1] * (now.ndim - 1)))
     return now
 

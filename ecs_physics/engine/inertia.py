@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ecs_physics.core.geometry.base import spread_of
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.model import Surface
 
@@ -23,7 +24,7 @@ def inertia_of(surfaces: Sequence[Surface]) -> Inertia:
     solids = [surface for surface in surfaces if not surface.sensor]
     weights = [surface.density * surface.geometry.area for surface in solids]
     mass = math.fsum(weights)
-    spreads = [surface.geometry._spread() for surface in solids]
+    spreads = [spread_of(surface.geometry) for surface in solids]
     if not mass:
         weights = [spread.amount for spread in spreads]
     total = math.fsum(weights)

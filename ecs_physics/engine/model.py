@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.elementary import length
 from ecs_physics.core.geometry import Circle, Geometry
+from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.tables import PIECE, packer_of
@@ -43,7 +44,7 @@ class Model:
         self._ends = [0]
         records: list[bytes] = []
         for number, surface in enumerate(surfaces):
-            pieces, first = surface.geometry._pieces(), len(records)
+            pieces, first = pieces_of(surface.geometry), len(records)
             # One reach for a whole geometry gives both sides of a seam the same tolerance.
             reach = max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
             records += [_record(first + index, piece, number, surface, reach) for index, piece in enumerate(pieces)]

@@ -1,14 +1,15 @@
-"""The sweep that serves shape casts and characters, and its standing counterpart."""
+"""Queries with a probe, which is the pieces of a geometry: what is near it, and what it meets as it moves."""
 
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from ecs_physics.core.geometry import Geometry
+from ecs_physics.core.geometry.base import spread_of
 from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.model import Model, Surface
-from ecs_physics.engine.protocol import ShapeHitRecord
+from ecs_physics.engine.protocol import Selection, ShapeHitRecord
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.space import Space
 
@@ -54,13 +55,57 @@ def near(
     probe: bytes,
     position: Point,
     angle: float,
-    selection: tuple[int, int],
+    selection: Selection,
     *,
     reach: float = 0.0,
     nearest_only: bool = False,
 ) -> list[ShapeHit]:
-    """The pieces within reach of a standing probe, nearest first. `selection` is a mask and an ignored body's id."""
+    """The pieces within reach of a standing probe, nearest first."""
     return named(space.kernel.near(probe, position, angle, reach, *selection, nearest_only, 0.0, 0.0))
+
+
+def sweep(
+    space: Space,
+    probe: bytes,
+    position: Point,
+    angle: float,
+    translation: Point,
+    selection: Selection,
+    *,
+    tolerance: float,
+) -> list[ShapeHit]:
+    """The first piece that a moving probe meets, and its ties. An overlap of up to `tolerance` is a resting contact."""
+    return named(space.kernel.sweep(probe, position, angle, translation, *selection, True, tolerance, 0.0, 0.0, 0.0))
+
+
+class ForwardProbe(NamedTuple):
+    """A probe among bodies that are taken where they will be in `ahead` seconds. None moves further than `margin`.
+
+    A character asks several times in each step, so the answers are plain tuples, with `ShapeHit`'s fields.
+    """
+
+    space: Space
+    pieces: bytes
+    angle: float
+    mask: int
+    ignored: int
+    margin: float
+    ahead: float
+
+    def sweep(self, start: complex, translation: complex, *, skin: float) -> list[ShapeHitRecord]:
+        """Every piece that the probe, grown by `skin`, heads into on its way."""
+        space, pieces, angle, mask, ignored, margin, ahead = self
+        position, move = (start.real, start.imag), (translation.real, translation.imag)
+        return space.kernel.sweep(
+            pieces, position, angle, move, mask, ignored, False, skin * 1.001, skin, margin, ahead
+        )
+
+    def near(self, position: complex, *, reach: float) -> list[ShapeHitRecord]:
+        """Every piece within `reach` of the probe."""
+        space, pieces, angle, mask, ignored, margin, ahead = self
+        return space.kernel.near(
+            pieces, (position.real, position.imag), angle, reach, mask, ignored, False, margin, ahead
+        )
 
 
 def named(found: Iterable[ShapeHitRecord]) -> list[ShapeHit]:
@@ -80,6 +125,6 @@ def measured_probe(geometry: Geometry) -> tuple[Geometry, bytes, float]:
     """The geometry, its pieces, and its thickness, taken as that of a rod with the same area and spread."""
     if known := _probes.get(id(geometry)):
         return known
-    length = math.sqrt(12 * geometry._spread().gyration)
+    length = math.sqrt(12 * spread_of(geometry).gyration)
     thickness = geometry.area / length if length else 0.0
     return _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).pieces, thickness))

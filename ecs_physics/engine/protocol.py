@@ -5,10 +5,20 @@ from typing import Literal, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_physics.core.events import PairKey, Touch
-from ecs_physics.core.hits import RayHit
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine.tables import Slots, Table
+
+PairKey: TypeAlias = tuple[int, int, int]
+"""Two body ids and the sensor's part. For solids that is -1, and the older body is first; else the sensor's owner."""
+
+Touch: TypeAlias = tuple[int, int, int, int, float, float, float, float, float, float, float, float, float]
+"""The parts of a and b, their layers, the point, the normal, the speed of approach, and the velocities of a and b."""
+
+RayHit: TypeAlias = tuple[int, int, int, float, float, float, float, float, float]
+"""The body's id, the part, the layer, the point, the normal, the distance and the fraction."""
+
+Selection: TypeAlias = tuple[int, int]
+"""What a query may hit: a mask of layers, and the id of a body to ignore, or 0."""
 
 TouchRecord: TypeAlias = tuple[PairKey, Touch, int, float]
 """Two bodies in contact: their key, what their `began` said, the epoch of its layers, and its impulse."""
@@ -52,6 +62,9 @@ class Kernel(Protocol):
     def wake_neighbours(self, slots: int | Slots, /) -> None:
         """Wake the sleepers that are next to these bodies or are jointed to them."""
 
+    def refilter(self) -> None:
+        """Take up a matrix that was put back from a saved state. It changes no state."""
+
     def keep_apart(self, id_a: int, id_b: int, apart: bool, /) -> None:
         """Turn one pair of bodies off, or on again. One of the two must then be disturbed."""
 
@@ -64,11 +77,17 @@ class Kernel(Protocol):
     def find_contacts(self) -> None:
         """Find the contacts of a state that has only its touches, and put to sleep what has long been at rest."""
 
-    def save(self) -> tuple[bytes, bytes, bytes]:
-        """The rows of the active contacts, the resting contacts and the touches."""
+    def save(self) -> bytes:
+        """Copy all the state but the rows of the static bodies, as `saved_state.py` lays it out."""
 
-    def load(self, contacts: bytes, resting: bytes, touches: bytes, /) -> None:
-        """Take what `save` gave."""
+    def load(self, block: bytes, /) -> None:
+        """Put back the state that `save` gave, into tables that hold the same bodies and joints in the same slots."""
+
+    def blended_position(self, slot: int, alpha: float, /) -> Point:
+        """A body's position this share of the way through the last step, if that step moved it."""
+
+    def blended_angle(self, slot: int, alpha: float, /) -> float:
+        """A body's angle, blended likewise."""
 
     def contacts_of(self, slot: int, /) -> list[ContactRecord]:
         """A body's solid contacts that are touching, one for each pair of pieces."""

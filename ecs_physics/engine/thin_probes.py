@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from ecs_physics.core import elementary
 from ecs_physics.core.geometry import Geometry
+from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.model import POINT
 from ecs_physics.engine.probe import ShapeHit, named, near, probe_of
+from ecs_physics.engine.protocol import Selection
 from ecs_physics.engine.space import Space
 
 _OCTAGON = [(x, y) for far in (1, -1) for near in (0.41, -0.41) for x, y in ((far, near), (near, far))]
@@ -26,14 +28,13 @@ class ThinProbe(NamedTuple):
     geometry: Geometry
     position: Point
     angle: float
-    selection: tuple[int, int]
-    """The mask and the ignored body."""
+    selection: Selection
     resting: float
 
     def entered(self) -> list[ShapeHit]:
         """Where the links of a line are in a solid."""
         found: list[ShapeHit] = []
-        for piece in self.geometry._pieces():
+        for piece in pieces_of(self.geometry):
             start, end = map(self._placed, piece.points)
             move = end[0] - start[0], end[1] - start[1]
             if length := elementary.length(*move):
@@ -54,7 +55,7 @@ class ThinProbe(NamedTuple):
         before = swept[0].measure - (hair + abs(lift)) / length if swept else math.inf
         scouted = named(
             found
-            for x, y in {self._placed(corner) for piece in self.geometry._pieces() for corner in piece.points}
+            for x, y in {self._placed(corner) for piece in pieces_of(self.geometry) for corner in piece.points}
             for found in self._scout((x + left[0] * lift, y + left[1] * lift), move, before, lift)
             if found.normal != (0, 0)
         )

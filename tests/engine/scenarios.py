@@ -12,6 +12,7 @@ from playground import digest, playground
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Capsule, Chain, Circle, Segment, Shape, TileGrid, World
+from ecs_physics.engine import saved_state
 
 
 def drop(world, geometry, position, material=None, **body):
@@ -286,7 +287,8 @@ def state_of(world):
     space = world._registry.space
     tables = {name: getattr(space, name).copy() for name in ("world", "bodies", "joints", "constraints")}
     tables["world"]["simd"] = 0
-    saved = zip(("contacts", "resting", "touches"), space.kernel.save(), strict=True)
+    block = saved_state.unpacked(space.kernel.save())
+    saved = [(name, getattr(block, name).tobytes()) for name in ("contacts", "resting", "touches")]
     return {name: table.tobytes() for name, table in tables.items()} | dict(saved)
 
 

@@ -4,7 +4,6 @@ import itertools
 import random
 from unittest import mock
 
-import numpy as np
 import pytest
 from playground import playground, portable
 from scenarios import (
@@ -21,8 +20,8 @@ from scenarios import (
 
 import ecs_physics as ep
 from ecs_physics import Snapshot, World
-from ecs_physics.engine import state
 from ecs_physics.engine.portable.dynamics import step
+from ecs_physics.engine.saved_state import SpaceState
 
 pytestmark = pytest.mark.skipif(not ep.accelerated, reason="needs the compiled kernel")
 
@@ -59,10 +58,10 @@ def test_contacts_that_are_found_afresh_are_equal():
     for world in (playground(), twin):
         world.step(count=60)
         space = world._registry.space
-        bodies, joints = np.flatnonzero(space.bodies["id"]), np.flatnonzero(space.joints["serial"])
-        saved = state.capture(space, bodies, joints)
-        bare = saved._replace(contacts=saved.contacts[:0], resting=saved.resting[:0], has_contacts=False)
-        state.load(space, bodies, joints, bare)
+        saved = space.capture().tables()
+        space.restore(
+            SpaceState.of(saved._replace(contacts=saved.contacts[:0], resting=saved.resting[:0]), has_contacts=False)
+        )
         states.append([state_of(world), record_step(world)])
     assert first_difference(*states) is None
 

@@ -13,7 +13,7 @@ import pytest
 import strategies as given
 from brute_force import check_queries
 from driver import Driver
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from playground import portable
@@ -107,6 +107,7 @@ QUICK = settings(
     max_examples=25,
     stateful_step_count=30,
     derandomize=True,
+    phases=[Phase.generate],  # To shrink a failing program would take minutes.
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from ecs_physics import Body, SceneError, World
-from ecs_physics.persistence import scene_disk
+from ecs_physics.persistence.scene import disk as scene_disk
 
 pytestmark = pytest.mark.once
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")

@@ -10,9 +10,9 @@ import pytest
 
 import ecs_physics
 from ecs_physics import World
-from ecs_physics.components.joints import JOINT_TYPES
-from ecs_physics.persistence import scene_types
-from ecs_physics.persistence.scene_schema import schema_text
+from ecs_physics.components.joints import JOINT_KINDS
+from ecs_physics.persistence.scene import types as scene_types
+from ecs_physics.persistence.scene.schema import schema_text
 
 pytestmark = pytest.mark.once
 
@@ -45,7 +45,7 @@ def test_it_refuses_mistakes(body):
 
 
 @pytest.mark.parametrize(
-    "name", ["World", "Body", "Shape", "Character", *GEOMETRIES, *(kind.__name__ for kind in JOINT_TYPES.values())]
+    "name", ["World", "Body", "Shape", "Character", *GEOMETRIES, *(kind.__name__ for kind in JOINT_KINDS.values())]
 )
 def test_every_argument_is_a_key_with_the_same_default(name):
     defaults = {field.name: field.default for field in msgspec.structs.fields(getattr(scene_types, name))}

@@ -46,7 +46,7 @@ def test_layers_and_pairs(world):
     assert numbers == [("terrain", 2), ("décor", 1), ("props", 3), ("vision", 20), ("default", 32)]
     off = {(row + 1, column + 1) for row, column in zip(*(~world.collision_matrix).nonzero(), strict=True)}
     assert off == {(1, 3), (3, 1), (20, 20), (20, 32), (32, 20)}
-    assert world.collisions._apart == {(3, 4), (5, 8)}
+    assert world._simulation.filter.apart == {(3, 4), (5, 8)}
 
 
 def test_bodies(world):

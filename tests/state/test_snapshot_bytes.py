@@ -7,7 +7,7 @@ from playground import playground
 
 import ecs_physics as ep
 from ecs_physics import Snapshot, World
-from ecs_physics.persistence import wire
+from ecs_physics.persistence.snapshot import codec
 
 pytestmark = pytest.mark.once
 
@@ -40,12 +40,12 @@ def test_other_things_are_refused(data):
 
 
 def test_altered_bytes_with_a_true_checksum_are_refused_or_give_a_working_world(data):
-    rng, payload, accepted = random.Random(0), data[len(wire.seal(b"")) :], 0
+    rng, payload, accepted = random.Random(0), data[len(codec.seal(b"")) :], 0
     for _ in range(300):
         altered = bytearray(payload)
         altered[rng.randrange(len(altered))] = rng.randrange(256)
         try:
-            snapshot = Snapshot.from_bytes(wire.seal(bytes(altered)))
+            snapshot = Snapshot.from_bytes(codec.seal(bytes(altered)))
         except ep.SceneError:
             continue
         accepted += 1

@@ -12,7 +12,7 @@ from pytest import approx
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, World
-from ecs_physics.systems import live_contacts
+from ecs_physics.systems.collision import live_contacts
 from ecs_physics.systems.lifecycle import Lifecycle
 
 
@@ -25,10 +25,18 @@ def after_each_call(owner, name, mishap):
 def test_ctrl_c_waits_until_the_engine_is_whole_again(call):
     world, plain = playground(), playground()
     snapshot = world.snapshot()
+    for each in (world, plain):
+        each.destroy(each.body("hero")), each.spawn(Body())
+    signals = [signal.SIGINT]
+
+    def interrupt():
+        if signals:
+            signal.raise_signal(signals.pop())
+
     arguments = [snapshot] * (call == "restore")
     getattr(plain, call)(*arguments)
     with (
-        after_each_call(Lifecycle, "embody" if arguments else "_delist", lambda: signal.raise_signal(signal.SIGINT)),
+        after_each_call(Lifecycle, "_unname", interrupt),
         pytest.raises(KeyboardInterrupt),
     ):
         getattr(world, call)(*arguments)

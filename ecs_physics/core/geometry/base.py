@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, ClassVar
 
 from ecs_physics.core.geometry.piece import Piece, Spread
-from ecs_physics.core.vectors import Vec2
+from ecs_physics.core.vectors import Point, Vec2
+
+GEOMETRY_KINDS: dict[str, type["Geometry"]] = {}
+"""The library's own kinds of geometry, by the tag that scenes and snapshots know them by."""
 
 
 class Geometry(ABC):
@@ -15,6 +18,13 @@ class Geometry(ABC):
     __slots__ = ("_known_pieces", "_known_spread")
     _known_pieces: tuple[Piece, ...]
     _known_spread: Spread
+    _tag: ClassVar[str]
+
+    def __init_subclass__(cls, *, tag: str | None = None, **others: Any) -> None:
+        # A user's subclass gives no tag, and so inherits that of its base.
+        super().__init_subclass__(**others)
+        if tag:
+            cls._tag, GEOMETRY_KINDS[tag] = tag, cls
 
     @property
     def area(self) -> float:
@@ -45,7 +55,7 @@ class Geometry(ABC):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Geometry):
             return NotImplemented
-        return self is other or (type(self) is type(other) and self._key() == other._key())
+        return self is other or (self._tag == other._tag and self._key() == other._key())
 
     def __hash__(self) -> int:
         return hash(self._key())
@@ -55,10 +65,38 @@ class Geometry(ABC):
         return f"{type(self).__name__}({arguments})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(self._arguments().values())
+        return GEOMETRY_KINDS[self._tag], tuple(self._arguments().values())
 
     def __deepcopy__(self, memo: object) -> "Geometry":
         return self
+
+
+# The rest of the library reads a geometry through these, so that none of it is on the public class.
+
+
+def tag_of(geometry: Geometry) -> str:
+    """Return the tag of a geometry's kind."""
+    return geometry._tag
+
+
+def arguments_of(geometry: Geometry) -> dict[str, Any]:
+    """Return the arguments that would make a geometry again, by name and in their order."""
+    return geometry._arguments()
+
+
+def pieces_of(geometry: Geometry) -> tuple[Piece, ...]:
+    """Return the convex pieces that a geometry is cut into."""
+    return geometry._pieces()
+
+
+def spread_of(geometry: Geometry) -> Spread:
+    """Return how a geometry's material is spread."""
+    return geometry._spread()
+
+
+def contains(geometry: Geometry, point: Point) -> bool:
+    """Say whether a point of its frame is strictly inside a geometry, without rounding error."""
+    return geometry._contains(*point)
 
 
 def _brief(value: Any) -> str:

@@ -16,7 +16,7 @@ from ecs_physics.core.vectors import PointLike, Vec2, rotated
 _ORIGIN = (0.0, 0.0)
 
 
-class Box(Geometry):
+class Box(Geometry, tag="box"):
     """A rectangle around `center`, turned about it by `angle`."""
 
     __slots__ = ("_angle", "_height", "_width")

@@ -17,7 +17,7 @@ from ecs_physics.core.geometry.tiling import Rectangles, merge_cells
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 
-class TileGrid(Geometry):
+class TileGrid(Geometry, tag="tile_grid"):
     """A map of solid and empty cells, each of `size`, with the corner of `cells[0][0]` at `origin`.
 
     `cells[row][col]` is solid if it is `True` or a number other than 0. Columns go along x and rows along y.

@@ -42,7 +42,7 @@ class _Line(Geometry):
         return False
 
 
-class Segment(_Line):
+class Segment(_Line, tag="segment"):
     """The straight line from `a` to `b`, solid from both sides."""
 
     __slots__ = ()
@@ -64,7 +64,7 @@ class Segment(_Line):
         return {"a": self._path[0], "b": self._path[1]}
 
 
-class Chain(_Line):
+class Chain(_Line, tag="chain"):
     """A line through up to 200,000 points, and with `loop` back to the first. Even a loop has no inside.
 
     Its links may touch each other, but not cross.

@@ -15,7 +15,7 @@ from ecs_physics.core.geometry.rings import refuse_needles, solid_ring
 from ecs_physics.core.vectors import PointLike, Vec2
 
 
-class Polygon(Geometry):
+class Polygon(Geometry, tag="polygon"):
     """The solid inside an outline of up to 10,000 points, which may be concave but not cross or touch itself.
 
     Either winding will do, and so will a repeated closing point and repeated or collinear neighbours.

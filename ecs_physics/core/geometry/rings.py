@@ -23,7 +23,7 @@ def solid_ring(name: str, ring: Sequence[Point]) -> tuple[tuple[Point, ...], Spr
 
 
 def refuse_needles(pieces: Sequence[Piece], reach: float) -> None:
-    """Raise if a piece is only as thick as rounding: pymunk would flatten it, and find far points inside it."""
+    """Raise if a piece is only as thick as rounding, since its sides would have no sure direction."""
     for piece in pieces:
         ring = piece.points
         if not 2 * _moments(ring, ring[0])[0] > 1e-15 * reach * _perimeter(ring):

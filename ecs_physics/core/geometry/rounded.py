@@ -18,7 +18,7 @@ _ORIGIN = (0.0, 0.0)
 _STEPS = 24  # In half a turn of an outline.
 
 
-class Circle(Geometry):
+class Circle(Geometry, tag="circle"):
     """A solid disc."""
 
     __slots__ = ()
@@ -54,7 +54,7 @@ class Circle(Geometry):
         return _within(center, center, self.radius, x, y)
 
 
-class Capsule(Geometry):
+class Capsule(Geometry, tag="capsule"):
     """Everything within `radius` of the line from `a` to `b`. If they are the same point, it is a disc."""
 
     __slots__ = ("_a", "_b")

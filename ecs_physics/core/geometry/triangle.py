@@ -13,7 +13,7 @@ from ecs_physics.core.geometry.triangle_query import point_in_triangle
 from ecs_physics.core.vectors import PointLike, Vec2
 
 
-class Triangle(Geometry):
+class Triangle(Geometry, tag="triangle"):
     """A solid triangle, of either winding."""
 
     __slots__ = ("_a", "_b", "_c")

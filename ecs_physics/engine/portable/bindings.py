@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from ecs_physics.core.checks import LIMIT
-from ecs_physics.core.hits import RayHit
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine.layout import ContactRow, TouchRow
+from ecs_physics.engine import saved_state
+from ecs_physics.engine.layout import STATE, BodyRow, ConstraintRow, ContactRow, JointRow, TouchRow, WorldRow
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.caches import outdate_body, set_pieces, update_caches
 from ecs_physics.engine.portable.collision.touches import key_of
@@ -28,7 +28,7 @@ from ecs_physics.engine.portable.queries.rays import (
 from ecs_physics.engine.portable.tables import Tables, rows_of, table_of
 from ecs_physics.engine.portable.vector import rotation_by
 from ecs_physics.engine.portable.world import World, blank_body, id_pair
-from ecs_physics.engine.protocol import ContactRecord, HitArrays, ShapeHitRecord, StepLog, TouchRecord
+from ecs_physics.engine.protocol import ContactRecord, HitArrays, RayHit, ShapeHitRecord, StepLog, TouchRecord
 from ecs_physics.engine.tables import CONTACT, TOUCH, Slots, Table
 
 
@@ -89,6 +89,9 @@ class PortableKernel:
         for body in self._bodies_in(slots):
             wake_neighbours(self._updated(), body)
 
+    def refilter(self) -> None:
+        """The twin keeps no list of pairs, so it has nothing to take up."""
+
     def keep_apart(self, id_a: int, id_b: int, apart: bool, /) -> None:
         (self._world.apart.add if apart else self._world.apart.discard)(id_pair(id_a, id_b))
 
@@ -105,24 +108,47 @@ class PortableKernel:
     def find_contacts(self) -> None:
         find_contacts_afresh(self._world)
 
-    def save(self) -> tuple[bytes, bytes, bytes]:
-        world = self._world
-        contacts, resting = table_of(world.contacts, CONTACT), table_of(world.resting, CONTACT)
-        return (
-            contacts.tobytes(),
-            resting.tobytes(),
-            table_of(sorted(world.touches.values(), key=key_of), TOUCH).tobytes(),
-        )
+    def save(self) -> bytes:
+        world = self._updated()
+        tables, slots = world.tables, np.array([body.slot for body in world.movers], np.int64)
+        contacts = table_of(world.contacts, CONTACT), table_of(world.resting, CONTACT)
+        touches = table_of(sorted(world.touches.values(), key=key_of), TOUCH)
+        rows = tables.bodies[slots], tables.joints, tables.constraints
+        return saved_state.packed(saved_state.Tables(tables.settings, slots, *rows, *contacts, touches))
 
-    def load(self, contacts: bytes, resting: bytes, touches: bytes, /) -> None:
-        world = self._world
-        tables = np.frombuffer(contacts, CONTACT), np.frombuffer(resting, CONTACT), np.frombuffer(touches, TOUCH)
-        for a, b in ((table["a"], table["b"]) for table in tables):
+    def load(self, block: bytes, /) -> None:
+        world, saved = self._world, saved_state.unpacked(block)
+        for a, b in ((table["a"], table["b"]) for table in (saved.contacts, saved.resting, saved.touches)):
             if ((a == b) | (np.minimum(a, b) < 0) | (np.maximum(a, b) >= len(world.bodies))).any():
                 raise ValueError("a contact or a touch names no two slots")
-        world.contacts, world.resting = rows_of(tables[0], ContactRow), rows_of(tables[1], ContactRow)
-        world.touches = {key_of(touch): touch for touch in rows_of(tables[2], TouchRow)}
+        self.reload(saved.slots)
+        for table, rows, values, fields in (
+            (world.tables.settings, slice(None), saved.world, STATE[WorldRow]),
+            (world.tables.bodies, saved.slots, saved.bodies, STATE[BodyRow]),
+            (world.tables.joints, slice(len(saved.joints)), saved.joints, STATE[JointRow]),
+            (world.tables.constraints, slice(len(saved.joints)), saved.constraints, STATE[ConstraintRow]),
+        ):
+            for field in fields:
+                table[field][rows] = values[field]
+        world.contacts, world.resting = rows_of(saved.contacts, ContactRow), rows_of(saved.resting, ContactRow)
+        world.touches = {key_of(touch): touch for touch in rows_of(saved.touches, TouchRow)}
         world.partition_outdated = True
+
+    def blended_position(self, slot: int, alpha: float, /) -> Point:
+        before, now, moved = self._last_move(slot, "position")
+        return (
+            (before.real + (now - before).real * alpha, before.imag + (now - before).imag * alpha)
+            if moved
+            else (now.real, now.imag)
+        )
+
+    def blended_angle(self, slot: int, alpha: float, /) -> float:
+        before, now, moved = self._last_move(slot, "angle")
+        return (before.real + (now - before).real * alpha) if moved else now.real
+
+    def _last_move(self, slot: int, field: str) -> tuple[complex, complex, bool]:
+        row, tick = self._world.tables.bodies[slot], self._world.tables.settings["tick"][0]
+        return complex(row[f"previous_{field}"]), complex(row[field]), bool(row["moved_at"] == tick)
 
     def contacts_of(self, slot: int, /) -> list[ContactRecord]:
         return contacts_of(self._updated(), slot)

@@ -75,6 +75,10 @@ def load_body(body: Body) -> None:
 def update_body(world: World, body: Body) -> None:
     """Work out anew all that is cached of a body."""
     world.joints_outdated |= bool(body.joints)
+    if body.row.id and body.row.motion != STATIC:
+        world.movers[body] = None
+    else:
+        world.movers.pop(body, None)
     update_status(world, body)
     load_body(body)
     body.reach, body.inner_radius = 0.0, math.inf

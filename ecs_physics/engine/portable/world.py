@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecs_physics.core.events import PairKey
 from ecs_physics.engine.layout import INDEX_BITS, NO_BODY, TWO_POINTS, BodyRow, ContactRow, TouchRow
 from ecs_physics.engine.portable.body import Body, Joint
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE, Tree
 from ecs_physics.engine.portable.tables import Tables
+from ecs_physics.engine.protocol import PairKey
 from ecs_physics.engine.tables import BODY
 
 BEGIN, END, PASS, IMPULSE = range(4)
@@ -56,6 +56,8 @@ class World:
         self.bodies: list[Body] = []
         self.ground = blank_body(NO_BODY)
         self.active: dict[Body, None] = {}
+        self.movers: dict[Body, None] = {}
+        """These are all the bodies that are not static, asleep or not."""
         self.outdated: dict[Body, None] = {}
         self.sleeper_count = 0
         self.partition_outdated = False

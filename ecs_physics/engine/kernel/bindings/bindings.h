@@ -37,9 +37,12 @@ PyObject *tuple_of(const int64_t *integers, int integer_count, const double *rea
 int append_new(PyObject *list, PyObject *item);
 PyObject *unless_failed(World *world, PyObject *result);
 
+/* saving.c */
+int are_touches(const World *world, const TouchRow *touches, size_t count);
+
 #define METHODS(X) \
-    X(use_tables) X(set_pieces) X(disturb) X(reload) X(wake) X(wake_neighbours) X(keep_apart) X(joints_changed) \
-    X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) \
+    X(use_tables) X(set_pieces) X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
+    X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(blended_position) X(blended_angle) \
     X(raycast) X(raycast_all) X(raycast_many) X(scan) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 #define ARGUMENTS ((Arguments){items, count})

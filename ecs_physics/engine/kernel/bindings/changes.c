@@ -112,6 +112,13 @@ METHOD(reload) { return for_slots(kernel, ARGUMENTS, outdate_body); }
 METHOD(wake) { return for_slots(kernel, ARGUMENTS, wake_body); }
 METHOD(wake_neighbours) { return for_slots(kernel, ARGUMENTS, wake_around); }
 
+METHOD(refilter)
+{
+    if (!parse(kernel, ARGUMENTS, "")) return NULL;
+    EACH(slot, kernel->world.active) unpair_body(&kernel->world, *slot);
+    return NONE;
+}
+
 METHOD(keep_apart)
 {
     int64_t id_a, id_b;

@@ -1,4 +1,4 @@
-/* The methods that step a world, and that read and write its contacts. */
+/* The methods that step a world, and that read what a step has left. */
 #include "bindings/bindings.h"
 
 #include "collision/touches.h"
@@ -28,22 +28,6 @@ static PyObject *ints_to_python(Ints *numbers)
     return list;
 }
 
-static int has_slots(const World *world, int a, int b) { return (unsigned)a < (unsigned)world->slot_count && (unsigned)b < (unsigned)world->slot_count && a != b; }
-
-static int are_touches(const World *world, const Py_buffer *view)
-{
-    for (const TouchRow *touch = view->buf, *end = touch + (size_t)view->len / sizeof *touch; touch < end; touch++)
-        if (!has_slots(world, touch->a, touch->b)) return PyErr_SetString(PyExc_ValueError, "a touch names no two slots"), 0;
-    return 1;
-}
-
-static int are_contacts(const World *world, const Py_buffer *view)
-{
-    for (const ContactRow *contact = view->buf, *end = contact + (size_t)view->len / sizeof *contact; contact < end; contact++)
-        if (!has_slots(world, contact->a, contact->b)) return PyErr_SetString(PyExc_ValueError, "a contact names no two slots"), 0;
-    return 1;
-}
-
 METHOD(step)
 {
     World *world = &kernel->world;
@@ -51,7 +35,7 @@ METHOD(step)
     Py_buffer view = {0};
     double dt;
     if (!parse(kernel, ARGUMENTS, "dO", &dt, &passes) || (passes != Py_None && !take_buffer(passes, &view, sizeof(TouchRow), 0))) return NULL;
-    int sound = !view.obj || are_touches(world, &view);
+    int sound = !view.obj || are_touches(world, view.buf, (size_t)view.len / sizeof(TouchRow));
     if (sound) step_world(world, dt, view.buf, (int)((size_t)view.len / sizeof(TouchRow)));
     if (view.obj) PyBuffer_Release(&view);
     if (!sound || world->failed) return unless_failed(world, NULL);
@@ -68,34 +52,29 @@ METHOD(find_contacts)
     return unless_failed(&kernel->world, NONE);
 }
 
-#define BYTES_OF(array) PyBytes_FromStringAndSize((const char *)(array).items, (Py_ssize_t)((size_t)(array).count * sizeof *(array).items))
-
-METHOD(save)
+INLINE double blended(const World *world, const BodyRow *body, double before, double now, double alpha)
 {
-    if (!parse(kernel, ARGUMENTS, "")) return NULL;
-    return Py_BuildValue("NNN", BYTES_OF(kernel->world.contacts), BYTES_OF(kernel->world.resting), BYTES_OF(kernel->world.touches));
+    return body->moved_at == world->settings->tick ? before + (now - before) * alpha : now;
 }
 
-#define ROOM_FOR(array, view) RESERVE(world->failed, array, (size_t)(view).len / sizeof *(array).items + 1)
-#define COPY_IN(array, view) (memcpy((array).items, (view).buf, (size_t)(view).len), (array).count = (int)((size_t)(view).len / sizeof *(array).items))
-
-METHOD(load)
+METHOD(blended_position)
 {
-    World *world = &kernel->world;
-    PyObject *lists[3];
-    Py_buffer views[3];
-    int taken = 0;
-    if (!parse(kernel, ARGUMENTS, "OOO", lists, lists + 1, lists + 2)) return NULL;
-    while (taken < 3 && take_buffer(lists[taken], views + taken, taken < 2 ? sizeof(ContactRow) : sizeof(TouchRow), 0)) taken++;
-    if (taken == 3 && are_contacts(world, views) && are_contacts(world, views + 1) && are_touches(world, views + 2) &&
-        ROOM_FOR(world->contacts, views[0]) && ROOM_FOR(world->resting, views[1]) && ROOM_FOR(world->touches, views[2])) {
-        COPY_IN(world->contacts, views[0]), COPY_IN(world->resting, views[1]), COPY_IN(world->touches, views[2]);
-        world->absent_count = world->touches.count;
-        world->partition_outdated = world->resting.count || world->settings->sleep;
-        world->is_listed = 0;
-    }
-    while (taken--) PyBuffer_Release(views + taken);
-    return unless_failed(world, NONE);
+    int slot;
+    double alpha;
+    if (!parse(kernel, ARGUMENTS, "sd", &slot, &alpha)) return NULL;
+    const World *world = &kernel->world;
+    const BodyRow *body = &world->bodies[slot];
+    Vec before = body->previous_position, now = body->position;
+    return tuple_of(NULL, 0, (double[]){blended(world, body, before.x, now.x, alpha), blended(world, body, before.y, now.y, alpha)}, 2);
+}
+
+METHOD(blended_angle)
+{
+    int slot;
+    double alpha;
+    if (!parse(kernel, ARGUMENTS, "sd", &slot, &alpha)) return NULL;
+    const BodyRow *body = &kernel->world.bodies[slot];
+    return PyFloat_FromDouble(blended(&kernel->world, body, body->previous_angle, body->angle, alpha));
 }
 
 METHOD(contacts_of)

@@ -6,7 +6,6 @@ are applied together at the end of the step.
 
 import itertools
 
-from ecs_physics.core.events import PairKey
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import (
     DYNAMIC,
@@ -24,6 +23,7 @@ from ecs_physics.engine.portable.body import Body, Collider, collider_with
 from ecs_physics.engine.portable.collision.broadphase import kept_apart, layers_collide
 from ecs_physics.engine.portable.vector import Twist, left_of, linear, times, to_world, velocity_at
 from ecs_physics.engine.portable.world import BEGIN, END, IMPULSE, PASS, Report, World, id_pair, least_gap
+from ecs_physics.engine.protocol import PairKey
 from ecs_physics.engine.tuning import KEEP_MANIFOLD, RUNAWAY
 
 

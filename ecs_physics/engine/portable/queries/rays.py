@@ -7,13 +7,12 @@ double in length, each searched as a box, until it has hit something.
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ecs_physics.core.hits import RayHit
 from ecs_physics.core.planar import size
 from ecs_physics.engine.portable.queries.queries import Filter, margin_in, select_colliders
 from ecs_physics.engine.portable.queries.ray_piece import PieceHit, Ray, precedes, ray_meets
 from ecs_physics.engine.portable.vector import Box, box_between, box_grown, cross, over, rotation_by, times
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.protocol import HitArrays
+from ecs_physics.engine.protocol import HitArrays, RayHit
 
 FIRST_STRETCH = 4.0
 """This length in metres changes no answer."""

@@ -1,0 +1,157 @@
+"""What happened in a step, as data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from operator import attrgetter
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints.joint import Joint
+from ecs_physics.core import checks, released_pickles
+from ecs_physics.core.handles import stale
+from ecs_physics.core.layers import ByNumber, Layer, check_same_world, not_a_layer
+from ecs_physics.core.memo import new
+from ecs_physics.core.vectors import Vec2
+from ecs_physics.engine.protocol import PairKey, Touch
+
+
+def turned(touch: Touch) -> Touch:
+    """A touch as the other body sees it."""
+    part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b = touch
+    return part_b, part_a, layer_b, layer_a, x, y, 0.0 - nx, 0.0 - ny, speed, vx_b, vy_b, vx_a, vy_a
+
+
+class Contact:
+    """Two bodies that touch, or a sensor part and a body in it.
+
+    Unless it was turned, `a` is the sensor's owner, or else the older body. Either may have been destroyed since.
+    An `ended` contact repeats the parts, point, normal, speed and velocities of its `began`.
+    """
+
+    __slots__ = ("_key", "_layers", "_touch", "a", "b", "impulse", "step")
+
+    a: Body
+    b: Body
+    step: int
+    """The world's `step_count` after the step that the contact is from."""
+    impulse: float
+    """The impulse along the normal: the impact's in a `began`, and the last step's in `Body.contacts`.
+
+    It is 0 in an `ended`.
+    """
+
+    def __init__(
+        self, a: Body, b: Body, key: PairKey, touch: Touch, layers: ByNumber, step: int, impulse: float = 0.0
+    ) -> None:
+        self.a = a
+        self.b = b
+        self._key = key
+        self._touch = touch
+        self._layers = layers
+        self.step = step
+        self.impulse = impulse
+
+    @property
+    def part_a(self) -> int:
+        """The part of a that touches, as an index into the parts of its `Shape`."""
+        return self._touch[0]
+
+    @property
+    def part_b(self) -> int:
+        """The part of b that touches, as an index into the parts of its `Shape`."""
+        return self._touch[1]
+
+    @property
+    def sensor(self) -> bool:
+        """Whether one of the two parts is a sensor."""
+        return self._key[2] >= 0
+
+    @property
+    def point(self) -> Vec2:
+        """The point where the two touch, in world coordinates."""
+        return new(Vec2, self._touch[4:6])
+
+    @property
+    def normal(self) -> Vec2:
+        """The unit normal of the contact, from a to b."""
+        return new(Vec2, self._touch[6:8])
+
+    @property
+    def speed(self) -> float:
+        """The speed at which the two approached along the normal, in world units a second."""
+        return self._touch[8]
+
+    @property
+    def velocity_a(self) -> Vec2:
+        """The velocity that a's centre of mass had just before the impact."""
+        return new(Vec2, self._touch[9:11])
+
+    @property
+    def velocity_b(self) -> Vec2:
+        """The velocity that b's centre of mass had just before the impact."""
+        return new(Vec2, self._touch[11:13])
+
+    def other(self, body: Body) -> Body:
+        """Return the one of `a` and `b` that is not `body`."""
+        if body is not self.a and body is not self.b:
+            raise checks.refuse("body", f"{self.a!r} or {self.b!r}", body)
+        return self.b if body is self.a else self.a
+
+    def _turned(self) -> Contact:
+        return Contact(self.b, self.a, self._key, turned(self._touch), self._layers, self.step, self.impulse)
+
+    def __setstate__(self, state: object) -> None:
+        for name, value in released_pickles.contact_slots(state).items():
+            setattr(self, name, value)
+
+    def _fields(self) -> tuple[object, ...]:
+        return self.a, self.b, self._key, self._touch, self.step, self.impulse
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Contact) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def __repr__(self) -> str:
+        return f"<{'Sensor contact' if self.sensor else 'Contact'} of {self.a!r} and {self.b!r} in step {self.step}>"
+
+
+details_of: Callable[[Contact], tuple[PairKey, Touch, ByNumber]] = attrgetter("_key", "_touch", "_layers")
+"""What a contact was made from, beside its public fields."""
+
+
+@dataclass(slots=True)
+class Events:
+    """What one call of `step` or `advance` brought, step by step and within a step by the bodies' ids."""
+
+    began: list[Contact]
+    ended: list[Contact]
+    broken: list[Joint]
+    """The joints whose force passed their `break_force`. They are destroyed."""
+
+    def between(self, layer_a: Layer, layer_b: Layer) -> Events:
+        """Return the events between two layers, with each contact turned so that `a` is on `layer_a`.
+
+        A contact counts by the layers that its two parts had when it began, so that each `began` finds its `ended`.
+        """
+        for name, layer in (("layer_a", layer_a), ("layer_b", layer_b)):
+            if not isinstance(layer, Layer):
+                raise not_a_layer(name, layer)
+            if not layer.alive and not any(layer in contact._layers for contact in self.began + self.ended):
+                raise stale(layer)
+        check_same_world(layer_a, "layer_b", layer_b)
+        broken = [joint for joint in self.broken if joint.b and {joint.a.layer, joint.b.layer} == {layer_a, layer_b}]
+        return Events(_between(self.began, layer_a, layer_b), _between(self.ended, layer_a, layer_b), broken)
+
+
+def _between(contacts: list[Contact], layer_a: Layer, layer_b: Layer) -> list[Contact]:
+    found = []
+    for contact in contacts:
+        first, second = contact._layers[contact._touch[2]], contact._layers[contact._touch[3]]
+        if first is layer_a and second is layer_b:
+            found.append(contact)
+        elif first is layer_b and second is layer_a:
+            found.append(contact._turned())
+    return found

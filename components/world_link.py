@@ -1,0 +1,64 @@
+"""How a live component reaches the world above it."""
+
+from __future__ import annotations
+
+import weakref
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import esper
+
+if TYPE_CHECKING:
+    from ecs_physics.components.body import Body
+    from ecs_physics.components.body_options import BodyOptions
+    from ecs_physics.components.body_state import BodyState
+    from ecs_physics.components.events import Contact
+    from ecs_physics.components.joints.joint import JointState
+
+Component = TypeVar("Component")
+
+
+class WorldLink(Protocol):
+    """What a world does for its components."""
+
+    def sync(self) -> None:
+        """Take in what plain esper calls did."""
+
+    def set_options(self, body: BodyState, options: BodyOptions) -> None:
+        """Change how a body behaves."""
+
+    def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
+        """Add, swap or remove one of this library's components on a body's entity."""
+
+    def component_of(self, body: BodyState, kind: type[Component]) -> Component | None:
+        """Return any component on a body's entity."""
+
+    def velocity_set(self, body: BodyState) -> None:
+        """Tell the systems that the user has set the velocity of a body which one of them drives."""
+
+    def push(self, body: BodyState, x: float, y: float, torque: float) -> None:
+        """Add to the force and the torque on a body."""
+
+    def touching(self, body: BodyState) -> list[Body]:
+        """Return the bodies in solid or sensor contact with one."""
+
+    def contacts(self, body: BodyState) -> list[Contact]:
+        """Return a body's solid contacts."""
+
+    def body_with_id(self, body_id: int) -> Body | None:
+        """Return the live body with an id."""
+
+    def set_arguments(self, joint: JointState, arguments: dict[str, Any]) -> None:
+        """Give a live joint other arguments."""
+
+    def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
+        """Say how to pickle a live handle: as the one with this id, number or slot in a copy of the world."""
+
+
+OPEN_WORLDS: weakref.WeakValueDictionary[str, WorldLink] = weakref.WeakValueDictionary()
+"""The links to the open worlds, by the name of their esper context."""
+
+
+def sync_current_context() -> None:
+    """Let a component that was just given to `esper.create_entity` be used before the next step."""
+    if (link := OPEN_WORLDS.get(esper.current_world)) is not None:
+        link.sync()

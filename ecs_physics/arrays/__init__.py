@@ -1,0 +1,1 @@
+"""Many bodies, joints or worlds at once, as numpy arrays."""

@@ -1,0 +1,31 @@
+"""Queries with rays."""
+
+import numpy as np
+
+from ecs_physics.core.vectors import Floats, Point
+from ecs_physics.engine.protocol import HitArrays, RayHit, Selection
+from ecs_physics.engine.space import Space
+
+
+def cast_through(space: Space, start: Point, end: Point, selection: Selection) -> list[RayHit]:
+    """Return a hit for each piece on a ray, nearest first."""
+    return space.kernel.raycast_all(start, end, *selection)
+
+
+def cast_many(space: Space, starts: Floats, ends: Floats, selection: Selection) -> HitArrays:
+    """Return the nearest hit of each ray."""
+    hits = _blank_hits(len(starts))
+    space.kernel.raycast_many(starts, ends, *selection, hits)
+    return hits
+
+
+def cast_fan(space: Space, origin: Point, angles: Floats, distance: float, selection: Selection) -> HitArrays | None:
+    """Return the nearest hit at each angle, or None if an angle is not a number within the limit."""
+    hits = _blank_hits(len(angles))
+    return hits if space.kernel.scan(origin, angles, distance, *selection, hits) else None
+
+
+def _blank_hits(count: int) -> HitArrays:
+    empty, pairs = np.empty, (count, 2)
+    whole = empty(count, np.int64), empty(count, np.int64)
+    return empty(count, np.bool_), *whole, empty(pairs), empty(pairs), empty(count), empty(count)

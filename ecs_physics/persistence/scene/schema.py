@@ -1,0 +1,21 @@
+"""Generates the JSON Schema of scene files from the format's types.
+
+After a change to those: `python -m ecs_physics.persistence.scene.schema > ecs_physics/persistence/scene.schema.json`.
+"""
+
+import json
+
+import msgspec
+
+from ecs_physics.persistence.scene.types import Scene
+
+
+def schema_text() -> str:
+    """What `scene.schema.json` must hold."""
+    schema = msgspec.json.schema(Scene)
+    schema["$defs"]["InnerShape"]["required"].remove("type")  # Its "parts" tell it from a geometry.
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema, indent=2) + "\n"
+
+
+if __name__ == "__main__":
+    print(schema_text(), end="")

@@ -1,0 +1,91 @@
+"""A world's state as bytes: a tag, a checksum, and MessagePack that msgspec decodes into the systems' own records."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, get_args, get_origin
+
+import msgspec
+
+from ecs_physics.components.shape import Shape
+from ecs_physics.core.errors import PhysicsError, SceneError
+from ecs_physics.core.slot_table import SlotTable
+from ecs_physics.engine.saved_state import SpaceState
+from ecs_physics.persistence.snapshot import columns
+from ecs_physics.persistence.snapshot.migrations import from_version_1
+from ecs_physics.persistence.snapshot.payload import Payload
+from ecs_physics.persistence.snapshot.shapes import ShapeWriter, read_parts
+from ecs_physics.persistence.snapshot.validate import validated
+from ecs_physics.runtime.simulation import SYSTEMS, WorldState
+
+TAG = b"ecs_physics snapshot 2\n"
+_READERS: dict[bytes, Callable[[bytes], Payload]] = {
+    b"ecs_physics snapshot 1\n": from_version_1,
+    TAG: msgspec.msgpack.Decoder(Payload).decode,
+}
+_CHECKSUM_SIZE = 16
+_FAULTS = PhysicsError, msgspec.DecodeError, ValueError, TypeError, LookupError, OverflowError, RecursionError
+
+
+def encode(state: WorldState) -> bytes:
+    """Return the bytes of a state. They do not depend on how the world came to be in it."""
+    shapes = ShapeWriter()
+
+    def plain(value: object) -> object:
+        if isinstance(value, SlotTable):
+            return sorted(value.values(), key=lambda record: record.slot)
+        if isinstance(value, SpaceState):
+            return columns.from_state(value)
+        if isinstance(value, Shape):
+            return shapes.number_of(value)
+        raise NotImplementedError(type(value))
+
+    encoder = msgspec.msgpack.Encoder(enc_hook=plain, order="deterministic")
+    records = {
+        system.key: msgspec.Raw(encoder.encode(each)) for system, each in zip(SYSTEMS, state.records, strict=True)
+    }
+    return seal(encoder.encode(Payload(state.settings, state.gravity, state.clock, shapes.parts, records)))
+
+
+def seal(payload: bytes, tag: bytes = TAG) -> bytes:
+    """Put the tag and the checksum in front of a payload."""
+    return tag + hashlib.blake2b(payload, digest_size=_CHECKSUM_SIZE).digest() + payload
+
+
+def decode(data: bytes) -> WorldState:
+    """Return the state in some bytes. The checksum catches accidents, and the checks after it catch all else."""
+    tag = data[: len(TAG)]
+    if tag not in _READERS:
+        raise SceneError(
+            "data is not a snapshot, or is one from a later release; pass the bytes from Snapshot.to_bytes()"
+        )
+    payload = data[len(TAG) + _CHECKSUM_SIZE :]
+    if seal(payload, tag) != data:
+        raise SceneError("the snapshot's data was cut short or altered: its checksum does not match")
+    try:
+        return validated(_state_from(_READERS[tag](payload)))
+    except _FAULTS as error:
+        raise SceneError(f"the snapshot's data is not that of a world: {error}") from None
+
+
+def _state_from(payload: Payload) -> WorldState:
+    parts = read_parts(payload.parts)
+
+    def typed(kind: Any, value: Any) -> object:
+        if get_origin(kind) is SlotTable:
+            listed: Any = list.__class_getitem__(get_args(kind)[0])
+            records = msgspec.convert(value, listed, dec_hook=typed)
+            by_slot = {record.slot: record for record in records}
+            if len(by_slot) < len(records):
+                raise ValueError("a slot is there twice")
+            return SlotTable[Any]().updated(by_slot)
+        return columns.to_state(value) if kind is SpaceState else parts[msgspec.convert(value, int)]
+
+    if unknown := payload.records.keys() - {system.key for system in SYSTEMS}:
+        raise ValueError(f"it has state for {min(unknown)!r}, which only a later release knows")
+    records = [
+        msgspec.msgpack.decode(payload.records[system.key], type=system.record_type, dec_hook=typed)
+        if system.key in payload.records
+        else system.record_type()
+        for system in SYSTEMS
+    ]
+    return WorldState(payload.settings, payload.gravity, payload.clock, records)

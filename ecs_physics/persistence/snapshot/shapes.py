@@ -1,0 +1,64 @@
+"""Shapes and geometries as the plain values in a snapshot's bytes. Each is written only once."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ecs_physics.components.shape import Shape, material_of
+from ecs_physics.core.geometry import TileGrid
+from ecs_physics.core.geometry.base import GEOMETRY_KINDS, Geometry, arguments_of, tag_of
+from ecs_physics.core.layers import LAYER_COUNT, Layer, LayerKey, key_of
+from ecs_physics.persistence.snapshot.payload import Part
+
+_SHAPE = "shape"
+
+
+class ShapeWriter:
+    """Collects the parts of a payload."""
+
+    def __init__(self) -> None:
+        self.parts: list[Part] = []
+        self._by_identity: dict[int, int] = {}
+        self._by_content: dict[bytes, int] = {}
+
+    def number_of(self, part: Shape | Geometry) -> int:
+        """Return the index of a shape or a geometry in `parts`, where it is put if it is new."""
+        if id(part) not in self._by_identity:
+            entry = self._entry(part)
+            number = self._by_identity[id(part)] = self._by_content.setdefault(
+                msgspec.msgpack.encode(entry), len(self.parts)
+            )
+            if number == len(self.parts):
+                self.parts.append(entry)
+        return self._by_identity[id(part)]
+
+    def _entry(self, part: Shape | Geometry) -> Part:
+        if isinstance(part, Shape):
+            links = {"layer": part.layer and key_of(part.layer), "parts": list(map(self.number_of, part.parts))}
+            return _SHAPE, material_of(part)._asdict() | links
+        if isinstance(part, TileGrid):
+            return tag_of(part), arguments_of(part) | {"cells": (*part.cells.shape, np.packbits(part.cells).tobytes())}
+        return tag_of(part), arguments_of(part)
+
+
+def read_parts(entries: list[Part]) -> list[Any]:
+    """Make the shapes and the geometries through their public constructors, which check everything."""
+    parts: list[Any] = []
+    for tag, arguments in entries:
+        if tag == _SHAPE:
+            own, layer = [parts[index] for index in arguments.pop("parts")], arguments.pop("layer")
+            parts.append(Shape(*own, **arguments, layer=layer and _layer(layer)))
+            continue
+        if GEOMETRY_KINDS[tag] is TileGrid:
+            rows, columns, bits = msgspec.convert(arguments["cells"], tuple[int, int, bytes])
+            arguments["cells"] = np.unpackbits(np.frombuffer(bits, np.uint8))[: rows * columns].reshape(rows, columns)
+        parts.append(GEOMETRY_KINDS[tag](**arguments))
+    return parts
+
+
+def _layer(plain: object) -> Layer:
+    key = msgspec.convert(plain, LayerKey)
+    if not 1 <= key[0] <= LAYER_COUNT:
+        raise ValueError("a sensor's layer cannot be as given")
+    return Layer(key)

@@ -1,0 +1,1 @@
+"""Wires one world's systems together, and runs them."""

@@ -1,0 +1,182 @@
+"""A world's esper context. This is the one place that knows esper's private names, so esper's minor version is pinned.
+
+Esper's own functions work on its current context, which is global to the process. So the library edits its context's
+tables directly, and switches to the context only to run the user's code in it.
+
+Esper has no hooks either. But each of its calls that changes an entity calls `add` or `discard` on the set of entities
+that have that type of component, so the sets for this library's types are swapped for ones that take note.
+"""
+
+import itertools
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from types import FrameType
+from typing import Any
+
+import esper
+
+from ecs_physics.components.handle_state import Components
+
+_esper: Any = esper
+_numbers = itertools.count(1)
+_COUNTER, _ENTITIES = 0, 2
+"""Places in the tuple that esper keeps for each context."""
+
+_turn = threading.RLock()
+"""Worlds on different threads must take turns in being the current context."""
+
+
+class _NotingSet(set[int]):
+    __slots__ = ("noted",)
+    noted: set[int]
+
+    def add(self, entity: int) -> None:
+        self.noted.add(entity)
+        set.add(self, entity)
+
+    def discard(self, entity: Any) -> None:
+        self.noted.add(entity)
+        set.discard(self, entity)
+
+    def __bool__(self) -> bool:
+        return True  # Esper would drop an empty set.
+
+
+class EsperContext:
+    """The entities of one esper context. As a `with` block, which can be nested, it makes that context current."""
+
+    def __init__(self, *, attach: bool) -> None:
+        self.owned = not attach
+        """Whether the world made the context for itself, and did not join a game's."""
+        self.name = esper.current_world if attach else f"ecs_physics world {next(_numbers)}"
+        if attach:
+            tables = _esper._components, _esper._entities, _esper._dead_entities
+            caches = _esper._get_component_cache, _esper._get_components_cache
+        else:
+            tables, caches = ({}, {}, set()), ({}, {})
+            _esper._context_map[self.name] = (itertools.count(1), *tables, *caches, [], {}, False, {}, {})
+        self._by_kind: dict[type, set[int]] = tables[0]
+        self.entities: dict[int, Components] = tables[1]
+        self.doomed: set[int] = tables[2]
+        """The entities whose deferred delete has yet to happen."""
+        self.noted: set[int] = set()
+        """The entities on which plain esper calls have added or removed a component of a watched type."""
+        self._caches: tuple[dict[Any, Any], dict[Any, Any]] = caches
+        self._watched: dict[type, _NotingSet] = {}
+        self._outer: list[str] = []
+        self._spare_counter = itertools.count(1 << 40)
+        self.watch([_NotingSet])
+
+    def __enter__(self) -> None:
+        _turn.acquire()
+        self._outer.append(esper.current_world)
+        if esper.current_world != self.name:
+            esper.switch_world(self.name)
+
+    def __exit__(self, *_: object) -> None:
+        outer = self._outer.pop()
+        if esper.current_world != outer:
+            esper.switch_world(outer)
+        _turn.release()
+
+    def is_current(self) -> bool:
+        """Say whether plain esper calls reach this context. That is not so once another has taken its name."""
+        return _esper._entities is self.entities
+
+    # Taking note of plain esper calls
+
+    def watch(self, kinds: Iterable[type]) -> None:
+        """Take note of these types of component from now on, starting with the entities that have one now."""
+        for kind in kinds:
+            if kind not in self._watched or self._by_kind.get(kind) is not self._watched[kind]:
+                noting = _NotingSet(self._by_kind.get(kind, ()))
+                noting.noted = self.noted
+                self.noted.update(noting)
+                self._watched[kind] = self._by_kind[kind] = noting
+
+    def has_news(self) -> bool:
+        """Say whether plain esper calls may have done anything that the world has to take in."""
+        return bool(self.noted or self.doomed) or _NotingSet not in self._by_kind
+
+    def was_cleared(self) -> bool:
+        """Say whether `esper.clear_database` has dropped the sets that take note."""
+        return _NotingSet not in self._by_kind
+
+    def watch_again(self) -> None:
+        """Take note again after `esper.clear_database`."""
+        self.watch(reversed(list(self._watched)))
+
+    # The library's own changes, of which no note is taken. Each can be made twice with no harm.
+
+    def new_entity(self) -> int:
+        """Return an entity id that has not been used."""
+        stored = _esper._context_map.get(self.name)
+        if self.is_current():
+            counter: Iterator[int] = _esper._entity_count
+        else:
+            counter = stored[_COUNTER] if stored and stored[_ENTITIES] is self.entities else self._spare_counter
+        return next(counter)
+
+    def create(self, entity: int, components: Components) -> None:
+        """Make an entity, whose table of components is the very dict that is given."""
+        self.entities[entity], by_kind = components, self._by_kind
+        for kind in components:
+            set.add(by_kind[kind] if kind in by_kind else by_kind.setdefault(kind, set()), entity)
+        self._forget_lists()
+
+    def put(self, entity: int, kind: type, component: object | None) -> None:
+        """Add or swap one component of an entity, or remove it if it is None."""
+        if component is None:
+            self._unlist(entity, kind)
+            self.entities[entity].pop(kind, None)
+        else:
+            self.entities[entity][kind] = component
+            set.add(self._by_kind.setdefault(kind, set()), entity)
+        self._forget_lists()
+
+    def delete(self, entity: int) -> None:
+        """Delete an entity at once."""
+        for kind in self.entities.get(entity, ()):
+            self._unlist(entity, kind)
+        self._forget_lists()
+        self.entities.pop(entity, None)
+
+    def having(self, kinds: tuple[type, ...]) -> list[int]:
+        """Return the entities that have all these types of component, in no order."""
+        fewest, *others = sorted((self._by_kind.get(kind, set()) for kind in kinds), key=len)
+        return list(fewest.intersection(*others))
+
+    def _unlist(self, entity: int, kind: type) -> None:
+        if (listed := self._by_kind.get(kind)) is not None:
+            set.discard(listed, entity)
+            if not listed:
+                del self._by_kind[kind]
+
+    def _forget_lists(self) -> None:
+        self._caches[0].clear()
+        self._caches[1].clear()
+
+    def close(self) -> None:
+        """Free an owned context, which esper would keep for ever, or give a game's context its plain sets back."""
+        if not self.owned:
+            for kind, noting in self._watched.items():
+                if self._by_kind.get(kind) is noting:
+                    self._by_kind[kind] = set(noting)
+                    self._unlist(0, kind)
+            return
+        if esper.current_world == self.name:
+            esper.switch_world(next((name for name in self._outer if name != self.name), "default"))
+        self._outer = [name if name != self.name else esper.current_world for name in self._outer]
+        _esper._context_map.pop(self.name, None)
+        for table in (self.entities, self._by_kind, self._watched, *self._caches):
+            table.clear()
+
+
+def is_processing() -> bool:
+    """Say whether the caller is running inside `esper.process`, in the middle of a game's frame."""
+    loops = esper.process.__code__, esper.timed_process.__code__
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code not in loops:
+        frame = frame.f_back
+    return frame is not None

@@ -1,0 +1,111 @@
+"""A world's live bodies, or its live joints, with the records of them that snapshots share."""
+
+import weakref
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Generic, TypeVar
+
+from ecs_physics.components.handle_state import HandleState
+from ecs_physics.core.handles import Slots
+from ecs_physics.core.slot_table import SlotTable
+
+State = TypeVar("State", bound=HandleState)
+Record = TypeVar("Record")
+
+
+class Roster(Generic[State, Record]):
+    """Every change to a member must be told to `add`, `remove` or `touch`, or a restore will not undo it.
+
+    A record is made only when a snapshot needs it, and then serves every snapshot until its member changes.
+    """
+
+    def __init__(self, record_of: Callable[[State], Record]) -> None:
+        self._record_of = record_of
+        self.by_id: dict[int, State] = {}
+        """In no order. `in_order` gives creation order."""
+        self.by_slot: dict[int, State] = {}
+        self.slots = Slots()
+        self.last_id = 0
+        self.former: weakref.WeakValueDictionary[Hashable, State] = weakref.WeakValueDictionary()
+        """Those that have had an identity and that someone still holds, for a restore to revive."""
+        self._newest, self._is_sorted = 0, True
+        self._changed: set[int] = set()
+        self._records = SlotTable[Record]()
+        self._members = SlotTable[State]()
+
+    def in_order(self) -> list[State]:
+        """Return the members in creation order, in a new list."""
+        if not self._is_sorted:
+            self.by_id = {key: self.by_id[key] for key in sorted(self.by_id)}
+            self._newest, self._is_sorted = next(reversed(self.by_id), 0), True
+        return list(self.by_id.values())
+
+    def add(self, member: State) -> None:
+        """Count one among the living, under the id, the slot and the generation that it has been given."""
+        self._changed.add(member.slot)
+        self.slots.take(member.slot, member.generation)
+        if member.id < self._newest:
+            self._is_sorted = False
+        else:
+            self._newest = member.id
+        self.by_id[member.id] = self.by_slot[member.slot] = member
+        if member.id > self.last_id:
+            self.last_id = member.id
+
+    def remove(self, member: State) -> None:
+        """Undo `add`."""
+        self.touch(member)
+        self.former[member.identity()] = member
+        self.by_id.pop(member.id, None)
+        self.by_slot.pop(member.slot, None)
+        self.slots.release(member.slot)
+        if self._members.get(member.slot):
+            self._members = self._members.updated({member.slot: None})
+
+    def touch(self, member: State) -> None:
+        """Note that a member's record is out of date. The old one is let go, so that only snapshots keep it."""
+        if member.slot not in self._changed:
+            self._changed.add(member.slot)
+            self._records = self._records.updated({member.slot: None})
+
+    def clear(self) -> None:
+        """Let go of everything."""
+        self.by_id, self.by_slot, self._records, self._members = {}, {}, SlotTable(), SlotTable()
+
+    def capture(self) -> tuple[SlotTable[Record], object]:
+        """Return the records, and an object that keeps the members, and so the user's components, from being freed."""
+        if self._changed:
+            members = {slot: self.by_slot.get(slot) for slot in self._changed}
+            self.adopt(
+                self._records.updated({slot: self._record_of(each) if each else None for slot, each in members.items()})
+            )
+        return self._records, self._members
+
+    def differences(self, records: SlotTable[Record], *, everything: bool) -> set[int]:
+        """Return the slots whose member may not be as these records have it."""
+        if everything:
+            self._changed.update(self.by_slot, SlotTable[Record]().differences(records))
+        elif records is not self._records:
+            self._changed.update(self._records.differences(records))
+        return self._changed.copy()
+
+    def adopt(self, records: SlotTable[Record]) -> None:
+        """Take these as the records of the members as they are now."""
+        if self._changed:
+            now = {slot: self.by_slot.get(slot) for slot in self._changed}
+            if others := {slot: each for slot, each in now.items() if self._members.get(slot) is not each}:
+                self._members = self._members.updated(others)
+        self._records = records
+        self._changed.clear()
+
+    def match(self, wanted: Iterable[tuple[Hashable, int]], preferred: Sequence[State | None]) -> list[State | None]:
+        """Find the handle for each identity and slot, after `differences`. No handle is given out twice."""
+        found, claimed = [], set(preferred)
+        for (identity, slot), state in zip(wanted, preferred, strict=True):
+            if state is None:
+                live = self.by_slot.get(slot)
+                state = live if live and live.identity() == identity else self.former.get(identity)
+                if state in claimed or (state and state.link and state.slot not in self._changed):
+                    state = None
+                claimed.add(state)
+            found.append(state)
+        return found

@@ -1,0 +1,1 @@
+"""Walks characters through a level."""

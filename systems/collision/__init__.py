@@ -1,0 +1,1 @@
+"""What may touch what, and the events for what does."""

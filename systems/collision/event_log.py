@@ -1,0 +1,220 @@
+"""The system that turns the engine's touches into events, and keeps them until they have been seen."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ecs_physics.components.body import state_of
+from ecs_physics.components.body_state import BodyState
+from ecs_physics.components.events import Contact, Events, details_of, turned
+from ecs_physics.components.joints.joint import Joint, joint_state_of
+from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
+from ecs_physics.core.memo import new
+from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
+from ecs_physics.engine.tables import TOUCH, Table
+from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, joint_record
+from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
+from ecs_physics.systems.joints import validated_joint
+from ecs_physics.systems.layers import are_layers
+from ecs_physics.systems.lifecycle import validate_bodies
+
+
+class ContactRecord(NamedTuple):
+    """A contact. `layers` is an index into the log's `layer_tables`."""
+
+    key: PairKey
+    touch: Touch
+    layers: int
+    step: int
+    impulse: float
+
+
+class EventsRecord(NamedTuple):
+    """An `Events`."""
+
+    began: tuple[ContactRecord, ...] = ()
+    ended: tuple[ContactRecord, ...] = ()
+    broken: tuple[JointRecord, ...] = ()
+
+
+class LogRecord(NamedTuple):
+    """The fields of `EventLog` that have these names, and the layers as they were when each contact began."""
+
+    latest: EventsRecord = EventsRecord()
+    undelivered: EventsRecord = EventsRecord()
+    reported: tuple[tuple[PairKey, tuple[Touch, ...]], ...] = ()
+    departed: tuple[BodyRecord, ...] = ()
+    layer_tables: tuple[tuple[LayerKey, ...], ...] = ()
+
+
+_EMPTY_LOG = LogRecord()
+
+
+class EventLog(System[LogRecord]):
+    """The engine counts what touches. This names the bodies, and passes on what characters have found."""
+
+    key, record_type = "events", LogRecord
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self.latest: Events | None = None
+        """The events of the last step alone, or None if it had none."""
+        self.undelivered: Events | None = None
+        """Those of the steps that no call has returned yet, so that an exception loses none."""
+        self.reported: dict[PairKey, list[Touch]] = {}
+        """What characters found in the last step. The engine sees no contact across a character's skin."""
+        self.departed: dict[int, BodyState] = {}
+        """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
+        self.last_stepped_id = 0
+        """No later body has been in a step, and so none has a touch."""
+
+    def report(self, own_id: int, other_id: int, touch: Touch) -> None:
+        """Take a solid touch that lasts for the coming step only, as the body with `own_id` sees it."""
+        key, touch = ((own_id, other_id, -1), touch) if own_id < other_id else ((other_id, own_id, -1), turned(touch))
+        self.reported.setdefault(key, []).append(touch)
+
+    def passes(self) -> Table:
+        """Return what has been reported, as the engine takes it."""
+        bodies, epoch = self._registry.bodies.by_id, self._registry.layers.epoch
+        rows = [
+            (
+                *key, *touch[:4], epoch, complex(*touch[4:6]), complex(*touch[6:8]), touch[8], complex(*touch[9:11]),
+                complex(*touch[11:]), 0.0, bodies[key[0]].slot, bodies[key[1]].slot, 0, 0,
+            )
+            for key, (touch, *_) in self.reported.items()
+        ]  # fmt: skip
+        return np.array(rows, TOUCH)
+
+    def record(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
+        """Make a step's events from the touches that the engine has opened and closed."""
+        bodies, gone, layers = self._registry.bodies.by_id, self.departed, self._registry.layers
+        now, find = layers.by_number, bodies.get
+        self.latest = events = Events(
+            [
+                Contact(bodies[key[0]].handle, bodies[key[1]].handle, key, touch, now, step, impulse)
+                for key, touch, _, impulse in began
+            ],
+            [
+                Contact(
+                    (find(key[0]) or gone[key[0]]).handle,
+                    (find(key[1]) or gone[key[1]]).handle,
+                    key,
+                    touch,
+                    layers.at(epoch),
+                    step,
+                )
+                for key, touch, epoch, _ in ended
+            ],
+            broken,
+        )
+        self.undelivered = waiting = self.undelivered or Events([], [], [])
+        waiting.began += events.began
+        waiting.ended += events.ended
+        waiting.broken += events.broken
+
+    def body_removed(self, body: BodyState) -> None:
+        if body.id <= self.last_stepped_id:
+            self.departed[body.id] = body
+
+    def clear(self) -> None:
+        self.departed = {}
+
+    def capture(self, kept: Kept) -> LogRecord:
+        if not (self.latest or self.undelivered or self.reported or self.departed):
+            return _EMPTY_LOG
+        writer, alive = _Writer(set(self.departed.values())), self._registry.bodies.by_id
+        latest, undelivered = writer.events(self.latest), writer.events(self.undelivered)
+        reported = [
+            (key, tuple(touches)) for key, touches in self.reported.items() if key[0] in alive and key[1] in alive
+        ]
+        departed = sorted(body_record(body)._replace(shape=None) for body in writer.departed)
+        kept[self] = writer
+        return LogRecord(latest, undelivered, tuple(reported), tuple(departed), tuple(map(keys_in, writer.tables)))
+
+    @classmethod
+    def validate(cls, record: LogRecord, known: Validated) -> LogRecord:
+        validate_bodies(record.departed, known)
+        require(are_distinct([*known.bodies, *(body.id for body in record.departed)]), "the bodies' ids")
+        require(all(map(are_layers, [*record.layer_tables, *((body.layer,) for body in record.departed)])), "a layer")
+        known.departed = {body.id: body for body in record.departed}
+        ids = known.bodies.keys() | known.departed.keys()
+        lists = [each._replace(broken=tuple(map(validated_joint, each.broken))) for each in record[:2]]
+        broken = [joint for events in lists for joint in events.broken]
+        require(all(joint.a in ids and (not joint.b or joint.b in ids) for joint in broken), "a broken joint")
+        require({joint[1:3] for joint in broken}.isdisjoint(joint[1:3] for joint in known.joints), "a broken joint")
+        contacts = [contact for events in lists for contact in events.began + events.ended]
+        require(all(0 <= contact.layers < len(record.layer_tables) for contact in contacts), "a contact's layers")
+        require(all(touches for _, touches in record.reported), "a character's contact")
+        reported = [(key, touch) for key, touches in record.reported for touch in touches]
+        for (a, b, _), touch in [*(contact[:2] for contact in contacts), *reported]:
+            require(a != b and a in ids and b in ids and math.isfinite(sum(touch)), "a contact")
+            require(1 <= touch[2] <= LAYER_COUNT and 1 <= touch[3] <= LAYER_COUNT, "a contact's layers")
+        return record._replace(latest=lists[0], undelivered=lists[1])
+
+    def restore(self, record: LogRecord, restoring: Restoring) -> None:
+        registry = self._registry
+        self.last_stepped_id = registry.bodies.last_id
+        if record is _EMPTY_LOG:
+            self.latest, self.undelivered, self.reported, self.departed = None, None, {}, {}
+            return
+        self.reported = {key: list(touches) for key, touches in record.reported}
+        self.departed = {each.id: self._stale_body(each) for each in record.departed}
+        tables = list(map(registry.layers.table_of, record.layer_tables))
+        self.latest, self.undelivered = self._events(record.latest, tables), self._events(record.undelivered, tables)
+
+    def _stale_body(self, record: BodyRecord) -> BodyState:
+        body = self._registry.bodies.former.get(record[:4])
+        return (
+            body if body and not body.link and body.identity() == record[:4] else self._registry.stand_in_body(record)
+        )
+
+    def _stale_joint(self, record: JointRecord) -> Joint:
+        a, b = self._body(record.a), self._body(record.b) if record.b else None
+        joint = self._registry.joints.former.get((record.tag, record.slot, record.generation, a, b))
+        return (joint if joint and not joint.link else self._registry.stand_in_joint(record, a, b)).handle
+
+    def _body(self, body_id: int) -> BodyState:
+        return self._registry.bodies.by_id.get(body_id) or self.departed[body_id]
+
+    def _events(self, record: EventsRecord, tables: list[ByNumber]) -> Events | None:
+        if not any(record):
+            return None
+        began, ended = (
+            [
+                Contact(self._body(key[0]).handle, self._body(key[1]).handle, key, touch, tables[table], step, impulse)
+                for key, touch, table, step, impulse in contacts
+            ]
+            for contacts in record[:2]
+        )
+        return Events(began, ended, list(map(self._stale_joint, record.broken)))
+
+
+class _Writer:
+    """Makes records of events, and collects the destroyed handles and the past tables of layers that they name."""
+
+    def __init__(self, departed: set[BodyState]) -> None:
+        self.departed = departed
+        self.tables: list[ByNumber] = []
+        self.broken: list[Joint] = []
+        self._numbers: dict[int, int] = {}
+
+    def events(self, events: Events | None) -> EventsRecord:
+        if events is None:
+            return _EMPTY_LOG.latest
+        self.broken += events.broken
+        joints = list(map(joint_state_of, events.broken))
+        self.departed.update(body for joint in joints for body in (joint.a, joint.b) if body and not body.link)
+        began, ended = tuple(map(self._contact, events.began)), tuple(map(self._contact, events.ended))
+        return EventsRecord(began, ended, tuple(map(joint_record, joints)))
+
+    def _contact(self, contact: Contact) -> ContactRecord:
+        key, touch, table = details_of(contact)
+        for body in (state_of(contact.a), state_of(contact.b)):
+            if body.link is None:
+                self.departed.add(body)
+        if id(table) not in self._numbers:
+            self._numbers[id(table)] = len(self.tables)
+            self.tables.append(table)
+        return new(ContactRecord, (key, touch, self._numbers[id(table)], contact.step, contact.impulse))

@@ -1,0 +1,48 @@
+"""What one body is touching now."""
+
+from ecs_physics.components.body import Body
+from ecs_physics.components.body_state import BodyState
+from ecs_physics.components.events import Contact, turned
+from ecs_physics.engine.protocol import ContactRecord
+from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.collision.event_log import EventLog
+
+SAME_DIRECTION = 0.99
+
+
+def touching(registry: Registry, body: BodyState) -> list[Body]:
+    """Return the bodies in solid or sensor contact with one, in creation order."""
+    ids = {each for key, *_ in body.live().touches() for each in key[:2]}
+    return [registry.bodies.by_id[each].handle for each in sorted(ids - {body.id})]
+
+
+def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int) -> list[Contact]:
+    """Return one contact for each body and direction, with `body` as a."""
+    rigid, by_other = body.live(), dict[int, list[ContactRecord]]()
+    for record in sorted(rigid.contacts()):
+        by_other.setdefault(record[0], []).append(record)
+    found = []
+    for key, began, epoch, _ in rigid.touches():
+        if key[2] >= 0:
+            continue
+        is_first, layers = key[0] == body.id, registry.layers.at(epoch)
+        other, began = registry.bodies.by_id[key[is_first]], began if is_first else turned(began)
+        touches = [
+            ((part, other_part, body.layer.number, other.layer.number, x, y, nx, ny, *began[8:]), impulse)
+            for _, part, other_part, x, y, nx, ny, impulse in by_other.get(other.id, ())
+        ] or [(each if is_first else turned(each), 0.0) for each in log.reported.get(key, ())]
+        found += _merged(
+            [Contact(body.handle, other.handle, key, touch, layers, step, impulse) for touch, impulse in touches]
+        )
+    return found
+
+
+def _merged(contacts: list[Contact]) -> list[Contact]:
+    merged: list[Contact] = []
+    for contact in contacts:
+        alike = next((kept for kept in merged if kept.normal.dot(contact.normal) > SAME_DIRECTION), None)
+        if alike is None:
+            merged.append(contact)
+        else:
+            alike.impulse += contact.impulse
+    return merged

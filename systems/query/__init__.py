@@ -1,0 +1,1 @@
+"""Rays, sweeps and overlaps. Nothing here knows the collision matrix."""

@@ -1,0 +1,97 @@
+"""What queries return."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecs_physics.components.body import Body
+from ecs_physics.core.layers import Layer
+from ecs_physics.core.memo import new
+from ecs_physics.core.vectors import Floats, Vec2
+from ecs_physics.engine.protocol import RayHit
+
+
+class Hit:
+    """The place where a query met a body.
+
+    A query that started inside the body has a distance of 0, its start as the point, and a zero normal.
+    """
+
+    # Making the two vectors would cost as much as the ray, so they wait until they are asked for.
+    __slots__ = ("_numbers", "body", "layer")
+
+    body: Body
+    """The body that was hit."""
+    layer: Layer
+    """The layer of the part that was hit."""
+
+    def __init__(self, body: Body, layer: Any, numbers: RayHit) -> None:
+        self.body = body
+        self.layer = layer
+        self._numbers = numbers
+
+    @property
+    def entity(self) -> int:
+        """The esper entity of the body that was hit."""
+        return self.body.entity
+
+    @property
+    def user_data(self) -> Any:
+        """The value in the `UserData` of the body that was hit, or None."""
+        return self.body.user_data
+
+    @property
+    def part(self) -> int:
+        """The part that was hit, as an index into the parts of the body's `Shape`."""
+        return self._numbers[1]
+
+    @property
+    def point(self) -> Vec2:
+        """The point that was hit, on the body's surface and in world coordinates."""
+        return new(Vec2, self._numbers[3:5])
+
+    @property
+    def normal(self) -> Vec2:
+        """The unit normal out of the surface that was hit."""
+        return new(Vec2, self._numbers[5:7])
+
+    @property
+    def distance(self) -> float:
+        """How far the query went before the hit, in world units."""
+        return self._numbers[7]
+
+    @property
+    def fraction(self) -> float:
+        """The distance to the hit, as a share of the query's whole way."""
+        return self._numbers[8]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and self.body is other.body and self._numbers == other._numbers
+
+    def __hash__(self) -> int:
+        return hash((self.body, self._numbers))
+
+    def __repr__(self) -> str:
+        return f"<Hit on {self.body!r} at ({self.point.x:g}, {self.point.y:g}), distance {self.distance:g}>"
+
+
+@dataclass(slots=True, eq=False)
+class Hits:
+    """The results of many rays, a row for each.
+
+    A miss has entity and layer 0, the ray's end as point, a zero normal, the ray's length as distance and fraction 1.
+    """
+
+    hit: NDArray[np.bool_]
+    entity: NDArray[np.int64]
+    layer: NDArray[np.int64]
+    """The number of the layer of the part that was hit."""
+    point: Floats
+    normal: Floats
+    distance: Floats
+    fraction: Floats
+
+    def __len__(self) -> int:
+        return len(self.hit)
