@@ -30,13 +30,16 @@ class BodyOptions(NamedTuple):
     bullet: bool = False
     name: str | None = None
 
+    def gyration(self, inertia: Inertia, length_unit: float) -> float:
+        """The body's moment for each kilogram of its mass, which is infinite if it may not turn."""
+        return math.inf if self.fixed_rotation else inertia.gyration or _SHAPELESS_GYRATION * length_unit * length_unit
+
     def dynamics(self, inertia: Inertia, length_unit: float) -> Dynamics:
         """What the engine needs, for a body with these options and a shape of this inertia."""
-        motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, _, _ = self
+        motion, mass, _, gravity_scale, linear_damping, angular_damping, _, _ = self
         if mass is None:
             mass = max(inertia.mass / (length_unit * length_unit), LIGHTEST) if inertia.mass else 1.0
-        gyration = inertia.gyration or _SHAPELESS_GYRATION * length_unit * length_unit
-        moment = math.inf if fixed_rotation else mass * gyration
+        moment = mass * self.gyration(inertia, length_unit)
         return new(
             Dynamics,
             (MOTION_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping),

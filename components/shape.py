@@ -17,6 +17,7 @@ from ecs_physics.engine.inertia import Inertia, inertia_of
 from ecs_physics.engine.model import Model, Surface
 
 _STILL = (0, 0)
+_NO_INERTIA = Inertia()
 _PLAIN = frozenset((Circle, Box, Capsule))
 
 _shared: Memo[Compiled] = Memo(256)
@@ -171,6 +172,11 @@ def compiled(shape: Shape) -> Compiled:
         else:
             shape._compiled = _compile(shape)
     return shape._compiled
+
+
+def inertia_of_shape(shape: Shape | None) -> Inertia:
+    """Return how a shape's mass is spread. A body with no shape has none."""
+    return compiled(shape).inertia if shape else _NO_INERTIA
 
 
 def _compile(shape: Shape) -> Compiled:

@@ -1,6 +1,9 @@
 """A 2D physics world on esper, pymunk and numpy. Start with `World`."""
 
+from ecs_physics.arrays.batch.batch import Batch
+from ecs_physics.arrays.batch.groups import BatchBodyGroup, BatchJointGroup
 from ecs_physics.arrays.body_group import BodyGroup
+from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import Character
 from ecs_physics.components.events import Contact, Events
@@ -49,10 +52,10 @@ _released_pickles.register_aliases()
 __version__ = "0.1.0"
 
 __all__ = [
-    "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle", "CollisionSystem", "Contact", "Drag",
-    "Events", "FilterError", "ForeignHandleError", "Geometry", "GeometryError", "Hinge", "Hit", "Hits",
-    "InvalidValueError", "Joint", "Layer", "LayerError", "LayerMembership", "Motion", "PhysicsError", "Polygon",
-    "QueryFilter", "QuerySystem", "Rod", "Rope", "SceneError", "Segment", "Shape", "SimulationError", "Slider",
-    "Snapshot", "Spring", "StaleHandleError", "TileGrid", "Triangle", "UserData", "Vec2", "Weld", "Wheel", "World",
-    "accelerated", "point_in_triangle", "points_in_triangle",
+    "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle",
+    "CollisionSystem", "Contact", "Drag", "Events", "FilterError", "ForeignHandleError", "Geometry", "GeometryError",
+    "Hinge", "Hit", "Hits", "InvalidValueError", "Joint", "JointGroup", "Layer", "LayerError", "LayerMembership",
+    "Motion", "PhysicsError", "Polygon", "QueryFilter", "QuerySystem", "Rod", "Rope", "SceneError", "Segment", "Shape",
+    "SimulationError", "Slider", "Snapshot", "Spring", "StaleHandleError", "TileGrid", "Triangle", "UserData", "Vec2",
+    "Weld", "Wheel", "World", "accelerated", "point_in_triangle", "points_in_triangle",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from ecs_physics.components.body import Body
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.layers import Layer
-from ecs_physics.core.vectors import PointLike
+from ecs_physics.core.vectors import Floats, PointLike
 from ecs_physics.systems.collision.system import CollisionSystem
 from ecs_physics.systems.query.filters import FilterLike
 from ecs_physics.systems.query.hits import Hit, Hits
@@ -62,6 +62,12 @@ class Shortcuts:
     def scan(self, origin: PointLike, angles: ArrayLike, distance: float, filter: FilterLike = None) -> Hits:
         """Cast a lidar's fan: a ray for each angle, in radians and in any order."""
         return self._queries.scan(origin, angles, distance, filter)
+
+    def scan_many(
+        self, origins: ArrayLike, headings: ArrayLike, angles: ArrayLike, distance: float, filter: FilterLike = None
+    ) -> Floats:
+        """Cast a fan of R angles from each of M poses, and return the distances in an array of shape (M, R)."""
+        return self._queries.scan_many(origins, headings, angles, distance, filter)
 
     def shape_cast(
         self, geometry: Geometry, start: PointLike, end: PointLike, filter: FilterLike = None, *, angle: float = 0.0

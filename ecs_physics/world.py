@@ -12,7 +12,9 @@ from typing import Any, Literal, Self, TypeVar, overload
 
 import esper
 
+from ecs_physics.arrays.batch.batch import Batch
 from ecs_physics.arrays.body_group import BodyGroup
+from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.components.body import Body
 from ecs_physics.components.events import Events
 from ecs_physics.components.joints import Joint
@@ -152,9 +154,20 @@ class World(Shortcuts):
         """List `(entity, components)` as `esper.get_components` does, for entities with a body, in creation order."""
         return lookup.each(self._simulation, component_types)
 
-    def group(self, bodies: Iterable[Body] | None = None) -> BodyGroup:
-        """Fix an order of bodies, by default all that are alive now, to read and write them as arrays."""
-        return BodyGroup(self._simulation, bodies)
+    def group(self, bodies: Iterable[Body] | None = None, *, layer: Layer | None = None) -> BodyGroup:
+        """Fix an order of bodies, by default all that are alive now, to read and write them as arrays.
+
+        With a `layer`, the group instead follows that layer's members, in creation order, as they come and go.
+        """
+        return BodyGroup(self._simulation, bodies, layer)
+
+    def joint_group(self, joints: Iterable[Joint]) -> JointGroup:
+        """Fix an order of hinges, sliders and wheels, to read and drive them as arrays."""
+        return JointGroup(self._simulation, joints)
+
+    def batch(self, count: int, *, threads: int | None = None) -> Batch:
+        """Make `count` independent copies of the world as it is now. By default they use every core that they may."""
+        return Batch(self._simulation, count, threads)
 
     @contextlib.contextmanager
     def context(self) -> Iterator[Self]:
@@ -386,6 +399,9 @@ class World(Shortcuts):
         copying.hand_over(self._simulation, saved["components"])
         for name, value in (saved["attributes"] or {}).items():
             object.__setattr__(self, name, value)
+
+    def _follow(self, layer: Layer) -> BodyGroup:
+        return self.group(layer=layer)
 
     def _find(self, kind: str, key: int) -> object:
         return self._simulation.find(kind, key)

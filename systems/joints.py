@@ -57,8 +57,10 @@ class JointSystem(System[JointsRecord]):
         numbers = registry.joints.last_id + 1, *registry.joints.slots.next()
         whole(self._add, joint, numbers, entity or registry.context.new_entity(), components)
 
-    def own(self, name: str, joint: Joint) -> JointState:
+    def own(self, name: str, joint: object) -> JointState:
         """Return the state of an argument that must be a live joint of this world."""
+        if not isinstance(joint, Joint):
+            raise checks.refuse(name, "a joint, such as Hinge(a, b, anchor)", joint)
         state = joint_state_of(joint)
         state.live()
         if state.link is not self._registry.link:

@@ -1,16 +1,25 @@
 """The joint that pulls a body about."""
 
 import math
+from typing import TypeVar
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, effort, or_none, world_point
 from ecs_physics.components.joints.joint import Joint
-from ecs_physics.core.vectors import PointLike, Vec2
+from ecs_physics.core.vectors import Floats, PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan
 from ecs_physics.engine.layout import OFFSET_X, OFFSET_Y, PULL
 
 DEFAULT_PULL = 1000.0
 """Metres a second squared."""
+
+
+Mass = TypeVar("Mass", float, Floats)
+
+
+def default_pull(mass: Mass, length_unit: float) -> Mass:
+    """Return the greatest force of a drag that is given none, on a body of this mass."""
+    return DEFAULT_PULL * mass * length_unit
 
 
 class Drag(Joint, tag="drag"):
@@ -53,7 +62,7 @@ class Drag(Joint, tag="drag"):
 
     def _plan(self) -> JointPlan:
         rigid = self._rigids()[0]
-        default = DEFAULT_PULL * rigid.dynamics.mass * rigid.space.settings.length_unit
+        default = default_pull(rigid.dynamics.mass, rigid.space.settings.length_unit)
         force = default if self.max_force is None else self.max_force
         return JointPlan([(OFFSET_X, PULL), (OFFSET_Y, PULL)], max_effort=force)
 

@@ -4,7 +4,7 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, effort, interval, or_none, world_point
-from ecs_physics.components.joints.joint import Joint
+from ecs_physics.components.joints.joint import Joint, Motor
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan, driven
@@ -15,6 +15,7 @@ class Hinge(Joint, tag="hinge"):
     """A joint that keeps one point of a on one point of b. Angles and speeds are a's relative to b's."""
 
     __slots__ = ()
+    _motor = Motor(ANGLE, "max_torque")
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.handle_state import HandleState
@@ -19,6 +19,15 @@ from ecs_physics.engine.rigid import Rigid
 
 JOINT_KINDS: dict[str, type[Joint]] = {}
 """The library's own kinds of joint, by the tag that scenes and snapshots know them by."""
+
+
+class Motor(NamedTuple):
+    """What a kind of joint declares of its motor."""
+
+    measure: int
+    """What it drives, as `layout.py` numbers that."""
+    effort: str
+    """The name of the argument that limits it."""
 
 
 class JointState(HandleState):
@@ -60,6 +69,10 @@ class JointState(HandleState):
         """Tell the engine what the joint does, with its arguments as they are now."""
         self.live().configure(self.handle._working_frame(), self.handle._plan(), self.arguments["break_force"])
 
+    def motor(self) -> Motor | None:
+        """Return what the joint's motor is, or None if its kind has none."""
+        return self.handle._motor
+
     def identity(self) -> Hashable:
         return self.tag, self.slot, self.generation, self.a, self.b
 
@@ -73,6 +86,7 @@ class Joint(Handle):
     __slots__ = ("_state",)
     _tag: ClassVar[str] = ""
     _takes_b: ClassVar[bool] = True
+    _motor: ClassVar[Motor | None] = None
 
     collide = Argument[bool](
         checks.flag, "Whether the joint's two bodies still collide with each other.", settable=False

@@ -4,7 +4,7 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, direction, effort, interval, or_none
-from ecs_physics.components.joints.joint import Joint
+from ecs_physics.components.joints.joint import Joint, Motor
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import PointLike, Vec2, rotated
 from ecs_physics.engine.joints import Frame, JointPlan, driven
@@ -15,6 +15,7 @@ class Slider(Joint, tag="slider"):
     """A joint that lets a move along one axis of b, without turning."""
 
     __slots__ = ()
+    _motor = Motor(ALONG, "max_force")
 
     def __init__(
         self,

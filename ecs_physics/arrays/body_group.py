@@ -1,4 +1,4 @@
-"""Many bodies at once, as arrays."""
+"""Many bodies of one world at once, as arrays."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,130 +6,223 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecs_physics.components.body import Body
+from ecs_physics.arrays import loads
+from ecs_physics.arrays.members import flags_for, members_of, refuse_ignored
+from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
+from ecs_physics.components.events import details_of
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.vectors import Floats
-from ecs_physics.engine import bulk
-from ecs_physics.engine.layout import DYNAMIC, STATIC
-from ecs_physics.engine.tables import Slots
+from ecs_physics.core.interrupts import whole
+from ecs_physics.core.layers import LAYER_COUNT, Layer
+from ecs_physics.core.vectors import Floats, PointLike
+from ecs_physics.engine import bulk, rays
+from ecs_physics.engine.layout import DYNAMIC, NO_BODY, STATIC
+from ecs_physics.engine.protocol import Flags
+from ecs_physics.engine.tables import MEETING, Slots, Table
 from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.systems.query.filters import FilterLike, selection_of
 
 
 class BodyGroup:
-    """Bodies in a fixed order, read and written as numpy arrays at C speed. `World.group` makes one.
+    """Bodies in an order, read and written as numpy arrays at C speed. `World.group` makes one.
 
-    Readers return new arrays. Writers take a row for each body, or one row for all, and act as each body's own
-    property or method does. If a member has been destroyed, every call raises `StaleHandleError`.
+    With B bodies, readers return new arrays of B rows. Writers take a row for each body, or one row for all, and act as
+    each body's own property or method does. Once a member of a fixed group has been destroyed, or the layer that a
+    group follows, every call raises `StaleHandleError`.
     """
 
-    def __init__(self, simulation: Simulation, bodies: Iterable[Body] | None) -> None:
-        self._simulation = simulation
-        self._space, registry = simulation.registry.space, simulation.registry
+    def __init__(self, simulation: Simulation, bodies: Iterable[Body] | None, layer: Layer | None) -> None:
+        self._simulation, self._space, self._registry = simulation, simulation.space, simulation.registry
+        registry = self._registry
         registry.check_open()
-        if bodies is not None and not isinstance(bodies, Iterable):
-            raise checks.refuse("bodies", "a list of bodies, or None for all", bodies)
-        members: dict[BodyState, None] = {}
-        for index, body in enumerate(
-            [each.handle for each in registry.bodies.in_order()] if bodies is None else bodies
-        ):
-            if (state := registry.own(f"bodies[{index}]", body)) in members:
-                raise InvalidValueError(f"bodies must each be there once, got {body!r} twice")
-            members[state] = None
-        self._members, self._bodies, self._checked_at = list(members), tuple(each.handle for each in members), -1
+        if layer is not None and bodies is not None:
+            raise InvalidValueError("a group takes either bodies or a layer, got both")
+        self._layer = None if layer is None else registry.layers.own("layer", layer)
+        self._members: list[BodyState] | None = None
+        if layer is None:
+            self._members = registry.bodies.in_order() if bodies is None else members_of("bodies", bodies, registry.own)
+        self._bodies: tuple[Body, ...] | None = None
+        self._checked_at = -1
         self._live()
 
     @property
     def bodies(self) -> tuple[Body, ...]:
         """The members, in the order of the rows."""
+        if self._layer is not None:
+            self._live()
+        if self._bodies is None:
+            members = (
+                map(self._registry.bodies.by_slot.__getitem__, self._slots.tolist())
+                if self._members is None
+                else self._members
+            )
+            self._bodies = tuple([each.handle for each in members])
         return self._bodies
 
     def __len__(self) -> int:
-        return len(self._bodies)
+        return len(self._live() if self._members is None else self._members)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._simulation.call_on_world("group", self._bodies)
+        if self._layer is not None:
+            return self._simulation.call_on_world("_follow", self._layer)
+        return self._simulation.call_on_world("group", self.bodies)
 
     def entities(self) -> NDArray[np.int64]:
-        """The esper entities, of shape (N,)."""
+        """Return the bodies' esper entities, of shape (B,)."""
         self._live()
-        return np.array([body.entity for body in self._bodies], np.int64)
+        return np.array([body.entity for body in self.bodies], np.int64)
 
     def positions(self) -> Floats:
-        """Of shape (N, 2)."""
+        """Return the world positions of the bodies' origins, of shape (B, 2)."""
         return self._space.read("position", self._live())
 
     def angles(self) -> Floats:
-        """Of shape (N,)."""
+        """Return the bodies' angles in radians, of shape (B,)."""
         return self._space.read("angle", self._live())
 
     def velocities(self) -> Floats:
-        """Of shape (N, 2)."""
+        """Return the velocities of the bodies' centres of mass, of shape (B, 2)."""
         return self._space.read("velocity", self._live())
 
     def angular_velocities(self) -> Floats:
-        """Of shape (N,)."""
+        """Return the bodies' spins in radians a second, of shape (B,)."""
         return self._space.read("spin", self._live())
 
     def render_positions(self) -> Floats:
-        """The positions to draw at, blended by `World.alpha`."""
+        """Return the positions to draw the bodies at, blended by `World.alpha`."""
         return bulk.blended(self._space, "position", self._live())
 
     def render_angles(self) -> Floats:
-        """The angles to draw at, blended by `World.alpha`."""
+        """Return the angles to draw the bodies at, blended by `World.alpha`."""
         return bulk.blended(self._space, "angle", self._live())
+
+    def sleeping(self) -> Flags:
+        """Return which bodies are asleep, of shape (B,)."""
+        asleep: Flags = self._space.read("next_sleeper", self._live()) != NO_BODY
+        return asleep
+
+    def touching(self, filter: FilterLike = None) -> Flags:
+        """Return which bodies are in solid or sensor contact with something that the filter selects, of shape (B,)."""
+        return self._flags(self._live(), self._space.meetings(), filter)
+
+    def began(self, filter: FilterLike = None) -> Flags:
+        """Return which bodies began such a contact in the last call of `step` or `advance`, of shape (B,)."""
+        slots, meetings = self._live(), []
+        for contact in self._simulation.stepper.events().began:
+            (_, touch, layers), a, b = details_of(contact), state_of(contact.a), state_of(contact.b)
+            for own, other, number in ((a, b, touch[3]), (b, a, touch[2])):
+                if own.link is not None:
+                    # A layer that is gone is selected only along with all others, and not by its number's next owner.
+                    is_known = layers[number] is self._registry.layers.by_number[number]
+                    meetings.append(
+                        (
+                            0,
+                            own.slot,
+                            NO_BODY - 1 if other.link is None else other.slot,
+                            number if is_known else LAYER_COUNT + 1,
+                        )
+                    )
+        return self._flags(slots, np.array(meetings, MEETING), filter)
+
+    def scan(
+        self,
+        angles: ArrayLike,
+        distance: float,
+        filter: FilterLike = None,
+        *,
+        offset: PointLike = (0, 0),
+        turn: bool = True,
+    ) -> Floats:
+        """Cast a fan of R rays from each body, which leaves out that body, and return the distances, of shape (B, R).
+
+        A fan starts at `offset` in its body's frame. With `turn`, the angles count from the body's own, in radians.
+        """
+        slots, (mask, ignored) = self._live(), selection_of(self._registry, filter)
+        refuse_ignored(ignored)
+        fan, distance = checks.array("angles", angles, None), checks.number("distance", distance, 0)
+        poses = loads.fan_poses(self._space.read, slots, offset, turn)
+        return rays.cast_fans(self._space, *poses, fan, distance, mask=mask, ignored=self._space.bodies["id"][slots])
 
     def set_positions(self, positions: ArrayLike) -> None:
         """Teleport the bodies."""
-        bulk.teleport(self._space, "position", self._live(), self._rows("positions", positions, 2))
+        whole(bulk.teleport, self._space, "position", self._live(), self._rows("positions", positions, 2))
 
     def set_angles(self, angles: ArrayLike) -> None:
-        """Turn each body about its origin."""
-        bulk.teleport(self._space, "angle", self._live(), self._rows("angles", angles, None))
+        """Turn each body about its origin, to an angle in radians."""
+        whole(bulk.teleport, self._space, "angle", self._live(), self._rows("angles", angles, None))
 
     def set_velocities(self, velocities: ArrayLike) -> None:
-        """Static bodies ignore theirs."""
+        """Set the velocities of the bodies' centres of mass. Static bodies ignore theirs."""
         slots, rows = self._live(), self._rows("velocities", velocities, 2)
-        self._write("velocity", rows, self._space.bodies["motion"][slots] != STATIC)
+        whole(self._set_velocities, slots, rows)
+
+    def _set_velocities(self, slots: Slots, rows: Floats) -> None:
+        self._write("velocity", rows, self._space.read("motion", slots) != STATIC)
+        if driven := self._simulation.characters.by_id:
+            for body_id in driven.keys() & self._space.bodies["id"][slots].tolist():
+                self._simulation.lifecycle.velocity_set(self._registry.bodies.by_id[body_id])
 
     def set_angular_velocities(self, angular_velocities: ArrayLike) -> None:
-        """Bodies that cannot turn ignore theirs."""
+        """Set the bodies' spins in radians a second. Bodies that cannot turn ignore theirs."""
         slots, rows = self._live(), self._rows("angular_velocities", angular_velocities, None)
-        self._write(
-            "spin",
-            rows,
-            (self._space.bodies["motion"][slots] != STATIC) & (self._space.bodies["fixed_rotation"][slots] == 0),
-        )
+        turns = (self._space.read("motion", slots) != STATIC) & (self._space.read("fixed_rotation", slots) == 0)
+        whole(self._write, "spin", rows, turns)
 
-    def apply_forces(self, forces: ArrayLike) -> None:
-        """Push each dynamic body at its centre of mass, for as long as `Body.apply_force` does."""
+    def apply_forces(self, forces: ArrayLike, points: ArrayLike | None = None) -> None:
+        """Push each dynamic body at a world point, or at its centre of mass, for as long as `Body.apply_force` does."""
         slots, rows = self._live(), self._rows("forces", forces, 2, checks.FINITE)
-        self._simulation.forces.push_many(slots, np.column_stack([rows, np.zeros(len(rows))]))
+        torques = loads.twists(self._space.read, slots, rows, self._points(points))
+        self._simulation.forces.push_many(slots, np.column_stack([rows, torques]))
 
-    def apply_impulses(self, impulses: ArrayLike) -> None:
-        """Change each dynamic body's velocity at once, through its centre of mass."""
+    def apply_torques(self, torques: ArrayLike) -> None:
+        """Turn each dynamic body with a torque, which lasts as long as a force does."""
+        slots, rows = self._live(), self._rows("torques", torques, None, checks.FINITE)
+        self._simulation.forces.push_many(slots, np.column_stack([np.zeros((len(rows), 2)), rows]))
+
+    def apply_impulses(self, impulses: ArrayLike, points: ArrayLike | None = None) -> None:
+        """Change each dynamic body's velocity at once, by an impulse at a world point or at its centre of mass."""
         slots, rows = self._live(), self._rows("impulses", impulses, 2, checks.FINITE)
-        with np.errstate(over="ignore"):
-            velocities = self.velocities() + rows * self._space.read("inverse_mass", slots)[:, None]
-        checks.array("the velocity after impulses", velocities, 2)
-        self._write("velocity", velocities, self._space.bodies["motion"][slots] == DYNAMIC)
+        speeds = loads.speeds_after(self._space.read, slots, rows, self._points(points))
+        whole(self._set_speeds, *speeds, self._space.read("motion", slots) == DYNAMIC)
+
+    def _set_speeds(self, velocities: Floats, spins: Floats, chosen: Flags) -> None:
+        self._write("velocity", velocities, chosen)
+        self._write("spin", spins, chosen)
 
     def _live(self) -> Slots:
-        registry = self._simulation.registry
-        if self._checked_at != registry.deaths:
+        registry = self._registry
+        if self._layer is not None:
             registry.check_open()
-            self._slots = np.array([body.live().slot for body in self._members], np.int64)
-            self._checked_at = registry.deaths
+            self._simulation.sync.take_in()
+            registry.layers.own("layer", self._layer)
+        if self._checked_at != (revision := registry.bodies.revision if self._members is None else registry.deaths):
+            registry.check_open()
+            if self._layer is not None:
+                self._slots, self._bodies = bulk.members_of_layer(self._space, self._layer.number), None
+            else:
+                self._slots = np.array([body.live().slot for body in self._members or ()], np.int64)
+            self._checked_at = revision
         return self._slots
 
-    def _rows(self, name: str, values: ArrayLike, width: int | None, limit: float = checks.LIMIT) -> Floats:
-        rows = checks.array(name, values, width, limit=limit)
-        if len(rows) == len(self):
-            return rows
-        if np.ndim(values) == rows.ndim:
-            raise InvalidValueError(f"{name} must have a row for each of the {len(self)} bodies, got {len(rows)}")
-        return rows.repeat(len(self), axis=0)
+    def _flags(self, slots: Slots, meetings: Table, filter: FilterLike) -> Flags:
+        mask, ignored = selection_of(self._registry, filter)
+        slot = self._registry.bodies.by_id[ignored].slot if ignored else NO_BODY
+        flags: Flags = flags_for(meetings, slots, copies=1, mask=mask, ignored=slot)[0]
+        return flags
 
-    def _write(self, field: str, rows: Floats, chosen: NDArray[np.bool_]) -> None:
-        bulk.set_speeds(self._space, field, self._slots[chosen], rows[chosen])
+    def _points(self, points: ArrayLike | None) -> Floats | None:
+        return None if points is None else self._rows("points", points, 2)
+
+    def _rows(self, name: str, values: ArrayLike, width: int | None, limit: float = checks.LIMIT) -> Floats:
+        rows, count = checks.array(name, values, width, limit=limit), len(self._slots)
+        if len(rows) == count:
+            return rows
+        if np.ndim(values) == rows.ndim or len(rows) != 1:
+            raise InvalidValueError(f"{name} must have a row for each of the {count} bodies, got {len(rows)}")
+        return rows.repeat(count, axis=0)
+
+    def _write(self, field: str, rows: Floats, chosen: Flags) -> None:
+        bulk.set_speeds(
+            self._space, field, *((self._slots, rows) if chosen.all() else (self._slots[chosen], rows[chosen]))
+        )

@@ -133,6 +133,24 @@ def array(
     return found if found.flags.c_contiguous and found.flags.aligned else found.copy()
 
 
+def broadcast(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
+    """Real numbers, spread to a shape by numpy's rules. The result may be the caller's own array, and is read-only."""
+    found = _as_floats(value)
+    if found is None:
+        raise refuse(name, f"real numbers that broadcast to the shape {shape}", value)
+    try:
+        return np.broadcast_to(found, shape)
+    except ValueError:
+        raise InvalidValueError(f"{name} must broadcast to the shape {shape}, got shape {found.shape}") from None
+
+
+def within(name: str, values: Floats, low: float = -LIMIT, high: float = LIMIT) -> None:
+    """Raise for the first number in an array that is NaN or out of range."""
+    if values.size and not (values.min() >= low and values.max() <= high):
+        index = np.argwhere(~((values >= low) & (values <= high)))[0].tolist()
+        number(f"{name}{index}", float(values[tuple(index)]), low, high)
+
+
 def _as_floats(value: Any) -> Floats | None:
     try:
         found = np.asarray(value)

@@ -39,6 +39,12 @@ def wake(space: Space, slots: Slots) -> None:
         space.kernel.wake(slots)
 
 
+def members_of_layer(space: Space, layer: int) -> Slots:
+    """The slots of the bodies on the layer with this number, in creation order."""
+    slots = np.flatnonzero(space.bodies["layer"] == layer).astype(np.int64, copy=False)
+    return slots[space.bodies["id"][slots].argsort()]
+
+
 def read_loads(space: Space, slots: Slots) -> Floats:
     """Rows of the force and the torque that the next step will apply."""
     return np.column_stack([space.read("force", slots), space.read("torque", slots)])

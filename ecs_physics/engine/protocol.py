@@ -1,5 +1,6 @@
 """What the compiled kernel and its portable twin both offer, and the records that they exchange with Python."""
 
+from collections.abc import Sequence
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -31,6 +32,8 @@ ContactRecord: TypeAlias = tuple[int, int, int, float, float, float, float, floa
 
 ShapeHitRecord: TypeAlias = tuple[int, int, int, int, int, int, float, float, float, float, float, float]
 """A probe against one piece. `probe.ShapeHit` names its fields."""
+
+Flags: TypeAlias = NDArray[np.bool_]
 
 HitArrays: TypeAlias = tuple[NDArray[np.bool_], Slots, Slots, Floats, Floats, Floats, Floats]
 
@@ -95,6 +98,9 @@ class Kernel(Protocol):
     def touches_of(self, slot: int, /) -> list[TouchRecord]:
         """A body's touches with live bodies, in the order of their keys."""
 
+    def meetings(self) -> bytes:
+        """Both sides of each touch between live bodies, as rows of `tables.MEETING`."""
+
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         """The nearest hit. False if a point is not a tuple of two plain numbers within the limit."""
 
@@ -106,6 +112,15 @@ class Kernel(Protocol):
 
     def scan(self, origin: Point, angles: Floats, distance: float, mask: int, ignored: int, hits: HitArrays, /) -> bool:
         """Fill `hits`. False if an angle is not within the limit."""
+
+    def scan_many(
+        self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,
+        distances: Floats, /,
+    ) -> None:  # fmt: skip
+        """Fill a row of `distances` for each origin, as `scan` would with its heading added to the angles.
+
+        `ignored` has an id, or 0, for each origin. The caller checks that all numbers are within the limit.
+        """
 
     def near(
         self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,
@@ -125,3 +140,55 @@ class Kernel(Protocol):
         An overlap at the start of up to `resting` is a resting contact. With `first_only` a deeper one is a hit.
         `margin` and `ahead` are as for `near`.
         """
+
+
+class Copies(Protocol):
+    """The loops over many copies of a world. Each copy is its rows in these tables, and its own contacts and touches.
+
+    A workspace is the kernel of a space that has the world's bodies and joints, and a copy is worked on inside one.
+    `chosen` says which copies a call is for. Any method may raise `MemoryError`.
+    """
+
+    def __init__(
+        self, count: int, mover_count: int, joint_count: int, slots: Slots, worlds: Table, bodies: Table, joints: Table,
+        constraints: Table, frictions: Floats, /,
+    ) -> None:  # fmt: skip
+        """Take the tables. `slots` lists the bodies that are not static. A negative friction leaves a body's own."""
+
+    def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
+        """Take one workspace for each thread."""
+
+    def load(self, block: bytes, chosen: Flags, /) -> None:
+        """Give copies the contacts and the touches of a saved state, and the original pieces."""
+
+    def enter(self, index: int, /) -> None:
+        """Put one copy in the first workspace."""
+
+    def step(
+        self, dt: float, steps: int, is_first: bool, keeps_loads: bool, chosen: Flags, ran_away: Flags, threads: int, /
+    ) -> None:
+        """Take one round of a call's steps, and set `ran_away` for the copies in which a body did.
+
+        The forces act in every step, and with `keeps_loads` are left in place for another round.
+        """
+
+    def scan(
+        self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,
+        distances: Floats, threads: int, /,
+    ) -> None:  # fmt: skip
+        """Do `Kernel.scan_many` in every copy. The origins, the headings and the distances have an axis of copies."""
+
+    def act(self, action: int, chosen: Flags, /) -> None:
+        """Do `WAKE`, `WAKE_NEIGHBOURS` or `DISTURB` to the bodies that are chosen, by copy and place in `slots`."""
+
+    def meetings(self, began: bool, /) -> bytes:
+        """`Kernel.meetings` for every copy, or those that began in each copy's last call of `step`."""
+
+    def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
+        """Let a static body have other pieces in each copy. `use_workspaces` must follow.
+
+        In every workspace the body must have as many pieces as it can get.
+        """
+
+    def set_pieces(self, index: int, slot: int, pieces: bytes, /) -> None:
+        """Give such a body other pieces in one copy."""

@@ -5,6 +5,7 @@ import numpy as np
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine.protocol import HitArrays, RayHit, Selection
 from ecs_physics.engine.space import Space
+from ecs_physics.engine.tables import Slots
 
 
 def cast_through(space: Space, start: Point, end: Point, selection: Selection) -> list[RayHit]:
@@ -23,6 +24,15 @@ def cast_fan(space: Space, origin: Point, angles: Floats, distance: float, selec
     """Return the nearest hit at each angle, or None if an angle is not a number within the limit."""
     hits = _blank_hits(len(angles))
     return hits if space.kernel.scan(origin, angles, distance, *selection, hits) else None
+
+
+def cast_fans(
+    space: Space, origins: Floats, headings: Floats, angles: Floats, distance: float, *, mask: int, ignored: Slots
+) -> Floats:
+    """Return the distance at each angle from each pose. `ignored` has a body's id, or 0, for each pose."""
+    distances = np.empty((len(origins), len(angles)))
+    space.kernel.scan_many(origins, headings, angles, distance, mask, ignored, distances)
+    return distances
 
 
 def _blank_hits(count: int) -> HitArrays:

@@ -25,6 +25,10 @@ def dtype_of(row: type[Any]) -> np.dtype[Any]:
 WORLD, BODY, PIECE, CONTACT, TOUCH, JOINT, CONSTRAINT = map(dtype_of, layout.ROWS)
 
 
+MEETING = np.dtype([("copy", "i4"), ("own", "i4"), ("other", "i4"), ("layer", "i4")])
+"""A touch as one of its bodies sees it. The two are slots, and the layer is that of the other's part."""
+
+
 def constants() -> dict[str, float]:
     """The numbers of `layout.py` and `tuning.py`, by name."""
     named = vars(layout) | vars(tuning)

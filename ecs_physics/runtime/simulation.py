@@ -63,9 +63,11 @@ class Simulation:
     So it holds its `World` only weakly, and a world that the user drops can still be closed.
     """
 
-    def __init__(self, world: object, settings: Settings, gravity: Point, *, attach: bool) -> None:
+    def __init__(
+        self, world: object, settings: Settings, gravity: Point, *, attach: bool, like: Space | None = None
+    ) -> None:
         self.world = weakref.ref(world)
-        self.space, self.clock, link = Space(settings, gravity), Clock(), Link(self.world, self.reduce)
+        self.space, self.clock, link = Space(settings, gravity, like=like), Clock(), Link(self.world, self.reduce)
         self.registry = registry = Registry(self.space, EsperContext(attach=attach), link)
         self.filter, self.log, self.forces = ContactFilter(registry), EventLog(registry), Forces(self.space)
         self.joints, self.characters = JointSystem(registry, self.filter), CharacterSystem(registry)

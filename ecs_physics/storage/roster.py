@@ -25,6 +25,8 @@ class Roster(Generic[State, Record]):
         self.by_slot: dict[int, State] = {}
         self.slots = Slots()
         self.last_id = 0
+        self.revision = 0
+        """Grows whenever a member may have come, gone or changed."""
         self.former: weakref.WeakValueDictionary[Hashable, State] = weakref.WeakValueDictionary()
         """Those that have had an identity and that someone still holds, for a restore to revive."""
         self._newest, self._is_sorted = 0, True
@@ -41,6 +43,7 @@ class Roster(Generic[State, Record]):
 
     def add(self, member: State) -> None:
         """Count one among the living, under the id, the slot and the generation that it has been given."""
+        self.revision += 1
         self._changed.add(member.slot)
         self.slots.take(member.slot, member.generation)
         if member.id < self._newest:
@@ -63,12 +66,14 @@ class Roster(Generic[State, Record]):
 
     def touch(self, member: State) -> None:
         """Note that a member's record is out of date. The old one is let go, so that only snapshots keep it."""
+        self.revision += 1
         if member.slot not in self._changed:
             self._changed.add(member.slot)
             self._records = self._records.updated({member.slot: None})
 
     def clear(self) -> None:
         """Let go of everything."""
+        self.revision += 1
         self.by_id, self.by_slot, self._records, self._members = {}, {}, SlotTable(), SlotTable()
 
     def capture(self) -> tuple[SlotTable[Record], object]:

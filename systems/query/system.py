@@ -12,7 +12,7 @@ from ecs_physics.core.elementary import length
 from ecs_physics.core.errors import GeometryError, InvalidValueError
 from ecs_physics.core.geometry.base import Geometry, contains
 from ecs_physics.core.layers import EVERY_LAYER
-from ecs_physics.core.vectors import Point, PointLike
+from ecs_physics.core.vectors import Floats, Point, PointLike
 from ecs_physics.engine import rays
 from ecs_physics.engine.model import POINT
 from ecs_physics.engine.probe import RESTING, ShapeHit, measured_probe, near, probe_of, sweep
@@ -82,6 +82,24 @@ class QuerySystem:
         while (arrays := rays.cast_fan(self._registry.space, origin, floats, distance, selection)) is None:
             checks.array("angles", floats, None)  # It raises, and names the angle.
         return Hits(*arrays)
+
+    def scan_many(
+        self, origins: ArrayLike, headings: ArrayLike, angles: ArrayLike, distance: float, filter: FilterLike = None
+    ) -> Floats:
+        """Cast the same fan from M poses, and return the distances in an array of shape (M, R), as `scan` gives them.
+
+        The R `angles` count from each pose's heading, in radians. `origins` or `headings` may be one value for all.
+        """
+        (mask, ignored), distance = selection_of(self._registry, filter), checks.number("distance", distance, 0)
+        points, turns = checks.array("origins", origins, 2), checks.array("headings", headings, None)
+        if len(points) != len(turns) and 1 not in (len(points), len(turns)):
+            raise InvalidValueError(
+                f"origins and headings must be equally many, or one; got {len(points)} and {len(turns)}"
+            )
+        count = len(turns) if len(points) == 1 else len(points)
+        poses = np.broadcast_to(points, (count, 2)).copy(), np.broadcast_to(turns, count).copy()
+        fan, ids = checks.array("angles", angles, None), np.full(count, ignored, np.int64)
+        return rays.cast_fans(self._registry.space, *poses, fan, distance, mask=mask, ignored=ids)
 
     def shape_cast(
         self, geometry: Geometry, start: PointLike, end: PointLike, filter: FilterLike = None, *, angle: float = 0.0

@@ -5,7 +5,7 @@ import os
 import warnings
 
 from ecs_physics.engine import chipmunk, tables
-from ecs_physics.engine.protocol import Kernel
+from ecs_physics.engine.protocol import Copies, Kernel
 
 
 def _load() -> tuple[type[Kernel] | None, str]:
@@ -40,6 +40,18 @@ def new_kernel() -> Kernel:
     if not accelerated:
         _warn_once()
     return PortableKernel()
+
+
+def copies_type_for(kernel: Kernel) -> type[Copies]:
+    """The class of copies that can work in spaces with this sort of kernel."""
+    if accelerated:
+        from ecs_physics.engine.kernel import _native
+
+        if isinstance(kernel, _native.Kernel):
+            return _native.Copies
+    from ecs_physics.engine.portable.batch import PortableCopies
+
+    return PortableCopies
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 from ecs_physics.engine import protocol
 
 Kernel: type[protocol.Kernel]
+Copies: type[protocol.Copies]
 
 def assumptions() -> str: ...
 def bind(addresses: dict[str, int], /) -> None: ...

@@ -25,7 +25,7 @@ void sort_ints(int *items, int count);
 /* For an array that is known to have room. */
 #define PUSH(array, ...) ((array).items[(array).count++] = (__VA_ARGS__))
 #define EACH(item, array) \
-    for (__typeof__((array).items) item = (array).items, item##_end = item ? item + (array).count : item; item < item##_end; item++)
+    for (__typeof__((array).items + 0) item = (array).items, item##_end = item ? item + (array).count : item; item < item##_end; item++)
 #define SWAP(a, b) \
     do { \
         __typeof__(a) kept = (a); \

@@ -14,7 +14,7 @@ from ecs_physics.engine.portable.collision.touches import key_of
 from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
 from ecs_physics.engine.portable.piece import pieces_in
-from ecs_physics.engine.portable.queries.contact_lists import contacts_of, touch_record, touches_of
+from ecs_physics.engine.portable.queries.contact_lists import contacts_of, meetings_in, touch_record, touches_of
 from ecs_physics.engine.portable.queries.probe import ProbeInput, run_probe
 from ecs_physics.engine.portable.queries.queries import Filter
 from ecs_physics.engine.portable.queries.rays import (
@@ -29,7 +29,7 @@ from ecs_physics.engine.portable.tables import Tables, rows_of, table_of
 from ecs_physics.engine.portable.vector import rotation_by
 from ecs_physics.engine.portable.world import World, blank_body, id_pair
 from ecs_physics.engine.protocol import ContactRecord, HitArrays, RayHit, ShapeHitRecord, StepLog, TouchRecord
-from ecs_physics.engine.tables import CONTACT, TOUCH, Slots, Table
+from ecs_physics.engine.tables import CONTACT, MEETING, TOUCH, Slots, Table
 
 
 def plain_point(point: object) -> complex | None:
@@ -44,6 +44,11 @@ class PortableKernel:
     """This implements `protocol.Kernel` in plain Python."""
 
     _world: World
+
+    @property
+    def world(self) -> World:
+        """All that the twin works on, which a batch reaches into."""
+        return self._world
 
     def _bodies_in(self, slots: int | Slots) -> list[Body]:
         numbers = [slots] if isinstance(slots, int) else slots.tolist()
@@ -156,6 +161,9 @@ class PortableKernel:
     def touches_of(self, slot: int, /) -> list[TouchRecord]:
         return touches_of(self._world, slot)
 
+    def meetings(self) -> bytes:
+        return np.array(meetings_in(self._world, self._world.touches.values(), 0), MEETING).tobytes()
+
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         plain_start, plain_end = plain_point(start), plain_point(end)
         if plain_start is None or plain_end is None:
@@ -179,6 +187,17 @@ class PortableKernel:
         rays = (ray_at_angle(complex(*origin), angle, float(distance)) for angle in angles.tolist())
         cast_batch(self._updated(), rays, Filter(mask, ignored), hits)
         return True
+
+    def scan_many(
+        self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,
+        distances: Floats, /,
+    ) -> None:  # fmt: skip
+        world, poses = self._updated(), zip(origins.tolist(), headings.tolist(), ignored.tolist(), strict=True)
+        for row, (origin, heading, body_id) in zip(distances, poses, strict=True):
+            for index, angle in enumerate(angles.tolist()):
+                ray = ray_at_angle(complex(*origin), heading + angle, float(distance))
+                hit = cast_in_trees(world, ray, Filter(mask, body_id))
+                row[index] = hit.distance if hit else ray.length
 
     def near(
         self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,

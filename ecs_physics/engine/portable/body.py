@@ -92,6 +92,8 @@ class Collider:
     layer: int
     motion: int
     """This is the body's motion type, which says which tree the collider is in."""
+    friction: float
+    """This is the piece's own, unless a batch has given the body another."""
     box: Box = (0.0, 0.0, 0.0, 0.0)
     swept_box: Box = (0.0, 0.0, 0.0, 0.0)
     """This box holds all that the piece passed over in its last move."""

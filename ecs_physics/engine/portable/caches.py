@@ -33,7 +33,9 @@ def set_pieces(world: World, body: Body, pieces: Sequence[Piece], sensor_layers:
     row, body.colliders = body.row, []
     for piece in pieces:
         layer = sensor_layers[piece.part] if piece.part < len(sensor_layers) else 0
-        body.colliders.append(Collider(piece, row.id << INDEX_BITS | piece.index, body, layer or row.layer, row.motion))
+        body.colliders.append(
+            Collider(piece, row.id << INDEX_BITS | piece.index, body, layer or row.layer, row.motion, piece.friction)
+        )
     outdate_body(world, body)
 
 

@@ -85,7 +85,7 @@ int count_pieces(PyObject *bytes, const PieceRow **first)
     for (size_t left = (size_t)size; left; left -= (size_t)piece->size, piece = piece_after(piece), count++)
         if (left < sizeof *piece || piece->corner_count < 1 || piece->corner_count > MAX_CORNERS || piece->rim_count < 0 ||
             piece->own_count > piece->rim_count || piece->part < 0 || (size_t)piece->size > left ||
-            (size_t)piece->size != sizeof *piece + sizeof(Corner) * (size_t)piece->corner_count + sizeof(Vec) + sizeof(Edge) * (size_t)piece->rim_count)
+            piece->size % 8 || (size_t)piece->size < sizeof *piece + sizeof(Corner) * (size_t)piece->corner_count + sizeof(Vec) + sizeof(Edge) * (size_t)piece->rim_count)
             return PyErr_SetString(PyExc_ValueError, "the bytes are not a list of pieces"), -1;
     return count;
 }
@@ -107,6 +107,14 @@ int append_new(PyObject *list, PyObject *item)
     int done = list && item && !PyList_Append(list, item);
     Py_XDECREF(item);
     return done;
+}
+
+/* Frees the meetings. */
+PyObject *meetings_to_python(World *world, Meetings *meetings)
+{
+    PyObject *bytes = PyBytes_FromStringAndSize((const char *)meetings->items, (Py_ssize_t)((size_t)meetings->count * sizeof(Meeting)));
+    free(meetings->block);
+    return unless_failed(world, bytes);
 }
 
 /* Passes on a new reference, unless there has been an error or the world's memory has run out. */

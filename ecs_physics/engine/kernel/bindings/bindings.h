@@ -3,6 +3,7 @@
 
 #include <Python.h>
 
+#include "queries/contact_lists.h"
 #include "queries/queries.h"
 
 /* From Python 3.12 on these macros take no reference, which would kill 3.11 under a kernel that was built there. */
@@ -35,15 +36,34 @@ int take_plain_point(PyObject *object, Vec *point);
 int count_pieces(PyObject *bytes, const PieceRow **first);
 PyObject *tuple_of(const int64_t *integers, int integer_count, const double *reals, int real_count);
 int append_new(PyObject *list, PyObject *item);
+PyObject *meetings_to_python(World *world, Meetings *meetings);
 PyObject *unless_failed(World *world, PyObject *result);
 
 /* saving.c */
+typedef struct { int64_t bodies, joints, contacts, resting, touches; } Counts;
+
+/* The parts of a block of saved state, in their order. */
+typedef struct {
+    Counts *counts;
+    WorldRow *settings;
+    int64_t *slots;
+    BodyRow *bodies;
+    JointRow *joints;
+    ConstraintRow *constraints;
+    ContactRow *contacts, *resting;
+    TouchRow *touches;
+} Block;
+
+int take_block(const World *world, PyObject *bytes, Block *block);
 int are_touches(const World *world, const TouchRow *touches, size_t count);
+
+/* batches.c */
+int add_copies_type(PyObject *module, PyObject *kernel_type);
 
 #define METHODS(X) \
     X(use_tables) X(set_pieces) X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
-    X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(blended_position) X(blended_angle) \
-    X(raycast) X(raycast_all) X(raycast_many) X(scan) X(near) X(sweep)
+    X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(meetings) X(blended_position) X(blended_angle) \
+    X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 #define ARGUMENTS ((Arguments){items, count})
 #define DECLARE_METHOD(name) METHOD(name);

@@ -90,24 +90,7 @@ static PyObject *for_slots(Kernel *kernel, Arguments arguments, void (*act)(Worl
     return unless_failed(world, NONE);
 }
 
-static void disturb(World *world, int slot)
-{
-    BodyRow *body = &world->bodies[slot];
-    body->rotation = rotation_by(body->angle);
-    body->disturbed_at = world->settings->disturbed_at = world->settings->tick;
-    body->lag = 0;
-    wake_body(world, slot);
-    outdate_body(world, slot);
-    unpair_body(world, slot);
-}
-
-static void wake_around(World *world, int slot)
-{
-    update_caches(world);
-    wake_neighbours(world, slot);
-}
-
-METHOD(disturb) { return for_slots(kernel, ARGUMENTS, disturb); }
+METHOD(disturb) { return for_slots(kernel, ARGUMENTS, disturb_body); }
 METHOD(reload) { return for_slots(kernel, ARGUMENTS, outdate_body); }
 METHOD(wake) { return for_slots(kernel, ARGUMENTS, wake_body); }
 METHOD(wake_neighbours) { return for_slots(kernel, ARGUMENTS, wake_around); }

@@ -1,4 +1,4 @@
-/* The module, its one type, and the hand-over of pymunk's functions. */
+/* The module, the kernel's type, and the hand-over of pymunk's functions. */
 #include "bindings/bindings.h"
 
 #include "dynamics/solver.h"
@@ -75,7 +75,7 @@ PyMODINIT_FUNC PyInit__native(void)
     lanes = has_four_lanes() ? 4 : 2;
     PyObject *module = PyModule_Create(&definition);
     PyObject *type = module ? PyType_FromSpec(&kernel_spec) : NULL;
-    if (!type || PyModule_AddObjectRef(module, "Kernel", type)) Py_CLEAR(module);
+    if (!type || PyModule_AddObjectRef(module, "Kernel", type) || !add_copies_type(module, type)) Py_CLEAR(module);
     Py_XDECREF(type);
     return module;
 }

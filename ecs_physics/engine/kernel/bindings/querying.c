@@ -5,6 +5,7 @@
 #include "queries/rays.h"
 
 #define COLUMN_COUNT 7
+#define MOST_RAYS (1 << 26) /* In one fan. */
 
 static PyObject *ray_hit_to_python(const Ray *ray, const RayHit *hit)
 {
@@ -23,7 +24,7 @@ METHOD(raycast)
     if (!take_plain_point(from, &start) || !take_plain_point(to, &end)) return Py_NewRef(Py_False);
     update_caches(world);
     Ray ray = ray_between(start, end);
-    RayHit hit = cast_in_trees(world, &ray, filter);
+    RayHit hit = cast_ray(world, &ray, filter);
     return unless_failed(world, hit.id ? ray_hit_to_python(&ray, &hit) : NONE);
 }
 
@@ -102,7 +103,7 @@ METHOD(scan)
     size_t rays = (size_t)angles.len / 8;
     int valid = 1;
     for (size_t i = 0; i < rays; i++) valid &= fabs(((double *)angles.buf)[i]) <= LIMIT;
-    world->failed = rays > 1 << 26;
+    world->failed = rays > MOST_RAYS;
     if (valid && !world->failed && take_results(arrays, rays, views, &results)) {
         update_caches(world);
         cast_fan(world, origin, angles.buf, (int)rays, range, filter, &results);
@@ -110,6 +111,32 @@ METHOD(scan)
     }
     PyBuffer_Release(&angles);
     return unless_failed(world, PyBool_FromLong(valid));
+}
+
+METHOD(scan_many)
+{
+    enum { ORIGINS, HEADINGS, ANGLES, IGNORED, DISTANCES, ARRAY_COUNT };
+    World *world = &kernel->world;
+    PyObject *arrays[ARRAY_COUNT];
+    Py_buffer views[ARRAY_COUNT];
+    double range;
+    int64_t mask;
+    int taken = 0;
+    if (!parse(kernel, ARGUMENTS, "OOOdiOO", arrays + ORIGINS, arrays + HEADINGS, arrays + ANGLES, &range, &mask, arrays + IGNORED, arrays + DISTANCES))
+        return NULL;
+    while (taken < ARRAY_COUNT && take_buffer(arrays[taken], views + taken, taken == ORIGINS ? sizeof(Vec) : 8, taken == DISTANCES)) taken++;
+    if (taken == ARRAY_COUNT) {
+        size_t poses = (size_t)views[ORIGINS].len / sizeof(Vec), rays = (size_t)views[ANGLES].len / 8, all;
+        if ((size_t)views[HEADINGS].len != 8 * poses || (size_t)views[IGNORED].len != 8 * poses || __builtin_mul_overflow(poses, rays, &all) ||
+            (size_t)views[DISTANCES].len / 8 != all) {
+            PyErr_SetString(PyExc_ValueError, "an array does not fit the origins");
+        } else if (!(world->failed = rays > MOST_RAYS)) {
+            cast_fans(world, views[ORIGINS].buf, views[HEADINGS].buf, views[IGNORED].buf, poses, views[ANGLES].buf, (int)rays, range,
+                      (uint32_t)mask, views[DISTANCES].buf);
+        }
+    }
+    release_all(views, taken);
+    return unless_failed(world, NONE);
 }
 
 static PyObject *probe_to_python(World *world, PyObject *model, const ProbeInput *input)

@@ -1,20 +1,6 @@
 /* The methods that copy the moving state out and in, as one block of bytes. `saved_state.py` describes the block. */
 #include "bindings/bindings.h"
 
-typedef struct { int64_t bodies, joints, contacts, resting, touches; } Counts;
-
-/* The parts of a block, in their order. */
-typedef struct {
-    Counts *counts;
-    WorldRow *settings;
-    int64_t *slots;
-    BodyRow *bodies;
-    JointRow *joints;
-    ConstraintRow *constraints;
-    ContactRow *contacts, *resting;
-    TouchRow *touches;
-} Block;
-
 static uint64_t size_for(const Counts *n)
 {
     return sizeof(Counts) + sizeof(WorldRow) + (uint64_t)n->bodies * (sizeof(int64_t) + sizeof(BodyRow)) +
@@ -67,7 +53,7 @@ int are_touches(const World *world, const TouchRow *touches, size_t count)
 }
 
 /* Whether the kernel can follow every index in a block. */
-static int take_block(const World *world, PyObject *bytes, Block *block)
+int take_block(const World *world, PyObject *bytes, Block *block)
 {
     char *data;
     Py_ssize_t size;
@@ -118,8 +104,6 @@ METHOD(load)
     COPY_IN(world->contacts, block.contacts, n->contacts);
     COPY_IN(world->resting, block.resting, n->resting);
     COPY_IN(world->touches, block.touches, n->touches);
-    world->absent_count = world->touches.count;
-    world->partition_outdated = world->resting.count || world->settings->sleep;
-    world->is_listed = 0;
+    take_up_contacts(world);
     return NONE;
 }

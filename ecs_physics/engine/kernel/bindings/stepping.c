@@ -108,3 +108,12 @@ METHOD(touches_of)
     }
     return unless_failed(world, list);
 }
+
+METHOD(meetings)
+{
+    World *world = &kernel->world;
+    Meetings meetings = {0};
+    if (!parse(kernel, ARGUMENTS, "")) return NULL;
+    list_meetings(world, world->touches.items, world->touches.count, 0, &meetings);
+    return meetings_to_python(world, &meetings);
+}

@@ -61,7 +61,7 @@ static void push_out(World *world, const Collider *seamed, Hull other, Vec middl
     Vec way = shorter_way(seamed->piece, middle, vec(INFINITY, 0));
     if (way.x == INFINITY) return;
     Box around = box_grown(box_at(to_world(pose_of(&world->bodies[seamed->body]), middle)), length_of(way));
-    find_colliders(world, 1 << seamed->motion, around);
+    find_colliders(world, 1 << world->forest.leaves.items[seamed - world->colliders.items].tree, around);
     EACH(index, world->found) {
         const Collider *collider = &world->colliders.items[*index];
         if (collider->body == seamed->body && collider->piece->surface == seamed->piece->surface &&

@@ -170,7 +170,7 @@ int find_leaves(Forest *forest, int trees, Box box, Ints *found)
     for (int number = 0; number < TREE_COUNT; number++) {
         Tree *tree = &forest->trees[number];
         if (!(trees >> number & 1) || !tree->members.count || !boxes_meet(tree->bounds, box)) continue;
-        if (tree->members.count <= FEW) {
+        if (tree->members.count <= FEW || number == SWAPPED) {
             EACH(index, tree->members) {
                 found->items[found->count] = *index;
                 found->count += boxes_meet(forest->leaves.items[*index].fat, box);

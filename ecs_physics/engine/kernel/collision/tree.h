@@ -1,11 +1,19 @@
-/* The broadphase's three trees of fat boxes, one for each motion type. This is all that the kernel uses pymunk for. */
+/* The broadphase's trees of fat boxes. This is all that the kernel uses pymunk for.
+ *
+ * There is a tree for each motion type, and a fourth for terrain: the static bodies of many sharp pieces, such as tile
+ * grids and chains. Rays have a quicker way through terrain, and must be able to leave it out of their searches.
+ * The fifth has the static pieces that differ between the copies in a batch, and is always searched directly. */
 #pragma once
 
 #include "array.h"
 #include "collision/chipmunk.h"
+#include "layout.h"
 
-#define TREE_COUNT 3
-#define EVERY_TREE 7
+#define TREE_COUNT 5
+#define TERRAIN 3
+#define SWAPPED 4
+#define EVERY_TREE 31
+#define STATIC_TREES (1 << STATIC | 1 << TERRAIN | 1 << SWAPPED)
 
 /* One for each collider, under the collider's index. */
 typedef struct {

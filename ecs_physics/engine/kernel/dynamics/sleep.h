@@ -5,6 +5,8 @@
 
 void wake_body(World *world, int slot);
 void wake_neighbours(World *world, int slot);
+void wake_around(World *world, int slot);
+void disturb_body(World *world, int slot);
 void wake_touched(World *world);
 void partition_contacts(World *world);
 void fall_asleep(World *world, double dt);

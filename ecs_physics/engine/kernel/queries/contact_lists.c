@@ -24,3 +24,26 @@ int first_listed(World *world, int slot)
     const BodyNotes *notes = &world->notes.items[slot];
     return world->is_listed && notes->listed_at == world->listed_at ? notes->first_listed : -1;
 }
+
+static int layer_of_part(World *world, int slot, int part)
+{
+    BodyCache *cache = &world->caches.items[slot];
+    for (int i = 0; part != SOLID && i < cache->collider_count; i++) {
+        const Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
+        /* A swapped body has one part, and between two copies its pieces may have been freed. */
+        if (world->forest.leaves.items[colliders_of(cache)[i]].tree == SWAPPED || collider->piece->part == part) return collider->layer;
+    }
+    return world->bodies[slot].layer;
+}
+
+/* Appends both sides of each touch between live bodies, with the layers that those have now. */
+void list_meetings(World *world, const TouchRow *touches, int count, int copy, Meetings *meetings)
+{
+    if (!RESERVE(world->failed, *meetings, (size_t)meetings->count + 2 * (size_t)count)) return;
+    for (int i = 0; i < count; i++) {
+        const TouchRow *touch = touches + i;
+        if (world->bodies[touch->a].id != touch->id_a || world->bodies[touch->b].id != touch->id_b) continue;
+        PUSH(*meetings, (Meeting){copy, touch->a, touch->b, world->bodies[touch->b].layer});
+        PUSH(*meetings, (Meeting){copy, touch->b, touch->a, layer_of_part(world, touch->a, touch->sensor_part)});
+    }
+}

@@ -3,6 +3,12 @@
 
 #include "world.h"
 
+/* A touch as one of its bodies sees it. The two are slots, and the layer is that of the other's part. */
+typedef struct { int32_t copy, own, other, layer; } Meeting;
+typedef ARRAY(Meeting) Meetings;
+
+void list_meetings(World *world, const TouchRow *touches, int count, int copy, Meetings *meetings);
+
 int first_listed(World *world, int slot);
 
 /* A link is twice an item's number, plus 1 for its body b. The contacts come first, then the resting, then the touches. */

@@ -1,160 +1,297 @@
-/* Many rays from one point.
+/* A fan works outwards from its origin in rounds, and stops once every beam is blocked.
  *
- * The broadphase is asked once for the whole fan. Each shape, nearest first, is then tried against only the
- * rays within its angular span that have not already hit something nearer. */
-#include "queries/rays.h"
+ * Each round asks the broadphase for the box around the next stretch of the beams that are still open. Each shape that
+ * it finds, nearest first, is tried against only the beams within its angular span that have not already hit something
+ * nearer. So a fan in a crowd pays for its neighbours, and not for all that is within its range.
+ *
+ * The spans are found in floats, four at a time, and are widened by more than their rounding. */
+#include "queries/fan.h"
 
-#define FEWEST_RAYS 16      /* Fewer rays, or more shapes a ray, are quicker through the tree. */
-#define MOST_SHAPES_A_RAY 16
-#define RINGS 16
+#include "queries/ray_piece.h"
 
-typedef struct {
-    Ray ray;
-    RayHit best;
-    double bearing;
-} Beam;
+#define FEWEST_BEAMS 3        /* Fewer are quicker through the tree, one by one. */
+#define MOST_SHAPES_A_BEAM 16 /* And so are the open beams, if a round would find more shapes than this for each. */
+#define FIRST_SHAPES_A_BEAM 4 /* The most that the first round learns to find. */
+#define FEW_SHAPES 32         /* A world of no more needs only one round. */
+#define GROWTH 3              /* Of the radius, from one round to the next. */
+#define RINGS 32
+#define FEWEST_SECTORS 128
+#define MOST_SEEN_EDGES 16
+#define BLUR 4e-6f /* Of a bearing, and as a share of a distance. */
 
 /* What the search reads of a beam, packed in the order of the sectors. */
 typedef struct {
-    double bearing, distance;
-    Beam *beam;
+    double distance;
+    float bearing;
+    int beam;
 } Spoke;
 
 typedef struct {
+    float nearest, from, to; /* The distance of its box, and the bearings between which that is seen. */
+    int first, end;          /* The spokes in those bearings' sectors. They wrap round if `from` is above `to`. */
     int collider;
-    Box box; /* From the origin. */
-    double nearest;
     int next; /* In the same ring, or -1. */
 } Target;
 
 typedef struct {
-    const World *world;
-    Vec origin, ahead;
-    double range, margin, first_bearing, sectors_a_bearing;
+    World *world;
+    Vec origin;
+    double range, margin;
+    float ahead_x, ahead_y, first_bearing, sectors_a_bearing;
     Beam *beams;
-    Spoke *spokes;
-    int *sectors, count; /* Where each sector's spokes start. */
+    Spoke *spokes; /* NULL until the beams are sorted. */
+    int *sectors;  /* Where each sector's spokes start. The first and the last are for what lies outside the fan. */
+    int count, sector_count;
 } Fan;
 
 /* Rises with the angle from straight ahead, from -2 to 2, and costs one division. */
-static double bearing_of(const Fan *fan, Vec direction)
+INLINE Quad bearings_of(const Fan *fan, Quad x, Quad y)
 {
-    Vec turned = turned_back(direction, fan->ahead);
-    return copysign(1 - turned.x / (fabs(turned.x) + fabs(turned.y)), turned.y);
+    Quad along = x * fan->ahead_x + y * fan->ahead_y, aside = y * fan->ahead_x - x * fan->ahead_y;
+    return with_sign_of(1 - along / (unsigned_part(along) + unsigned_part(aside) + 1e-30f), aside);
 }
 
-static int sector_of(const Fan *fan, double bearing)
+INLINE QuadInts sectors_of(const Fan *fan, Quad bearings)
 {
-    return (int)clamped((bearing - fan->first_bearing) * fan->sectors_a_bearing, 0, fan->count - 1);
+    return truncated(lesser(greater((bearings - fan->first_bearing) * fan->sectors_a_bearing + 1, quad(0)), quad((float)fan->sector_count + 1)));
 }
 
-static void sort_into_sectors(Fan *fan)
+static int sort_into_sectors(Fan *fan)
 {
-    double first = 2, last = -2;
-    for (int i = 0; i < fan->count; i++) {
-        double bearing = fan->beams[i].bearing = bearing_of(fan, fan->beams[i].ray.direction);
-        first = least(first, bearing);
-        last = most(last, bearing);
+    int count = fan->count, quads = (count + 3) / 4;
+    int sector_count = fan->sector_count = count > FEWEST_SECTORS ? count : 4 * count < FEWEST_SECTORS ? 4 * count : FEWEST_SECTORS;
+    size_t size = (size_t)quads * (4 * sizeof(Spoke) + sizeof(Quad) + sizeof(QuadInts)) + ((size_t)sector_count + 3) * sizeof(int);
+    if (!RESERVE(fan->world->failed, fan->world->spokes, size)) return 0;
+    Spoke *spokes = fan->spokes = (Spoke *)fan->world->spokes.items;
+    Quad *bearings = (Quad *)(spokes + 4 * quads), low = quad(2), high = quad(-2);
+    int *own = (int *)(bearings + quads), *sectors = fan->sectors = own + 4 * quads;
+    const Beam *beams = fan->beams;
+    /* Bearings jump at the back, so a narrow fan must look along one of its beams to spread over all the sectors. */
+    fan->ahead_x = (float)beams[count / 2].ray.direction.x, fan->ahead_y = (float)beams[count / 2].ray.direction.y;
+    for (int i = 0; i < quads; i++) {
+        Vec way[4];
+#pragma GCC unroll 4
+        for (int lane = 0; lane < 4; lane++) way[lane] = beams[4 * i + lane < count ? 4 * i + lane : 0].ray.direction;
+        bearings[i] = bearings_of(fan, quad_of(way[0].x, way[1].x, way[2].x, way[3].x), quad_of(way[0].y, way[1].y, way[2].y, way[3].y));
+        low = lesser(low, bearings[i]), high = greater(high, bearings[i]);
     }
-    fan->first_bearing = first;
-    fan->sectors_a_bearing = fan->count / (last - first + 1e-9);
-    memset(fan->sectors, 0, ((size_t)fan->count + 1) * sizeof(int));
-    for (int i = 0; i < fan->count; i++) fan->sectors[sector_of(fan, fan->beams[i].bearing)]++;
-    for (int i = 1; i <= fan->count; i++) fan->sectors[i] += fan->sectors[i - 1];
-    for (Beam *beam = fan->beams; beam < fan->beams + fan->count; beam++)
-        fan->spokes[--fan->sectors[sector_of(fan, beam->bearing)]] = (Spoke){beam->bearing, fan->range, beam};
+    fan->first_bearing = (float)least(least(low[0], low[1]), least(low[2], low[3]));
+    fan->sectors_a_bearing = (float)(sector_count / (most(most(high[0], high[1]), most(high[2], high[3])) - fan->first_bearing + BLUR));
+    for (int i = 0; i < quads; i++) ((QuadInts *)own)[i] = sectors_of(fan, bearings[i]);
+    memset(sectors, 0, ((size_t)sector_count + 3) * sizeof(int));
+    for (int i = 0; i < count; i++) sectors[own[i]]++;
+    for (int i = 0, total = 0; i < sector_count + 3; i++) sectors[i] = total += sectors[i];
+    for (int i = 0; i < count; i++) spokes[--sectors[own[i]]] = (Spoke){beams[i].best.distance, ((float *)bearings)[i], i};
+    return 1;
 }
 
-static void try_span(Fan *fan, const Target *target, double from, double to)
+/* Lists the edges of a polygon that face a point. Returns -1 if they are too many. */
+static int see_edges(const PieceRow *piece, const Cast *cast, SeenEdge *seen)
 {
-    Placed placed;
-    placed.piece = NULL;
-    Spoke *spoke = fan->spokes + fan->sectors[sector_of(fan, from)], *end = fan->spokes + fan->sectors[sector_of(fan, to) + 1];
+    int count = 0;
+    for (int i = 0, total = outline_count(piece); i < total; i++) {
+        if (count == MOST_SEEN_EDGES) return -1;
+        const Edge *edge = outline_edge(piece, i);
+        seen[count] = seen_from(cast->start, edge->a, edge->b, edge->normal);
+        count += seen[count].height > cast->slack;
+    }
+    return count;
+}
+
+/* Does what `ray_meets` would for each of some beams, with all that depends only on their start done once. */
+static void try_beams(const Fan *fan, const Target *target, Spoke **spokes, int count)
+{
+    const Placed placed = placed_of(fan->world, target->collider);
+    const PieceRow *piece = placed.piece;
+    Cast cast = cast_from(fan->origin, &placed);
+    SeenEdge seen[MOST_SEEN_EDGES];
+    int is_outside = target->nearest > 0 || starts_outside(piece, cast.start, cast.slack), edges;
+    if (is_outside && piece->corner_count == 1 && piece->radius > 0) {
+        for (Spoke **spoke = spokes; spoke < spokes + count; spoke++) {
+            Beam *beam = &fan->beams[(*spoke)->beam];
+            aim_cast(&cast, &beam->ray, &placed);
+            cross_circle(&cast, corners_of(piece)->point, piece->radius);
+            keep_if_best(&cast, &beam->ray, &placed, &beam->best);
+            (*spoke)->distance = beam->best.distance;
+        }
+    } else if (is_outside && piece->corner_count > 2 && (edges = see_edges(piece, &cast, seen)) >= 0) {
+        for (Spoke **spoke = spokes; spoke < spokes + count; spoke++) {
+            Beam *beam = &fan->beams[(*spoke)->beam];
+            aim_cast(&cast, &beam->ray, &placed);
+            for (int i = 0; i < edges; i++) cross_seen_edge(&cast, &seen[i]);
+            keep_if_best(&cast, &beam->ray, &placed, &beam->best);
+            (*spoke)->distance = beam->best.distance;
+        }
+    } else {
+        for (Spoke **spoke = spokes; spoke < spokes + count; spoke++) {
+            Beam *beam = &fan->beams[(*spoke)->beam];
+            ray_meets(&beam->ray, &placed, !is_outside, &beam->best);
+            (*spoke)->distance = beam->best.distance;
+        }
+    }
+}
+
+/* Adds the spokes that are between two bearings, and are not blocked short of a distance, to a list. */
+INLINE Spoke **list_open(Spoke *spoke, const Spoke *end, double nearest, float from, float to, Spoke **list)
+{
     for (; spoke < end; spoke++) {
-        if (!((spoke->distance >= target->nearest) & (spoke->bearing >= from) & (spoke->bearing <= to))) continue;
-        if (!placed.piece) placed = placed_of(fan->world, target->collider);
-        ray_meets(&spoke->beam->ray, &placed, target->nearest == 0, &spoke->beam->best);
-        spoke->distance = spoke->beam->best.distance;
+        *list = spoke;
+        list += (spoke->distance >= nearest) & (spoke->bearing >= from) & (spoke->bearing <= to);
     }
+    return list;
 }
 
-static void try_target(Fan *fan, const Target *target)
+static void try_target(const Fan *fan, const Target *target)
 {
-    if (target->nearest == 0) {
-        try_span(fan, target, -2, 2);
-        return;
+    Spoke *open[MOST_BEAMS + 1], **end, *spokes = fan->spokes;
+    if (target->from <= target->to) {
+        end = list_open(spokes + target->first, spokes + target->end, target->nearest, target->from, target->to, open);
+    } else {
+        end = list_open(spokes + target->first, spokes + fan->count, target->nearest, target->from, 2, open);
+        end = list_open(spokes, spokes + target->end, target->nearest, -2, target->to, end);
     }
-    /* The two corners that bound the view of the box, picked by table because branches would be coin tosses. */
-    const Box *box = &target->box;
-    const double xs[2] = {box->l, box->r}, ys[2] = {box->b, box->t};
-    int right = box->l > 0, left = box->r < 0, above = box->b > 0, below = box->t < 0;
-    int level = !(above | below), plumb = !(left | right);
-    double from = bearing_of(fan, vec(xs[above | (level & left)], ys[left | (plumb & below)]));
-    double to = bearing_of(fan, vec(xs[below | (level & left)], ys[right | (plumb & below)]));
-    try_span(fan, target, from, from <= to ? to : 2);
-    if (from > to) try_span(fan, target, -2, to);
+    if (end > open) try_beams(fan, target, open, (int)(end - open));
 }
 
-static void try_targets(Fan *fan, const Ints *found, Target *targets)
+/* Adds those of four colliders that a beam could reach to the targets. It has no branches, as each would be a coin toss. */
+INLINE Target *sight(const Fan *fan, const int *colliders, QuadInts wanted, Target *target)
 {
-    int rings[RINGS];
+    Box own[4];
+#pragma GCC unroll 4
+    for (int lane = 0; lane < 4; lane++) own[lane] = box_grown(box_from(fan->world->boxes.items[colliders[lane]], fan->origin), fan->margin);
+    QuadBox box = {quad_of(own[0].l, own[1].l, own[2].l, own[3].l), quad_of(own[0].b, own[1].b, own[2].b, own[3].b),
+                   quad_of(own[0].r, own[1].r, own[2].r, own[3].r), quad_of(own[0].t, own[1].t, own[2].t, own[3].t)};
+    QuadInts right = box.l > 0, left = box.r < 0, above = box.b > 0, below = box.t < 0, level = ~(above | below), plumb = ~(left | right);
+    Quad gap_x = greater(greater(box.l, -box.r), quad(0)), gap_y = greater(greater(box.b, -box.t), quad(0));
+    Quad nearest = roots(gap_x * gap_x + gap_y * gap_y) * (1 - BLUR);
+    /* The two corners that bound the view of the box. */
+    Quad from = bearings_of(fan, either(above | (level & left), box.r, box.l), either(left | (plumb & below), box.t, box.b)) - BLUR;
+    Quad to = bearings_of(fan, either(below | (level & left), box.r, box.l), either(right | (plumb & below), box.t, box.b)) + BLUR;
+    /* Straight behind, rounding may put a beam and a bound on different sides of the jump. */
+    from = either(from < -2, from + 4, from), to = either(to > 2, to - 4, to);
+    from = either(level & plumb, quad(-2), from), to = either(level & plumb, quad(2), to);
+    QuadInts first = sectors_of(fan, from), last = sectors_of(fan, to), wraps = from > to;
+    wanted &= nearest <= (float)fan->range;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < 4; lane++) {
+        int start = fan->sectors[first[lane]], end = fan->sectors[last[lane] + 1];
+        *target = (Target){nearest[lane], from[lane], to[lane], start, end, colliders[lane]};
+        target += wanted[lane] & (wraps[lane] | (start < end)) & 1;
+    }
+    return target;
+}
+
+/* After a step, or among static bodies, a collider's rows are seldom in the processor's nearest caches. */
+INLINE void prefetch(const World *world, int index)
+{
+    const Collider *collider = &world->colliders.items[index];
+    const BodyRow *body = &world->bodies[collider->body];
+    __builtin_prefetch(&body->position);
+    __builtin_prefetch(&body->rotation);
+    __builtin_prefetch(collider->piece);
+    __builtin_prefetch(&collider->piece->corner_count);
+    __builtin_prefetch(corners_of(collider->piece) + 2);
+}
+
+/* Tries the colliders in `found`. They are ordered by rings, of which the last starts at `radius`. */
+static void try_found(Fan *fan, double radius)
+{
+    World *world = fan->world;
+    int count = world->found.count, *found = world->found.items, rings[RINGS], rest[4];
+    if (!count || !RESERVE(world->failed, world->targets, ((size_t)count + 1) * sizeof(Target)) || !(fan->spokes || sort_into_sectors(fan))) return;
+    const Fan sorted = *fan; /* A copy can stay in registers. */
+    Target *targets = (Target *)world->targets.items, *end = targets;
+    for (int lane = 0; lane < 4; lane++) rest[lane] = found[count / 4 * 4 + lane < count ? count / 4 * 4 + lane : 0];
+    for (int i = 0; i < count; i += 4) end = sight(&sorted, i + 4 <= count ? found + i : rest, (QuadInts){0, 1, 2, 3} < count - i, end);
+    double rings_a_unit = (RINGS - 1) / (radius + fan->margin);
+    uint32_t used = 0;
     memset(rings, -1, sizeof rings);
-    for (int i = 0; i < found->count; i++) {
-        Box box = box_grown(fan->world->boxes.items[found->items[i]], fan->margin);
-        box = (Box){box.l - fan->origin.x, box.b - fan->origin.y, box.r - fan->origin.x, box.t - fan->origin.y};
-        Vec gap = vec(clamped(0, box.l, box.r), clamped(0, box.b, box.t));
-        double nearest = sqrt(dot(gap, gap));
-        if (nearest > fan->range) continue;
-        int *ring = &rings[(int)(nearest / (fan->range + fan->margin) * (RINGS - 1))];
-        targets[i] = (Target){found->items[i], box, nearest, *ring};
-        *ring = i;
+    for (int i = 0; targets + i < end; i++) {
+        int ring = (int)least(targets[i].nearest * rings_a_unit, RINGS - 1);
+        targets[i].next = rings[ring];
+        rings[ring] = i;
+        used |= 1u << ring;
+        prefetch(world, targets[i].collider);
     }
-    for (int ring = 0; ring < RINGS; ring++)
-        for (int i = rings[ring]; i >= 0; i = targets[i].next) try_target(fan, &targets[i]);
+    for (; used; used &= used - 1)
+        for (int i = rings[__builtin_ctz(used)]; i >= 0; i = targets[i].next) try_target(fan, &targets[i]);
 }
 
-/* Returns the box around the whole fan. */
-static Box aim(Fan *fan, const double *angles)
+/* The box around the open beams between two distances. Returns how many those are. */
+static int next_region(const Fan *fan, double from, double to, Box *region)
 {
-    Box region = box_at(fan->origin);
-    Vec sum = vec(0, 0);
-    for (int i = 0; i < fan->count; i++) {
-        Vec direction = rotation_by(angles[i]);
-        Beam *beam = &fan->beams[i];
-        Vec end = add(fan->origin, times(direction, fan->range));
-        beam->ray.start = fan->origin;
-        beam->ray.end = end;
-        beam->ray.direction = direction;
-        beam->ray.length = fan->range;
-        start_search(&beam->best, &beam->ray);
-        region = box_joined(region, box_at(end));
-        sum = add(sum, direction);
+    Box box = EMPTY_BOX;
+    int open = 0;
+    for (const Beam *beam = fan->beams; beam < fan->beams + fan->count; beam++) {
+        if (beam->best.distance < from) continue;
+        Box stretch = box_joined(box_at(times(beam->ray.direction, from)), box_at(times(beam->ray.direction, least(to, beam->best.distance))));
+        box = box_joined(box, stretch);
+        open++;
     }
-    /* Bearings jump at the back, so a narrow fan must look ahead to spread over all the sectors. */
-    fan->ahead = magnitude(sum) > 1 ? sum : vec(1, 0);
-    fan->margin = margin_in(region);
-    return box_grown(region, fan->margin);
+    *region = box_grown((Box){box.l + fan->origin.x, box.b + fan->origin.y, box.r + fan->origin.x, box.t + fan->origin.y}, fan->margin);
+    return open;
 }
 
-void cast_fan(World *world, Vec origin, const double *angles, int count, double range, Filter filter, const Results *results)
+/* Fills `found` with the selected colliders near a region that did not meet the last. Returns how many are near it. */
+static int find_new(World *world, Box region, Box last, Filter filter, const Gathered *gathered)
 {
-    Fan fan = {world, origin, .range = range, .count = count};
-    fan.beams = malloc(((size_t)count + 1) * (sizeof(Beam) + sizeof(Spoke) + sizeof(int)));
-    if ((world->failed |= !fan.beams)) return;
-    fan.spokes = (Spoke *)(fan.beams + count);
-    fan.sectors = (int *)(fan.spokes + count);
-    Box region = aim(&fan, angles);
-    int whole = count >= FEWEST_RAYS && gather_if_few(world, region, MOST_SHAPES_A_RAY * (size_t)count, filter);
-    Target *targets = whole ? malloc(((size_t)world->found.count + 1) * sizeof *targets) : NULL;
-    if (targets) {
-        sort_into_sectors(&fan);
-        try_targets(&fan, &world->found, targets);
+    Ints *found = &world->found;
+    if ((world->failed |= !find_leaves(&world->forest, trees_of(filter) & ~gathered->trees, region, found))) return found->count = 0;
+    int count = found->count, kept = 0, *items = found->items;
+    Box rough = rough_box(region, gathered->anchor);
+    for (int i = 0; i < gathered->count; i += 4) {
+        const QuadBox *boxes = &gathered->boxes[i / 4];
+        QuadInts meets = (boxes->l <= (float)rough.r) & (boxes->r >= (float)rough.l) & (boxes->b <= (float)rough.t) & (boxes->t >= (float)rough.b);
+        meets &= (QuadInts){0, 1, 2, 3} < gathered->count - i;
+#pragma GCC unroll 4
+        for (int lane = 0; lane < 4; lane++) {
+            items[count] = gathered->colliders[i + lane];
+            count -= meets[lane];
+        }
     }
+    int is_first = last.l > last.r;
     for (int i = 0; i < count; i++) {
-        Beam *beam = &fan.beams[i];
-        if (!targets) beam->best = cast_in_trees(world, &beam->ray, filter);
-        write_result(world, results, (size_t)i, &beam->ray, &beam->best);
+        int index = items[kept] = items[i];
+        const Collider *collider = &world->colliders.items[index];
+        kept += ((collider->layer_bit & filter.mask) != 0) & (collider->key >> INDEX_BITS != filter.ignored) &
+                (is_first || !boxes_meet(world->boxes.items[index], last));
     }
-    free(targets);
-    free(fan.beams);
+    found->count = kept;
+    return count;
+}
+
+static double area_of(Box box) { return (box.r - box.l) * (box.t - box.b); }
+
+/* The first round should block most beams, unless that takes too many shapes. Some of the beams stand for them all. */
+static void learn_radius(const Fan *fan, int finds)
+{
+    double *radius = &fan->world->fan_radius;
+    int balance = 0;
+    for (int i = 0; i < fan->count; i += fan->count / 16 + 1) balance += fan->beams[i].best.distance >= *radius ? 3 : -1;
+    *radius *= balance <= 0 || finds > FEW_SHAPES + FIRST_SHAPES_A_BEAM * fan->count ? 0.9 : finds < FEW_SHAPES / 4 ? 1.5 : 1.1;
+}
+
+void try_fan(World *world, Beam *beams, int count, Filter filter, const Gathered *gathered)
+{
+    int members = member_count(world, filter);
+    if (!members) return;
+    Fan fan = {world, beams->ray.start, .range = beams->ray.length, .beams = beams, .count = count};
+    fan.margin = margin_in(box_grown(box_at(fan.origin), fan.range));
+    double unit = world->settings->unit, from = 0, density = 0;
+    double radius = members <= FEW_SHAPES ? INFINITY : (world->fan_radius = clamped(world->fan_radius, 0.1 * unit, 1e4 * unit));
+    for (Box last = EMPTY_BOX, region; count >= FEWEST_BEAMS; last = region, radius *= GROWTH) {
+        /* A round that is nearly the last would only have the next one find all the same again. */
+        if (radius * (from ? 1.5 : GROWTH) >= fan.range) radius = fan.range;
+        int open = next_region(&fan, from, radius, &region);
+        if (!open) return;
+        if (least(density * area_of(region), members) > MOST_SHAPES_A_BEAM * open + FEW_SHAPES) break;
+        int finds = find_new(world, region, last, filter, gathered);
+        try_found(&fan, radius);
+        if (!from && members > FEW_SHAPES) learn_radius(&fan, finds);
+        if (radius == fan.range) return;
+        density = finds / area_of(region);
+        from = radius;
+    }
+    for (Beam *beam = beams; beam < beams + count; beam++)
+        if (beam->best.distance >= from) cast_in_trees(world, beam, from, filter);
 }

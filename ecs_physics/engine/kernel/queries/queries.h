@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t mask;
     int64_t ignored; /* A body's id, or 0. */
+    int skipped;     /* A bit for each tree that has been dealt with in another way. */
 } Filter;
 
 /* A piece where its body is. */
@@ -19,6 +20,16 @@ typedef struct {
 } Placed;
 
 INLINE int selects(Filter filter, const Collider *collider) { return (collider->layer_bit & filter.mask) != 0 && collider->key >> INDEX_BITS != filter.ignored; }
+
+INLINE int trees_of(Filter filter) { return EVERY_TREE & ~filter.skipped; }
+
+/* How many colliders a search has to choose from. */
+INLINE int member_count(const World *world, Filter filter)
+{
+    int count = 0;
+    for (int tree = 0; tree < TREE_COUNT; tree++) count += trees_of(filter) >> tree & 1 ? world->forest.trees[tree].members.count : 0;
+    return count;
+}
 
 INLINE Placed placed_of(const World *world, int index)
 {
@@ -34,7 +45,7 @@ INLINE double margin_in(Box region) { return 1e-10 * (1 + box_magnitude(region))
 static inline int select_colliders(World *world, Box box, Filter filter)
 {
     Ints *found = &world->found;
-    world->failed |= !find_leaves(&world->forest, EVERY_TREE, box, found);
+    world->failed |= !find_leaves(&world->forest, trees_of(filter), box, found);
     int kept = 0;
     EACH(index, *found) {
         found->items[kept] = *index;

@@ -7,6 +7,7 @@
 #define FEWEST_RAYS 64 /* Fewer rays, or more shapes a ray, are quicker through the tree. */
 #define MOST_SHAPES_A_RAY 4
 #define MOST_CELLS_A_SHAPE 32
+#define BEAMS_AT_ONCE 128
 
 typedef struct {
     Vec centre, half;
@@ -82,32 +83,30 @@ static void try_cell(const Grid *grid, int cell, const Ray *ray, RayHit *best)
     }
 }
 
-static RayHit walk(const Grid *grid, const Ray *ray)
+static void walk(const Grid *grid, const Ray *ray, RayHit *best)
 {
-    RayHit best;
-    start_search(&best, ray);
     Vec start = ray->start, direction = ray->direction;
     double enter = 0, leave;
-    if (!box_holds(grid->box, start) && !clip_ray(ray, grid->box, &enter, &leave)) return best;
+    if (!box_holds(grid->box, start) && !clip_ray(ray, grid->box, &enter, &leave)) return;
     int column = column_of(grid, start.x + direction.x * enter), row = row_of(grid, start.y + direction.y * enter);
     int rightward = direction.x > 0, upward = direction.y > 0;
     Vec pace = vec(1 / direction.x, 1 / direction.y);
     while (column >= 0 && column < grid->columns && row >= 0 && row < grid->rows) {
-        try_cell(grid, row * grid->columns + column, ray, &best);
+        try_cell(grid, row * grid->columns + column, ray, best);
         double next_x = __builtin_isinf(pace.x) ? INFINITY : (grid->box.l + (column + rightward) * grid->cell - start.x) * pace.x;
         double next_y = __builtin_isinf(pace.y) ? INFINITY : (grid->box.b + (row + upward) * grid->cell - start.y) * pace.y;
-        if (least(next_x, next_y) > best.distance) break;
+        if (least(next_x, next_y) > best->distance) break;
         if (next_x < next_y) column += 2 * rightward - 1;
         else row += 2 * upward - 1;
     }
-    return best;
 }
 
 void cast_batch(World *world, const Vec *starts, const Vec *ends, size_t count, Filter filter, const Results *results)
 {
     Grid grid = {0};
     int gridded = 0;
-    if (count >= FEWEST_RAYS) {
+    filter = prepare_terrain(world, count, filter);
+    if (count >= FEWEST_RAYS && member_count(world, filter)) {
         Box region = box_at(starts[0]);
         for (size_t i = 0; i < count; i++) region = box_joined(region, box_joined(box_at(starts[i]), box_at(ends[i])));
         double margin = margin_in(region);
@@ -115,10 +114,16 @@ void cast_batch(World *world, const Vec *starts, const Vec *ends, size_t count, 
         gridded = gather_if_few(world, region, MOST_SHAPES_A_RAY * count, filter) && world->found.count &&
                   world->found.count < INT32_MAX / MOST_CELLS_A_SHAPE && build(world, &grid, region, margin);
     }
-    for (size_t i = 0; i < count; i++) {
-        Ray ray = ray_between(starts[i], ends[i]);
-        RayHit hit = gridded ? walk(&grid, &ray) : cast_in_trees(world, &ray, filter);
-        write_result(world, results, i, &ray, &hit);
+    for (size_t done = 0; done < count; done += BEAMS_AT_ONCE) {
+        Beam beams[BEAMS_AT_ONCE];
+        int size = count - done < BEAMS_AT_ONCE ? (int)(count - done) : BEAMS_AT_ONCE;
+        for (int i = 0; i < size; i++) start_beam(&beams[i], ray_between(starts[done + i], ends[done + i]), filter.ignored);
+        cast_at_terrain(world, beams, size, filter);
+        for (int i = 0; i < size; i++) {
+            if (gridded) walk(&grid, &beams[i].ray, &beams[i].best);
+            else cast_in_trees(world, &beams[i], 0, filter);
+            write_result(world, results, done + i, &beams[i].ray, &beams[i].best);
+        }
     }
     free(grid.targets);
     free(grid.starts);

@@ -2,56 +2,9 @@
  *
  * Only the geometry's true outline can be hit, never a seam, and all that is within the slack touches. So a ray hits
  * a surface that it ends on, cannot slip through a corner, and may come from far away. */
-#include "queries/rays.h"
-
-#define PARALLEL 1e-12
-#define AS_SQUARE 1e-9 /* So that rounding does not pick the face where a ray meets a corner head-on. */
-
-typedef struct {
-    Vec start, direction;
-    double slack;
-    double distance; /* The answer, with the normal: infinite until something is hit. */
-    Vec normal;
-} Cast;
+#include "queries/ray_piece.h"
 
 typedef enum { OUTSIDE, ON_SURFACE, INSIDE } Place;
-
-static void offer(Cast *cast, double distance, Vec normal)
-{
-    if (distance < cast->distance - cast->slack ||
-        (distance <= cast->distance + cast->slack && dot(normal, cast->direction) < dot(cast->normal, cast->direction) - AS_SQUARE)) {
-        cast->distance = distance;
-        cast->normal = normal;
-    }
-}
-
-/* A ray that starts on the edge is left to `leave_surface`. */
-static inline void cross_edge(Cast *cast, Vec a, Vec b, Vec normal)
-{
-    double closing = -dot(normal, cast->direction);
-    a = sub(a, cast->start);
-    b = sub(b, cast->start);
-    double height = -dot(normal, a);
-    /* One branch, where four would each be a coin toss. */
-    if (!((closing > PARALLEL) & (height > cast->slack) & (cross(cast->direction, a) >= -cast->slack) &
-          (cross(cast->direction, b) <= cast->slack)))
-        return;
-    /* A nearly parallel ray may cross the edge's line far from the edge. */
-    double to_a = dot(cast->direction, a), to_b = dot(cast->direction, b);
-    double distance = clamped(height / closing, least(to_a, to_b), most(to_a, to_b));
-    if (distance >= 0) offer(cast, distance, normal);
-}
-
-/* Working from the ray's nearest approach keeps the precision of a ray that comes from far away. */
-static inline void cross_circle(Cast *cast, Vec centre, double radius)
-{
-    Vec offset = sub(centre, cast->start), direction = cast->direction;
-    double along = dot(offset, direction), aside = cross(direction, offset);
-    if (along <= 0 || fabs(aside) > radius + cast->slack) return;
-    aside = clamped(aside, -radius, radius);
-    double back = sqrt(radius * radius - aside * aside);
-    offer(cast, most(along - back, 0), over(turned(vec(-back, -aside), direction), radius));
-}
 
 /* A ray along a line's own axis meets it end-on. */
 static void cross_tip(Cast *cast, const Edge *line)
@@ -60,9 +13,6 @@ static void cross_tip(Cast *cast, const Edge *line)
     if (most(fabs(cross(cast->direction, a)), fabs(cross(cast->direction, b))) <= cast->slack && dot(cast->direction, a) > 0)
         offer(cast, dot(cast->direction, a), negated(cast->direction));
 }
-
-static inline int outline_count(const PieceRow *piece) { return has_seams(piece) ? piece->rim_count : piece->corner_count; }
-static inline const Edge *outline_edge(const PieceRow *piece, int i) { return has_seams(piece) ? rim_of(piece) + i : side_of(piece, i); }
 
 static int touches(const Edge *edge, Vec point, double slack)
 {
@@ -145,23 +95,17 @@ int precedes(const RayHit *a, const RayHit *b)
 
 void ray_meets(const Ray *ray, const Placed *placed, int may_start_within, RayHit *best)
 {
-    const PieceRow *piece = placed->piece;
-    Cast cast = {turned_back(sub(ray->start, placed->position), placed->rotation), turned_back(ray->direction, placed->rotation),
-                 SLACK * (magnitude(ray->start) + magnitude(placed->position) + piece->reach), INFINITY, {0, 0}};
-    if (piece->corner_count > 2) cast_at_polygon(&cast, piece, may_start_within);
-    else cast_at_rounded(&cast, piece, may_start_within);
-    if (cast.distance == INFINITY) return;
+    Cast cast = cast_from(ray->start, placed);
+    aim_cast(&cast, ray, placed);
+    if (placed->piece->corner_count > 2) cast_at_polygon(&cast, placed->piece, may_start_within);
+    else cast_at_rounded(&cast, placed->piece, may_start_within);
+    keep_if_best(&cast, ray, placed, best);
+}
 
-    double opposition = cast.normal.x == 0 && cast.normal.y == 0 ? 2 : -dot(cast.normal, cast.direction);
-    if ((cast.distance - ray->length) * most(opposition, 1e-3) > cast.slack) return;
-    RayHit rival, *hit = best->id ? &rival : best;
-    hit->distance = least(cast.distance, ray->length);
-    hit->slack = cast.slack;
-    hit->opposition = opposition;
-    hit->normal = add(turned(cast.normal, placed->rotation), vec(0, 0)); /* Adding zero turns -0.0 into 0.0. */
-    hit->body = placed->body;
-    hit->id = placed->id;
-    hit->layer = placed->layer;
-    hit->part = piece->part;
-    if (hit != best && precedes(hit, best)) *best = rival;
+/* Whether a point of a piece's frame is neither in the piece nor on its surface. */
+int starts_outside(const PieceRow *piece, Vec start, double slack)
+{
+    if (piece->corner_count > 2) return place_in_polygon(piece, start, slack) == OUTSIDE;
+    Vec gap = from_segment(start, side_of(piece, 0)->a, side_of(piece, 0)->b);
+    return sqrt(dot(gap, gap)) > piece->radius + slack;
 }

@@ -46,20 +46,23 @@ static int try_found(World *world, const Ray *ray, Filter filter, Box box, doubl
     return finds;
 }
 
-static void follow(World *world, const Ray *ray, Filter filter, RayHit *best, Ints *all)
+/* The ray is known to be clear up to `clear`, and is followed no further than `best`. */
+static void follow(World *world, const Ray *ray, double clear, Filter filter, RayHit *best, Ints *all)
 {
     Box bounds = EMPTY_BOX;
-    for (const Tree *tree = world->forest.trees; tree < world->forest.trees + TREE_COUNT; tree++)
-        if (tree->members.count) bounds = box_joined(bounds, tree->bounds);
+    const Tree *trees = world->forest.trees;
+    for (int tree = 0; tree < TREE_COUNT; tree++)
+        if (trees_of(filter) >> tree & 1 && trees[tree].members.count) bounds = box_joined(bounds, trees[tree].bounds);
     double margin = margin_in(box_joined(box_at(ray->start), box_at(ray->end))), unit = world->settings->unit, from, leave;
-    start_search(best, ray);
     if (bounds.l > bounds.r || !clip_ray(ray, box_grown(bounds, margin), &from, &leave)) return;
-    int few = world->colliders.count - world->free_colliders.count <= FEW_COLLIDERS;
+    from = most(from, clear), leave = least(leave, best->distance);
+    if (from > leave) return;
+    int few = member_count(world, filter) <= FEW_COLLIDERS;
     double stretch = few ? INFINITY : (world->ray_stretch = clamped(world->ray_stretch, 0.1 * unit, 1e4 * unit));
     for (int first = 1;; first = 0) {
         double to = least(from + most(stretch, margin), leave);
         Box box = box_grown(box_joined(box_at(point_at(ray, from)), box_at(point_at(ray, to))), 2 * margin);
-        world->failed |= !find_leaves(&world->forest, EVERY_TREE, box, &world->found);
+        world->failed |= !find_leaves(&world->forest, trees_of(filter), box, &world->found);
         int finds = try_found(world, ray, filter, box, margin, best, all);
         /* The first stretch learns the length at which it finds a few. */
         if (first && (to < leave || finds > FEW_FINDS)) world->ray_stretch *= finds > FEW_FINDS ? 0.9 : 1.1;
@@ -70,11 +73,17 @@ static void follow(World *world, const Ray *ray, Filter filter, RayHit *best, In
     }
 }
 
-RayHit cast_in_trees(World *world, const Ray *ray, Filter filter)
+/* Betters a beam's hit with what the trees hold beyond the distance `from`. */
+void cast_in_trees(World *world, Beam *beam, double from, Filter filter) { follow(world, &beam->ray, from, filter, &beam->best, NULL); }
+
+RayHit cast_ray(World *world, const Ray *ray, Filter filter)
 {
-    RayHit best;
-    follow(world, ray, filter, &best, NULL);
-    return best;
+    Beam beam;
+    start_beam(&beam, *ray, filter.ignored);
+    filter = prepare_terrain(world, 1, filter);
+    cast_at_terrain(world, &beam, 1, filter);
+    cast_in_trees(world, &beam, 0, filter);
+    return beam.best;
 }
 
 static int by_distance(const void *a, const void *b)
@@ -89,7 +98,8 @@ void cast_through_all(World *world, const Ray *ray, Filter filter, RayHits *hits
     RayHit hit;
     Ints *all = &world->seeds;
     all->count = 0;
-    follow(world, ray, filter, &hit, all);
+    start_search(&hit, ray);
+    follow(world, ray, 0, filter, &hit, all);
     sort_ints(all->items, all->count);
     EACH(index, *all) {
         if (index > all->items && *index == index[-1]) continue;
@@ -111,6 +121,6 @@ int gather_if_few(World *world, Box region, size_t most_colliders, Filter filter
     Vec middle = vec((region.l + region.r) / 2, (region.b + region.t) / 2);
     Vec half = vec((region.r - region.l) / 32, (region.t - region.b) / 32);
     Box sample = {middle.x - half.x, middle.y - half.y, middle.x + half.x, middle.y + half.y};
-    if ((size_t)world->colliders.count > most_colliders && (size_t)select_colliders(world, sample, filter) > 4 + most_colliders / 128) return 0;
+    if ((size_t)member_count(world, filter) > most_colliders && (size_t)select_colliders(world, sample, filter) > 4 + most_colliders / 128) return 0;
     return (size_t)select_colliders(world, region, filter) <= most_colliders;
 }

@@ -1,4 +1,4 @@
-/* What single rays, batches and fans share. Every route ends in `ray_meets`, so all give the same answer. */
+/* What single rays, batches and fans share. Every route ends in the arithmetic of `ray_piece.h`, so all give the same answer. */
 #pragma once
 
 #include "queries/queries.h"
@@ -17,6 +17,13 @@ typedef struct {
 } RayHit;
 
 typedef ARRAY(RayHit) RayHits;
+
+/* A ray with its nearest hit so far. */
+typedef struct {
+    Ray ray;
+    RayHit best;
+    int64_t ignored; /* Through terrain, this stands in for the filter's, since several scans go at once. */
+} Beam;
 
 /* The arrays of `Hits`. */
 typedef struct {
@@ -44,6 +51,13 @@ INLINE void start_search(RayHit *best, const Ray *ray)
     best->id = 0;
 }
 
+INLINE void start_beam(Beam *beam, Ray ray, int64_t ignored)
+{
+    beam->ray = ray;
+    beam->ignored = ignored;
+    start_search(&beam->best, &ray);
+}
+
 INLINE void write_result(const World *world, const Results *results, size_t i, const Ray *ray, const RayHit *hit)
 {
     results->hit[i] = hit->id != 0;
@@ -61,12 +75,22 @@ void ray_meets(const Ray *ray, const Placed *placed, int may_start_within, RayHi
 
 /* rays.c */
 int clip_ray(const Ray *ray, Box box, double *enter, double *leave);
-RayHit cast_in_trees(World *world, const Ray *ray, Filter filter);
+void cast_in_trees(World *world, Beam *beam, double from, Filter filter);
+RayHit cast_ray(World *world, const Ray *ray, Filter filter);
 void cast_through_all(World *world, const Ray *ray, Filter filter, RayHits *hits);
 int gather_if_few(World *world, Box region, size_t most_colliders, Filter filter);
+
+/* terrain.c */
+Filter prepare_terrain(World *world, size_t rays, Filter filter);
+
+/* terrain_rays.c */
+#define WAVE 256 /* It takes this many beams at a time, and fewer cost more each. */
+void cast_at_terrain(World *world, Beam *beams, int count, Filter filter);
 
 /* ray_batch.c */
 void cast_batch(World *world, const Vec *starts, const Vec *ends, size_t count, Filter filter, const Results *results);
 
-/* fan.c */
+/* scans.c */
 void cast_fan(World *world, Vec origin, const double *angles, int count, double range, Filter filter, const Results *results);
+void cast_fans(World *world, const Vec *origins, const double *headings, const int64_t *ignored, size_t poses, const double *angles, int rays,
+               double range, uint32_t mask, double *distances);

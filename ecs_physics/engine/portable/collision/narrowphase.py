@@ -107,12 +107,12 @@ def make_contact(
         along - dot(centres.point, normal) + hull_b.radius + half_gap,
         max(hull_a.radius + hull_b.radius + gaps[0], MARGIN / 2 * unit),
     )
-    same_friction = piece_a.friction == piece_b.friction
+    same_friction = a.friction == b.friction
     contact = ContactRow(
         offset=centres.point, turn=centres.rotation, normal=normal,
         # Friction must act on the moving body's own surface, however far a wall still is.
         tangent_lever=along if a.motion == DYNAMIC else along + half_gap,
-        friction=piece_a.friction if same_friction else math.sqrt(piece_a.friction * piece_b.friction),
+        friction=a.friction if same_friction else math.sqrt(a.friction * b.friction),
         lever_0=cross(first, normal), lever_1=cross(second, normal), gap_0=gaps[0], gap_1=gaps[-1],
         impulse_0=0.0, impulse_1=0.0, friction_impulse=0.0, impulse=0.0, rebound=0.0,
         slip=cross(normal, turned(piece_b.belt, centres.rotation) - piece_a.belt),

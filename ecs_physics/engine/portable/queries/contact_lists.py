@@ -1,5 +1,7 @@
 """Lists one body's contacts and touches, as the records of `protocol.py`."""
 
+from collections.abc import Iterable
+
 from ecs_physics.core.planar import pair, turned
 from ecs_physics.engine.layout import INDEX_BITS, INERT, TOUCHING, TouchRow
 from ecs_physics.engine.portable.collision.touches import contact_point, key_of
@@ -35,3 +37,14 @@ def touches_of(world: World, slot: int) -> list[TouchRecord]:
     own = sorted((touch for touch in world.touches.values() if slot in (touch.a, touch.b)), key=key_of)
     ids = world.tables.bodies["id"]
     return [touch_record(touch) for touch in own if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b]
+
+
+def meetings_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tuple[int, int, int, int]]:
+    """Return both sides of each touch between live bodies, with the layers that those have now."""
+    ids, layers, meetings = world.tables.bodies["id"], world.tables.bodies["layer"], []
+    for touch in touches:
+        if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b:
+            of_sensor = (each.layer for each in world.bodies[touch.a].colliders if each.piece.part == touch.sensor_part)
+            meetings.append((copy, touch.a, touch.b, int(layers[touch.b])))
+            meetings.append((copy, touch.b, touch.a, next(of_sensor, int(layers[touch.a]))))
+    return meetings

@@ -1,0 +1,1 @@
+"""Many independent copies of one world, stepped in one call."""

@@ -1,0 +1,133 @@
+"""The public face of a batch."""
+
+import os
+from collections.abc import Iterable
+from typing import NoReturn, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ecs_physics.arrays.batch import chains, snapshots
+from ecs_physics.arrays.batch.groups import BatchBodyGroup, BatchJointGroup
+from ecs_physics.arrays.batch.state import BatchState
+from ecs_physics.components.body import Body
+from ecs_physics.components.joints import Joint
+from ecs_physics.core import checks
+from ecs_physics.core.errors import InvalidValueError, PhysicsError
+from ecs_physics.core.interrupts import whole
+from ecs_physics.engine.copies import bytes_a_copy
+from ecs_physics.engine.protocol import Flags
+from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
+from ecs_physics.runtime.simulation import Simulation
+
+
+class Batch:
+    """N independent copies of a world, which are stepped in one call on several threads. `World.batch` makes one.
+
+    Each copy moves bit for bit as a `World` would that was given the same calls. The copies share the static bodies.
+    `where` is always a bool array of shape (N,) that limits a call to some copies, or None for all.
+
+    >>> from ecs_physics import Body, World
+    >>> world = World(gravity=(0, 0))
+    >>> puck = world.spawn(Body())
+    >>> with world.batch(3) as batch:
+    ...     pucks = batch.group([puck])
+    ...     pucks.set_velocities([[[1, 0]], [[2, 0]], [[3, 0]]])
+    ...     ran_away = batch.step(count=60)
+    ...     pucks.positions()[:, 0, 0].round(6).tolist()
+    [1.0, 2.0, 3.0]
+    """
+
+    def __init__(self, world: Simulation, count: int, threads: int | None) -> None:
+        count = checks.whole("count", count, 1, 1_000_000_000)
+        threads = _cores() if threads is None else checks.whole("threads", threads, 1, 1024)
+        state = world.capture()[0]
+        if world.characters.by_id or world.stepper.systems:
+            raise InvalidValueError(
+                "a world with characters or systems cannot be a batch, since those run in Python; "
+                "drive its bodies through the batch's groups instead"
+            )
+        needed = count * bytes_a_copy(world.space)
+        try:
+            if needed > _memory():
+                raise MemoryError
+            self._state = BatchState(world, state, count, threads)
+        except MemoryError:
+            raise checks.refuse(
+                "count", f"few enough copies to fit in memory, and these need {needed / 1e9:,.1f} GB", count
+            ) from None
+
+    def __len__(self) -> int:
+        return self._state.count
+
+    @property
+    def step_counts(self) -> NDArray[np.int64]:
+        """Each copy's `step_count`, in a new array of shape (N,)."""
+        with self._state as copies:
+            return np.array(copies.worlds["tick"], np.int64)
+
+    def group(self, bodies: Iterable[Body]) -> BatchBodyGroup:
+        """Fix an order of the original world's bodies, to read and write them in every copy as arrays."""
+        return BatchBodyGroup(self._state, bodies)
+
+    def joint_group(self, joints: Iterable[Joint]) -> BatchJointGroup:
+        """Fix an order of the original world's hinges, sliders and wheels, to read and drive them in every copy."""
+        return BatchJointGroup(self._state, joints)
+
+    def step(self, *, count: int = 1, where: ArrayLike | None = None) -> Flags:
+        """Take `count` steps without the GIL, and return in which copies a body ran away, of shape (N,).
+
+        Such a body is put to rest, and the others go on. Ctrl-C stops a long call with the copies at the same step.
+        """
+        with self._state as copies:
+            return copies.step(checks.whole("count", count, 0, 1_000_000_000), self._state.chosen(where))
+
+    def reset(self, where: ArrayLike | None = None) -> None:
+        """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""
+        with self._state:
+            whole(self._state.load, self._state.first, self._state.chosen(where))
+
+    def load(self, snapshot: Snapshot, where: ArrayLike | None = None) -> None:
+        """Put copies into the state of a snapshot, which must have the same bodies, shapes and joints as the batch."""
+        with self._state:
+            state, chosen = contents_of(snapshot)[0], self._state.chosen(where)
+            whole(self._state.load, snapshots.origin_of(self._state, state), chosen)
+
+    def set_chain(self, body: Body, points: ArrayLike, where: ArrayLike | None = None) -> None:
+        """Give each copy its own points, of shape (N, P, 2), for a static body that is one `Chain` of P points."""
+        with self._state:
+            chains.set_chain(self._state, body, points, where)
+
+    def snapshot(self, index: int) -> Snapshot:
+        """Return one copy's snapshot, for `World.from_snapshot`, drawing or saving."""
+        with self._state:
+            return Snapshot(
+                snapshots.state_of_copy(
+                    self._state, checks.whole("index", index, -len(self), len(self) - 1) % len(self)
+                )
+            )
+
+    def close(self) -> None:
+        """Free the batch. Its groups are then stale."""
+        self._state.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self):,} copies>"
+
+    def __reduce__(self) -> NoReturn:
+        raise PhysicsError("a Batch cannot be pickled or copied; send the World, and make the batch from that")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _memory() -> float:
+    """The machine's memory in bytes. Where that is not known, as on Windows, an allocation that is too large fails."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")

@@ -1,0 +1,77 @@
+"""Each copy's own points for a static chain."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ecs_physics.arrays.batch.state import BatchState
+from ecs_physics.components.shape import Shape, compiled, material_of
+from ecs_physics.core import checks
+from ecs_physics.core.errors import GeometryError
+from ecs_physics.core.geometry import Chain
+from ecs_physics.core.interrupts import whole
+from ecs_physics.core.motion import Motion
+from ecs_physics.core.vectors import Floats
+from ecs_physics.engine.chain_pieces import are_plain, pieces_of_plain
+from ecs_physics.engine.tables import Slots
+
+AT_ONCE = 1 << 16
+"""Links. To make more than this together would take much memory and no less time."""
+
+
+def with_points(shape: Shape, points: Floats) -> Shape:
+    """Return a shape of one chain with other points."""
+    (part,) = shape.parts
+    new = with_points(part, points) if isinstance(part, Shape) else Chain(points.tolist(), getattr(part, "loop", False))
+    return Shape(new, **material_of(shape)._asdict())
+
+
+def set_chain(batch: BatchState, body: object, points: ArrayLike, where: object) -> None:
+    """Do what `Batch.set_chain` says. Every chain is checked before any is set."""
+    slot, chosen = batch.slot_of_body("body", body), batch.chosen(where)
+    _, _, _, _, options, _, shape = batch.record_in(slot)[:7]
+    surfaces = compiled(shape).model.surfaces if shape else ()
+    if (
+        shape is None
+        or options.motion != Motion.STATIC
+        or len(surfaces) != 1
+        or not isinstance(chain := surfaces[0].geometry, Chain)
+    ):
+        raise checks.refuse("body", "a static body whose shape is one Chain", body)
+    original = np.array(chain.points)
+    given = checks.broadcast("points", points, (batch.count, *original.shape))
+    indices = np.flatnonzero(chosen)
+    rows = given[indices]
+    if rows.size and not np.abs(rows).max() <= checks.LIMIT:
+        checks.within("points", np.where(chosen[:, None, None], given, 0.0))
+    if slot not in batch.points:
+        batch.points[slot] = np.zeros(given.shape), np.zeros(batch.count, np.bool_)
+    known, is_own = batch.points[slot]
+    changed = (rows != np.where(is_own[indices, None, None], known[indices], original)).any(axis=(1, 2))
+    indices, rows = indices[changed], rows[changed]
+    pieces = _pieces(shape, chain, indices, rows)
+
+    def change() -> None:
+        batch.copies.set_pieces(slot, pieces, most=lambda: _with_most_links(shape, len(original)))
+        known[indices], is_own[indices] = rows, True
+
+    whole(change)
+
+
+def _pieces(shape: Shape, chain: Chain, indices: Slots, rows: Floats) -> dict[int, bytes]:
+    plain, pieces = are_plain(rows) & (not chain.loop), {}
+    for index, points in zip(indices[~plain].tolist(), rows[~plain], strict=True):
+        try:
+            pieces[index] = compiled(with_points(shape, points)).model.pieces
+        except GeometryError as error:
+            raise GeometryError(f"points[{index}] is no chain: {error}") from None
+    indices, rows, stride = indices[plain], rows[plain], max(1, AT_ONCE // rows.shape[1])
+    for first in range(0, len(rows), stride):
+        made = pieces_of_plain(rows[first : first + stride], compiled(shape).model.pieces)
+        pieces.update(zip(indices[first : first + stride].tolist(), made, strict=True))
+    return pieces
+
+
+def _with_most_links(shape: Shape, count: int) -> bytes:
+    """The pieces of a zigzag with as many links as a loop of this many points."""
+    steps = np.arange(count + 1.0)
+    return pieces_of_plain(np.column_stack([steps, steps % 2])[None], compiled(shape).model.pieces)[0]

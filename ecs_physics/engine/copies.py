@@ -1,0 +1,194 @@
+"""The engine's side of a batch: the tables of many copies of one space, and the workspaces that they are stepped in."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ecs_physics.core.interrupts import whole
+from ecs_physics.core.vectors import Floats
+from ecs_physics.engine import kernel
+from ecs_physics.engine.layout import DISTURB, DYNAMIC, MOST_CONSTRAINTS, NO_BODY, STATIC, WAKE, WAKE_NEIGHBOURS
+from ecs_physics.engine.protocol import Flags
+from ecs_physics.engine.rigid import Rigid
+from ecs_physics.engine.space import Space
+from ecs_physics.engine.tables import BODY, CONSTRAINT, CONTACT, JOINT, MEETING, TOUCH, WORLD, Slots, Table, column
+
+ROUND = 0.05
+"""Seconds. A long call is split into rounds of about this length, between which Ctrl-C can stop it."""
+WORTH_A_THREAD = 2e-4
+"""Seconds of work. Less than this is done sooner than a thread is started for it."""
+
+
+class Start(NamedTuple):
+    """A state that copies can be put into: the rows of a space that has the batch's bodies and joints."""
+
+    world: Table
+    bodies: Table
+    joints: Table
+    constraints: Table
+    block: bytes
+
+
+def bytes_a_copy(space: Space) -> int:
+    """Estimate the memory that one copy of a space takes."""
+    movers, joints = np.count_nonzero(space.bodies["motion"]), np.count_nonzero(space.joints["serial"])
+    of_a_body = BODY.itemsize + 2 * (CONTACT.itemsize + TOUCH.itemsize)
+    return int(256 + movers * of_a_body + joints * (JOINT.itemsize + MOST_CONSTRAINTS * CONSTRAINT.itemsize))
+
+
+class Copies:
+    """Each table has a row for each copy. Only the bodies that are not static are in them, each in its `column`."""
+
+    def __init__(
+        self, space: Space, rigids: Iterable[Rigid], apart: Iterable[tuple[int, int]], *, count: int, threads: int
+    ) -> None:
+        self.settings, self._like, self._most_threads = space.settings, space, min(threads, count)
+        self._pieces = {each.slot: (each.model.pieces, each.collision.sensor_layers) for each in rigids}
+        self._apart = list(apart)
+        self.shared = space.bodies.copy()
+        """The rows of all the bodies as they were at first, which is how the static ones stay."""
+        self._matrix, self._joint_slots = space.matrix.copy(), len(space.joints)
+        self.slots = np.flatnonzero(self.shared["motion"] != STATIC).astype(np.int64)
+        self.columns = np.full(len(self.shared) + 1, -1, np.int64)
+        """By slot, or -1 for a body that is static. That is so for `NO_BODY` too."""
+        self.columns[self.slots] = np.arange(len(self.slots))
+        shape = count, len(self.slots), int(np.flatnonzero(space.joints["serial"]).max(initial=-1)) + 1
+        self.worlds, self.bodies, self.frictions = (
+            np.zeros(count, WORLD),
+            np.zeros(shape[:2], BODY),
+            np.zeros(shape[:2]),
+        )
+        self.joints, self.constraints = (
+            np.zeros(shape[::2], JOINT),
+            np.zeros((*shape[::2], MOST_CONSTRAINTS), CONSTRAINT),
+        )
+        tables = self.slots, self.worlds, self.bodies, self.joints, self.constraints, self.frictions
+        self._copies = kernel.copies_type_for(space.kernel)(*shape, *tables)
+        self._workspaces: list[Space] = []
+        self._swapped: set[int] = set()
+        self._seconds_a_step = 1e-6 * (1 + shape[1])
+        """What one step of one copy took in the last round."""
+        self._use_workspaces(1)
+
+    def _use_workspaces(self, count: int) -> None:
+        self._workspaces += [self._new_workspace() for _ in range(len(self._workspaces), count)]
+        self._copies.use_workspaces([space.kernel for space in self._workspaces])
+
+    def _new_workspace(self) -> Space:
+        space = Space(self.settings, (0.0, 0.0), like=self._like)
+        space.make_room(
+            bodies=max([len(each.bodies) for each in self._workspaces[:1]] or [len(self.shared)]),
+            joints=self._joint_slots,
+        )
+        space.matrix[:], space.bodies[: len(self.shared)] = self._matrix, self.shared
+        for slot, (pieces, sensor_layers) in self._pieces.items():
+            space.kernel.set_pieces(slot, 0, pieces, sensor_layers)
+        for pair in self._apart:
+            space.keep_apart(pair, apart=True)
+        return space
+
+    def _threads_for(self, seconds: float) -> int:
+        threads = max(1, min(self._most_threads, int(seconds / WORTH_A_THREAD)))
+        if threads > len(self._workspaces):
+            whole(self._use_workspaces, threads)
+        return threads
+
+    def start_from(self, space: Space) -> Start:
+        """Return the present state of a space that has the batch's bodies and joints."""
+        for workspace in self._workspaces:  # A touch may name the slot of a body that has come and gone.
+            workspace.make_room(bodies=len(space.bodies), joints=len(space.joints))
+        self._joint_slots, count = max(self._joint_slots, len(space.joints)), self.joints.shape[1]
+        rows = space.bodies.take(self.slots), space.joints[:count].copy(), space.constraints[:count].copy()
+        return Start(space.world.copy(), *rows, space.kernel.save())
+
+    def load(self, start: Start, chosen: Flags) -> None:
+        """Put some copies into a state, with the original frictions and chains."""
+        self._copies.load(start.block, chosen)
+        self.frictions[chosen] = -1.0
+        for table, rows in zip((self.worlds, self.bodies, self.joints, self.constraints), start[:4], strict=True):
+            if rows.size:  # As bytes, because numpy copies records field by field.
+                table.view(np.uint8).reshape(len(table), -1)[chosen] = rows.view(np.uint8).reshape(-1)
+
+    def save(self, index: int) -> tuple[bytes, Table]:
+        """Return one copy's block of saved state, and the rows of all its bodies."""
+        self._copies.enter(index)
+        return self._workspaces[0].kernel.save(), self._workspaces[0].bodies.copy()
+
+    def step(self, count: int, chosen: Flags) -> Flags:
+        """Step some copies, and return in which a body ran away. An interrupt leaves them all at the same step."""
+        ran_away, done, copies = np.zeros(len(chosen), np.bool_), 0, int(np.count_nonzero(chosen))
+        try:
+            while done < count and copies:
+                each = self._seconds_a_step * copies
+                steps = max(1, min(count - done, int(ROUND / each), 8 * done + 8))
+                threads, started = self._threads_for(each * steps), time.perf_counter()
+                self._copies.step(self.settings.dt, steps, not done, done + steps < count, chosen, ran_away, threads)
+                self._seconds_a_step = max((time.perf_counter() - started) * threads / (steps * copies), 1e-7)
+                done += steps
+        except BaseException:
+            self.bodies["force"][chosen] = self.bodies["torque"][chosen] = 0
+            raise
+        return ran_away
+
+    def scan(
+        self, origins: Floats, headings: Floats, angles: Floats, distance: float, *, mask: int, ignored: Slots
+    ) -> Floats:
+        """Return the distance at each angle from each pose in each copy."""
+        distances = np.empty((*headings.shape, len(angles)))
+        threads = self._threads_for(1e-6 * len(self.worlds) + 5e-8 * distances.size)
+        self._copies.scan(origins, headings, angles, distance, mask, ignored, distances, threads)
+        return distances
+
+    def meetings(self, *, began: bool) -> Table:
+        """Return both sides of each open touch, or of each that began in a copy's last call of `step`."""
+        return np.frombuffer(self._copies.meetings(began), MEETING)
+
+    def read(self, field: str, slots: Slots) -> Floats:
+        """Return one field of some bodies in every copy, with zeros for `NO_BODY`."""
+        columns, values = self.columns[slots], self.bodies[field]
+        own: Table = values[:, columns] if len(self.slots) else np.zeros((len(values), len(slots)), values.dtype)
+        if (shared := columns < 0).any():
+            own[:, shared] = np.where(slots[shared] == NO_BODY, 0, self.shared[field][slots[shared]])
+        own = np.ascontiguousarray(own)
+        return own.view(np.float64).reshape(*own.shape, 2) if own.dtype.kind == "c" else own
+
+    def write(self, field: str, cells: tuple[Slots, Slots], values: Floats | float) -> None:
+        """Set one field in some cells, each a copy and a column."""
+        column(self.bodies, field)[cells] = values
+
+    def wake(self, cells: tuple[Slots, Slots]) -> None:
+        """Wake the bodies in some cells, and all that sleep with them."""
+        if self.settings.sleep:
+            self.bodies["idle"][cells] = 0
+            self._act(WAKE, cells, self.bodies["next_sleeper"][cells] != NO_BODY)
+
+    def wake_neighbours(self, cells: tuple[Slots, Slots]) -> None:
+        """Wake what lies on the kinematic bodies among some cells. A dynamic one's neighbours wake with it."""
+        if self.settings.sleep:
+            self._act(WAKE_NEIGHBOURS, cells, self.bodies["motion"][cells] != DYNAMIC)
+
+    def disturb(self, cells: tuple[Slots, Slots]) -> None:
+        """Take up a change of pose, mass or friction, as `Rigid.disturb` does."""
+        self._act(DISTURB, cells, True)
+        self.wake_neighbours(cells)
+
+    def _act(self, action: int, cells: tuple[Slots, Slots], among: Flags | bool) -> None:
+        chosen = np.zeros(self.bodies.shape, np.bool_)
+        np.logical_or.at(chosen, cells, among)
+        if chosen.any():
+            self._copies.act(action, chosen)
+
+    def set_pieces(self, slot: int, pieces: dict[int, bytes], *, most: Callable[[], bytes]) -> None:
+        """Give a static body other pieces in some copies, by index. `most` gives as many as it can have."""
+        if slot not in self._swapped:
+            (original, sensor_layers), model = self._pieces[slot], most()
+            for space in self._workspaces:
+                space.kernel.set_pieces(slot, 0, model, sensor_layers)
+            self._copies.swap_pieces_of(slot, original)
+            self._pieces[slot] = model, sensor_layers
+            self._swapped.add(slot)
+            self._use_workspaces(1)
+        for index, each in pieces.items():
+            self._copies.set_pieces(index, slot, each)
