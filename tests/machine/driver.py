@@ -1,6 +1,7 @@
 """Plays the state machine's moves on one world, and keeps the books that the invariants are checked against."""
 
 import contextlib
+from pathlib import Path
 
 import esper
 import numpy as np
@@ -9,6 +10,8 @@ from playground import digest
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, Snapshot, World
+
+PREFAB = Path(__file__).with_name("prefab.json")
 
 JOINTS = [
     lambda a, b, at, **more: ep.Hinge(a, b, at, limits=(-1, 1), motor_speed=2, max_torque=9, **more),
@@ -30,11 +33,25 @@ def pair_of(contact):
     return contact.a, contact.b, contact.part_a if contact.sensor else None
 
 
+def readings(world):
+    """What a user can read of a world, beside the motion that its hash covers."""
+    options = "id", "name", "motion", "mass", "moment", "bullet", "gravity_scale", "sleeping", "render_position"
+    return (
+        (world.time, world.step_count, world.alpha, world.paused, world.gravity),
+        [(layer.name, layer.number) for layer in world.layers],
+        world.collision_matrix.tobytes(),
+        [(*(getattr(body, name) for name in options), body.layer.name, repr(body.shape)) for body in world.bodies],
+        [[(each.b.id, each.point, each.impulse) for each in body.contacts] for body in world.bodies],
+        [(type(joint), joint.a.id, joint.force, joint.break_force, joint.anchors) for joint in world.joints],
+        [(body.id, each.move, each.max_slope, each.grounded) for _, (body, each) in world.each(Body, Character)],
+    )
+
+
 class Driver:
     """One that `rewinds` restores the world to its present state before every move, which must change nothing."""
 
     def __init__(self, settings, rewinds=False):
-        self.rewinds = rewinds
+        self.rewinds, self.straying = rewinds, False
         self.world = world = World(**settings)
         for name in "abc":
             world.create_layer(name)
@@ -45,16 +62,25 @@ class Driver:
         """A refused move must change nothing."""
         if self.rewinds:
             self.world.restore(self.world.snapshot())
-        before = self.world.snapshot().to_bytes()
+        before = None if self.straying else self.world.snapshot().to_bytes()
         try:
             result = getattr(self, move)(*arguments)
         except (ep.InvalidValueError, ep.LayerError) as error:
-            assert self.world.snapshot().to_bytes() == before
+            assert self.straying or self.world.snapshot().to_bytes() == before
             result = type(error)
         if not self.world.bodies:
             self.world.spawn(Body(), LayerMembership(self.world.layers[0]))
         self.handles.update(dict.fromkeys(self.world.bodies + self.world.joints + self.world.layers))
-        return result, self.world.state_hash()
+        return result, self.world.state_hash(), readings(self.world)
+
+    def stray(self, moves, through_bytes):
+        """Play a wrong branch, and come back. It takes no snapshot unasked, so that changes pile up unrecorded."""
+        self.take_snapshot()
+        home, self.straying = len(self.snapshots), True
+        for move, arguments in moves:
+            self.play(move, *arguments)
+        self.straying = False
+        self.restore(home, through_bytes)
 
     def body(self, index):
         return pick(self.world.bodies, index)
@@ -86,6 +112,21 @@ class Driver:
     def steer(self, speed):
         for _, (character,) in self.world.each(Character):
             character.jump(speed) if speed > 0 else character.drop()
+
+    def edit_character(self, index, how):
+        rows = self.world.each(Character)
+        if rows:
+            entity, (character,) = pick(rows, index)
+            character.max_slope, character.move = index / 50, (index % 3, 0)
+            character.push((1, 0))
+            with self.world.context():
+                if how == "remove":
+                    esper.remove_component(entity, Character)
+                elif how == "swap":
+                    esper.add_component(entity, Character())
+
+    def add_scene(self, offset):
+        self.world.add_scene(PREFAB, offset)
 
     def destroy(self, index, how):
         target = pick(self.world.bodies + self.world.joints, index)
@@ -133,6 +174,20 @@ class Driver:
 
     def connect(self, kind, a, b, at, break_force):
         self.world.connect(pick(JOINTS, kind)(self.body(a), self.body(b) if b else None, at, break_force=break_force))
+
+    def edit_joint(self, index, name, value):
+        joints = [joint for joint in self.world.joints if hasattr(type(joint), name)]
+        if joints:
+            setattr(pick(joints, index), name, value)
+
+    def write_group(self, index, method, value):
+        getattr(self.world.group(self.world.bodies[index % 3 :: 3]), method)(value)
+
+    def nudge(self, index, method, arguments):
+        getattr(self.body(index), method)(*arguments)
+
+    def pause(self, paused):
+        self.world.paused = paused
 
     def push(self, index, force):
         self.body(index).apply_force(force, (0, 0))

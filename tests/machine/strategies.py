@@ -41,7 +41,21 @@ properties = st.one_of(
     st.tuples(st.sampled_from(["fixed_rotation", "bullet"]), st.booleans()),
     st.tuples(st.sampled_from(["gravity_scale", "linear_damping", "angular_damping"]), st.sampled_from([0, 1, 3])),
     st.tuples(st.just("name"), st.sampled_from([None, "a", "b"])),
+    st.tuples(st.just("user_data"), picks),
 )
+
+joint_properties = st.one_of(
+    st.tuples(st.just("motor_speed"), st.sampled_from([None, 0, 4])),
+    st.tuples(st.sampled_from(["break_force", "max_force", "max_torque", "frequency"]), st.sampled_from([1, 50])),
+    st.tuples(st.just("target"), places),
+)
+
+group_writes = st.one_of(
+    st.tuples(st.sampled_from(["set_positions", "set_velocities", "apply_forces"]), places),
+    st.tuples(st.sampled_from(["set_angles", "set_angular_velocities"]), angles),
+)
+
+nudges = st.sampled_from([("wake", ()), ("apply_torque", (3,)), ("apply_impulse", ((1, 2), (0, 0)))])
 
 worlds = st.fixed_dictionaries(
     {

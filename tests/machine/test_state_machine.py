@@ -1,6 +1,7 @@
 """Random use of the whole API, mixed with plain esper calls, on two worlds side by side.
 
-The second world runs on the kernel's twin, or else is restored before every move. Either way the two must agree.
+The second world runs on the kernel's twin, or is restored before every move, or strays into wrong branches and is
+restored from them while the first never is. In each case the two must agree.
 
 A quick seeded run is part of the suite. `make soak` runs this file, unseeded, for as many minutes as it is given.
 """
@@ -12,7 +13,7 @@ import time
 import pytest
 import strategies as given
 from brute_force import check_queries
-from driver import Driver
+from driver import Driver, readings
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -21,27 +22,39 @@ from playground import portable
 FLAGS = st.booleans()
 SPAWN = st.tuples(given.motions, given.places, given.angles, given.shapes, given.picks, FLAGS)
 
+
+def spread(drawn):
+    return drawn[0], *drawn[1]
+
+
 MOVES = {
     "spawn": SPAWN,
     "spawn_character": st.tuples(given.places, given.points(4)),
     "steer": st.tuples(given.numbers(6)),
+    "edit_character": st.tuples(given.picks, st.sampled_from(["keep", "remove", "swap"])),
+    "add_scene": st.tuples(given.places),
     "destroy": st.tuples(
         given.picks, st.sampled_from(["destroy", "deferred", "immediate", "component", "deferred, then destroy"])
     ),
     "clear": st.tuples(FLAGS),
-    "set_property": st.tuples(given.picks, given.properties).map(lambda drawn: (drawn[0], *drawn[1])),
+    "set_property": st.tuples(given.picks, given.properties).map(spread),
     "swap_shape": st.tuples(given.picks, given.shapes, FLAGS),
     "move_to_layer": st.tuples(given.picks, given.picks),
     "renew_layer": st.tuples(given.picks, given.picks),
     "edit_matrix": st.tuples(given.picks, given.picks, FLAGS),
     "edit_pair": st.tuples(given.picks, given.picks, FLAGS),
     "connect": st.tuples(given.picks, given.picks, given.picks, given.places, st.sampled_from([math.inf, 20])),
+    "edit_joint": st.tuples(given.picks, given.joint_properties).map(spread),
+    "write_group": st.tuples(given.picks, given.group_writes).map(spread),
+    "nudge": st.tuples(given.picks, given.nudges).map(spread),
+    "pause": st.tuples(FLAGS),
     "push": st.tuples(given.picks, given.points(30)),
     "set_gravity": st.tuples(given.points(10)),
     "pass_time": st.tuples(st.sampled_from([1, 2, 5, 45]), st.sampled_from([0, 0, 0.007, 0.05])),
     "take_snapshot": st.tuples(),
-    "restore": st.tuples(st.integers(0, 3), FLAGS),
+    "restore": st.tuples(st.integers(0, 9), FLAGS),
 }
+ANY_MOVE = st.one_of([st.tuples(st.just(move), MOVES[move]) for move in [*MOVES, "restore", "pass_time"]])
 
 
 class Machine(RuleBasedStateMachine):
@@ -101,7 +114,33 @@ class AgainstRestores(Machine):
         return Driver(world, rewinds=True)
 
 
-MACHINES = [AgainstTheTwin, AgainstRestores]
+class AgainstWrongBranches(Machine):
+    """The rival's snapshots are of the true past and of wrong branches alike, and it visits them in any order."""
+
+    def rival(self, world):
+        return Driver(world)
+
+    @initialize(data=st.data())
+    def keep(self, data):
+        self.data = data
+
+    def play(self, move, arguments):
+        if move == "restore":
+            self.stray([(move, arguments)], False)
+        else:
+            super().play(move, arguments)
+
+    @invariant()
+    def guess_wrong(self):
+        """It is no rule, since Hypothesis would pick one rule among so many only now and then."""
+        self.stray(*self.data.draw(st.tuples(st.lists(ANY_MOVE, max_size=6), FLAGS)))
+
+    def stray(self, branch, through_bytes):
+        self.drivers[1].stray(branch, through_bytes)
+        assert readings(self.drivers[0].world) == readings(self.drivers[1].world)
+
+
+MACHINES = [AgainstTheTwin, AgainstRestores, AgainstWrongBranches]
 
 QUICK = settings(
     max_examples=25,
