@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ecs_physics.components.body import Body
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components
-from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of, make_joint
+from ecs_physics.components.joints.joint import Joint, JointState, joint_identity, joint_state_of, make_joint
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.handles import foreign
@@ -153,10 +153,11 @@ class JointSystem(System[JointsRecord]):
             wanted, by_id = sorted(filter(None, map(record.joints.get, slots))), registry.bodies.by_id
             ends = [(by_id[each.a], by_id.get(each.b)) for each in wanted]
             identities = [
-                (each.tag, each.slot, each.generation, *pair) for each, pair in zip(wanted, ends, strict=True)
+                (joint_identity(each.tag, each.slot, each.generation, *pair), each.slot)
+                for each, pair in zip(wanted, ends, strict=True)
             ]
             alike = self._alike(wanted, ends) if restoring.by_name else [None] * len(wanted)
-            found = joints.match(((identity, identity[1]) for identity in identities), alike)
+            found = joints.match(identities, alike)
             pairs = [
                 (each, joint or registry.stand_in_joint(each, *pair))
                 for each, pair, joint in zip(wanted, ends, found, strict=True)

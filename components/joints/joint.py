@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Hashable, Mapping
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
 from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import HandleState
 from ecs_physics.components.joints.arguments import Argument, effort
 from ecs_physics.components.world_link import sync_current_context
@@ -74,7 +76,12 @@ class JointState(HandleState):
         return self.handle._motor
 
     def identity(self) -> Hashable:
-        return self.tag, self.slot, self.generation, self.a, self.b
+        return joint_identity(self.tag, self.slot, self.generation, self.a, self.b)
+
+
+def joint_identity(tag: str, slot: int, generation: int, a: BodyState, b: BodyState | None) -> Hashable:
+    """Return the key of a joint. It must not keep the bodies alive, since their components may hold the joint."""
+    return tag, slot, generation, weakref.ref(a), b and weakref.ref(b)
 
 
 class Joint(Handle):

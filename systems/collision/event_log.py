@@ -8,7 +8,7 @@ import numpy as np
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import Contact, Events, details_of, turned
-from ecs_physics.components.joints.joint import Joint, joint_state_of
+from ecs_physics.components.joints.joint import Joint, joint_identity, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
@@ -172,7 +172,7 @@ class EventLog(System[LogRecord]):
 
     def _stale_joint(self, record: JointRecord) -> Joint:
         a, b = self._body(record.a), self._body(record.b) if record.b else None
-        joint = self._registry.joints.former.get((record.tag, record.slot, record.generation, a, b))
+        joint = self._registry.joints.former.get(joint_identity(record.tag, record.slot, record.generation, a, b))
         return (joint if joint and not joint.link else self._registry.stand_in_joint(record, a, b)).handle
 
     def _body(self, body_id: int) -> BodyState:
