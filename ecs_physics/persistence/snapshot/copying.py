@@ -14,7 +14,8 @@ OwnComponents: TypeAlias = list[tuple[Body | Joint, Components]]
 def own_components(simulation: Simulation) -> OwnComponents:
     """Return each body and joint that has user data or components of the user's own, with those."""
     registry, recorded = simulation.registry, set(simulation.lifecycle.kinds) - {UserData}
-    owners: list[HandleState] = [*registry.bodies.in_order(), *registry.joints.in_order()]
+    joints = [joint for joint in registry.joints.in_order() if Body not in joint.components]
+    owners: list[HandleState] = [*registry.bodies.in_order(), *joints]
     found = [
         (
             owner.handle,
