@@ -336,7 +336,7 @@ class World(Shortcuts):
 
         self._registry.check_open()
         shift = checks.point("offset", offset)
-        self._simulation.sync.take_in()
+        self._simulation.sync.catch_up()
         with World(length_unit=self.length_unit) as rehearsal:
             return files.read_scene(
                 path, lambda scene: build.add(self._simulation, scene, shift, rehearsal._simulation)
