@@ -7,7 +7,6 @@ from ecs_physics.components.body import Body
 from ecs_physics.components.handle_state import Components
 from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, joint_state_of
 from ecs_physics.core.errors import PhysicsError
-from ecs_physics.storage.esper_context import is_processing
 from ecs_physics.storage.parts import check_aliases
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.joints import JointSystem
@@ -40,7 +39,7 @@ class Sync:
             self._take_in(self._context.doomed)
 
     def run(self) -> None:
-        """Catch up, and finish the deferred deletes unless that would be in the middle of a game's frame."""
+        """Catch up, and finish the deferred deletes unless the game's next `esper.process` will."""
         context = self._context
         if not context.has_news() or self._running:
             return
@@ -51,7 +50,7 @@ class Sync:
                 "esper.process; delete each entity once, with world.destroy or with esper"
             )
         self._take_in(context.doomed)
-        if context.doomed and (context.owned or not is_processing()):
+        if context.doomed and not context.is_run_by_game():
             for entity in list(context.doomed):
                 context.doomed.discard(entity)
                 context.delete(entity)

@@ -48,7 +48,8 @@ def move_in(world: Attached, registry: Registry, *, priority: int, auto_step: bo
     """Settle a new world in the current context."""
     _attached[registry.context.name] = world, registry
     if auto_step:
-        esper.add_processor(_Processor(world), priority)
+        registry.context.processor = processor = _Processor(world)
+        esper.add_processor(processor, priority)
 
 
 def move_out(registry: Registry) -> None:

@@ -64,6 +64,9 @@ class EsperContext:
         """The entities on which plain esper calls have added or removed a component of a watched type."""
         self._caches: tuple[dict[Any, Any], dict[Any, Any]] = caches
         self._watched: dict[type, _NotingSet] = {}
+        self._processors: list[object] = _esper._processors if attach else []
+        self.processor: object = None
+        """The one that steps an attached world, if `auto_step` has added it."""
         self._outer: list[str] = []
         self._spare_counter = itertools.count(1 << 40)
         self.watch([_NotingSet])
@@ -83,6 +86,10 @@ class EsperContext:
     def is_current(self) -> bool:
         """Say whether plain esper calls reach this context. That is not so once another has taken its name."""
         return _esper._entities is self.entities
+
+    def is_run_by_game(self) -> bool:
+        """Say whether a game can be trusted to call `esper.process` here, which finishes the deferred deletes."""
+        return not self.owned and (any(each is not self.processor for each in self._processors) or _is_processing())
 
     # Taking note of plain esper calls
 
@@ -164,6 +171,7 @@ class EsperContext:
                 if self._by_kind.get(kind) is noting:
                     self._by_kind[kind] = set(noting)
                     self._unlist(0, kind)
+            self.processor = None
             return
         if esper.current_world == self.name:
             esper.switch_world(next((name for name in self._outer if name != self.name), "default"))
@@ -173,7 +181,7 @@ class EsperContext:
             table.clear()
 
 
-def is_processing() -> bool:
+def _is_processing() -> bool:
     """Say whether the caller is running inside `esper.process`, in the middle of a game's frame."""
     loops = esper.process.__code__, esper.timed_process.__code__
     frame: FrameType | None = sys._getframe()

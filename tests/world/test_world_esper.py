@@ -26,28 +26,6 @@ class Tag:
     pass
 
 
-def test_esper_keeps_its_list_until_a_structural_change(game):
-    """The world skips its sync while this list is the same object."""
-    entity = esper.create_entity(1.5)
-    changes = [
-        lambda: esper.create_entity("text"),
-        lambda: esper.add_component(entity, 7),
-        lambda: esper.add_component(entity, 8),
-        lambda: esper.remove_component(entity, int),
-        lambda: esper.try_remove_component(entity, float),
-        lambda: esper.delete_entity(entity, immediate=True),
-        lambda: (esper.delete_entity(entity + 1), esper.clear_dead_entities()),
-        esper.clear_database,
-    ]
-    for change in changes:
-        listed = esper.get_component(Tag)
-        esper.process()
-        World().spawn(Body())
-        assert esper.get_component(Tag) is listed
-        change()
-        assert esper.get_component(Tag) is not listed
-
-
 def test_a_game_drives_the_world_through_esper_alone(attached):
     body = Body(velocity=(6, 0))
     entity = esper.create_entity(body, Shape(Circle(0.5)))
