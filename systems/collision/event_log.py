@@ -166,9 +166,11 @@ class EventLog(System[LogRecord]):
 
     def _stale_body(self, record: BodyRecord) -> BodyState:
         body = self._registry.bodies.former.get(record[:4])
-        return (
-            body if body and not body.link and body.identity() == record[:4] else self._registry.stand_in_body(record)
-        )
+        if body is None or body.link or body.identity() != record[:4]:
+            return self._registry.stand_in_body(record)
+        # It may have lived since, under another name or on another layer.
+        body.options, body.layer = record.options, self._registry.layers.handle(record.layer)
+        return body
 
     def _stale_joint(self, record: JointRecord) -> Joint:
         a, b = self._body(record.a), self._body(record.b) if record.b else None

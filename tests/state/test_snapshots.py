@@ -68,7 +68,7 @@ def test_every_restore_continues_alike(age):
 def test_another_process_continues_alike(kernel):
     world = playground()
     world.step(count=60)
-    world.restore(snapshot := world.snapshot())
+    snapshot = world.snapshot()
     script = """
 import sys, ecs_physics as ep
 world = ep.World.from_snapshot(ep.Snapshot.from_bytes(sys.stdin.buffer.read()))
@@ -112,7 +112,6 @@ def test_a_peer_that_guesses_wrong_and_rolls_back_stays_equal():
             guessing.destroy_layer(guessing.create_layer("doubt"))
             guessing.step()
         guessing.restore(confirmed)
-        steady.restore(steady.snapshot())
         for world in (steady, guessing):
             give_input(world, frame)
         assert history(steady, 1) == history(guessing, 1), frame
@@ -245,6 +244,18 @@ def test_an_end_that_is_pending_still_comes_and_names_its_body():
     assert (ended.a.name, ended.b.name, ended.b.alive, ended.b.layer.name) == ("box8", "box9", False, "default")
 
 
+def test_a_destroyed_body_is_named_as_it_was_though_it_has_lived_again_since():
+    world = tower(0)
+    world.step(count=60)
+    top, before = world.body("box9"), world.snapshot()
+    world.destroy(top)
+    after = world.snapshot()
+    world.restore(before)
+    top.name, top.layer = "renamed", world.create_layer("other")
+    world.restore(after)
+    assert world.step().ended[0].b is top and (top.name, top.layer.name) == ("box9", "default")
+
+
 def test_a_system_sees_the_events_of_the_step_before_the_snapshot():
     class Reaper(esper.Processor):
         def process(self, dt):
@@ -281,7 +292,6 @@ def test_a_copy_brings_the_users_things_and_the_handles_copied_with_it(clone):
     assert (gone.alive, gone.user_data, list(group.bodies)) == (False, "was here", other.bodies)
     copied, queries = clone((world, world.queries))
     assert queries is copied.queries
-    world.restore(world.snapshot())
     assert history(other, 20) == history(world, 20)
 
 
