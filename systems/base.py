@@ -32,6 +32,7 @@ class Restoring:
         self.everything = everything
         """Whether bodies and joints must be set anew even where their records are the same."""
         self.revived: list[BodyState] = []
+        """The bodies that this restore has brought to life. They have no `extras` until their systems give them."""
 
 
 @dataclass

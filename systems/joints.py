@@ -149,15 +149,19 @@ class JointSystem(System[JointsRecord]):
 
     def restore(self, record: JointsRecord, restoring: Restoring) -> None:
         registry, joints = self._registry, self._registry.joints
-        if slots := joints.differences(record.joints, everything=restoring.everything):
+        members = None if restoring.by_name else restoring.kept.get(self)
+        if slots := joints.differences(record.joints, members, everything=restoring.everything):
             wanted, by_id = sorted(filter(None, map(record.joints.get, slots))), registry.bodies.by_id
             ends = [(by_id[each.a], by_id.get(each.b)) for each in wanted]
             identities = [
                 (joint_identity(each.tag, each.slot, each.generation, *pair), each.slot)
                 for each, pair in zip(wanted, ends, strict=True)
             ]
-            alike = self._alike(wanted, ends) if restoring.by_name else [None] * len(wanted)
-            found = joints.match(identities, alike)
+            if restoring.by_name:
+                preferred = self._alike(wanted, ends)
+            else:
+                preferred = [members and members.get(each.slot) for each in wanted]
+            found = joints.match(identities, preferred)
             pairs = [
                 (each, joint or registry.stand_in_joint(each, *pair))
                 for each, pair, joint in zip(wanted, ends, found, strict=True)
@@ -166,7 +170,7 @@ class JointSystem(System[JointsRecord]):
             leaving = [joint for joint in map(joints.by_slot.get, slots) if joint and joint not in staying]
             homes = {joint: registry.entities.home_for(joint) for _, joint in pairs if joint not in staying}
             whole(self._replace, leaving, pairs, homes)
-        joints.adopt(record.joints)
+        joints.adopt(record.joints, members)
         joints.last_id = record.last_id
 
     def _alike(

@@ -250,17 +250,21 @@ class Lifecycle(System[BodiesRecord]):
 
     def restore(self, record: BodiesRecord, restoring: Restoring) -> None:
         registry, bodies = self._registry, self._registry.bodies
-        if slots := bodies.differences(record.bodies, everything=restoring.everything):
+        members = None if restoring.by_name else restoring.kept.get(self)
+        if slots := bodies.differences(record.bodies, members, everything=restoring.everything):
             wanted = sorted(filter(None, map(record.bodies.get, slots)))
-            named = [registry.names.get(each.options.name or "") if restoring.by_name else None for each in wanted]
-            found = bodies.match(((each[:4], each.slot) for each in wanted), named)
+            if restoring.by_name:
+                preferred = [registry.names.get(each.options.name or "") for each in wanted]
+            else:
+                preferred = [members and members.get(each.slot) for each in wanted]
+            found = bodies.match(((each[:4], each.slot) for each in wanted), preferred)
             pairs = [(each, body or registry.stand_in_body(each)) for each, body in zip(wanted, found, strict=True)]
             staying = {body for each, body in pairs if body.rigid and body.identity() == each[:4]}
             leaving = [body for body in map(bodies.by_slot.get, slots) if body and body not in staying]
             homes = {body: registry.entities.home_for(body) for _, body in pairs if body not in staying}
             restoring.revived += homes
             whole(self._replace, leaving, pairs, homes)
-        bodies.adopt(record.bodies)
+        bodies.adopt(record.bodies, members)
         bodies.last_id = record.last_id
 
     def _replace(

@@ -76,8 +76,8 @@ class Roster(Generic[State, Record]):
         self.revision += 1
         self.by_id, self.by_slot, self._records, self._members = {}, {}, SlotTable(), SlotTable()
 
-    def capture(self) -> tuple[SlotTable[Record], object]:
-        """Return the records, and an object that keeps the members, and so the user's components, from being freed."""
+    def capture(self) -> tuple[SlotTable[Record], SlotTable[State]]:
+        """Return the records and the members by slot. Holding the members keeps the user's components alive."""
         if self._changed:
             members = {slot: self.by_slot.get(slot) for slot in self._changed}
             self.adopt(
@@ -85,17 +85,23 @@ class Roster(Generic[State, Record]):
             )
         return self._records, self._members
 
-    def differences(self, records: SlotTable[Record], *, everything: bool) -> set[int]:
-        """Return the slots whose member may not be as these records have it."""
+    def differences(
+        self, records: SlotTable[Record], members: SlotTable[State] | None, *, everything: bool
+    ) -> set[int]:
+        """Return the slots whose member may not be as a snapshot has it. Only this world's own has `members`."""
+        if members is not None and members is not self._members:
+            self._changed.update(self._members.differences(members))
         if everything:
             self._changed.update(self.by_slot, SlotTable[Record]().differences(records))
         elif records is not self._records:
             self._changed.update(self._records.differences(records))
         return self._changed.copy()
 
-    def adopt(self, records: SlotTable[Record]) -> None:
-        """Take these as the records of the members as they are now."""
-        if self._changed:
+    def adopt(self, records: SlotTable[Record], members: SlotTable[State] | None = None) -> None:
+        """Take these tables as up to date. If no `members` are given, that table is worked out."""
+        if members is not None:
+            self._members = members
+        elif self._changed:
             now = {slot: self.by_slot.get(slot) for slot in self._changed}
             if others := {slot: each for slot, each in now.items() if self._members.get(slot) is not each}:
                 self._members = self._members.updated(others)
@@ -103,7 +109,7 @@ class Roster(Generic[State, Record]):
         self._changed.clear()
 
     def match(self, wanted: Iterable[tuple[Hashable, int]], preferred: Sequence[State | None]) -> list[State | None]:
-        """Find the handle for each identity and slot, after `differences`. No handle is given out twice."""
+        """Find a handle for each identity and slot that has no preferred one, after `differences`. None is used twice."""
         found, claimed = [], set(preferred)
         for (identity, slot), state in zip(wanted, preferred, strict=True):
             if state is None:
