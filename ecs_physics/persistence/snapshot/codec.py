@@ -16,6 +16,7 @@ from ecs_physics.persistence.snapshot.payload import Payload
 from ecs_physics.persistence.snapshot.shapes import ShapeWriter, read_parts
 from ecs_physics.persistence.snapshot.validate import validated
 from ecs_physics.runtime.simulation import SYSTEMS, WorldState
+from ecs_physics.systems.joints import JointSystem
 
 TAG = b"ecs_physics snapshot 2\n"
 _READERS: dict[bytes, Callable[[bytes], Payload]] = {
@@ -68,24 +69,24 @@ def decode(data: bytes) -> WorldState:
 
 
 def _state_from(payload: Payload) -> WorldState:
-    parts = read_parts(payload.parts)
+    parts, records = read_parts(payload.parts), list[Any]()
 
     def typed(kind: Any, value: Any) -> object:
         if get_origin(kind) is SlotTable:
             listed: Any = list.__class_getitem__(get_args(kind)[0])
-            records = msgspec.convert(value, listed, dec_hook=typed)
-            by_slot = {record.slot: record for record in records}
-            if len(by_slot) < len(records):
+            entries = msgspec.convert(value, listed, dec_hook=typed)
+            by_slot = {entry.slot: entry for entry in entries}
+            if len(by_slot) < len(entries):
                 raise ValueError("a slot is there twice")
             return SlotTable[Any]().updated(by_slot)
-        return columns.to_state(value) if kind is SpaceState else parts[msgspec.convert(value, int)]
+        if kind is SpaceState:
+            joints = records[SYSTEMS.index(JointSystem)].joints
+            return columns.to_state(value, sorted(slot for slot, _ in joints.items()))
+        return parts[msgspec.convert(value, int)]
 
     if unknown := payload.records.keys() - {system.key for system in SYSTEMS}:
         raise ValueError(f"it has state for {min(unknown)!r}, which only a later release knows")
-    records = [
-        msgspec.msgpack.decode(payload.records[system.key], type=system.record_type, dec_hook=typed)
-        if system.key in payload.records
-        else system.record_type()
-        for system in SYSTEMS
-    ]
+    for system in SYSTEMS:
+        data, kind = payload.records.get(system.key), system.record_type
+        records.append(kind() if data is None else msgspec.msgpack.decode(data, type=kind, dec_hook=typed))
     return WorldState(payload.settings, payload.gravity, payload.clock, records)

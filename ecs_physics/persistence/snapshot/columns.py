@@ -56,11 +56,14 @@ def from_state(state: SpaceState) -> SavedSpace:
     )
 
 
-def to_state(plain: object) -> SpaceState:
-    """Return the state whose saved form has been decoded into lists and dicts. It has yet to be validated."""
+def to_state(plain: object, joint_slots: list[int]) -> SpaceState:
+    """Return the state whose saved form has been decoded into lists and dicts. It has yet to be validated.
+
+    Its joints must be in `joint_slots`. That is checked first, so that a wild slot cannot ask for a huge table.
+    """
     saved = msgspec.convert(plain, SavedSpace, builtin_types=[bytes])
     used = saved.joint_slots
-    if any(
+    if used != joint_slots or any(
         slots != sorted(set(slots)) or not all(0 <= each < MOST_SLOTS for each in slots)
         for slots in (saved.slots, used)
     ):
