@@ -1,11 +1,13 @@
 """What each release saved still opens whole. A folder of `tests/samples` holds one world, as that commit saved it.
 
-`expected.json` is what that release read from the world. The files must never be made again by a later one.
+`expected.json` is what that release read from the world. `types.pickle` has a smaller world, with one of each public
+type that `things.pickle` lacks. The files must never be made again by a later one.
 """
 
 import json
 import pickle
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pytest import approx
@@ -111,3 +113,33 @@ def test_the_handles_and_values_that_were_pickled_with_it_work(folder):
     loose.motion = "kinematic"
     assert world.spawn(loose, ep.Shape(geometries[2]), character).position == (1, 2)
     assert set(world.overlap(ep.Circle(99), (0, 0), chosen)) < set(world.bodies)
+
+
+def test_every_other_public_type_that_the_release_pickled_works(folder):
+    things = SimpleNamespace(**pickle.loads((folder / "types.pickle").read_bytes()))
+    world, gone = things.world, things.stale_body
+    floor, ball, props = world.body("floor"), world.body("ball"), world.layer("props")
+    (landing,) = things.events.between(props, floor.layer).began
+    assert (landing.a, landing.b, landing.step, landing.normal, landing.velocity_a) == (ball, floor, 2, (0, -1), (0, 0))
+    assert things.events.broken == [things.stale_joint] and things.later_events.ended[0].other(floor) is gone
+    assert things.contact.b is floor and things.contact.impulse > 0
+    assert (things.hit.body, things.hit.layer, things.hit.user_data, things.hit.normal) == (ball, props, "mine", (0, 1))
+    assert things.stale_hit.body is gone and things.hits.hit.tolist() == [True, False]
+
+    assert (gone.name, gone.user_data, gone.layer) == ("gone", "was here", things.stale_layer)
+    assert things.stale_joint.a is world.body("weak") and things.stale_character.snap == 0.1
+    for use in (lambda: gone.position, lambda: things.stale_layer.mask, lambda: things.stale_joint.force):
+        with pytest.raises(ep.StaleHandleError):
+            use()
+
+    assert things.character is world.body("hero").get(ep.Character) and [things.joint] == world.joints
+    assert (things.collisions, things.queries) == (world.collisions, world.queries)
+    assert things.group.positions()[0].tolist() == list(things.vector)
+    assert [world.raycast((0, 5), (0, -5), each).body for each in things.filters] == [ball, ball, floor]
+    assert things.view.to_world((50, 30)) == (1, 0) and isinstance(things.errors[0], ep.SceneError)
+
+    hinge, *_, drag = things.joints
+    world.spawn(hinge.a, things.shape, things.membership), world.spawn(hinge.b)
+    assert len({type(world.connect(joint)) for joint in things.joints}) == 8
+    assert (hinge.limits, hinge.motor_speed, hinge.a.mass, drag.target) == ((-1, 1), 2, 3, (4, 4))
+    world.step()
