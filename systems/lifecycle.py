@@ -3,52 +3,40 @@
 import functools
 import zlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ecs_physics.components.body import Body, state_of
-from ecs_physics.components.body_options import BodyOptions, checked_options
-from ecs_physics.components.body_state import NO_EXTRAS, BodyState
+from ecs_physics.components.body_options import BodyOptions
+from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.layer_membership import LayerMembership
-from ecs_physics.components.shape import Shape, compiled, sensor_layers_of, with_layers
+from ecs_physics.components.shape import Shape, compiled, sensor_layers_of
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.handles import foreign, stale
 from ecs_physics.core.interrupts import whole
-from ecs_physics.core.layers import DEFAULT_NAME, Layer, key_of
+from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
-from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.inertia import Inertia
 from ecs_physics.engine.model import NO_MODEL
 from ecs_physics.engine.rigid import Collision, Dynamics, Kinematics, Rigid
 from ecs_physics.storage.clock import Clock
 from ecs_physics.storage.parts import Parts, check_aliases, parts_in, parts_of
-from ecs_physics.storage.records import BodyRecord
 from ecs_physics.storage.registry import Registry
-from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, require
+from ecs_physics.systems.base import System
 
 _NO_INERTIA = Inertia()
-_AT_REST = Kinematics((0.0, 0.0), 0.0, (0.0, 0.0), 0.0)
 _WRAPPERS = {Geometry: "Shape({})", Layer: "LayerMembership({})", Joint: "world.connect({})", type: "an instance of {}"}
 
 
-class BodiesRecord(NamedTuple):
-    """The live bodies, and the last id that was given out."""
+class Lifecycle:
+    """Spawns, changes and destroys bodies, and tells the `observers` of each that comes, changes or goes.
 
-    bodies: SlotTable[BodyRecord] = SlotTable()
-    last_id: int = 0
-
-
-class Lifecycle(System[BodiesRecord]):
-    """Checks everything before it changes anything, so that a refused call leaves the world as it was.
-
-    It tells the `observers` of each body that comes, changes or goes.
+    It checks everything before it changes anything, so that a refused call leaves the world as it was.
     """
-
-    key, record_type = "bodies", BodiesRecord
 
     def __init__(self, registry: Registry, clock: Clock, observers: Sequence[System[Any]]) -> None:
         self._registry, self._clock, self._observers = registry, clock, observers
@@ -78,12 +66,12 @@ class Lifecycle(System[BodiesRecord]):
         if body.start is None:
             raise _not_new(body, registry)
         self._check(body, body.options, parts)
-        dynamics, name = self._dynamics(body.options, parts.shape), body.options.name
+        dynamics, name = self.dynamics_of(body.options, parts.shape), body.options.name
         # Numbers hash alike in every process, and text does not.
         birth = hash((body.start, dynamics, self._clock.step_count, zlib.crc32(name.encode()) if name else 0))
         identity = registry.bodies.last_id + 1, *registry.bodies.slots.next(), birth
         whole(
-            self._add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
+            self.add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
         )
         return body
 
@@ -100,7 +88,7 @@ class Lifecycle(System[BodiesRecord]):
     def _change(self, body: BodyState, options: BodyOptions, parts: Parts, edits: Components | None = None) -> None:
         self._check(body, options, parts)
         whole(
-            self._update,
+            self.update,
             body,
             options,
             parts,
@@ -111,6 +99,7 @@ class Lifecycle(System[BodiesRecord]):
         )
 
     def velocity_set(self, body: BodyState) -> None:
+        """Tell the systems of a body's `extras` that the user has set its velocity."""
         for kind in body.extras:
             self._drivers[kind].velocity_set(body)
 
@@ -120,7 +109,7 @@ class Lifecycle(System[BodiesRecord]):
 
     def _destroy(self, bodies: Sequence[BodyState]) -> None:
         for body in bodies:
-            self._remove(body)
+            self.remove(body)
         self._registry.entities.delete_orphans()
 
     def destroy_all(self) -> None:
@@ -143,13 +132,14 @@ class Lifecycle(System[BodiesRecord]):
         for kind, component in extras.items():
             self._drivers[kind].check(component, body, options, shape)
 
-    def _dynamics(self, options: BodyOptions, shape: Shape | None) -> Dynamics:
+    def dynamics_of(self, options: BodyOptions, shape: Shape | None) -> Dynamics:
+        """Return how a body with these options and this shape responds to forces in this world."""
         inertia = compiled(shape).inertia if shape else _NO_INERTIA
         return options.dynamics(inertia, self._registry.space.settings.length_unit)
 
-    # The three changes that all others are made of. Each does no harm if it is run twice.
+    # The three changes that all others are made of. They check nothing, and do no harm if they are run twice.
 
-    def _add(
+    def add(
         self,
         body: BodyState,
         identity: tuple[int, int, int, int],
@@ -159,6 +149,7 @@ class Lifecycle(System[BodiesRecord]):
         dynamics: Dynamics,
         start: Kinematics,
     ) -> None:
+        """Bring a body to life under an id, a slot, a generation and a `birth`, on an entity that need not exist."""
         registry, layer = self._registry, parts.layer or self._registry.layers.default()
         collision = _collision_of(body.options, parts.shape, layer)
         body.rigid = Rigid(registry.space, identity[1], identity[0], entity, dynamics, collision, start)
@@ -172,7 +163,7 @@ class Lifecycle(System[BodiesRecord]):
         for system in self._observers:
             system.body_added(body)
 
-    def _update(
+    def update(
         self,
         body: BodyState,
         options: BodyOptions,
@@ -182,8 +173,9 @@ class Lifecycle(System[BodiesRecord]):
         old_collision: Collision,
         old_dynamics: Dynamics,
     ) -> None:
+        """Give a live body other options and parts, and make the `edits` on its entity, where None removes a type."""
         registry, layer = self._registry, parts.layer or self._registry.layers.default()
-        dynamics, collision = self._dynamics(options, parts.shape), _collision_of(options, parts.shape, layer)
+        dynamics, collision = self.dynamics_of(options, parts.shape), _collision_of(options, parts.shape, layer)
         registry.bodies.touch(body)
         # An equal shape that is compiled anew is no change.
         if (
@@ -203,7 +195,8 @@ class Lifecycle(System[BodiesRecord]):
         for system in self._observers:
             system.body_changed(body)
 
-    def _remove(self, body: BodyState) -> None:
+    def remove(self, body: BodyState) -> None:
+        """Take a body and its joints out of the world. Their entities last until `Entities.delete_orphans`."""
         registry = self._registry
         if body.rigid is None:
             return
@@ -222,100 +215,6 @@ class Lifecycle(System[BodiesRecord]):
     def _unname(self, body: BodyState, name: str | None) -> None:
         if name is not None and self._registry.names.get(name) is body:
             del self._registry.names[name]
-
-    # Snapshots
-
-    def clear(self) -> None:
-        for body in self._registry.bodies.by_id.values():
-            body.link = body.rigid = None
-        self._registry.bodies.clear()
-        self._registry.names.clear()
-
-    def capture(self, kept: Kept) -> BodiesRecord:
-        bodies = self._registry.bodies
-        records, kept[self] = bodies.capture()
-        return new(BodiesRecord, (records, bodies.last_id))
-
-    @classmethod
-    def validate(cls, record: BodiesRecord, known: Validated) -> BodiesRecord:
-        bodies = record.bodies.values()
-        require(0 <= record.last_id < 1 << 31 and are_distinct(body.id for body in bodies), "the bodies' ids")
-        require(are_distinct(body.options.name for body in bodies if body.options.name), "the bodies' names")
-        known.last_id, known.bodies = record.last_id, {body.id: body for body in bodies}
-        validate_bodies(bodies, known)
-        for body in bodies:
-            sensors = sensor_layers_of(body.shape).values() if body.shape else ()
-            require(known.layers.issuperset([body.layer, *map(key_of, sensors)]), "a body's layer")
-        return record
-
-    def restore(self, record: BodiesRecord, restoring: Restoring) -> None:
-        registry, bodies = self._registry, self._registry.bodies
-        members = None if restoring.by_name else restoring.kept.get(self)
-        if slots := bodies.differences(record.bodies, members, everything=restoring.everything):
-            wanted = sorted(filter(None, map(record.bodies.get, slots)))
-            if restoring.by_name:
-                preferred = [registry.names.get(each.options.name or "") for each in wanted]
-            else:
-                preferred = [members and members.get(each.slot) for each in wanted]
-            found = bodies.match(((each[:4], each.slot) for each in wanted), preferred)
-            pairs = [(each, body or registry.stand_in_body(each)) for each, body in zip(wanted, found, strict=True)]
-            staying = {body for each, body in pairs if body.rigid and body.identity() == each[:4]}
-            leaving = [body for body in map(bodies.by_slot.get, slots) if body and body not in staying]
-            homes = {body: registry.entities.home_for(body) for _, body in pairs if body not in staying}
-            restoring.revived += homes
-            whole(self._replace, leaving, pairs, homes)
-        bodies.adopt(record.bodies, members)
-        bodies.last_id = record.last_id
-
-    def _replace(
-        self,
-        leaving: list[BodyState],
-        pairs: list[tuple[BodyRecord, BodyState]],
-        homes: dict[BodyState, tuple[int, Components]],
-    ) -> None:
-        while leaving:
-            self._remove(leaving[-1])
-            leaving.pop()
-        layers = self._registry.layers
-        own_shapes = functools.cache(lambda shape: with_layers(shape, lambda layer: layers.handle(key_of(layer))))
-        for record, body in pairs:
-            layer, shape = layers.handle(record.layer), record.shape
-            if shape and sensor_layers_of(shape):
-                shape = body.shape if body.shape == own_shapes(shape) else own_shapes(shape)
-            edits = _edits_for(body.components, shape, layer)
-            if body in homes:
-                entity, components = homes[body]
-                data = components.get(UserData)
-                body.options, parts = (
-                    record.options,
-                    Parts(shape, layer, data if isinstance(data, UserData) else None, NO_EXTRAS),
-                )
-                self._add(body, record[:4], entity, components, parts, self._dynamics(record.options, shape), _AT_REST)
-                for kind, component in edits.items():
-                    self._registry.entities.put(body, kind, component)
-            else:
-                rigid, parts = body.live(), Parts(shape, layer, body.data, body.extras)
-                whole(
-                    self._update, body, record.options, parts, edits, body.options.name, rigid.collision, rigid.dynamics
-                )
-
-
-def validate_bodies(bodies: Sequence[BodyRecord], known: Validated) -> None:
-    """Raise unless the numbers and the options of some bodies from bytes are within their ranges."""
-    most_slots = min(known.last_id, MOST_SLOTS)
-    require(all(0 < each.id <= known.last_id and 0 <= each.slot < most_slots for each in bodies), "a body's id")
-    require(all(0 < each.generation < 1 << 62 for each in bodies), "a body's generation")
-    for options in {body.options for body in bodies}:
-        checked_options(*options)
-
-
-def _edits_for(components: Components, shape: Shape | None, layer: Layer) -> Components:
-    """What must change on an entity for it to have this shape and this layer."""
-    edits: Components = {} if components.get(Shape) is shape else {Shape: shape}
-    membership = components.get(LayerMembership)
-    if getattr(membership, "layer", None) is not layer and (membership or layer.name != DEFAULT_NAME):
-        edits[LayerMembership] = LayerMembership(layer)
-    return edits
 
 
 def _collision_of(options: BodyOptions, shape: Shape | None, layer: Layer) -> Collision:

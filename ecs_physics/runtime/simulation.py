@@ -22,6 +22,7 @@ from ecs_physics.storage.clock import Clock, Reading
 from ecs_physics.storage.esper_context import EsperContext
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System
+from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.characters.mover import Mover
 from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
@@ -36,7 +37,7 @@ from ecs_physics.systems.query.system import QuerySystem
 from ecs_physics.systems.sync import Sync
 
 SYSTEMS: tuple[type[System[Any]], ...] = (
-    LayerSystem, Lifecycle, JointSystem, ContactFilter, CharacterSystem, EventLog, MotionSystem, Forces,
+    LayerSystem, BodySystem, JointSystem, ContactFilter, CharacterSystem, EventLog, MotionSystem, Forces,
 )  # fmt: skip
 """The systems that have state, in the order in which they are restored and validated."""
 
@@ -73,10 +74,8 @@ class Simulation:
         self.joints, self.characters = JointSystem(registry, self.filter), CharacterSystem(registry)
         observers: list[System[Any]] = [self.joints, self.filter, self.characters, self.log, self.forces]
         self.lifecycle = Lifecycle(registry, self.clock, observers)
-        made = {
-            type(each): each
-            for each in (*observers, self.lifecycle, LayerSystem(registry.layers), MotionSystem(self.space))
-        }
+        others = BodySystem(registry, self.lifecycle), LayerSystem(registry.layers), MotionSystem(self.space)
+        made = {type(each): each for each in (*observers, *others)}
         self._systems: list[System[Any]] = [made[kind] for kind in SYSTEMS]
         self.sync = Sync(registry, self.lifecycle, self.joints)
         mover = Mover(registry, self.characters, self.filter, self.log, self.forces)

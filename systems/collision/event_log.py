@@ -16,9 +16,9 @@ from ecs_physics.engine.tables import TOUCH, Table
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, joint_record
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
+from ecs_physics.systems.bodies import validate_bodies
 from ecs_physics.systems.joints import validated_joint
 from ecs_physics.systems.layers import are_layers
-from ecs_physics.systems.lifecycle import validate_bodies
 
 
 class ContactRecord(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 from ecs_physics.core import checks
 from ecs_physics.runtime.simulation import WorldState
 from ecs_physics.systems.base import Kept
-from ecs_physics.systems.lifecycle import Lifecycle
+from ecs_physics.systems.bodies import BodySystem
 
 
 class Snapshot:
@@ -49,7 +49,9 @@ class Snapshot:
         return cls(decode(bytes(data)))
 
     def __repr__(self) -> str:
-        return f"<Snapshot of {len(self._state.record_of(Lifecycle).bodies.values())} bodies at step {self.step_count}>"
+        return (
+            f"<Snapshot of {len(self._state.record_of(BodySystem).bodies.values())} bodies at step {self.step_count}>"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Snapshot.from_bytes, (self.to_bytes(),)

@@ -1,0 +1,147 @@
+"""The system that keeps the bodies and their components in snapshots. `motion.py` keeps how they lie and move."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ecs_physics.components.body_options import checked_options
+from ecs_physics.components.body_state import NO_EXTRAS, BodyState
+from ecs_physics.components.handle_state import Components
+from ecs_physics.components.layer_membership import LayerMembership
+from ecs_physics.components.shape import Shape, sensor_layers_of, with_layers
+from ecs_physics.components.user_data import UserData
+from ecs_physics.core.interrupts import whole
+from ecs_physics.core.layers import DEFAULT_NAME, Layer, key_of
+from ecs_physics.core.memo import new
+from ecs_physics.core.slot_table import SlotTable
+from ecs_physics.engine.rigid import Kinematics
+from ecs_physics.storage.parts import Parts
+from ecs_physics.storage.records import BodyRecord
+from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, require
+from ecs_physics.systems.lifecycle import Lifecycle
+
+_AT_REST = Kinematics((0.0, 0.0), 0.0, (0.0, 0.0), 0.0)
+
+
+class BodiesRecord(NamedTuple):
+    """The live bodies, and the last id that was given out."""
+
+    bodies: SlotTable[BodyRecord] = SlotTable()
+    last_id: int = 0
+
+
+class BodySystem(System[BodiesRecord]):
+    """Restores only the bodies that differ from a snapshot's, by adding, updating and removing them as a user would."""
+
+    key, record_type = "bodies", BodiesRecord
+
+    def __init__(self, registry: Registry, lifecycle: Lifecycle) -> None:
+        self._registry, self._lifecycle = registry, lifecycle
+
+    def clear(self) -> None:
+        for body in self._registry.bodies.by_id.values():
+            body.link = body.rigid = None
+        self._registry.bodies.clear()
+        self._registry.names.clear()
+
+    def capture(self, kept: Kept) -> BodiesRecord:
+        bodies = self._registry.bodies
+        records, kept[self] = bodies.capture()
+        return new(BodiesRecord, (records, bodies.last_id))
+
+    @classmethod
+    def validate(cls, record: BodiesRecord, known: Validated) -> BodiesRecord:
+        bodies = record.bodies.values()
+        require(0 <= record.last_id < 1 << 31 and are_distinct(body.id for body in bodies), "the bodies' ids")
+        require(are_distinct(body.options.name for body in bodies if body.options.name), "the bodies' names")
+        known.last_id, known.bodies = record.last_id, {body.id: body for body in bodies}
+        validate_bodies(bodies, known)
+        for body in bodies:
+            sensors = sensor_layers_of(body.shape).values() if body.shape else ()
+            require(known.layers.issuperset([body.layer, *map(key_of, sensors)]), "a body's layer")
+        return record
+
+    def restore(self, record: BodiesRecord, restoring: Restoring) -> None:
+        registry, bodies = self._registry, self._registry.bodies
+        members = None if restoring.by_name else restoring.kept.get(self)
+        if slots := bodies.differences(record.bodies, members, everything=restoring.everything):
+            wanted = sorted(filter(None, map(record.bodies.get, slots)))
+            if restoring.by_name:
+                preferred = [registry.names.get(each.options.name or "") for each in wanted]
+            else:
+                preferred = [members and members.get(each.slot) for each in wanted]
+            found = bodies.match(((each[:4], each.slot) for each in wanted), preferred)
+            pairs = [(each, body or registry.stand_in_body(each)) for each, body in zip(wanted, found, strict=True)]
+            staying = {body for each, body in pairs if body.rigid and body.identity() == each[:4]}
+            leaving = [body for body in map(bodies.by_slot.get, slots) if body and body not in staying]
+            homes = {body: registry.entities.home_for(body) for _, body in pairs if body not in staying}
+            restoring.revived += homes
+            whole(self._replace, leaving, pairs, homes)
+        bodies.adopt(record.bodies, members)
+        bodies.last_id = record.last_id
+
+    def _replace(
+        self,
+        leaving: list[BodyState],
+        pairs: list[tuple[BodyRecord, BodyState]],
+        homes: dict[BodyState, tuple[int, Components]],
+    ) -> None:
+        while leaving:
+            self._lifecycle.remove(leaving[-1])
+            leaving.pop()
+        layers = self._registry.layers
+        own_shapes = functools.cache(lambda shape: with_layers(shape, lambda layer: layers.handle(key_of(layer))))
+        for record, body in pairs:
+            layer, shape = layers.handle(record.layer), record.shape
+            if shape and sensor_layers_of(shape):
+                shape = body.shape if body.shape == own_shapes(shape) else own_shapes(shape)
+            edits = _edits_for(body.components, shape, layer)
+            if body in homes:
+                entity, components = homes[body]
+                data = components.get(UserData)
+                body.options, parts = (
+                    record.options,
+                    Parts(shape, layer, data if isinstance(data, UserData) else None, NO_EXTRAS),
+                )
+                self._lifecycle.add(
+                    body,
+                    record[:4],
+                    entity,
+                    components,
+                    parts,
+                    self._lifecycle.dynamics_of(record.options, shape),
+                    _AT_REST,
+                )
+                for kind, component in edits.items():
+                    self._registry.entities.put(body, kind, component)
+            else:
+                rigid, parts = body.live(), Parts(shape, layer, body.data, body.extras)
+                whole(
+                    self._lifecycle.update,
+                    body,
+                    record.options,
+                    parts,
+                    edits,
+                    body.options.name,
+                    rigid.collision,
+                    rigid.dynamics,
+                )
+
+
+def validate_bodies(bodies: Sequence[BodyRecord], known: Validated) -> None:
+    """Raise unless the numbers and the options of some bodies from bytes are within their ranges."""
+    most_slots = min(known.last_id, MOST_SLOTS)
+    require(all(0 < each.id <= known.last_id and 0 <= each.slot < most_slots for each in bodies), "a body's id")
+    require(all(0 < each.generation < 1 << 62 for each in bodies), "a body's generation")
+    for options in {body.options for body in bodies}:
+        checked_options(*options)
+
+
+def _edits_for(components: Components, shape: Shape | None, layer: Layer) -> Components:
+    """What must change on an entity for it to have this shape and this layer."""
+    edits: Components = {} if components.get(Shape) is shape else {Shape: shape}
+    membership = components.get(LayerMembership)
+    if getattr(membership, "layer", None) is not layer and (membership or layer.name != DEFAULT_NAME):
+        edits[LayerMembership] = LayerMembership(layer)
+    return edits
