@@ -60,5 +60,10 @@ class BodyState(HandleState):
             self.live()
         return self.link  # type: ignore[return-value]
 
+    def set_extra(self, kind: type, component: object | None) -> None:
+        """Add, swap or remove one of the `extras` in a restore. The caller puts it on the entity."""
+        others = {each: extra for each, extra in self.extras.items() if each is not kind}
+        self.extras = others if component is None else others | {kind: component}
+
     def identity(self) -> tuple[int, int, int, int]:
         return self.id, self.slot, self.generation, self.birth

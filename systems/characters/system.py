@@ -127,8 +127,7 @@ class CharacterSystem(System[tuple[CharacterRecord, ...]]):
         self._bind(body, character)
 
     def _bind(self, body: BodyState, character: Character | None) -> None:
-        others = {kind: each for kind, each in body.extras.items() if kind is not Character}
-        body.extras = others if character is None else others | {Character: character}
+        body.set_extra(Character, character)
         self.body_changed(body)
 
 
