@@ -54,7 +54,7 @@ class JointSystem(System[JointsRecord]):
         if joint.b is not None:
             registry.own("the joint's b", joint.b.handle)
         joint.frame, joint.filed_as = frame or joint.measure(), kind
-        numbers = registry.joints.last_id + 1, *registry.joints.slots.next()
+        numbers = registry.joints.next_numbers()
         whole(self._add, joint, numbers, entity or registry.context.new_entity(), components)
 
     def own(self, name: str, joint: object) -> JointState:

@@ -69,7 +69,7 @@ class Lifecycle:
         dynamics, name = self.dynamics_of(body.options, parts.shape), body.options.name
         # Numbers hash alike in every process, and text does not.
         birth = hash((body.start, dynamics, self._clock.step_count, zlib.crc32(name.encode()) if name else 0))
-        identity = registry.bodies.last_id + 1, *registry.bodies.slots.next(), birth
+        identity = *registry.bodies.next_numbers(), birth
         whole(
             self.add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
         )

@@ -41,6 +41,17 @@ class Roster(Generic[State, Record]):
             self._newest, self._is_sorted = next(reversed(self.by_id), 0), True
         return list(self.by_id.values())
 
+    def next_numbers(self) -> tuple[int, int, int]:
+        """Return the id, the slot and the generation for a new member.
+
+        A slot is always below the last id, which is how a wild one is told in bytes. A restore may have freed others.
+        """
+        slot, generation = self.slots.next()
+        if slot > self.last_id:
+            self.slots.tidy()
+            slot, generation = self.slots.next()
+        return self.last_id + 1, slot, generation
+
     def add(self, member: State) -> None:
         """Count one among the living, under the id, the slot and the generation that it has been given."""
         self.revision += 1

@@ -139,3 +139,17 @@ def test_a_wild_slot_is_refused_before_a_table_is_made_for_it(data):
         assert tracemalloc.get_traced_memory()[1] < 20_000_000
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("count", [2, 9, 40])
+def test_what_is_made_after_a_rollback_can_be_saved(count):
+    world = World()
+    empty = world.snapshot()
+    for _ in range(count):
+        world.connect(ep.Weld(world.spawn(ep.Body()), None))
+    for body in world.bodies:
+        world.destroy(body)
+    world.restore(empty)
+    for _ in range(count + 1):
+        world.connect(ep.Weld(world.spawn(ep.Body()), None))
+        assert World.from_snapshot(Snapshot.from_bytes(world.snapshot().to_bytes())).state_hash() == world.state_hash()
