@@ -23,13 +23,13 @@ NO_EXTRAS: Mapping[type, Any] = MappingProxyType({})
 
 
 class BodyState(HandleState):
-    """A body is new while it has a `start`, alive while it has a `rigid`, and stale when it has neither."""
+    """One body's state. It is new while it has a `start`, alive while it has a `rigid`, and otherwise stale."""
 
     __slots__ = ("birth", "data", "extras", "layer", "options", "rigid", "shape", "start")
 
     handle: Body
     layer: Layer
-    """Unset while the body is new."""
+    """The body's layer, which is unset while the body is new."""
 
     def __init__(self, handle: Body, options: BodyOptions, start: Kinematics) -> None:
         self.handle, self.options = handle, options

@@ -21,7 +21,7 @@ class HandleState:
     components: Components
     """Esper's own table for its entity. That outlasts the entity, so a restore can give the components back."""
     link: WorldLink | None
-    """None unless it is alive."""
+    """The link to the handle's world, or None unless the handle is alive."""
     id: int
     """Its place in the world's creation order, from 1."""
     entity: int

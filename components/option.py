@@ -12,7 +12,7 @@ class HasOptions(Protocol):
 
 
 class Option(Generic[Value]):
-    """Declared as `mass = Option[float]("What it means.")`."""
+    """A documented property of a component, declared as `mass = Option[float]("What it means.")`."""
 
     def __init__(self, doc: str, *, settable: bool = True) -> None:
         self.__doc__, self._settable = doc, settable

@@ -15,7 +15,7 @@ from ecs_physics.storage.records import BodyRecord, JointRecord
 Record = TypeVar("Record")
 
 Kept: TypeAlias = dict[object, Any]
-"""By system, the live objects that a snapshot holds on to. They mean nothing to another world, and are not in bytes."""
+"""The live objects that a snapshot holds on to, by system. Another world ignores them, and bytes leave them out."""
 
 LARGEST = 1e15
 """No sound state has a coordinate or a speed beyond this, since a step stops any body before that."""
@@ -64,19 +64,19 @@ class System(Generic[Record]):
         """Raise unless a body with these options and this shape can have the system's component. Change nothing."""
 
     def body_added(self, body: BodyState) -> None:
-        """Take up a body that has come to life."""
+        """React to a body that has been spawned, taken in from esper, or revived by a restore."""
 
     def body_changed(self, body: BodyState) -> None:
-        """Take up a change of a live body's options or components."""
+        """React to a change of a live body's options or components."""
 
     def body_removed(self, body: BodyState) -> None:
         """Let go of a body that is about to be destroyed."""
 
     def velocity_set(self, body: BodyState) -> None:
-        """Take up a velocity that the user has given to a body which has the system's component."""
+        """React to a velocity that the user has given to a body which has the system's component."""
 
     def clear(self) -> None:
-        """Let go of everything, for the world is being closed."""
+        """Drop all references to bodies and joints, because the world is being closed."""
 
     def capture(self, kept: Kept) -> Record:
         """Return the system's state as an immutable record, and change nothing."""

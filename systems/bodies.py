@@ -32,7 +32,7 @@ class BodiesRecord(NamedTuple):
 
 
 class BodySystem(System[BodiesRecord]):
-    """Restores only the bodies that differ from a snapshot's, by adding, updating and removing them as a user would."""
+    """Restores only the bodies that differ from a snapshot's, by having `Lifecycle` add, update and remove them."""
 
     key, record_type = "bodies", BodiesRecord
 

@@ -29,7 +29,7 @@ class JointsRecord(NamedTuple):
 
 
 class JointSystem(System[JointsRecord]):
-    """The engine drives and breaks the joints, so none costs any Python in a step."""
+    """Connects, changes and destroys joints. The engine drives them, so none costs any Python in a step."""
 
     key, record_type = "joints", JointsRecord
 

@@ -14,7 +14,10 @@ from ecs_physics.systems.base import LARGEST, MOST_SLOTS, Kept, Restoring, Syste
 
 
 class MotionSystem(System[SpaceState]):
-    """It is restored after the systems that add and remove things, and so overwrites whatever those have disturbed."""
+    """Saves and restores the engine's tables.
+
+    It is restored after the systems that add and remove things, and so overwrites whatever those have disturbed.
+    """
 
     key, record_type = "motion", SpaceState
 

@@ -14,9 +14,10 @@ from ecs_physics.systems.lifecycle import Lifecycle
 
 
 class Sync:
-    """Looks only at the entities on which esper has added or removed one of this library's components.
+    """Brings the world up to date with the entities on which esper has added or removed one of our components.
 
-    Each call takes in all that can be, and then raises for one entity that cannot. The next raises for the next.
+    A call takes in every entity that it can. If some are refused, it then raises for one, and later calls raise for
+    the others in turn.
     """
 
     def __init__(self, registry: Registry, lifecycle: Lifecycle, joints: JointSystem) -> None:

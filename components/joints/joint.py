@@ -44,7 +44,7 @@ class JointState(HandleState):
     def __init__(self, handle: Joint, a: Body, b: Body | None, arguments: dict[str, Any]) -> None:
         self.handle, self.tag, self.a, self.b = handle, handle._tag, state_of(a), None if b is None else state_of(b)
         self.arguments = arguments
-        """Replaced at each change, so that a snapshot need not copy it."""
+        """The joint's arguments. The dict is replaced at each change, so that a snapshot need not copy it."""
         self.engine: EngineJoint | None = None
         self.link = None
         self.id = self.entity = self.slot = self.generation = 0

@@ -1,1 +1,1 @@
-"""Values that need no world: errors, checks, handles, layers, filters and geometry."""
+"""Values that need no world: errors, checks, handles, layers, settings and geometry."""

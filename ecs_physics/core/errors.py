@@ -34,4 +34,4 @@ class GeometryError(InvalidValueError):
 
 
 class SceneError(InvalidValueError):
-    """A scene file cannot be read or written."""
+    """A scene file cannot be read, written or added, or a snapshot's bytes cannot be read."""

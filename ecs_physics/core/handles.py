@@ -25,7 +25,7 @@ class Slots:
     def __init__(self) -> None:
         self._generations: list[int] = []
         self._free: dict[int, None] = {}
-        """In the order in which they were freed."""
+        """The free slots, in the order in which they were freed."""
 
     def next(self) -> tuple[int, int]:
         """Return the slot to take next, which is the one that was freed last, and a new generation for it."""
@@ -35,7 +35,7 @@ class Slots:
         return slot, self._generations[slot] + 1
 
     def take(self, slot: int, generation: int) -> None:
-        """Take a slot under a generation. No counter goes back."""
+        """Take a slot. A restore may give an old generation, which does not lower the slot's counter."""
         generations = self._generations
         if slot > len(generations):
             self._free.update(dict.fromkeys(reversed(range(len(generations), slot))))

@@ -16,7 +16,7 @@ EVERY_LAYER = 0xFFFF_FFFF
 DEFAULT_NAME = "default"
 
 LayerKey: TypeAlias = tuple[int, int, str]
-"""Number, generation and name."""
+"""A layer's number, generation and name."""
 
 
 class Layer(Handle):
@@ -71,14 +71,14 @@ ByNumber: TypeAlias = tuple[Layer | None, ...]
 
 
 class LayerTable:
-    """Which layer has which number."""
+    """A world's live layers, by name and by number."""
 
     def __init__(self, reduce: Callable[[str, int], tuple[Any, ...]]) -> None:
         self.reduce = reduce
         self.by_name: dict[str, Layer] = {}
-        """In creation order."""
+        """The live layers, in creation order."""
         self.by_number: ByNumber = (None,) * (LAYER_COUNT + 1)
-        """Replaced at each change, so that a hit or a contact can keep the table of its moment."""
+        """The live layers. Each change replaces the tuple, so a hit or a contact can keep the one of its moment."""
         self.epochs: dict[int, ByNumber] = {}
         """The tables that held until each destroy of a layer, for as long as a contact from then lasts."""
         self.epoch = 0
@@ -87,19 +87,19 @@ class LayerTable:
         self._known: weakref.WeakValueDictionary[LayerKey, Layer] = weakref.WeakValueDictionary()
 
     def create(self, name: object) -> Layer:
-        """A layer with the lowest free number."""
+        """Make a layer with the lowest free number."""
         name = checks.text("name", name)
         if name in self.by_name:
             raise LayerError(f"name {name!r} is in use by another layer; find that one with world.layer({name!r})")
         return self.create_numbered(name, self._free_numbers(name)[0])
 
     def create_numbered(self, name: str, number: int) -> Layer:
-        """A layer with a name and a number that are both free."""
+        """Make a layer with a name and a number that are both free."""
         self.reset([*self.keys(), (number, self._generations[number] + 1, name)])
         return self.by_name[name]
 
     def default(self) -> Layer:
-        """The layer of bodies that name none. It takes the highest free number, out of the user's way."""
+        """Return the layer of bodies that name none. A new one takes the highest free number, out of the user's way."""
         return self.by_name.get(DEFAULT_NAME) or self.create_numbered(
             DEFAULT_NAME, self._free_numbers(DEFAULT_NAME)[-1]
         )
@@ -117,11 +117,11 @@ class LayerTable:
         return free
 
     def at(self, epoch: int) -> ByNumber:
-        """The layers by number as they were in an epoch."""
+        """Return the layers by number as they were in an epoch."""
         return self.epochs.get(epoch, self.by_number)
 
     def without(self, layer: Layer, epochs_in_use: Iterable[int]) -> tuple[list[LayerKey], int, dict[int, ByNumber]]:
-        """The arguments of `become` that free a layer's number, which starts a new epoch."""
+        """Return the arguments of `become` that free a layer's number, which starts a new epoch."""
         keys = [key for key in self.keys() if key != layer._key]
         return keys, self.epoch + 1, {epoch: self.at(epoch) for epoch in epochs_in_use}
 
@@ -131,11 +131,11 @@ class LayerTable:
         self.reset(keys)
 
     def keys(self) -> list[LayerKey]:
-        """Of the live layers, in creation order."""
+        """Return the keys of the live layers, in creation order."""
         return [layer._key for layer in self.by_name.values()]
 
     def handle(self, key: LayerKey) -> Layer:
-        """The one handle, live or not, that has this key."""
+        """Return the one handle, live or not, that has this key."""
         layer = self._known.get(key)
         if layer is None:
             layer = self._known[key] = Layer(key)
@@ -146,13 +146,13 @@ class LayerTable:
         self._known.update({key: self.by_name[key[2]] for key in keys if key[2] in self.by_name})
 
     def table_of(self, keys: Iterable[LayerKey]) -> ByNumber:
-        """The layers with these keys, live or not, by number."""
+        """Return the layers with these keys, live or not, by number."""
         by_number = {key[0]: self.handle(key) for key in keys}
         table = tuple(by_number.get(number) for number in range(LAYER_COUNT + 1))
         return self.by_number if table == self.by_number else table
 
     def mask_of(self, name: str, layers: Iterable[Layer]) -> int:
-        """The bits of some layers, each of which must be a live layer of this world."""
+        """Return the bits of some layers, each of which must be a live layer of this world."""
         mask = 0
         for layer in layers:
             if layer._table is not self:
@@ -172,7 +172,7 @@ class LayerTable:
         self.by_name, self.by_number = {layer.name: layer for layer in layers}, tuple(by_number)
 
     def own(self, name: str, layer: object) -> Layer:
-        """An argument that must be a live layer of this world."""
+        """Return an argument that must be a live layer of this world."""
         if not isinstance(layer, Layer):
             raise not_a_layer(name, layer)
         if layer._table is not self:

@@ -1,4 +1,4 @@
-"""Small savings, for paths that run once for each body."""
+"""Caches and shortcuts for code that runs once for each body."""
 
 import functools
 from collections.abc import Callable

@@ -9,12 +9,12 @@ from ecs_physics.core.vectors import Point
 
 
 def dot(a: complex, b: complex) -> float:
-    """The scalar product."""
+    """Return the scalar product of two vectors."""
     return a.real * b.real + a.imag * b.imag
 
 
 def size(vector: complex) -> float:
-    """The length."""
+    """Return a vector's length."""
     return math.sqrt(vector.real * vector.real + vector.imag * vector.imag)
 
 
@@ -25,5 +25,5 @@ def turned(vector: complex, rotation: complex) -> complex:
 
 
 def pair(vector: complex) -> Point:
-    """As x and y, with no negative zero."""
+    """Return a vector as x and y, with no negative zero."""
     return vector.real + 0.0, vector.imag + 0.0

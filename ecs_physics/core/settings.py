@@ -14,7 +14,7 @@ EARTH = Vec2(0.0, -9.81)
 
 
 class Settings(NamedTuple):
-    """What a world was made with, but for gravity, which can change. `World` explains each."""
+    """A world's fixed settings, which are all but gravity. `World` explains each."""
 
     dt: float = 1 / 60
     length_unit: float = 1.0
@@ -47,5 +47,5 @@ def checked_settings(given: Settings) -> Settings:
 
 
 def checked_gravity(gravity: PointLike, settings: Settings) -> Point:
-    """Gravity in world units."""
+    """Check gravity, and return it in world units. Only the default is scaled by `length_unit`."""
     return (0.0, EARTH.y * settings.length_unit) if gravity is EARTH else checks.point("gravity", gravity)

@@ -1,4 +1,4 @@
-"""The mass of some surfaces."""
+"""Works out a shape's mass, centre of mass and moment of inertia."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Inertia(NamedTuple):
 
 
 def inertia_of(surfaces: Sequence[Surface]) -> Inertia:
-    """Solids with no mass, such as lines, still say how a given mass is spread."""
+    """Add up a shape's solid surfaces. Those with no mass, such as lines, still say how a given mass is spread."""
     solids = [surface for surface in surfaces if not surface.sensor]
     weights = [surface.density * surface.geometry.area for surface in solids]
     mass = math.fsum(weights)

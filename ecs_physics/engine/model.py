@@ -40,7 +40,7 @@ class Model:
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = tuple(surfaces)
         self.surface_of: list[Surface] = []
-        """By a piece's index."""
+        """The surface that each piece was cut from, by the piece's index."""
         self._ends = [0]
         records: list[bytes] = []
         for number, surface in enumerate(surfaces):

@@ -17,11 +17,11 @@ RESTING = 0.01
 """Metres. An overlap of no more than this is a resting contact."""
 
 _probes: Memo[tuple[Geometry, bytes, float]] = Memo(32)
-"""By identity, because to hash a geometry costs as much as to sweep it. Holding it keeps its id from being reused."""
+"""The probes of recent geometries by `id`, as hashing one is slow. Each entry keeps its geometry, and so its id."""
 
 
 class ShapeHit(NamedTuple):
-    """A probe against one piece of a body."""
+    """Where a probe has met one piece of a body."""
 
     id: int
     part: int
@@ -29,7 +29,7 @@ class ShapeHit(NamedTuple):
     piece: int
     own_part: int
     on_outline: int
-    """0 if the normal may be a seam's."""
+    """It is 0 if the normal may be that of a seam between pieces, and not of the outline."""
     measure: float
     """The share of a sweep that came before it, or the distance from a standing probe."""
     gap: float
@@ -41,12 +41,12 @@ class ShapeHit(NamedTuple):
     ny: float
 
     def surface_on(self, rigid: Rigid) -> Surface:
-        """What was met, given the body that it belongs to."""
+        """Return the surface that was met, given the body that it belongs to."""
         return rigid.model.surface_of[self.piece]
 
     @property
     def normal(self) -> Point:
-        """`nx` and `ny`."""
+        """The unit normal, which points at the probe."""
         return self.nx, self.ny
 
 

@@ -45,7 +45,7 @@ class Kernel(Protocol):
     """
 
     def use_tables(self, world: Table, matrix: Table, bodies: Table, joints: Table, constraints: Table, /) -> None:
-        """Take the tables, anew each time that one grows."""
+        """Start to work on these tables. Call it again each time that one is replaced by a larger one."""
 
     def set_pieces(self, slot: int, entity: int, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
         """Give a body a model's pieces, or none. Call it again when the body's id, layer or motion type changes.
@@ -108,10 +108,10 @@ class Kernel(Protocol):
         """A hit for each piece, nearest first."""
 
     def raycast_many(self, starts: Floats, ends: Floats, mask: int, ignored: int, hits: HitArrays, /) -> None:
-        """Fill `hits`."""
+        """Write the nearest hit of each ray into `hits`."""
 
     def scan(self, origin: Point, angles: Floats, distance: float, mask: int, ignored: int, hits: HitArrays, /) -> bool:
-        """Fill `hits`. False if an angle is not within the limit."""
+        """Write the nearest hit at each angle into `hits`. Return False if an angle is not within the limit."""
 
     def scan_many(
         self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,

@@ -76,7 +76,7 @@ class ThinProbe(NamedTuple):
                 yield ShapeHit(body_id, part, layer, 0, 0, 1, share, 0.0, x, y, nx, ny)
 
     def _hair(self, start: Point, move: Point) -> float:
-        """Far below what matters, and far above rounding."""
+        """Return a distance that is too small to matter, and yet far larger than any rounding error here."""
         return 1e-4 * self.resting + 1e-11 * (max(map(abs, start)) + elementary.length(*move))
 
     def _placed(self, point: Point) -> Point:

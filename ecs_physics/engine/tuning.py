@@ -85,7 +85,7 @@ MOST_CORRECTION = 4.0
 FASTEST_CORRECTION = 4000.0
 """A rate a second. All of an error is undone in each substep, unless that is so short that it would be a kick."""
 ISLAND_PUSH_OUT_SPEED = 1.5
-"""Metres a second."""
+"""Metres a second: the most that the direct solver undoes an overlap with."""
 PULL_RATE = 12.0
 """A rate a second, at which a drag closes on its target."""
 HEAVY_RATIO = 20.0
@@ -99,6 +99,6 @@ SNAP_ERROR = 0.1
 
 # Sleep.
 IDLE_SPEED = 0.05
-"""Metres a second."""
+"""Metres a second. A body that is slower than this counts as at rest."""
 IDLE_TIME = 0.5
-"""Seconds."""
+"""The seconds for which bodies must be at rest before they fall asleep."""

@@ -20,7 +20,7 @@ class Attached(Protocol):
 
 
 _attached: dict[str, tuple[Attached, Registry]] = {}
-"""By context. An attached world lives until it is closed, as the game's own processors do."""
+"""The attached worlds, by their context's name. Each lives until it is closed, as the game's own processors do."""
 
 
 class _Processor(esper.Processor):
@@ -45,7 +45,7 @@ def check_vacant() -> None:
 
 
 def move_in(world: Attached, registry: Registry, *, priority: int, auto_step: bool) -> None:
-    """Settle a new world in the current context."""
+    """Register a new world in the current context, and add its processor if `auto_step` asks for one."""
     _attached[registry.context.name] = world, registry
     if auto_step:
         registry.context.processor = processor = _Processor(world)

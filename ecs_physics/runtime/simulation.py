@@ -51,7 +51,7 @@ class WorldState(NamedTuple):
     gravity: Point
     clock: Reading
     records: list[Any]
-    """One for each of `SYSTEMS`."""
+    """The record of each of `SYSTEMS`, in that order."""
 
     def record_of(self, system: type[System[Any]]) -> Any:
         """Return one system's record."""
@@ -59,9 +59,10 @@ class WorldState(NamedTuple):
 
 
 class Simulation:
-    """Esper's global table keeps the components alive, and they keep this alive.
+    """Makes one world's systems, and carries out the calls that involve several of them.
 
-    So it holds its `World` only weakly, and a world that the user drops can still be closed.
+    Esper's global table keeps the components alive, and they keep this alive. So it holds its `World` only weakly, and
+    a world that the user drops can still be closed.
     """
 
     def __init__(

@@ -17,7 +17,7 @@ from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.sync import Sync
 
 ALMOST_A_STEP = 1 - 1e-9
-"""Sixty frames of 1/60 s must be sixty steps, however they round."""
+"""The share of a step that counts as a whole one, so that sixty frames of 1/60 s are sixty steps."""
 
 
 class Stepper:
@@ -39,7 +39,7 @@ class Stepper:
         self.returned: Events | None = None
         """What the last call returned, or None if a restore has come since."""
         self.systems: list[tuple[float, esper.Processor]] = []
-        """The user's own, each with its priority."""
+        """The user's own systems, each with its priority."""
 
     def events(self) -> Events:
         """Return what the last call returned or, inside one of the user's systems, the events of the step before."""

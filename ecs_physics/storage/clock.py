@@ -7,7 +7,7 @@ class Reading(NamedTuple):
     """The clock at one moment."""
 
     time: float = 0.0
-    """In seconds."""
+    """The simulated time, in seconds."""
     time_error: float = 0.0
     """What rounding has added to `time`, which the next step takes off again."""
     step_count: int = 0

@@ -20,7 +20,7 @@ class Entities:
         self.orphans: dict[HandleState, None] = {}
 
     def clear(self) -> None:
-        """Let go of everything."""
+        """Forget every body and joint."""
         self.body_at, self.joints_at, self.orphans = {}, {}, {}
 
     def holds(self, state: HandleState) -> bool:

@@ -18,7 +18,7 @@ class Parts(NamedTuple):
 
     shape: Shape | None
     layer: Layer | None
-    """None stands for the world's default layer."""
+    """The body's layer. None stands for the world's default layer."""
     data: UserData | None
     extras: Mapping[type, Any]
     """The components that have a system of their own, by type."""

@@ -15,7 +15,7 @@ from ecs_physics.engine.joints import Frame
 
 
 class BodyRecord(NamedTuple):
-    """A body, but for its motion, which is the engine's. The first four fields are its identity."""
+    """A body without its pose and velocity, which the engine saves. The first four fields are its identity."""
 
     id: int
     slot: int
@@ -24,7 +24,7 @@ class BodyRecord(NamedTuple):
     options: BodyOptions
     layer: LayerKey
     shape: Shape | None
-    """The layers that its sensors name belong to no world."""
+    """Its sensors name copies of their layers, so that the record does not change with any world."""
 
 
 class JointRecord(NamedTuple):

@@ -13,22 +13,23 @@ Record = TypeVar("Record")
 
 
 class Roster(Generic[State, Record]):
-    """Every change to a member must be told to `add`, `remove` or `touch`, or a restore will not undo it.
+    """The live bodies, or the live joints, of one world, by id and by slot.
 
+    Every change to a member must be told to `add`, `remove` or `touch`, or a restore will not undo it.
     A record is made only when a snapshot needs it, and then serves every snapshot until its member changes.
     """
 
     def __init__(self, record_of: Callable[[State], Record]) -> None:
         self._record_of = record_of
         self.by_id: dict[int, State] = {}
-        """In no order. `in_order` gives creation order."""
+        """The members, in no order. `in_order` gives creation order."""
         self.by_slot: dict[int, State] = {}
         self.slots = Slots()
         self.last_id = 0
         self.revision = 0
         """Grows whenever a member may have come, gone or changed."""
         self.former: weakref.WeakValueDictionary[Hashable, State] = weakref.WeakValueDictionary()
-        """Those that have had an identity and that someone still holds, for a restore to revive."""
+        """The removed members that someone still holds, by identity, for a restore to revive."""
         self._newest, self._is_sorted = 0, True
         self._changed: set[int] = set()
         self._records = SlotTable[Record]()
@@ -53,7 +54,7 @@ class Roster(Generic[State, Record]):
         return self.last_id + 1, slot, generation
 
     def add(self, member: State) -> None:
-        """Count one among the living, under the id, the slot and the generation that it has been given."""
+        """Add a member, under the id, the slot and the generation that it has been given."""
         self.revision += 1
         self._changed.add(member.slot)
         self.slots.take(member.slot, member.generation)
@@ -120,7 +121,7 @@ class Roster(Generic[State, Record]):
         self._changed.clear()
 
     def match(self, wanted: Iterable[tuple[Hashable, int]], preferred: Sequence[State | None]) -> list[State | None]:
-        """Find a handle for each identity and slot that has no preferred one, after `differences`. None is used twice."""
+        """Find a different handle for each identity and slot that has no preferred one. Call `differences` first."""
         found, claimed = [], set(preferred)
         for (identity, slot), state in zip(wanted, preferred, strict=True):
             if state is None:

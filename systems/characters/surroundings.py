@@ -21,7 +21,10 @@ SKIN = 0.005
 """Metres: the gap that a character keeps to everything, so that it never catches."""
 
 ONE_WAY_FACING = 0.5
-"""More than for dynamic bodies, or a capsule would walk into the end of a platform at knee height."""
+"""A one-way shape is solid where its normal has this much of its direction.
+
+It is more than for dynamic bodies, or a capsule would walk into the end of a platform at knee height.
+"""
 
 FLIGHT = 10.0
 """Metres a second. A faster bullet is no obstacle: its own sweep will stop it at the character."""
@@ -31,7 +34,7 @@ class Obstacle(NamedTuple):
     """A solid that was met."""
 
     share: float
-    """Of a sweep, before it."""
+    """The share of the sweep that came before it was met."""
     gap: float
     point: complex
     normal: complex

@@ -40,7 +40,7 @@ class CharacterSystem(System[tuple[CharacterRecord, ...]]):
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self.by_id: dict[int, CharacterState] = {}
-        """By the id of the body."""
+        """The live characters, by the id of the body."""
 
     def check(self, component: Character, body: BodyState, options: BodyOptions, shape: Shape | None) -> None:
         owner = character_state_of(component).body

@@ -27,14 +27,14 @@ class FilterRecord(NamedTuple):
 
 
 class ContactFilter(System[FilterRecord]):
-    """The engine applies the matrix and the pairs, so neither costs any Python in a step."""
+    """Keeps the matrix and the pairs. The engine applies them, so neither costs any Python in a step."""
 
     key, record_type = "filter", FilterRecord
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self.matrix = FilterRecord().matrix
-        """It is symmetric. A mask of 0 means no layer. An unused number collides with all, ready for a new layer."""
+        """The mask that each layer collides with, where 0 is none. An unused number collides with all."""
         self.apart: set[Pair] = set()
         self._partners: dict[int, set[int]] = {}
         self._joined: dict[Pair, set[JointState]] = {}

@@ -32,7 +32,7 @@ class ContactRecord(NamedTuple):
 
 
 class EventsRecord(NamedTuple):
-    """An `Events`."""
+    """The three lists of an `Events`, as records."""
 
     began: tuple[ContactRecord, ...] = ()
     ended: tuple[ContactRecord, ...] = ()
@@ -53,7 +53,7 @@ _EMPTY_LOG = LogRecord()
 
 
 class EventLog(System[LogRecord]):
-    """The engine counts what touches. This names the bodies, and passes on what characters have found."""
+    """Makes events from the engine's touches, and tells the engine of the touches that characters have found."""
 
     key, record_type = "events", LogRecord
 
@@ -62,13 +62,13 @@ class EventLog(System[LogRecord]):
         self.latest: Events | None = None
         """The events of the last step alone, or None if it had none."""
         self.undelivered: Events | None = None
-        """Those of the steps that no call has returned yet, so that an exception loses none."""
+        """The events of the steps that no call has returned yet, so that an exception loses none."""
         self.reported: dict[PairKey, list[Touch]] = {}
         """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
         """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
         self.last_stepped_id = 0
-        """No later body has been in a step, and so none has a touch."""
+        """The last body id at the time of the last step. A body with a later id cannot have a touch."""
 
     def report(self, own_id: int, other_id: int, touch: Touch) -> None:
         """Take a solid touch that lasts for the coming step only, as the body with `own_id` sees it."""
