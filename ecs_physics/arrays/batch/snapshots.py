@@ -15,10 +15,10 @@ from ecs_physics.engine.layout import MOTOR
 from ecs_physics.engine.tables import BODY
 from ecs_physics.runtime.simulation import WorldState
 from ecs_physics.storage.records import BodyRecord, JointRecord
+from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.joints import JointSystem
-from ecs_physics.systems.lifecycle import Lifecycle
 from ecs_physics.systems.motion import MotionSystem
 
 
@@ -26,7 +26,7 @@ def origin_of(batch: BatchState, state: WorldState) -> Origin:
     """Return the origin for a state, or raise if that differs from the batch in anything that the copies share."""
     first = batch.first.state
     tables: dict[str, tuple[Callable[[WorldState], SlotTable[Any]], Callable[[Any], object]]] = {
-        "bodies, layers and shapes": (lambda each: each.record_of(Lifecycle).bodies, _shared_of_body),
+        "bodies, layers and shapes": (lambda each: each.record_of(BodySystem).bodies, _shared_of_body),
         "joints": (lambda each: each.record_of(JointSystem).joints, _shared_of_joint),
         "poses of its static bodies": (lambda each: each.record_of(MotionSystem).statics, _pose),
     }

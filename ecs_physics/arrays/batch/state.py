@@ -22,8 +22,8 @@ from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.tables import Slots
 from ecs_physics.runtime.simulation import Simulation, WorldState
 from ecs_physics.storage.records import BodyRecord
+from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.joints import JointSystem
-from ecs_physics.systems.lifecycle import Lifecycle
 from ecs_physics.systems.query.filters import read_filter
 
 
@@ -179,7 +179,7 @@ class BatchState:
 
     def record_in(self, slot: int) -> BodyRecord:
         """Return the record that a body had when the batch was made."""
-        record: BodyRecord = self.first.state.record_of(Lifecycle).bodies.get(slot)
+        record: BodyRecord = self.first.state.record_of(BodySystem).bodies.get(slot)
         return record
 
     def selection(self, given: object) -> tuple[int, int]:
