@@ -10,7 +10,7 @@ from ecs_physics.components.body_options import checked_option, checked_options
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.option import Option
-from ecs_physics.components.shape import Shape
+from ecs_physics.components.shape import Shape, inertia_of_shape
 from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
@@ -20,7 +20,7 @@ from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.engine.layout import DYNAMIC
-from ecs_physics.engine.rigid import Bounds, Kinematics, Rigid
+from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics, Rigid
 
 if TYPE_CHECKING:
     from ecs_physics.components.events import Contact
@@ -62,10 +62,16 @@ class Body(Handle):
         angular_damping: float = 0.0,
         bullet: bool = False,
         name: str | None = None,
+        moment: float | None = None,
+        center_of_mass: PointLike | None = None,
+        enabled: bool = True,
+        collision_group: int | None = None,
     ) -> None:
         options = checked_options(
-            motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, bullet, name
-        )
+            motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, bullet, name,
+            moment, None if center_of_mass is None else checks.point("center_of_mass", center_of_mass), enabled,
+            collision_group,
+        )  # fmt: skip
         start = (
             checks.point("position", position),
             checks.number("angle", angle),
@@ -101,6 +107,13 @@ class Body(Handle):
     )
     angular_damping = Option[float]("The drag on the body's spin, as a rate a second, like `linear_damping`.")
     bullet = Option[bool]("Whether the body is swept against dynamic bodies and sensors, as well as against walls.")
+    enabled = Option[bool](
+        "Whether the body takes part. A disabled one keeps its state, but does not move, touch or show in queries, "
+        "its joints lie dormant, and forces on it are dropped."
+    )
+    collision_group = Option[int | None](
+        "An integer that the body shares with those it never touches. Queries ignore it."
+    )
     name = Option[str | None]("The body's name, which is unique among a world's live bodies. `World.body` finds it.")
 
     def _get_option(self, name: str) -> Any:
@@ -129,10 +142,7 @@ class Body(Handle):
     @property
     def mass(self) -> float:
         """The body's mass in kilograms. Set to None, it comes from the solid parts' area and density, or else is 1."""
-        state = self._state
-        if state.start:
-            sync_current_context()
-        return (state.options.mass or 1.0) if state.start else state.live().dynamics.mass
+        return self._dynamics().mass
 
     @mass.setter
     def mass(self, mass: float | None) -> None:
@@ -140,8 +150,30 @@ class Body(Handle):
 
     @property
     def moment(self) -> float:
-        """The body's moment of inertia about its centre of mass. It is infinite with `fixed_rotation`."""
-        return self._state.live().dynamics.moment
+        """The body's moment of inertia about its centre of mass, in kilograms times world units squared.
+
+        Set to None, it comes from the shape and the mass. It is infinite with `fixed_rotation`.
+        """
+        return self._dynamics().moment
+
+    @moment.setter
+    def moment(self, moment: float | None) -> None:
+        self._set_option("moment", moment)
+
+    @property
+    def center_of_mass(self) -> Vec2:
+        """The point that a dynamic body turns about, in its own frame. Set to None, it comes from the shape."""
+        return Vec2(*self._dynamics().centre)
+
+    @center_of_mass.setter
+    def center_of_mass(self, point: PointLike | None) -> None:
+        self._set_option("center_of_mass", point)
+
+    def _dynamics(self) -> Dynamics:
+        state = self._state
+        if state.start:
+            sync_current_context()
+        return state.options.dynamics(inertia_of_shape(None), 1.0) if state.start else state.live().dynamics
 
     @property
     def position(self) -> Vec2:

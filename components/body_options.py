@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ecs_physics.core import checks
 from ecs_physics.core.memo import new, remembered
 from ecs_physics.core.motion import Motion, checked_motion
+from ecs_physics.core.vectors import Point
 from ecs_physics.engine import layout
 from ecs_physics.engine.inertia import Inertia
 from ecs_physics.engine.rigid import Dynamics
@@ -29,20 +30,30 @@ class BodyOptions(NamedTuple):
     angular_damping: float = 0.0
     bullet: bool = False
     name: str | None = None
+    moment: float | None = None
+    center_of_mass: Point | None = None
+    enabled: bool = True
+    collision_group: int | None = None
+
+    def _mass(self, inertia: Inertia, length_unit: float) -> float:
+        if self.mass is not None:
+            return self.mass
+        return max(inertia.mass / (length_unit * length_unit), LIGHTEST) if inertia.mass else 1.0
 
     def gyration(self, inertia: Inertia, length_unit: float) -> float:
         """The body's moment for each kilogram of its mass, which is infinite if it may not turn."""
-        return math.inf if self.fixed_rotation else inertia.gyration or _SHAPELESS_GYRATION * length_unit * length_unit
+        if self.fixed_rotation:
+            return math.inf
+        if self.moment is not None:
+            return self.moment / self._mass(inertia, length_unit)
+        return inertia.gyration or _SHAPELESS_GYRATION * length_unit * length_unit
 
     def dynamics(self, inertia: Inertia, length_unit: float) -> Dynamics:
         """What the engine needs, for a body with these options and a shape of this inertia."""
-        motion, mass, _, gravity_scale, linear_damping, angular_damping, _, _ = self
-        if mass is None:
-            mass = max(inertia.mass / (length_unit * length_unit), LIGHTEST) if inertia.mass else 1.0
-        moment = mass * self.gyration(inertia, length_unit)
+        mass = self._mass(inertia, length_unit)
+        moment = self.moment if self.moment and not self.fixed_rotation else mass * self.gyration(inertia, length_unit)
         return new(
-            Dynamics,
-            (MOTION_CODES[motion], mass, moment, inertia.centre, gravity_scale, linear_damping, angular_damping),
+            Dynamics, (MOTION_CODES[self.motion], mass, moment, self.center_of_mass or inertia.centre, *self[3:6])
         )
 
 
@@ -55,6 +66,10 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "angular_damping": lambda name, value: checks.number(name, value, 0),
     "bullet": checks.flag,
     "name": lambda name, value: None if value is None else checks.text(name, value),
+    "moment": lambda name, value: None if value is None else checks.number(name, value, 1e-30, 1e60),
+    "center_of_mass": lambda name, value: None if value is None else checks.point(name, value),
+    "enabled": checks.flag,
+    "collision_group": lambda name, value: None if value is None else checks.whole(name, value, -(2**62), 2**62 - 1),
 }
 
 

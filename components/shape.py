@@ -14,6 +14,7 @@ from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.memo import Memo, new, remembered
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
 from ecs_physics.engine.inertia import Inertia, inertia_of
+from ecs_physics.engine.layout import SENSES_SENSORS
 from ecs_physics.engine.model import Model, Surface
 
 _STILL = (0, 0)
@@ -41,6 +42,7 @@ class Material(NamedTuple):
     one_way: Point | None
     surface_velocity: Point
     layer: Layer | None
+    senses_sensors: bool
 
 
 class Shape:
@@ -67,11 +69,15 @@ class Shape:
         one_way: PointLike | None = None,
         surface_velocity: PointLike = _STILL,
         layer: Layer | None = None,
+        senses_sensors: bool = False,
     ) -> None:
         numbers = _checked_numbers(density, friction, restitution, sensor)
         side = None if one_way is None else checks.direction("one_way", one_way)
         belt = (0.0, 0.0) if surface_velocity is _STILL else checks.point("surface_velocity", surface_velocity)
-        self._material = material = new(Material, (*numbers, side, belt, layer))
+        senses = senses_sensors is not False and checks.flag("senses_sensors", senses_sensors)
+        self._material = material = new(Material, (*numbers, side, belt, layer, senses))
+        if senses and not material.sensor:
+            raise InvalidValueError("senses_sensors is only for a sensor; give the shape sensor=True too")
         if layer is not None and type(layer) is not Layer:
             raise not_a_layer("layer", layer)
         if layer is not None and not material.sensor:
@@ -132,6 +138,21 @@ class Shape:
         """A sensor's own layer, or None for its body's."""
         return self._material.layer
 
+    @property
+    def senses_sensors(self) -> bool:
+        """Whether the shape is a sensor that also reports other sensors, as a hitbox meets a hurtbox."""
+        return self._material.senses_sensors
+
+    def replace(self, **arguments: Any) -> Shape:
+        """Return a copy of the shape with some keyword arguments changed, or with other `parts`.
+
+        An inner `Shape` keeps its own material.
+        """
+        if unknown := arguments.keys() - {"parts", *Material._fields}:
+            raise TypeError(f"Shape.replace() got an unexpected keyword argument {min(unknown)!r}")
+        parts = arguments.pop("parts", self._parts)
+        return Shape(*(parts if isinstance(parts, (list, tuple)) else [parts]), **self._material._asdict() | arguments)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Shape) and (self._parts, self._material) == (other._parts, other._material)
 
@@ -183,8 +204,9 @@ def _compile(shape: Shape) -> Compiled:
     surfaces = []
     for index, part in enumerate(shape._parts):
         owner, geometries = (part, part._parts) if isinstance(part, Shape) else (shape, (part,))
-        density, friction, restitution, sensor, one_way, surface_velocity, _ = owner._material
-        material = density, friction, restitution, sensor, one_way and unit(one_way), surface_velocity
+        density, friction, restitution, sensor, one_way, surface_velocity, _, senses = owner._material
+        kind = SENSES_SENSORS if senses else sensor
+        material = density, friction, restitution, kind, one_way and unit(one_way), surface_velocity
         surfaces += [Surface(geometry, index, *material) for geometry in geometries]
     return Compiled(Model(surfaces), inertia_of(surfaces))
 
@@ -194,7 +216,7 @@ def with_layers(shape: Shape, replacement: Callable[[Layer], Layer]) -> Shape:
     if shape.layer is None and not shape._sensor_layers:
         return shape
     parts = [with_layers(part, replacement) if isinstance(part, Shape) else part for part in shape._parts]
-    return Shape(*parts, **shape._material._replace(layer=shape.layer and replacement(shape.layer))._asdict())
+    return shape.replace(parts=parts, layer=shape.layer and replacement(shape.layer))
 
 
 @remembered

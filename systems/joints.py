@@ -120,6 +120,8 @@ class JointSystem(System[JointsRecord]):
     def body_changed(self, body: BodyState) -> None:
         for joint in self._by_body.get(body, ()):
             joint.configure()  # A drag's default force goes by the body's mass.
+            if not body.options.enabled:
+                joint.live().let_go()
 
     def body_removed(self, body: BodyState) -> None:
         for joint in list(self._by_body.get(body, ())):

@@ -11,7 +11,7 @@ from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.layer_membership import LayerMembership
-from ecs_physics.components.shape import Shape, compiled, sensor_layers_of
+from ecs_physics.components.shape import Shape, compiled, inertia_of_shape, sensor_layers_of
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
@@ -20,7 +20,6 @@ from ecs_physics.core.handles import foreign, stale
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
-from ecs_physics.engine.inertia import Inertia
 from ecs_physics.engine.model import NO_MODEL
 from ecs_physics.engine.rigid import Collision, Dynamics, Kinematics, Rigid
 from ecs_physics.storage.clock import Clock
@@ -28,7 +27,6 @@ from ecs_physics.storage.parts import Parts, check_aliases, parts_in, parts_of
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import System
 
-_NO_INERTIA = Inertia()
 _WRAPPERS = {Geometry: "Shape({})", Layer: "LayerMembership({})", Joint: "world.connect({})", type: "an instance of {}"}
 
 
@@ -134,8 +132,7 @@ class Lifecycle:
 
     def dynamics_of(self, options: BodyOptions, shape: Shape | None) -> Dynamics:
         """Return how a body with these options and this shape responds to forces in this world."""
-        inertia = compiled(shape).inertia if shape else _NO_INERTIA
-        return options.dynamics(inertia, self._registry.space.settings.length_unit)
+        return options.dynamics(inertia_of_shape(shape), self._registry.space.settings.length_unit)
 
     # The three changes that all others are made of. They check nothing, and do no harm if they are run twice.
 
@@ -218,11 +215,12 @@ class Lifecycle:
 
 
 def _collision_of(options: BodyOptions, shape: Shape | None, layer: Layer) -> Collision:
+    flags = options.bullet, 0 if options.collision_group is None else 2 * options.collision_group + 1, options.enabled
     if shape is None:
-        return new(Collision, (NO_MODEL, layer.number, (), options.bullet))
+        return new(Collision, (NO_MODEL, layer.number, (), *flags))
     own = sensor_layers_of(shape)
     layers = tuple(own[part].number if part in own else 0 for part in range(len(shape.parts))) if own else ()
-    return new(Collision, (compiled(shape).model, layer.number, layers, options.bullet))
+    return new(Collision, (compiled(shape).model, layer.number, layers, *flags))
 
 
 def _not_new(body: BodyState, registry: Registry) -> Exception:

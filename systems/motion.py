@@ -57,6 +57,7 @@ def _validate_bodies(tables: Tables, known: Validated) -> None:
     require(not bodies["velocity"][static].any() and not bodies["spin"][static | upright].any(), "a body's speed")
     asleep = bodies["next_sleeper"] != NO_BODY
     require((bodies["motion"][asleep] == DYNAMIC).all() and (known.settings.sleep or not asleep.any()), "a sleeper")
+    require(all(records[row].options.enabled for row in np.flatnonzero(asleep)), "a sleeper")
     require(np.array_equal(np.sort(bodies["next_sleeper"][asleep]), tables.slots[asleep]), "the sleepers")
 
 

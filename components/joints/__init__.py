@@ -2,10 +2,25 @@
 
 from ecs_physics.components.joints.distance import Rod, Rope, Spring
 from ecs_physics.components.joints.drag import Drag
+from ecs_physics.components.joints.gear import Gear
 from ecs_physics.components.joints.hinge import Hinge
 from ecs_physics.components.joints.joint import JOINT_KINDS, Joint
+from ecs_physics.components.joints.pulley import Pulley
 from ecs_physics.components.joints.slider import Slider
 from ecs_physics.components.joints.weld import Weld
 from ecs_physics.components.joints.wheel import Wheel
 
-__all__ = ["JOINT_KINDS", "Drag", "Hinge", "Joint", "Rod", "Rope", "Slider", "Spring", "Weld", "Wheel"]
+__all__ = [
+    "JOINT_KINDS",
+    "Drag",
+    "Gear",
+    "Hinge",
+    "Joint",
+    "Pulley",
+    "Rod",
+    "Rope",
+    "Slider",
+    "Spring",
+    "Weld",
+    "Wheel",
+]

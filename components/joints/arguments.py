@@ -16,6 +16,7 @@ class Argument(Option[Value]):
     """One of a joint's arguments, with its check. Scenes, snapshots and pickles all go by this declaration.
 
     Args:
+        name: The constructor's name for it, if that is not the name of this attribute.
         later: The constructor does not take it. It is None until it is set.
         fallback: Gives what it reads as while it is None, from the joint.
     """
@@ -26,11 +27,16 @@ class Argument(Option[Value]):
         doc: str,
         *,
         settable: bool = True,
+        name: str | None = None,
         later: bool = False,
         fallback: Callable[[Any], Value] | None = None,
     ) -> None:
         super().__init__(doc, settable=settable)
-        self.check, self.later, self.fallback = check, later, fallback
+        self.check, self.name, self.later, self.fallback = check, name, later, fallback
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = self.name or name
+        super().__set_name__(owner, self.name)
 
 
 def world_point(name: str, value: object) -> Vec2:

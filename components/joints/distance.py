@@ -12,6 +12,10 @@ from ecs_physics.engine.joints import Frame, JointPlan
 from ecs_physics.engine.layout import DISTANCE, RIGID, SPRING, UPPER
 
 
+def _between_anchors(joint: "_Distance") -> float:
+    return distance(joint.anchor_a, joint.anchor_b)
+
+
 class _Distance(Joint):
     __slots__ = ()
 
@@ -21,8 +25,11 @@ class _Distance(Joint):
         or_none(not_negative),
         "The joint's length in world units: as given, or else the distance between the anchors as they were given.",
         settable=False,
-        fallback=lambda joint: distance(joint.anchor_a, joint.anchor_b),
+        fallback=_between_anchors,
     )
+
+    def _working_frame(self) -> Frame:
+        return self._frame()._replace(length=self.length)
 
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor_a, self.anchor_b, length=self.length)
@@ -47,6 +54,13 @@ class Rod(_Distance, tag="rod"):
         if self.length < 1e-9:
             raise checks.refuse("anchor_b", "apart from anchor_a (for one shared point, use a Hinge)", anchor_b)
 
+    length = Argument[float](
+        lambda name, value: checks.number(name, value, 1e-9),
+        "The rod's length in world units. It starts as the distance between the anchors, and can be set.",
+        later=True,
+        fallback=_between_anchors,
+    )
+
     def _plan(self) -> JointPlan:
         return JointPlan([(DISTANCE, RIGID)])
 
@@ -69,6 +83,12 @@ class Rope(_Distance, tag="rope"):
     ) -> None:
         anchors = {"anchor_a": anchor_a, "anchor_b": anchor_b}
         super().__init__(a, b, **anchors, length=length, collide=collide, break_force=break_force)
+
+    length = Argument[float](
+        or_none(not_negative),
+        "The rope's length in world units, by default that between the anchors. A winch changes it at each step.",
+        fallback=_between_anchors,
+    )
 
     def _plan(self) -> JointPlan:
         return JointPlan([(DISTANCE, UPPER)], high=0.0)

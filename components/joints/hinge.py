@@ -4,14 +4,15 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, effort, interval, or_none, world_point
-from ecs_physics.components.joints.joint import Joint, Motor
+from ecs_physics.components.joints.joint import Motor
+from ecs_physics.components.joints.motorised import Turning
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan, driven
 from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID
 
 
-class Hinge(Joint, tag="hinge"):
+class Hinge(Turning, tag="hinge"):
     """A joint that keeps one point of a on one point of b. Angles and speeds are a's relative to b's."""
 
     __slots__ = ()
@@ -28,36 +29,31 @@ class Hinge(Joint, tag="hinge"):
         max_torque: float = math.inf,
         collide: bool = False,
         break_force: float = math.inf,
+        angle: float = 0.0,
     ) -> None:
         motor = {"motor_speed": motor_speed, "max_torque": max_torque}
-        super().__init__(a, b, anchor=anchor, limits=limits, **motor, collide=collide, break_force=break_force)
+        super().__init__(
+            a, b, anchor=anchor, angle=angle, limits=limits, **motor, collide=collide, break_force=break_force
+        )
 
     anchor = Argument[Vec2](
         world_point, "The point that the two bodies share, in world coordinates as given.", settable=False
     )
     limits = Argument[tuple[float, float] | None](
-        or_none(interval), "The hinge's least and greatest `angle`, in radians.", settable=False
+        or_none(interval), "The hinge's least and greatest `angle`, in radians."
     )
     motor_speed = Argument[float | None](
         or_none(checks.number), "The motor's speed in radians a second. 0 is a brake, and None turns the motor off."
     )
     max_torque = Argument[float](effort, "The greatest torque that the motor gives.")
 
-    @property
-    def angle(self) -> float:
-        """How far a has turned against b since the hinge was connected, in radians."""
-        rest, (a, b) = self._frame().angle, self._rigids()
-        return a.angle() - (b.angle() if b else 0.0) - rest
-
-    @property
-    def speed(self) -> float:
-        """How fast a turns against b, in radians a second."""
-        self._state.live()
-        a, b = self._rigids()
-        return a.angular_velocity() - (b.angular_velocity() if b else 0.0)
+    _first_angle = Argument[float](
+        checks.number, "What `angle` reads when the hinge is connected.", settable=False, name="angle"
+    )
 
     def _measure(self) -> Frame:
-        return self._frame_at(self.anchor, self.anchor)
+        frame = self._frame_at(self.anchor, self.anchor)
+        return frame._replace(angle=frame.angle - self._first_angle)
 
     def _plan(self) -> JointPlan:
         return driven([(OFFSET_X, RIGID), (OFFSET_Y, RIGID)], ANGLE, self.limits, self.motor_speed, self.max_torque)

@@ -108,7 +108,9 @@ class Joint(Handle):
         super().__init_subclass__(**others)
         if tag:
             cls._tag, JOINT_KINDS[tag] = tag, cls
-            cls._declared = {name: each for name in dir(cls) if isinstance(each := getattr(cls, name), Argument)}
+            cls._declared = {
+                each.name or name: each for name in dir(cls) if isinstance(each := getattr(cls, name), Argument)
+            }
 
     def __init__(self, a: Body, b: Body | None, **arguments: Any) -> None:
         if not isinstance(a, Body):

@@ -4,14 +4,15 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, direction, effort, interval, or_none
-from ecs_physics.components.joints.joint import Joint, Motor
+from ecs_physics.components.joints.joint import Motor
+from ecs_physics.components.joints.motorised import Motorised
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import PointLike, Vec2, rotated
 from ecs_physics.engine.joints import Frame, JointPlan, driven
 from ecs_physics.engine.layout import ACROSS, ALONG, ANGLE, RIGID
 
 
-class Slider(Joint, tag="slider"):
+class Slider(Motorised, tag="slider"):
     """A joint that lets a move along one axis of b, without turning."""
 
     __slots__ = ()
@@ -33,9 +34,7 @@ class Slider(Joint, tag="slider"):
         super().__init__(a, b, axis=axis, limits=limits, **motor, collide=collide, break_force=break_force)
 
     axis = Argument[Vec2](direction, "The direction of the slider, in world coordinates as given.", settable=False)
-    limits = Argument[tuple[float, float] | None](
-        or_none(interval), "The slider's least and greatest `offset`.", settable=False
-    )
+    limits = Argument[tuple[float, float] | None](or_none(interval), "The slider's least and greatest `offset`.")
     motor_speed = Argument[float | None](
         or_none(checks.number), "The motor's speed along the axis. 0 is a brake, and None turns the motor off."
     )

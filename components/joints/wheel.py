@@ -4,14 +4,15 @@ import math
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, direction, effort, hertz, not_negative, or_none
-from ecs_physics.components.joints.joint import Joint, Motor
+from ecs_physics.components.joints.joint import Motor
+from ecs_physics.components.joints.motorised import Turning
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan, driven
 from ecs_physics.engine.layout import ACROSS, ALONG, ANGLE, RIGID, SPRING
 
 
-class Wheel(Joint, tag="wheel"):
+class Wheel(Turning, tag="wheel"):
     """A joint that lets wheel a spin about its centre of mass, and move on a spring along one axis of chassis b."""
 
     __slots__ = ()

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
-from ecs_physics import Body, Layer, Motion, Vec2, World, accelerated
+from ecs_physics import Body, Joint, Layer, Motion, Pulley, Vec2, World
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import Point
 from ecs_physics.draw.camera import Y_DOWN, Y_UP, View
@@ -67,6 +68,8 @@ def describe(world: World, view: View | None, rays: Rays, contacts: bool | None,
     items, awake = [], []
     bodies = world.bodies
     for body, ((x, y), angle) in zip(bodies, _poses(world, bodies, blended), strict=True):
+        if not body.enabled:
+            continue
         look, reach = None, margin
         if (shape := body.shape) is not None:
             key = id(shape)
@@ -82,8 +85,19 @@ def describe(world: World, view: View | None, rays: Rays, contacts: bool | None,
     known_looks[world] = looks
     carry = _as_rendered if blended else _as_simulated
     wanted = len(awake) <= FEW_BODIES if contacts is None else contacts
-    links = [Link(type(each).__name__, *map(carry, (each.a, each.b), each.anchors)) for each in world.joints]
+    links = [link for joint in world.joints for link in _links(joint, carry)]
     return Scene(items, links, _contacts(awake, carry) if wanted else [], _cast(world, rays, carry), world.layers)
+
+
+def _links(joint: Joint, carry: _Carry) -> list[Link]:
+    """A pulley is drawn as three ropes, and a joint that lies dormant not at all."""
+    if not joint.a.enabled or (joint.b and not joint.b.enabled):
+        return []
+    on_a, on_b = map(carry, (joint.a, joint.b), joint.anchors)
+    if isinstance(joint, Pulley):
+        return [Link("Rope", *ends) for ends in pairwise((on_a, joint.over_a, joint.over_b, on_b))]
+    kind = next(kind for kind in type(joint).__mro__ if kind.__module__.startswith("ecs_physics."))
+    return [Link(kind.__name__, on_a, on_b)]
 
 
 def checked_world(world: object) -> World:
@@ -102,8 +116,6 @@ def upright(world: World) -> Point:
 def _poses(world: World, bodies: list[Body], blended: bool) -> Iterable[tuple[Sequence[float], float]]:
     if not blended:
         return [(body.position, body.angle) for body in bodies]
-    if not accelerated:  # A group would be no faster, and would warn of that.
-        return [(body.render_position, body.render_angle) for body in bodies]
     group = world.group()
     return zip(group.render_positions().tolist(), group.render_angles().tolist(), strict=True)
 

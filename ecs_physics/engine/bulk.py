@@ -71,7 +71,9 @@ def target_travel(space: Space, characters: list[int], dt: float, bounds_of: Cal
     """
     bodies, unit = space.bodies, space.settings.length_unit
     slots = np.flatnonzero(bodies["motion"] != STATIC).astype(np.int64, copy=False)
-    slots = slots[(bodies["bullet"][slots] == 0) | (bodies["motion"][slots] != DYNAMIC)]
+    slots = slots[
+        ((bodies["bullet"][slots] == 0) | (bodies["motion"][slots] != DYNAMIC)) & (bodies["disabled"][slots] == 0)
+    ]
     travel = np.abs(space.read("velocity", slots)) * dt
     if (furthest := float(travel.max(initial=0))) <= unit:
         return furthest

@@ -45,7 +45,7 @@ class Copies:
         self, space: Space, rigids: Iterable[Rigid], apart: Iterable[tuple[int, int]], *, count: int, threads: int
     ) -> None:
         self.settings, self._like, self._most_threads = space.settings, space, min(threads, count)
-        self._pieces = {each.slot: (each.model.pieces, each.collision.sensor_layers) for each in rigids}
+        self._pieces = {each.slot: (each.collision.pieces, each.collision.sensor_layers) for each in rigids}
         self._apart = list(apart)
         self.shared = space.bodies.copy()
         """The rows of all the bodies as they were at first, which is how the static ones stay."""

@@ -23,7 +23,8 @@ class Surface(NamedTuple):
     density: float = 1.0
     friction: float = 0.0
     restitution: float = 0.0
-    sensor: bool = False
+    sensor: int = 0
+    """It is 1 for a sensor, and `SENSES_SENSORS` for one that also reports other sensors."""
     one_way: Point | None = None
     surface_velocity: Point = (0.0, 0.0)
 

@@ -96,6 +96,10 @@ MOST_SOLVES = 30
 """After this many solves in one substep, an island gives up on finding which rows are at their bounds."""
 SNAP_ERROR = 0.1
 """Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
+ADJUSTED_SNAP_ERROR = 1e-4
+"""The same for a joint whose length or limits have just been changed, which must not kick its bodies."""
+PULLEY_STOP = 0.01
+"""How near an anchor may be hauled to the point that its rope runs over."""
 
 # Sleep.
 IDLE_SPEED = 0.05

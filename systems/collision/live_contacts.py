@@ -13,7 +13,8 @@ SAME_DIRECTION = 0.99
 def touching(registry: Registry, body: BodyState) -> list[Body]:
     """Return the bodies in solid or sensor contact with one, in creation order."""
     ids = {each for key, *_ in body.live().touches() for each in key[:2]}
-    return [registry.bodies.by_id[each].handle for each in sorted(ids - {body.id})]
+    others = [registry.bodies.by_id[each] for each in sorted(ids - {body.id})]
+    return [other.handle for other in others if other.options.enabled and body.options.enabled]
 
 
 def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int) -> list[Contact]:
@@ -27,6 +28,8 @@ def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int
             continue
         is_first, layers = key[0] == body.id, registry.layers.at(epoch)
         other, began = registry.bodies.by_id[key[is_first]], began if is_first else turned(began)
+        if not (body.options.enabled and other.options.enabled):
+            continue
         touches = [
             ((part, other_part, body.layer.number, other.layer.number, x, y, nx, ny, *began[8:]), impulse)
             for _, part, other_part, x, y, nx, ny, impulse in by_other.get(other.id, ())

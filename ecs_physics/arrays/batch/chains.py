@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_physics.arrays.batch.state import BatchState
-from ecs_physics.components.shape import Shape, compiled, material_of
+from ecs_physics.components.shape import Shape, compiled
 from ecs_physics.core import checks
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry import Chain
@@ -22,7 +22,7 @@ def with_points(shape: Shape, points: Floats) -> Shape:
     """Return a shape of one chain with other points."""
     (part,) = shape.parts
     new = with_points(part, points) if isinstance(part, Shape) else Chain(points.tolist(), getattr(part, "loop", False))
-    return Shape(new, **material_of(shape)._asdict())
+    return shape.replace(parts=[new])
 
 
 def set_chain(batch: BatchState, body: object, points: ArrayLike, where: object) -> None:

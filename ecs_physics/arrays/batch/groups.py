@@ -190,7 +190,11 @@ class BatchBodyGroup:
                 totals["force"] = self._read("force") + forces
             if torques is not None:
                 totals["torque"] = np.where(self._read("fixed_rotation"), 0.0, self._read("torque") + torques)
-        whole(self._set, chosen[:, None] & (self._motions == DYNAMIC), totals)
+        whole(
+            self._set,
+            chosen[:, None] & (self._motions == DYNAMIC) & (self._batch.copies.shared["disabled"][self._slots] == 0),
+            totals,
+        )
 
     def apply_impulses(
         self, impulses: ArrayLike, points: ArrayLike | None = None, where: ArrayLike | None = None

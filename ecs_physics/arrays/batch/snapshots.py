@@ -49,7 +49,15 @@ def _differ(one: SlotTable[Any], other: SlotTable[Any], key: Callable[[Any], obj
 
 
 def _shared_of_body(body: BodyRecord) -> object:
-    return body.id, body.options.motion, body.layer[0], body.shape and _by_value(body.shape)
+    options = body.options
+    return (
+        body.id,
+        options.motion,
+        options.enabled,
+        options.collision_group,
+        body.layer[0],
+        body.shape and _by_value(body.shape),
+    )
 
 
 def _by_value(shape: Shape) -> object:
@@ -93,6 +101,8 @@ def _change_bodies(batch: BatchState, index: int) -> None:
         )
         if mass != body.mass:
             body.mass = mass
+            if bodies[slot].options.moment is not None and not body.fixed_rotation:
+                body.moment = mass * float(batch.origins[index].gyrations[column])
         if friction >= 0 and body.shape:
             body.shape = _with_friction(body.shape, friction)
     for slot, (points, is_own) in batch.points.items():
@@ -102,7 +112,7 @@ def _change_bodies(batch: BatchState, index: int) -> None:
 
 def _with_friction(shape: Shape, friction: float) -> Shape:
     parts = [_with_friction(part, friction) if isinstance(part, Shape) else part for part in shape.parts]
-    return Shape(*parts, **material_of(shape)._replace(friction=friction)._asdict())
+    return shape.replace(parts=parts, friction=friction)
 
 
 def _change_joints(batch: BatchState, index: int) -> None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from ecs_physics.engine.layout import INDEX_BITS, BodyRow, ConstraintRow, JointRow
+from ecs_physics.engine.layout import BOTH_SENSORS, INDEX_BITS, SENSOR_A, SENSOR_B, BodyRow, ConstraintRow, JointRow
 from ecs_physics.engine.portable.piece import Piece
 from ecs_physics.engine.portable.vector import STILL, Box, Pose, Twist
 
@@ -129,3 +129,16 @@ def collider_with(body: Body, key: int) -> Collider | None:
 def other_end(joint: Joint, body: Body) -> Body:
     """Return the one of a joint's two bodies that is not `body`."""
     return joint.b if body is joint.a else joint.a
+
+
+def sensor_flags(a: Collider, b: Collider) -> int:
+    """Return which piece of two reports the other. Of two sensors it is the one that senses, or else the older."""
+    of_a, of_b = a.piece.sensor, b.piece.sensor
+    if not of_a or not of_b:
+        return SENSOR_A if of_a else SENSOR_B if of_b else 0
+    return BOTH_SENSORS | (SENSOR_B if of_b > of_a or (of_b == of_a and b.key < a.key) else SENSOR_A)
+
+
+def share_a_group(a: Body, b: Body) -> bool:
+    """Return whether two bodies are in the same collision group."""
+    return a.row.group != 0 and a.row.group == b.row.group

@@ -48,9 +48,10 @@ def update_status(world: World, body: Body) -> None:
     """Take up a change of a body's life, motion type or sleep."""
     row, was = body.row, body.status
     status = was & JOINTED
-    if row.id and row.motion == KINEMATIC:
+    present = row.id and not row.disabled
+    if present and row.motion == KINEMATIC:
         status |= ACTIVE
-    if row.id and row.motion == DYNAMIC:
+    if present and row.motion == DYNAMIC:
         status |= ACTIVE | MOVABLE if row.next_sleeper == NO_BODY else ASLEEP
     if row.bullet:
         status |= BULLET

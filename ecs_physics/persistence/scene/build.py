@@ -24,6 +24,7 @@ from ecs_physics.persistence.scene.faults import Fault, Within, quoted
 from ecs_physics.persistence.scene.names import Names, SceneLayers
 from ecs_physics.persistence.scene.user_data import UserDataCheck
 from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.systems.base import LARGEST
 
 _FURTHEST_REST = 4 * checks.LIMIT
 """A rest state is a difference of two poses."""
@@ -192,6 +193,6 @@ def _frame(rest: types.Rest, joint: Joint) -> Frame:
         checks.point("anchor_a", rest.anchor_a, limit=_FURTHEST_REST),
         checks.point("anchor_b", rest.anchor_b, limit=_FURTHEST_REST),
         axis if abs(length(*axis) - 1) < 1e-12 else unit(axis),  # Scaling it again would change the last bits.
-        checks.number("angle", rest.angle, -_FURTHEST_REST, _FURTHEST_REST),
+        checks.number("angle", rest.angle, -LARGEST, LARGEST),
         getattr(joint, "length", 0.0),
     )

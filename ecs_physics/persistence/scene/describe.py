@@ -143,6 +143,6 @@ def _character(character: Character) -> Members:
 
 
 def _joint(joint: JointState, names: Mapping[int, str | int]) -> Members:
-    rest = {} if joint.frame == joint.measure() else {"rest": _entry(types.Rest, joint.frame._asdict())}
+    rest = {} if joint.frame[:-1] == joint.measure()[:-1] else {"rest": _entry(types.Rest, joint.frame._asdict())}
     ends = {"a": names[joint.a.id]} | ({"b": names[joint.b.id]} if joint.b else {})
     return {"type": joint.tag} | ends | _entry(_TYPES[joint.tag], joint.arguments | rest)

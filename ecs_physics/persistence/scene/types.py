@@ -1,4 +1,6 @@
-"""Version 1 of the scene format. Files are decoded into these types, and the JSON Schema is generated from them.
+"""The scene format. Files are decoded into these types, and the JSON Schema is generated from them.
+
+Version 2 only added keys to version 1, so the same types read both.
 
 Editors show the docstrings. Ranges are left to the constructors, so that a file and a call are refused alike.
 """
@@ -8,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import UNSET, Meta, Struct, field
 
-VERSION = 1
+VERSION = 2
 
 Pair: TypeAlias = tuple[float, float]
 Unbounded: TypeAlias = float | Literal["inf", "-inf"]
@@ -98,6 +100,7 @@ class Material(Entry, kw_only=True):
     one_way: Pair | None = None
     surface_velocity: Pair = ZERO
     layer: Annotated[str | None, Meta(description="Only for a sensor: a layer other than its body's.")] = None
+    senses_sensors: bool = False
 
 
 class InnerShape(Material, tag_field="type", tag="shape"):
@@ -139,6 +142,10 @@ class Body(Entry):
     linear_damping: float = 0.0
     angular_damping: float = 0.0
     bullet: bool = False
+    moment: float | None = None
+    center_of_mass: Pair | None = None
+    enabled: bool = True
+    collision_group: int | None = None
     layer: Annotated[str | None, Meta(description='A name from `layers`. Left out, it is "default".')] = None
     user_data: Annotated[Any, Meta(description="Any JSON value.")] = UNSET
     character: Character | None = None
@@ -176,6 +183,7 @@ class Hinge(Coupling):
     limits: tuple[Unbounded, Unbounded] | None = None
     motor_speed: float | None = None
     max_torque: Unbounded = "inf"
+    angle: float = 0.0
 
 
 class Weld(Coupling):
@@ -196,6 +204,7 @@ class Rod(Coupling):
 
     anchor_a: Pair
     anchor_b: Pair
+    length: float | None = None
 
 
 class Rope(Coupling):
@@ -234,7 +243,23 @@ class Drag(Joint):
     target: Pair | None = None
 
 
-AnyJoint: TypeAlias = Hinge | Weld | Slider | Rod | Rope | Spring | Wheel | Drag
+class Gear(Coupling):
+    """Makes b turn `ratio` times as fast as a."""
+
+    ratio: float
+
+
+class Pulley(Coupling):
+    """A rope from each anchor over a fixed world point. Side a plus `ratio` times side b cannot grow."""
+
+    anchor_a: Pair
+    anchor_b: Pair
+    over_a: Pair
+    over_b: Pair
+    ratio: float = 1.0
+
+
+AnyJoint: TypeAlias = Hinge | Weld | Slider | Rod | Rope | Spring | Wheel | Drag | Gear | Pulley
 
 
 class World(Entry):
@@ -264,7 +289,7 @@ class Scene(Entry):
     schema: Annotated[str | None, Meta(description="For editors. It is not read.")] = field(
         name="$schema", default=None
     )
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     world: World = field(default_factory=World)
     layers: list[str | Layer] = []
     no_collision: Annotated[list[tuple[str, str]], Meta(description="Pairs of layers that do not collide.")] = []

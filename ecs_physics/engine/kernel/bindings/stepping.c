@@ -11,7 +11,7 @@ static PyObject *touch_to_python(const TouchRow *t)
     for (int i = 0; i < 9; i++) reals[i] += 0.0; /* Turns -0.0 into 0.0. */
     PyObject *key = tuple_of((int64_t[]){t->id_a, t->id_b, t->sensor_part}, 3, NULL, 0);
     PyObject *said = key ? tuple_of((int64_t[]){t->part_a, t->part_b, t->layer_a, t->layer_b}, 4, reals, 9) : NULL;
-    return Py_BuildValue("NNid", key, said, t->layer_epoch, t->impulse);
+    return Py_BuildValue("NNid", key, said, (int)t->layer_epoch, t->impulse);
 }
 
 static PyObject *touches_to_python(Touches *touches)

@@ -39,6 +39,7 @@ static void orient(TouchRow *touch, int flags)
         touch->normal = negated(touch->normal);
     }
     touch->sensor_part = flags & (SENSOR_A | SENSOR_B) ? touch->part_a : SOLID;
+    if (flags & BOTH_SENSORS) touch->sensor_part |= ((int64_t)touch->part_b + 1) << 32;
 }
 
 static TouchRow touch_of(const ContactRow *c)
@@ -49,7 +50,7 @@ static TouchRow touch_of(const ContactRow *c)
 static void report(World *world, int kind, TouchRow touch, int flags, double rank)
 {
     orient(&touch, flags);
-    touch.layer_epoch = (int32_t)world->settings->layer_epoch;
+    touch.layer_epoch = world->settings->layer_epoch;
     APPEND(world->failed, world->reports, (Report){touch, rank, kind});
 }
 
@@ -101,7 +102,7 @@ void report_pass(World *world, const Collider *a, const Collider *b, Vec point, 
     TouchRow touch = {a->key >> INDEX_BITS, b->key >> INDEX_BITS, 0, a->piece->part, b->piece->part, a->layer, b->layer, 0, point, normal,
                       speed, world->motions.items[a->body].velocity.linear, world->motions.items[b->body].velocity.linear, impulse,
                       a->body, b->body};
-    report(world, PASS, touch, a->piece->sensor * SENSOR_A | b->piece->sensor * SENSOR_B, RUNAWAY * (2 - time));
+    report(world, PASS, touch, sensor_flags(a, b), RUNAWAY * (2 - time));
 }
 
 /* A resting contact can flicker for a step, so a solid touch waits one, unless the two can no longer touch. */
@@ -110,7 +111,7 @@ static int may_wait(const World *world, const TouchRow *touch)
     const BodyRow *a = &world->bodies[touch->a], *b = &world->bodies[touch->b];
     return touch->sensor_part == SOLID && a->id == touch->id_a && b->id == touch->id_b && (a->motion != STATIC || b->motion != STATIC) &&
            world->caches.items[touch->a].collider_count && world->caches.items[touch->b].collider_count &&
-           world->matrix[a->layer - 1] >> (b->layer - 1) & 1 && !kept_apart(world, a->id, b->id);
+           world->matrix[a->layer - 1] >> (b->layer - 1) & 1 && !(a->group && a->group == b->group) && !kept_apart(world, a->id, b->id);
 }
 
 /* A stable merge sort of the reports' numbers, which are in the first half of the array. Returns the sorted half. */

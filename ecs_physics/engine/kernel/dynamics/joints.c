@@ -4,10 +4,12 @@
 #include "collision/broadphase.h"
 #include "dynamics/sleep.h"
 
+/* A joint of a disabled body lies dormant. */
 static int is_sound(const World *world, const JointRow *joint)
 {
     return joint->serial > 0 && (unsigned)joint->a < (unsigned)world->slot_count && joint->b >= NO_BODY && joint->b < world->slot_count &&
-           joint->a != joint->b && (unsigned)joint->constraint_count <= MOST_CONSTRAINTS;
+           joint->a != joint->b && (unsigned)joint->constraint_count <= MOST_CONSTRAINTS && !world->bodies[joint->a].disabled &&
+           (joint->b == NO_BODY || !world->bodies[joint->b].disabled);
 }
 
 static void sort_by_serial(World *world)
@@ -71,6 +73,21 @@ void update_joints(World *world)
         if (joint->b != NO_BODY && !joint->collide) world->failed |= !add_pair(&world->joined, world->bodies[joint->a].id, world->bodies[joint->b].id);
     }
     world->joints_outdated = (unsigned char)world->failed;
+}
+
+/* Starts the joints' mean forces from zero, and shares out a change of length.
+ *
+ * A winch that changes it at every step should give its load that speed, and a single change should throw nothing. So
+ * as much of the change as the last step had too is spread over this one, and the rest only moves the bodies. */
+void start_joints(World *world)
+{
+    EACH(index, world->joint_order) {
+        JointRow *joint = &world->joints[*index];
+        if (!((world->status.items[joint->a] | world->status.items[slot_of_b(world, joint)]) & ASLEEP)) joint->force = joint->effort = 0;
+        joint->reel_left = clamped(joint->reeled, least(joint->last_reeled, 0), most(joint->last_reeled, 0));
+        joint->reel_speed = joint->reel_left * world->steps_a_second;
+        joint->last_reeled = joint->reeled, joint->reeled = 0;
+    }
 }
 
 /* Lists in `broken` the joints whose force has passed their limit, in creation order, and takes them out of the step. */

@@ -17,6 +17,7 @@ INLINE int other_end(const World *world, int link)
 
 /* joints.c */
 void update_joints(World *world);
+void start_joints(World *world);
 void break_joints(World *world);
 
 /* joint_rows.c */
@@ -36,5 +37,7 @@ INLINE double fault_of(const JointRow *joint, int mode, double error)
     return mode == RIGID ? error : mode == LOWER ? least(error - joint->low, 0) : mode == UPPER ? most(error - joint->high, 0) : 0;
 }
 
+INLINE int is_angular(const ConstraintRow *constraint) { return constraint->measure == ANGLE || constraint->measure == GEARED; }
+
 /* The size of a metre, or of a radian, in a row's own unit. */
-INLINE double unit_of(const World *world, const ConstraintRow *constraint) { return constraint->measure == ANGLE ? 1 : world->settings->unit; }
+INLINE double unit_of(const World *world, const ConstraintRow *constraint) { return is_angular(constraint) ? 1 : world->settings->unit; }

@@ -37,14 +37,6 @@ static void catch_up(World *world, double dt)
     THEN(wake_touched(world));
 }
 
-static void forget_forces_of_joints(World *world)
-{
-    EACH(index, world->joint_order) {
-        JointRow *joint = &world->joints[*index];
-        if (!((world->status.items[joint->a] | world->status.items[slot_of_b(world, joint)]) & ASLEEP)) joint->force = joint->effort = 0;
-    }
-}
-
 /* What a runaway body has spread to its contacts and joints must not reach the next step. */
 static void forget_impulses(World *world)
 {
@@ -108,7 +100,7 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     WorldRow *settings = world->settings;
     world->steps_a_second = 1 / dt;
     catch_up(world, dt / settings->engine_steps);
-    THEN(forget_forces_of_joints(world));
+    THEN(start_joints(world));
     for (int i = 0; i < settings->engine_steps && !world->failed && !world->runaways.count; i++)
         engine_step(world, dt / settings->engine_steps, i == 0);
     for (int i = 0; i < pass_count; i++) APPEND(world->failed, world->reports, (Report){passes[i], 0, PASS});

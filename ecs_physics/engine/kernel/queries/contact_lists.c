@@ -43,7 +43,8 @@ void list_meetings(World *world, const TouchRow *touches, int count, int copy, M
     for (int i = 0; i < count; i++) {
         const TouchRow *touch = touches + i;
         if (world->bodies[touch->a].id != touch->id_a || world->bodies[touch->b].id != touch->id_b) continue;
-        PUSH(*meetings, (Meeting){copy, touch->a, touch->b, world->bodies[touch->b].layer});
-        PUSH(*meetings, (Meeting){copy, touch->b, touch->a, layer_of_part(world, touch->a, touch->sensor_part)});
+        if (world->bodies[touch->a].disabled || world->bodies[touch->b].disabled) continue;
+        PUSH(*meetings, (Meeting){copy, touch->a, touch->b, layer_of_part(world, touch->b, touch->sensor_part > UINT32_MAX ? touch->part_b : SOLID)});
+        PUSH(*meetings, (Meeting){copy, touch->b, touch->a, layer_of_part(world, touch->a, touch->sensor_part == SOLID ? SOLID : touch->part_a)});
     }
 }

@@ -7,7 +7,7 @@ pair again on exact boxes, so it does not matter which other pairs either list h
 import operator
 from collections.abc import Iterable
 
-from ecs_physics.engine.portable.body import ACTIVE, Body, Collider, pose_of
+from ecs_physics.engine.portable.body import ACTIVE, Body, Collider, pose_of, share_a_group
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.piece import Piece, box_of, is_line
 from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, linear, magnitude
@@ -50,7 +50,8 @@ def may_collide(world: World, a: Collider, b: Collider) -> bool:
     return (
         a.body is not b.body
         and layers_collide(world, a.layer, b.layer)
-        and not (a.piece.sensor and b.piece.sensor)
+        and not share_a_group(a.body, b.body)
+        and not (a.piece.sensor == 1 and b.piece.sensor == 1)
         and not kept_apart(world, a.body.row.id, b.body.row.id)
     )
 

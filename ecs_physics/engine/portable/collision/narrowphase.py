@@ -16,13 +16,12 @@ from ecs_physics.engine.layout import (
     GHOST,
     INERT,
     PASSING,
-    SENSOR_A,
-    SENSOR_B,
+    SENSING,
     TOUCHING,
     TWO_POINTS,
     ContactRow,
 )
-from ecs_physics.engine.portable.body import JOINTED, Body, Collider
+from ecs_physics.engine.portable.body import JOINTED, Body, Collider, sensor_flags
 from ecs_physics.engine.portable.collision.broadphase import find_pairs
 from ecs_physics.engine.portable.collision.manifold import CORNER_FEATURE, FACE_A, FACE_B, hulls_of, make_manifold
 from ecs_physics.engine.portable.collision.one_way import is_passing
@@ -66,15 +65,10 @@ def inherit_impulses(contact: ContactRow, was: ContactRow) -> None:
             contact.impulse_0 += impulse
 
 
-def sensor_flags(a: Collider, b: Collider) -> int:
-    """Return the flags that say which of two pieces is a sensor."""
-    return a.piece.sensor * SENSOR_A | b.piece.sensor * SENSOR_B
-
-
 def is_replaced(was: ContactRow, a: Collider, b: Collider) -> bool:
     """Return whether another shape has taken the place of one that had a contact, so that the touch is another."""
     flags = sensor_flags(a, b)
-    if was.flags & (SENSOR_A | SENSOR_B) != flags:
+    if was.flags & SENSING != flags:
         return True
     return bool(flags) and (was.part_a, was.part_b) != (a.piece.part, b.piece.part)
 

@@ -8,6 +8,7 @@ import itertools
 
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import (
+    BOTH_SENSORS,
     DYNAMIC,
     FRESH,
     INDEX_BITS,
@@ -19,7 +20,7 @@ from ecs_physics.engine.layout import (
     ContactRow,
     TouchRow,
 )
-from ecs_physics.engine.portable.body import Body, Collider, collider_with
+from ecs_physics.engine.portable.body import Body, Collider, collider_with, sensor_flags, share_a_group
 from ecs_physics.engine.portable.collision.broadphase import kept_apart, layers_collide
 from ecs_physics.engine.portable.vector import Twist, left_of, linear, times, to_world, velocity_at
 from ecs_physics.engine.portable.world import BEGIN, END, IMPULSE, PASS, Report, World, id_pair, least_gap
@@ -52,6 +53,8 @@ def orient(touch: TouchRow, flags: int) -> TouchRow:
         touch.a, touch.b = touch.b, touch.a
         touch.normal = -touch.normal
     touch.sensor_part = touch.part_a if flags & (SENSOR_A | SENSOR_B) else SOLID
+    if flags & BOTH_SENSORS:
+        touch.sensor_part |= touch.part_b + 1 << 32
     return touch
 
 
@@ -131,7 +134,7 @@ def report_pass(
         point=point, normal=normal, speed=speed, velocity_a=linear(a.body.velocity), velocity_b=linear(b.body.velocity),
         impulse=impulse, a=a.body.slot, b=b.body.slot, count=0, absence=0,
     )  # fmt: skip
-    report(world, PASS, touch, a.piece.sensor * SENSOR_A | b.piece.sensor * SENSOR_B, RUNAWAY * (2 - time))
+    report(world, PASS, touch, sensor_flags(a, b), RUNAWAY * (2 - time))
 
 
 def may_wait(world: World, touch: TouchRow) -> bool:
@@ -143,6 +146,7 @@ def may_wait(world: World, touch: TouchRow) -> bool:
         and (a.row.motion != STATIC or b.row.motion != STATIC)
         and bool(a.colliders and b.colliders)
         and layers_collide(world, a.row.layer, b.row.layer)
+        and not share_a_group(a, b)
         and not kept_apart(world, a.row.id, b.row.id)
     )
 

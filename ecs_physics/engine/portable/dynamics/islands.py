@@ -52,6 +52,7 @@ from ecs_physics.engine.portable.vector import (
 )
 from ecs_physics.engine.portable.world import World, points_of
 from ecs_physics.engine.tuning import (
+    ADJUSTED_SNAP_ERROR,
     CONTACT_DAMPING_RATIO,
     HEAVY_RATIO,
     ISLAND_PUSH_OUT_SPEED,
@@ -147,7 +148,8 @@ def find_faults(world: World, system: System, limit: float, islands: list[Island
         for constraint, row in each_row(source):
             row.trial = fault_of(source.joint.row, constraint.mode, row.error)
             row.now = row.stiffness if row.trial != 0 or constraint.mode == RIGID else 0.0
-            if row.now != 0 and abs(row.trial) > limit * unit_of(world, constraint):
+            allowed = ADJUSTED_SNAP_ERROR if source.joint.row.adjusted else limit
+            if row.now != 0 and abs(row.trial) > allowed * unit_of(world, constraint):
                 faulty.add(row)
     return [island for island in islands if not faulty.isdisjoint(island.rows)]
 
@@ -273,7 +275,7 @@ def finish_islands(world: World, system: System) -> None:
         body.row.stiffening, body.row.last_stiffening = node.stiffening, node.last_stiffening
     for source in system.joints:
         joint = source.joint.row
-        joint.driving = False
+        joint.driving = joint.adjusted = False
         for constraint, row in each_row(source):
             constraint.impulse = row.impulse
             constraint.stiffening, constraint.last_stiffening = row.stiffening, row.last_stiffening

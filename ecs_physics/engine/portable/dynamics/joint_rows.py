@@ -23,11 +23,15 @@ from ecs_physics.engine.layout import (
     ALONG,
     ANGLE,
     DISTANCE,
+    GEARED,
     LOWER,
     MOTOR,
     OFFSET_X,
     OFFSET_Y,
     PULL,
+    PULLEY,
+    PULLEY_A,
+    PULLEY_B,
     RIGID,
     SPRING,
     UPPER,
@@ -54,6 +58,7 @@ from ecs_physics.engine.tuning import (
     MOST_CORRECTION,
     MOTOR_STIFFNESS,
     PULL_RATE,
+    PULLEY_STOP,
     RIGID_STIFFNESS,
 )
 
@@ -72,9 +77,14 @@ def fault_of(joint: JointRow, mode: int, error: float) -> float:
     return error if mode == RIGID else 0.0
 
 
+def is_angular(constraint: ConstraintRow) -> bool:
+    """Return whether a constraint measures an angle."""
+    return constraint.measure in (ANGLE, GEARED)
+
+
 def unit_of(world: World, constraint: ConstraintRow) -> float:
     """Return the size of a metre, or of a radian, in a constraint's own unit."""
-    return 1.0 if constraint.measure == ANGLE else world.settings.unit
+    return 1.0 if is_angular(constraint) else world.settings.unit
 
 
 def add_joint_rows(system: System, joint: Joint) -> None:
@@ -87,6 +97,25 @@ def add_joint_rows(system: System, joint: Joint) -> None:
             row.b.springs += 1
 
 
+def span_of(world: World, line: complex) -> tuple[float, complex]:
+    """Return the length of a line, and its direction."""
+    length = size(line)
+    return length, over(line, length) if length > 1e-9 * world.settings.unit else 1 + 0j
+
+
+def measure_pulley(world: World, joint: JointRow, measure: int, lever_a: complex, lever_b: complex, row: Row) -> None:
+    """The whole rope may not grow. Nor may one side take all of it, which stops the other end short of its wheel."""
+    stop = PULLEY_STOP * world.settings.unit * (joint.ratio if measure == PULLEY_A else 1.0)
+    row.error = -joint.length if measure == PULLEY else stop - joint.length
+    if measure != PULLEY_B:
+        side, direction = span_of(world, (row.a.pose.point + lever_a) - joint.over_a)
+        row.error, row.jacobian_a = row.error + side, twist(direction, cross(lever_a, direction))
+    if measure != PULLEY_A:
+        side, direction = span_of(world, (row.b.pose.point + lever_b) - joint.over_b)
+        direction = times(direction, joint.ratio)
+        row.error, row.jacobian_b = row.error + joint.ratio * side, twist(direction, cross(lever_b, direction))
+
+
 def measure_joint(world: World, source: JointRows) -> None:
     """Set the rows' errors and Jacobians from the nodes' poses."""
     if not source.rows:
@@ -97,14 +126,18 @@ def measure_joint(world: World, source: JointRows) -> None:
     offset = (a.pose.point + lever_a) - (b.pose.point + lever_b)
     for constraint, row in each_row(source):
         measure, lever = constraint.measure, lever_b
-        if measure == ANGLE:
-            row.error = a.angle - b.angle - joint.angle
-            row.jacobian_a, row.jacobian_b = (0.0, 0.0, 1.0), (0.0, 0.0, -1.0)
+        if is_angular(constraint):
+            ratio = joint.ratio if measure == GEARED else 1.0
+            row.error = ratio * a.angle - b.angle - joint.angle
+            row.jacobian_a, row.jacobian_b = (0.0, 0.0, ratio), (0.0, 0.0, -1.0)
+            continue
+        if measure >= PULLEY:
+            measure_pulley(world, joint, measure, lever_a, lever_b, row)
             continue
         if measure == DISTANCE:
-            distance, shortest = size(offset), 1e-9 * world.settings.unit
-            normal = over(offset, distance) if distance > shortest else 1 + 0j
-            row.bend, row.error = 2 / max(distance, shortest), distance - joint.length
+            distance, normal = span_of(world, offset)
+            row.bend = 2 / max(distance, 1e-9 * world.settings.unit)
+            row.error = distance - (joint.length - joint.reel_left)
         elif measure in (ALONG, ACROSS):
             normal = turned(joint.axis if measure == ALONG else left_of(joint.axis), b.pose.rotation)
             lever, row.error = lever_b + offset, dot(normal, offset)
@@ -147,9 +180,9 @@ def tune_joint(source: JointRows, h: float, impulse_scale: float) -> None:
         row.impulse = clamped(constraint.impulse * impulse_scale, row.low, row.high)
         row.side = AT_LOW if row.impulse <= row.low else AT_HIGH if row.impulse >= row.high else FREE
         row.stiffening, row.last_stiffening = constraint.stiffening, constraint.last_stiffening
-        if constraint.measure != ANGLE and row.a.inverse[ANGULAR] > 0:
+        if not is_angular(constraint) and row.a.inverse[ANGULAR] > 0:
             row.lever_a = size(joint.anchor_a - row.a.body.row.centre)
-        if constraint.measure != ANGLE and row.b.inverse[ANGULAR] > 0:
+        if not is_angular(constraint) and row.b.inverse[ANGULAR] > 0:
             row.lever_b = size(joint.anchor_b - row.b.body.row.centre)
         if mode == SPRING:
             tune_spring(joint, row, h)
@@ -190,7 +223,8 @@ def aim_joint(world: World, source: JointRows, h: float) -> None:
             cap = MOST_CORRECTION * unit_of(world, constraint)
             is_open = error > 0 if mode == LOWER else mode == UPPER and error < 0
             bias = error / h if is_open else clamped(error * min(1 / h, FASTEST_CORRECTION), -cap, cap)
-            row.base = -row.stiffness * bias
+            row.base = -row.stiffness * (bias - joint.reel_speed)
+    joint.reel_left -= joint.reel_speed * h
 
 
 def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:

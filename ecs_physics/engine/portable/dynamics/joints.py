@@ -6,16 +6,18 @@ A figure is all the dynamic bodies that joints tie together. It is anchored if o
 import math
 
 from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
-from ecs_physics.engine.portable.body import JOINTED, Body, Joint, other_end
+from ecs_physics.engine.portable.body import ASLEEP, JOINTED, Body, Joint, other_end
 from ecs_physics.engine.portable.tables import rows_of
-from ecs_physics.engine.portable.vector import divide
+from ecs_physics.engine.portable.vector import clamped, divide
 from ecs_physics.engine.portable.world import World, id_pair
 
 
 def is_sound(world: World, row: JointRow) -> bool:
-    """Return whether a row holds a joint that has not broken, between two slots that exist."""
+    """Return whether a row holds a joint that has not broken, between two slots that exist and are not disabled."""
     has_slots = 0 <= row.a < len(world.bodies) and NO_BODY <= row.b < len(world.bodies) and row.a != row.b
-    return row.serial > 0 and has_slots and 0 <= row.constraint_count <= MOST_CONSTRAINTS
+    if not (row.serial > 0 and has_slots and 0 <= row.constraint_count <= MOST_CONSTRAINTS):
+        return False
+    return not any(world.tables.bodies["disabled"][slot] for slot in (row.a, row.b) if slot != NO_BODY)
 
 
 def find_figure(first: Body) -> None:
@@ -57,6 +59,20 @@ def update_joints(world: World) -> None:
         if body.row.motion == DYNAMIC and not body.status & JOINTED:
             find_figure(body)
     world.joints_outdated = False
+
+
+def start_joints(world: World) -> None:
+    """Start the joints' mean forces from zero, and share out a change of length.
+
+    A winch that changes it at every step should give its load that speed, and a single change should throw nothing. So
+    as much of the change as the last step had too is spread over this one, and the rest only moves the bodies.
+    """
+    for joint in world.joints:
+        row = joint.row
+        if not (joint.a.status | joint.b.status) & ASLEEP:
+            row.force = row.effort = 0.0
+        row.reel_left = clamped(row.reeled, min(row.last_reeled, 0.0), max(row.last_reeled, 0.0))
+        row.reel_speed, row.last_reeled, row.reeled = row.reel_left * world.steps_a_second, row.reeled, 0.0
 
 
 def break_joints(world: World) -> list[Joint]:

@@ -8,14 +8,14 @@ import math
 from typing import NamedTuple
 
 from ecs_physics.engine.layout import GHOST, PASSING, TOUCHING, TouchRow
-from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, LASTING, MOVABLE, STARTED, Body, Joint
+from ecs_physics.engine.portable.body import ACTIVE, LASTING, MOVABLE, STARTED, Body, Joint
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
 from ecs_physics.engine.portable.collision.narrowphase import collide
 from ecs_physics.engine.portable.collision.sweep import sweep_bodies
 from ecs_physics.engine.portable.collision.touches import recount_touches, settle_touches
 from ecs_physics.engine.portable.dynamics.impacts import may_be_impact, resolve_impacts
 from ecs_physics.engine.portable.dynamics.integration import look_ahead, move_bodies, start_body
-from ecs_physics.engine.portable.dynamics.joints import break_joints, update_joints
+from ecs_physics.engine.portable.dynamics.joints import break_joints, start_joints, update_joints
 from ecs_physics.engine.portable.dynamics.sleep import fall_asleep, partition_contacts, wake_touched
 from ecs_physics.engine.portable.dynamics.solver import link_contacts, may_be_struck, solve
 from ecs_physics.engine.portable.vector import twist
@@ -49,13 +49,6 @@ def catch_up(world: World, dt: float) -> None:
                 look_ahead(world, body, dt)
         collide(world, dt, only_disturbed=True)
     wake_touched(world)
-
-
-def forget_forces_of_joints(world: World) -> None:
-    """Start the mean forces of the joints that are awake from zero."""
-    for joint in world.joints:
-        if not (joint.a.status | joint.b.status) & ASLEEP:
-            joint.row.force = joint.row.effort = 0.0
 
 
 def forget_impulses(world: World) -> None:
@@ -114,7 +107,7 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
     world.steps_a_second = 1 / dt
     try:
         catch_up(world, dt / engine_steps)
-        forget_forces_of_joints(world)
+        start_joints(world)
         for index in range(engine_steps):
             engine_step(world, dt / engine_steps, first=index == 0)
             if world.runaways:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ecs_physics.core.planar import pair, turned
-from ecs_physics.engine.layout import INDEX_BITS, INERT, TOUCHING, TouchRow
+from ecs_physics.engine.layout import INDEX_BITS, INERT, SOLID, TOUCHING, TouchRow
 from ecs_physics.engine.portable.collision.touches import contact_point, key_of
 from ecs_physics.engine.portable.world import World, is_alive
 from ecs_physics.engine.protocol import ContactRecord, TouchRecord
@@ -41,10 +41,20 @@ def touches_of(world: World, slot: int) -> list[TouchRecord]:
 
 def meetings_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tuple[int, int, int, int]]:
     """Return both sides of each touch between live bodies, with the layers that those have now."""
-    ids, layers, meetings = world.tables.bodies["id"], world.tables.bodies["layer"], []
+    rows, meetings = world.tables.bodies, []
+
+    def layer_of(slot: int, part: int) -> int:
+        return next(
+            (each.layer for each in world.bodies[slot].colliders if each.piece.part == part), int(rows["layer"][slot])
+        )
+
     for touch in touches:
-        if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b:
-            of_sensor = (each.layer for each in world.bodies[touch.a].colliders if each.piece.part == touch.sensor_part)
-            meetings.append((copy, touch.a, touch.b, int(layers[touch.b])))
-            meetings.append((copy, touch.b, touch.a, next(of_sensor, int(layers[touch.a]))))
+        a, b = rows[touch.a], rows[touch.b]
+        if (a["id"], b["id"]) == (touch.id_a, touch.id_b) and not (a["disabled"] or b["disabled"]):
+            meetings.append(
+                (copy, touch.a, touch.b, layer_of(touch.b, touch.part_b if touch.sensor_part >> 32 > 0 else SOLID))
+            )
+            meetings.append(
+                (copy, touch.b, touch.a, layer_of(touch.a, SOLID if touch.sensor_part == SOLID else touch.part_a))
+            )
     return meetings
