@@ -97,12 +97,12 @@ class LidarRobot(gymnasium.Env):
 
 
 def drive(observation):
-    """Head for the goal, pushed aside by whatever is near."""
-    nearness = np.maximum(0, 1 - observation[:-2] * RANGE / 1.2)
-    ahead, aside = observation[-2:] - 0.06 * np.array([nearness @ np.cos(BEAMS), nearness @ np.sin(BEAMS)])
-    turn = math.atan2(aside, ahead)
-    forward = max(0, math.cos(turn))
-    return np.clip([forward - turn / 2, forward + turn / 2], -1, 1).astype(np.float32)
+    """Head for the goal, pushed aside by whatever is near. It takes one observation, or a row for each robot."""
+    nearness = np.maximum(0, 1 - observation[..., :-2] * RANGE / 1.2)
+    ahead, aside = observation[..., -2:].T - 0.06 * np.array([nearness @ np.cos(BEAMS), nearness @ np.sin(BEAMS)])
+    turn = np.arctan2(aside, ahead)
+    forward = np.maximum(0, np.cos(turn))
+    return np.clip([forward - turn / 2, forward + turn / 2], -1, 1).T.astype(np.float32)
 
 
 def main():
