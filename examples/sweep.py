@@ -1,4 +1,7 @@
-"""One world, branched over many launch angles in parallel: which shot knocks the most crates off the shelf?"""
+"""One world, branched over many launch angles: which shot knocks the most crates off the shelf?
+
+Each worker gets a share of the angles, and tries them all at once in a batch.
+"""
 
 import argparse
 import math
@@ -8,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecs_physics import Body, Box, Circle, Shape, World
+from ecs_physics import Body, Box, Circle, Shape, Vec2, World
 
-ANGLES = range(24, 48, 2)
+ANGLES, BATCH_SIZE = range(24, 48), 6
 SPEED, SHELF, STEPS = 14, 2, 300
 
 
@@ -32,24 +35,40 @@ def settled_world():
     return world
 
 
-def fire(world, angle):
-    velocity = (SPEED * math.cos(math.radians(angle)), SPEED * math.sin(math.radians(angle)))
+def load_cannon(world):
     # The crates are dynamic, so only a bullet is sure to meet them at their surface.
-    world.spawn(Body(position=(0, 0.5), velocity=velocity, mass=2, bullet=True), Shape(Circle(0.25)))
+    return world.spawn(Body(position=(0, 0.5), mass=2, bullet=True), Shape(Circle(0.25)))
 
 
-def branch(snapshot, angle):
-    """Runs in a worker. A snapshot pickles as plain bytes, and every world made from it continues alike."""
+def launch_velocity(angle):
+    return Vec2.from_polar(SPEED, math.radians(angle))
+
+
+def fire(world, angle):
+    load_cannon(world).velocity = launch_velocity(angle)
+
+
+def branch(snapshot, angles):
+    """Runs in a worker, on one thread, since the other cores have workers of their own."""
     with World.from_snapshot(snapshot) as world:
-        crates = world.group(body for body in world.bodies if body.motion == "dynamic")
-        fire(world, angle)
-        world.step(count=STEPS)
-        return Outcome(angle, int(np.sum(crates.positions()[:, 1] < SHELF)), world.state_hash())
+        crates = [body for body in world.bodies if body.motion == "dynamic"]
+        ball = load_cannon(world)
+        with world.batch(len(angles), threads=1) as batch:
+            batch.group([ball]).set_velocities([[launch_velocity(angle)] for angle in angles])
+            batch.step(count=STEPS)
+            fallen = np.sum(batch.group(crates).positions()[..., 1] < SHELF, axis=1).tolist()
+            return [Outcome(angle, fallen[index], hash_of(batch.snapshot(index))) for index, angle in enumerate(angles)]
+
+
+def hash_of(snapshot):
+    with World.from_snapshot(snapshot) as world:
+        return world.state_hash()
 
 
 def sweep(executor, snapshot):
-    """Any `concurrent.futures` executor will do, though only processes run in parallel."""
-    return list(executor.map(partial(branch, snapshot), ANGLES))
+    """Any `concurrent.futures` executor will do. A snapshot pickles, and every world made from it continues alike."""
+    shares = [ANGLES[first : first + BATCH_SIZE] for first in range(0, len(ANGLES), BATCH_SIZE)]
+    return [outcome for outcomes in executor.map(partial(branch, snapshot), shares) for outcome in outcomes]
 
 
 def replay(snapshot, angle):

@@ -13,6 +13,7 @@ import pytest
 from dask.distributed import Client, LocalCluster
 from gymnasium.utils.env_checker import check_env
 
+from ecs_physics import World
 from examples import lidar_robot, sweep
 from examples.lidar_robot import LidarRobot
 
@@ -104,7 +105,14 @@ def snapshot():
 
 @pytest.fixture(scope="module")
 def serial(snapshot):
-    outcomes = [sweep.branch(snapshot, angle) for angle in sweep.ANGLES]
+    """The outcomes in plain worlds, with no batch."""
+    outcomes = []
+    for angle in sweep.ANGLES:
+        with World.from_snapshot(snapshot) as world:
+            crates = world.group(body for body in world.bodies if body.motion == "dynamic")
+            sweep.fire(world, angle)
+            world.step(count=sweep.STEPS)
+            outcomes.append(sweep.Outcome(angle, np.sum(crates.positions()[:, 1] < sweep.SHELF), world.state_hash()))
     assert len({outcome.state_hash for outcome in outcomes}) == len(outcomes)
     assert max(outcome.fallen for outcome in outcomes) > min(outcome.fallen for outcome in outcomes)
     return outcomes
