@@ -5,6 +5,7 @@ import os
 import platform
 import re
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,8 @@ def heading(effort):
     ]
     if BOX2D not in ENGINES:
         notes.append(NO_BOX2D)
+    if not find_spec("Box2D"):
+        notes.append("Gymnasium's own tasks are left out, since gymnasium[box2d] is not installed.")
     if not ecs_physics.accelerated:
         notes.append("The floors and aims are meant for the kernel.")
     if effort.scale != 1:

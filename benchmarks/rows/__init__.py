@@ -1,6 +1,6 @@
 """The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
 
-from benchmarks.rows import games, hard_scenes, moving_rays, queries, robot, scale, state, steps
+from benchmarks.rows import agents, games, hard_scenes, moving_rays, queries, robot, scale, state, steps
 
 ROWS = {
     "raycast": queries.raycast,
@@ -30,6 +30,8 @@ ROWS = {
     "snapshot": state.snapshot,
     "rollback": state.rollback,
     "lidar": robot.lidar,
+    "landers": agents.landers,
+    "walkers": agents.walkers,
     "spawn": scale.spawn,
     "growth": scale.growth,
     "memory": scale.memory,
