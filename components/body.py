@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,7 +10,7 @@ from ecs_physics.components.body_options import checked_option, checked_options
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.option import Option
-from ecs_physics.components.shape import Shape, inertia_of_shape
+from ecs_physics.components.shape import Shape, inertia_of_shape, with_tiles
 from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
@@ -250,6 +250,14 @@ class Body(Handle):
         if shape is not None and not isinstance(shape, Shape):
             raise checks.refuse("shape", "a Shape, such as Shape(Circle(0.5)), or None", shape)
         self._state.world().set_component(self._state, Shape, shape)
+
+    def set_tiles(self, changes: Mapping[tuple[int, int], float]) -> None:
+        """Give new numbers to some cells of the body's one `TileGrid`, as in `{(row, col): 0}` to dig one out.
+
+        The body gets a new `shape`, and other bodies keep the old one. On a static body, the time that this takes
+        depends on the cells that change and not on the size of the grid.
+        """
+        self.shape = with_tiles(self.shape, changes)
 
     @property
     def user_data(self) -> Any:

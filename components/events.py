@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from operator import attrgetter
 
-from ecs_physics.components.body import Body
+from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.grid_place import Places
 from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import stale
@@ -26,11 +27,12 @@ class Contact:
     """Two bodies that touch, or a sensor part and a body in it.
 
     Unless it was turned, `a` is the sensor's owner, or else the older body. Either may have been destroyed since.
-    An `ended` contact repeats the parts, point, normal, speed and velocities of its `began`.
+    An `ended` contact repeats the parts, cell, point, normal, speed and velocities of its `began`.
     """
 
-    __slots__ = ("_key", "_layers", "_touch", "a", "b", "impulse", "step")
+    __slots__ = ("_key", "_layers", "_places", "_touch", "a", "b", "impulse", "step")
 
+    _places: Places
     a: Body
     b: Body
     step: int
@@ -61,6 +63,18 @@ class Contact:
     def part_b(self) -> int:
         """The part of b that touches, as an index into the parts of its `Shape`."""
         return self._touch[1]
+
+    @property
+    def cell(self) -> tuple[int, int] | None:
+        """The row and the column of the solid cell that was met, or None if neither part is a `TileGrid`.
+
+        Of two grids, it is the cell of the sensor's, or else of the older body's.
+        """
+        # Most contacts have no grid, and so are quicker to make without this field.
+        first, second = getattr(self, "_places", (None, None))
+        touch = self._touch if state_of(self.a).id == self._key[0] else turned(self._touch)
+        cell: tuple[int, int] | None = first and first.cell(touch[0], touch[4:6], (-touch[6], -touch[7]))
+        return cell or (second and second.cell(touch[1], touch[4:6], touch[6:8]))
 
     @property
     def sensor(self) -> bool:
@@ -99,7 +113,10 @@ class Contact:
         return self.b if body is self.a else self.a
 
     def _turned(self) -> Contact:
-        return Contact(self.b, self.a, self._key, turned(self._touch), self._layers, self.step, self.impulse)
+        contact = Contact(self.b, self.a, self._key, turned(self._touch), self._layers, self.step, self.impulse)
+        if hasattr(self, "_places"):
+            contact._places = self._places
+        return contact
 
     def __setstate__(self, state: object) -> None:
         for name, value in released_pickles.contact_slots(state).items():
@@ -116,6 +133,11 @@ class Contact:
 
     def __repr__(self) -> str:
         return f"<{'Sensor contact' if self.sensor else 'Contact'} of {self.a!r} and {self.b!r} in step {self.step}>"
+
+
+def set_places(contact: Contact, places: Places) -> None:
+    """Tell a contact where its bodies with grids were, in the order of its key."""
+    contact._places = places
 
 
 details_of: Callable[[Contact], tuple[PairKey, Touch, ByNumber]] = attrgetter("_key", "_touch", "_layers")

@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry
+from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry, TileGrid
 from ecs_physics.core.geometry.base import pieces_of, spread_of
+from ecs_physics.core.geometry.grid import edited
 from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.memo import Memo, new, remembered
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
+from ecs_physics.engine.grid_model import GridModel, model_of
 from ecs_physics.engine.inertia import Inertia, inertia_of
 from ecs_physics.engine.layout import SENSES_SENSORS
-from ecs_physics.engine.model import Model, Surface
+from ecs_physics.engine.model import NO_MODEL, Model, Surface
 
 _STILL = (0, 0)
 _NO_INERTIA = Inertia()
@@ -208,7 +210,29 @@ def _compile(shape: Shape) -> Compiled:
         kind = SENSES_SENSORS if senses else sensor
         material = density, friction, restitution, kind, one_way and unit(one_way), surface_velocity
         surfaces += [Surface(geometry, index, *material) for geometry in geometries]
-    return Compiled(Model(surfaces), inertia_of(surfaces))
+    return Compiled(model_of(surfaces), inertia_of(surfaces))
+
+
+def with_tiles(shape: Shape | None, changes: object) -> Shape:
+    """Return a shape whose one grid has other numbers in some cells. Only their chunks are compiled anew."""
+    model = compiled(shape).model if shape else NO_MODEL
+    grids = [each.geometry for each in model.surfaces if isinstance(each.geometry, TileGrid)]
+    if shape is None or len(grids) != 1:
+        raise InvalidValueError(f"set_tiles needs a body whose shape has one TileGrid, and this one has {len(grids)}")
+    grid, chunks = edited(grids[0], changes)
+    if not chunks:
+        return shape
+    dug: Shape = _with_grid(shape, grid)
+    if isinstance(model, GridModel):
+        model = model.edited(grid, chunks)
+        dug._compiled = Compiled(model, inertia_of(model.surfaces))
+    return dug
+
+
+def _with_grid(part: Any, grid: TileGrid) -> Any:
+    if isinstance(part, Shape):
+        return part.replace(parts=[_with_grid(each, grid) for each in part._parts])
+    return grid if isinstance(part, TileGrid) else part
 
 
 def with_layers(shape: Shape, replacement: Callable[[Layer], Layer]) -> Shape:

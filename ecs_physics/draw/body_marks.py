@@ -144,4 +144,10 @@ def _trace_large(figure: Figure, turn: Floats, shift: Floats, size: Size) -> tup
     tiles = figure.tiles[((figure.tiles[:, :2] < high) & (figure.tiles[:, 2:] > low)).all(axis=1)]
     overlap = np.array([-0.35, -0.35, 0.35, 0.35]) / math.hypot(*turn[0])  # Or rounding leaves cracks between them.
     tiles = tiles.clip(np.tile(low, 2), np.tile(high, 2)) + overlap
-    return (tiles[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] @ turn + shift).tolist(), paths
+    fills: list[Path] = (tiles[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] @ turn + shift).tolist()
+    for areas in figure.part_tiles:
+        lows, highs = areas.min(axis=1), areas.max(axis=1)
+        inside, seen = ((lows >= low) & (highs <= high)).all(axis=1), ((lows < high) & (highs > low)).all(axis=1)
+        fills += (areas[inside] @ turn + shift).tolist()
+        fills += filter(None, (clipped(each @ turn + shift, size) for each in areas[seen & ~inside]))
+    return fills, paths

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ecs_physics import Box, Capsule, Chain, Circle, Geometry, Segment, Shape, TileGrid, World
+from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.vectors import Floats, Point
 
 _FEW = 64  # Up to this many points, plain Python beats numpy.
@@ -22,6 +23,7 @@ class Figure:
         self.hollow = isinstance(geometry, (Segment, Chain))
         self.circle = (*geometry.center, geometry.radius) if isinstance(geometry, Circle) else None
         self.tiles = _merged_tiles(geometry) if isinstance(geometry, TileGrid) else None
+        self.part_tiles = _part_tiles(geometry) if isinstance(geometry, TileGrid) else []
         self.outlines = [np.array(outline, float) for outline in outlines]
         self.boxes = np.array([(*each.min(axis=0), *each.max(axis=0)) for each in self.outlines]).reshape(-1, 4)
         self.reach = max((float(np.hypot(*each.T).max()) for each in self.outlines), default=0.0)
@@ -86,9 +88,24 @@ def _middle(outline: Floats) -> Point:
     return middle
 
 
+def _part_tiles(grid: TileGrid) -> list[Floats]:
+    """For each area that a tile fills, its corners in every cell with that tile, in an array of shape (N, P, 2)."""
+    found = []
+    for number, parts in grid.tiles.items():
+        corners = np.argwhere(grid.numbers == number)[:, None, ::-1] * np.array(grid.size) + grid.origin
+        for part in parts:
+            pieces = pieces_of(part) if part.area and len(corners) else ()
+            found += [corners + np.array(part.outlines()[0] if each.radius else each.points) for each in pieces]
+    return found
+
+
 def _merged_tiles(grid: TileGrid) -> Floats:
     """Rectangles that cover the solid cells, so that painters need not know about holes."""
-    steps = np.diff(np.pad(grid.cells, ((0, 0), (1, 1))).astype(np.int8))
+    steps = np.diff(
+        np.pad(
+            grid.cells & ~np.isin(grid.numbers, list(grid.tiles)) if grid.tiles else grid.cells, ((0, 0), (1, 1))
+        ).astype(np.int8)
+    )
     (rows, lefts), (_, rights) = np.nonzero(steps == 1), np.nonzero(steps == -1)
     if not len(rows):
         return np.empty((0, 4))

@@ -3,10 +3,10 @@
 import math
 import struct
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ecs_physics.core.elementary import length
-from ecs_physics.core.geometry import Circle, Geometry
+from ecs_physics.core.geometry import Circle, Geometry, TileGrid
 from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.vectors import Point
@@ -29,6 +29,12 @@ class Surface(NamedTuple):
     surface_velocity: Point = (0.0, 0.0)
 
 
+class SurfaceIndex(Protocol):
+    """Finds a surface by the index of one of its pieces."""
+
+    def __getitem__(self, piece: int, /) -> Surface: ...
+
+
 class Model:
     """The convex pieces of some surfaces, as the bytes that the kernel reads.
 
@@ -36,26 +42,37 @@ class Model:
     again, and its rim as edges of a start, a normal and an end.
     """
 
-    __slots__ = ("_ends", "pieces", "surface_of", "surfaces")
+    __slots__ = ("_ends", "_pieces", "has_grid", "surface_of", "surfaces")
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = tuple(surfaces)
-        self.surface_of: list[Surface] = []
+        self.has_grid = any(isinstance(each.geometry, TileGrid) for each in surfaces)
+        surface_of: list[Surface] = []
+        self.surface_of: SurfaceIndex = surface_of
         """The surface that each piece was cut from, by the piece's index."""
-        self._ends = [0]
-        records: list[bytes] = []
+        self._ends, records = [0], []
         for number, surface in enumerate(surfaces):
-            pieces, first = pieces_of(surface.geometry), len(records)
-            # One reach for a whole geometry gives both sides of a seam the same tolerance.
-            reach = max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
-            records += [_record(first + index, piece, number, surface, reach) for index, piece in enumerate(pieces)]
-            self.surface_of += [surface] * len(pieces)
-            self._ends.append(self._ends[-1] + sum(map(len, records[first:])))
-        self.pieces = b"".join(records)
+            pieces = pieces_of(surface.geometry)
+            records.append(records_of(pieces, len(surface_of), number, surface))
+            surface_of += [surface] * len(pieces)
+            self._ends.append(self._ends[-1] + len(records[-1]))
+        self._pieces = b"".join(records)
+
+    @property
+    def pieces(self) -> bytes:
+        """All the pieces, in the order of their indices."""
+        return self._pieces
 
     def pieces_of(self, surface: int) -> bytes:
         """The pieces of one surface, as a probe."""
         return self.pieces[self._ends[surface] : self._ends[surface + 1]]
+
+
+def records_of(pieces: Sequence[Piece], first: int, number: int, surface: Surface, reach: float = 0.0) -> bytes:
+    """Return some pieces of the surface with this `number`, with indices from `first`, as the kernel reads them."""
+    # One reach for a whole geometry gives both sides of a seam the same tolerance.
+    reach = reach or max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
+    return b"".join([_record(index, piece, number, surface, reach) for index, piece in enumerate(pieces, first)])
 
 
 def _record(index: int, piece: Piece, number: int, surface: Surface, reach: float) -> bytes:

@@ -53,6 +53,15 @@ class Kernel(Protocol):
         `sensor_layers` is empty, or has for each part the number of its own layer, or 0 for the body's.
         """
 
+    def replace_pieces(self, slot: int, first: int, end: int, pieces: bytes, /) -> bool:
+        """Swap a static body's pieces with indices from `first` to before `end`. If False, `set_pieces` must do it."""
+
+    def wake_near_pieces(self, slot: int, first: int, end: int, /) -> None:
+        """Wake what lies on a body's pieces with indices from `first` to before `end`."""
+
+    def mark_disturbed(self, slot: int, /) -> None:
+        """Have the next step make a static body's contacts anew, after some of its pieces were replaced."""
+
     def disturb(self, slots: int | Slots, /) -> None:
         """Take up a change of pose, mass, pieces or filter. It sets the rotation from the angle, and wakes."""
 

@@ -17,6 +17,7 @@ from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, jo
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
 from ecs_physics.systems.bodies import validate_bodies
+from ecs_physics.systems.collision.grid_touches import GridTouches
 from ecs_physics.systems.joints import validated_joint
 from ecs_physics.systems.layers import are_layers
 
@@ -67,6 +68,7 @@ class EventLog(System[LogRecord]):
         """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
         """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
+        self._grids = GridTouches()
         self.last_stepped_id = 0
         """The last body id at the time of the last step. A body with a later id cannot have a touch."""
 
@@ -109,19 +111,29 @@ class EventLog(System[LogRecord]):
             ],
             broken,
         )
+        if self._grids.ids or self._grids.open:
+            self._grids.take(events)
         self.undelivered = waiting = self.undelivered or Events([], [], [])
         waiting.began += events.began
         waiting.ended += events.ended
         waiting.broken += events.broken
 
+    def body_added(self, body: BodyState) -> None:
+        (self._grids.ids.add if body.live().model.has_grid else self._grids.ids.discard)(body.id)
+
+    body_changed = body_added
+
     def body_removed(self, body: BodyState) -> None:
+        self._grids.ids.discard(body.id)
         if body.id <= self.last_stepped_id:
             self.departed[body.id] = body
 
     def clear(self) -> None:
-        self.departed = {}
+        self.departed, self._grids = {}, GridTouches()
 
     def capture(self, kept: Kept) -> LogRecord:
+        if self._grids.open or self._grids.closed:
+            kept[self._grids] = self._grids.open.copy(), self._grids.closed
         if not (self.latest or self.undelivered or self.reported or self.departed):
             return _EMPTY_LOG
         writer, alive = _Writer(set(self.departed.values())), self._registry.bodies.by_id
@@ -156,6 +168,8 @@ class EventLog(System[LogRecord]):
     def restore(self, record: LogRecord, restoring: Restoring) -> None:
         registry = self._registry
         self.last_stepped_id = registry.bodies.last_id
+        still_open, self._grids.closed = restoring.kept.get(self._grids, ({}, {}))
+        self._grids.open = still_open.copy()
         if record is _EMPTY_LOG:
             self.latest, self.undelivered, self.reported, self.departed = None, None, {}, {}
             return
@@ -190,6 +204,8 @@ class EventLog(System[LogRecord]):
             ]
             for contacts in record[:2]
         )
+        if self._grids.ids or self._grids.closed:
+            self._grids.recall(began + ended)
         return Events(began, ended, list(map(self._stale_joint, record.broken)))
 
 

@@ -2,10 +2,11 @@
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.events import Contact, turned
+from ecs_physics.components.events import Contact, set_places, turned
 from ecs_physics.engine.protocol import ContactRecord
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.collision.event_log import EventLog
+from ecs_physics.systems.collision.grid_touches import places_of
 
 SAME_DIRECTION = 0.99
 
@@ -37,6 +38,9 @@ def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int
         found += _merged(
             [Contact(body.handle, other.handle, key, touch, layers, step, impulse) for touch, impulse in touches]
         )
+    for contact in found:
+        if any(places := places_of(contact)):
+            set_places(contact, places)
     return found
 
 

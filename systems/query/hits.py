@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.grid_place import GridPlace
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Floats, Vec2
@@ -20,17 +21,18 @@ class Hit:
     """
 
     # Making the two vectors would cost as much as the ray, so they wait until they are asked for.
-    __slots__ = ("_numbers", "body", "layer")
+    __slots__ = ("_numbers", "_place", "body", "layer")
 
     body: Body
     """The body that was hit."""
     layer: Layer
     """The layer of the part that was hit."""
 
-    def __init__(self, body: Body, layer: Any, numbers: RayHit) -> None:
+    def __init__(self, body: Body, layer: Any, numbers: RayHit, place: GridPlace | None = None) -> None:
         self.body = body
         self.layer = layer
         self._numbers = numbers
+        self._place = place
 
     @property
     def entity(self) -> int:
@@ -46,6 +48,12 @@ class Hit:
     def part(self) -> int:
         """The part that was hit, as an index into the parts of the body's `Shape`."""
         return self._numbers[1]
+
+    @property
+    def cell(self) -> tuple[int, int] | None:
+        """The row and the column of the solid cell that was hit, or None if the part is no `TileGrid`."""
+        place: GridPlace | None = getattr(self, "_place", None)  # A hit from an old pickle has none.
+        return place and place.cell(self.part, self.point, -self.normal)
 
     @property
     def point(self) -> Vec2:

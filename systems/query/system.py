@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.grid_place import place_of
 from ecs_physics.core import checks
 from ecs_physics.core.elementary import length
 from ecs_physics.core.errors import GeometryError, InvalidValueError
@@ -50,9 +51,11 @@ class QuerySystem:
         found = registry.space.kernel.raycast(start, end, mask, ignored)
         if found is False:  # The kernel checks plain tuples itself, which is most of the time and much quicker.
             found = registry.space.kernel.raycast(checks.point("start", start), checks.point("end", end), mask, ignored)
-        return (
-            Hit(registry.bodies.by_id[found[0]].handle, registry.layers.by_number[found[2]], found) if found else None
-        )
+        if not found:
+            return None
+        body = registry.bodies.by_id[found[0]]
+        place = place_of(body) if body.rigid and body.rigid.model.has_grid else None
+        return Hit(body.handle, registry.layers.by_number[found[2]], found, place)
 
     def raycast_all(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> list[Hit]:
         """Return one hit for each body on the ray, nearest first."""
@@ -182,7 +185,8 @@ class QuerySystem:
         return [self._registry.bodies.by_id[body_id].handle for body_id in sorted({hit.id for hit in hits})]
 
     def _hit(self, found: Any) -> Hit:
-        return Hit(self._registry.bodies.by_id[found[0]].handle, self._registry.layers.by_number[found[2]], found)
+        body = self._registry.bodies.by_id[found[0]]
+        return Hit(body.handle, self._registry.layers.by_number[found[2]], found, place_of(body))
 
 
 def _not_a_geometry(given: object) -> Exception:

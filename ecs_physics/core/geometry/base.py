@@ -102,6 +102,8 @@ def contains(geometry: Geometry, point: Point) -> bool:
 def _brief(value: Any) -> str:
     if hasattr(value, "shape"):
         return "<{} rows of {}>".format(*value.shape)
+    if isinstance(value, dict):
+        return f"<{len(value)} tiles>"
     if isinstance(value, tuple) and isinstance(value[0], tuple):
         return f"<{len(value)} points>" if len(value) > 6 else repr([tuple(point) for point in value])
     return repr(value)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from itertools import islice
-from numbers import Rational, Real
+from numbers import Integral, Rational, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,8 +21,8 @@ _ROW = "a row of one or more numbers or booleans (not text)"
 _CELL = "a finite number or a boolean (not text)"
 
 
-def read_cells(value: Any) -> Cells:
-    """Which cells are solid, by row and column."""
+def read_cells(value: Any) -> NDArray[Any]:
+    """Return the cells' numbers, by row and column."""
     table = np.asarray(value) if hasattr(value, "__array__") else _as_table(value)
     if table.ndim != 2 or not table.size:
         raise GeometryError(f"cells must be {_TABLE}, got shape {table.shape}")
@@ -35,7 +35,31 @@ def read_cells(value: Any) -> Cells:
         if not valid.all():
             row, col = divmod(int(valid.argmin()), table.shape[1])
             raise refuse(f"cells[{row}][{col}]", _CELL, table.item(row, col), GeometryError)
-    return table.astype(np.bool_)
+    return np.vectorize(_as_float, [float])(table) if table.dtype.kind == "O" else table
+
+
+def read_changes(value: Any, rows: int, columns: int) -> dict[tuple[int, int], float]:
+    """Return the new numbers of some cells of a grid with so many rows and columns."""
+    if not isinstance(value, Mapping):
+        raise refuse("changes", "a dict from (row, col) to a number, such as {(2, 5): 0}", value, GeometryError)
+    changes = {}
+    for key, cell in value.items():
+        is_pair = isinstance(key, tuple) and len(key) == 2 and all(isinstance(each, Integral) for each in key)
+        if not (is_pair and 0 <= key[0] < rows and 0 <= key[1] < columns):
+            allowed = f"a (row, col) of whole numbers from (0, 0) to ({rows - 1}, {columns - 1})"
+            raise refuse("a cell", allowed, key, GeometryError)
+        if not _is_number(cell):
+            raise refuse(f"the number of cell ({key[0]}, {key[1]})", _CELL, cell, GeometryError)
+        changes[int(key[0]), int(key[1])] = _as_float(cell)
+    return changes
+
+
+def _as_float(cell: Any) -> float:
+    """A number beyond the range of floats is still no empty cell."""
+    try:
+        return float(cell) or float(bool(cell))
+    except OverflowError:
+        return 1.0
 
 
 def _is_number(cell: object) -> bool:

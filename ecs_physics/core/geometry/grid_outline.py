@@ -1,112 +1,84 @@
-"""The straight runs of a grid's outline, and which of them each rectangle lies along or touches."""
+"""The outline of a grid's solid cells and tiles, as straight runs that are measured in cells."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 
 from ecs_physics.core.geometry.cells import Cells
-from ecs_physics.core.geometry.piece import Edge, Piece
-from ecs_physics.core.geometry.tiling import Indices, Rectangles
+from ecs_physics.core.geometry.tiles import Tile
 from ecs_physics.core.vectors import Floats, Point, Vec2
 
-
-class _Runs(NamedTuple):
-    """Runs along one axis, sorted by the grid line that they are on and then by where."""
-
-    line: Indices
-    low: Indices
-    high: Indices
-    edges: tuple[Edge, ...]
+Placings = Mapping[int, Floats]
+"""For the number of each part tile, the least corners of its cells, as rows of x and y."""
 
 
-class GridOutline:
-    """The longest straight runs between a grid's solid and empty cells."""
+def runs_of(full: Cells, corner: Point, placings: Placings, tiles: Mapping[int, Tile]) -> Floats:
+    """Return the outline as rows of (ax, ay, bx, by), with the solid on the left.
 
-    def __init__(self, cells: Cells, size: Point, origin: Point) -> None:
-        self._size, self._origin = size, origin
-        self._stride = max(cells.shape) + 1
-        self._level = self._find_runs(cells, 0)
-        self._upright = self._find_runs(cells.T, 1)
+    `full` says which cells are filled, in a table whose least corner is at `corner`.
+    """
+    solid = np.zeros((full.shape[0] + 2, full.shape[1] + 2), np.int8)
+    solid[1:-1, 1:-1] = full
+    runs = np.concatenate([_borders(solid), _borders(solid.T)[:, ::-1]]) + np.array(corner * 2)
+    if not placings:
+        return runs
+    placed = [(np.tile(at, 2)[:, None] + np.reshape(tiles[key].edges, (-1, 4))) for key, at in placings.items()]
+    runs = np.concatenate([runs, *(each.reshape(-1, 4) for each in placed)])
+    level, upright = runs[:, 1] == runs[:, 3], runs[:, 0] == runs[:, 2]
+    return np.concatenate([_summed(runs[level]), _summed(runs[upright, ::-1])[:, ::-1], runs[~(level | upright)]])
 
-    def pieces(self, boxes: Rectangles) -> tuple[Piece, ...]:
-        """A piece for each rectangle."""
-        left, right, bottom, top = boxes
-        sides = (self._place(lines, axis).tolist() for axis, lines in zip((0, 0, 1, 1), boxes, strict=True))
-        corners = [((x0, y0), (x1, y0), (x1, y1), (x0, y1)) for x0, x1, y0, y1 in zip(*sides, strict=True)]
-        if len(corners) == 1:
-            return (Piece(corners[0]),)
-        walls = zip(self._walls(left, bottom), self._walls(right, bottom), strict=True)
-        under, over = self._meeting(boxes, bottom, self._upright.high), self._meeting(boxes, top, self._upright.low)
-        return tuple(
-            Piece(points, 0.0, wall + along + along_too, touching + touching_too)
-            for points, wall, along, touching, along_too, touching_too in zip(
-                corners, walls, *under, *over, strict=True
-            )
-        )
 
-    def loops(self) -> list[list[Vec2]]:
-        """The runs joined end to end."""
-        leaving: dict[Point, list[Point]] = {}
-        for ax, ay, bx, by in self._level.edges + self._upright.edges:
+def _borders(solid: np.ndarray[tuple[int, ...], np.dtype[np.int8]]) -> Floats:
+    """The longest level runs between the filled and the empty cells of a table with an empty rim."""
+    facing = solid[1:] - solid[:-1]  # Its sign tells the two faces that meet at a diagonal touch apart.
+    line, column = np.nonzero(facing[:, 1:] != facing[:, :-1])
+    return _between(line.astype(np.float64), column.astype(np.float64), facing[line, column + 1].astype(np.int64))
+
+
+# Goal: the seams between tiles vanish, and sides that go on in one line become one run.
+# A side from a to b adds 1 to the line's cover at a and takes 1 off at b. The cover is then positive under a run that
+# goes forward, negative under one that goes back, and 0 where two sides face each other.
+def _summed(sides: Floats) -> Floats:
+    line, place = np.tile(sides[:, 1], 2), np.concatenate([sides[:, 0], sides[:, 2]])
+    order = np.lexsort((place, line))
+    line, place, sign = line[order], place[order], np.sign(np.cumsum(np.where(order < len(sides), 1, -1)))
+    last = np.ones(len(line), np.bool_)
+    last[:-1] = (line[1:] != line[:-1]) | (place[1:] != place[:-1])
+    line, place, sign = line[last], place[last], sign[last]
+    turns = np.diff(sign, prepend=0) != 0
+    return _between(line[turns], place[turns], sign[turns])
+
+
+def _between(line: Floats, place: Floats, sign: np.ndarray[tuple[int, ...], np.dtype[np.int64]]) -> Floats:
+    """The runs from each place at which the cover changes to a sign, to the next place."""
+    starts = np.flatnonzero(sign)
+    back = sign[starts] < 0
+    runs = np.empty((len(starts), 4))
+    runs[:, 0], runs[:, 2], runs[:, 1::2] = place[starts + back], place[starts + ~back], line[starts, None]
+    return runs
+
+
+def loops_of(runs: Floats) -> list[list[Vec2]]:
+    """Join runs end to end."""
+    leaving: dict[Point, list[Point]] = {}
+    for ax, ay, bx, by in runs.tolist():
+        if (ax, ay) != (bx, by):
             leaving.setdefault((ax, ay), []).append((bx, by))
-        loops = []
-        for start in leaving:
-            path, visited = [start], {start: 0}
-            while leaving[path[-1]]:
-                here = _take_left_turn(path, leaving[path[-1]])
-                if here in visited:
-                    # Closing a loop at the first return keeps a hole apart from an outline that it touches.
-                    loop = path[visited[here] :]
-                    loops.append([Vec2(*corner) for corner in (*loop, here)])
-                    for _ in loop[1:]:
-                        del visited[path.pop()]
-                else:
-                    visited[here] = len(path)
-                    path.append(here)
-        return loops
-
-    def _place(self, lines: Indices, axis: int) -> Floats:
-        return self._origin[axis] + lines.astype(np.float64) * self._size[axis]
-
-    def _find_runs(self, cells: Cells, axis: int) -> _Runs:
-        solid = np.pad(cells, 1).view(np.int8)
-        facing = solid[1:] - solid[:-1]  # Its sign tells the two faces that meet at a diagonal touch apart.
-        line, column = np.nonzero(facing[:, 1:] != facing[:, :-1])
-        sign = facing[line, column + 1]
-        starts = np.flatnonzero(sign)
-        line, low, high = line[starts], column[starts], column[starts + 1]
-        forward = (sign[starts] > 0) == (axis == 0)
-        a = self._place(np.where(forward, low, high), axis).tolist()
-        b = self._place(np.where(forward, high, low), axis).tolist()
-        across = self._place(line, 1 - axis).tolist()
-        edges = zip(a, across, b, across, strict=True) if axis == 0 else zip(across, a, across, b, strict=True)
-        return _Runs(line, low, high, tuple(edges))
-
-    def _walls(self, column: Indices, row: Indices) -> list[Edge]:
-        """The upright run on each of these lines that passes this row."""
-        runs, stride = self._upright, self._stride
-        found = np.searchsorted(runs.line * stride + runs.low, column * stride + row, "right") - 1
-        return [runs.edges[i] for i in found.tolist()]
-
-    def _meeting(
-        self, boxes: Rectangles, line: Indices, tips: Indices
-    ) -> tuple[list[tuple[Edge, ...]], list[tuple[Edge, ...]]]:
-        """For each rectangle's side on `line`, the runs along it and those that touch it.
-
-        `tips` are the ends of the upright runs that point towards such a side from outside.
-        """
-        level, stride = self._level.edges, self._stride
-        left, right = line * stride + boxes.left, line * stride + boxes.right
-        lows, highs = self._level.line * stride + self._level.low, self._level.line * stride + self._level.high
-        reached, begun = (highs.searchsorted(left, side).tolist() for side in ("left", "right"))
-        ended, passed = (lows.searchsorted(right, side).tolist() for side in ("left", "right"))
-        keys = tips * stride + self._upright.line
-        order = keys.argsort(kind="stable")
-        upright = tuple(self._upright.edges[i] for i in order.tolist())
-        first, last = keys[order].searchsorted(left).tolist(), keys[order].searchsorted(right, "right").tolist()
-        spans = zip(reached, begun, ended, passed, first, last, strict=True)
-        touching = [level[a:b] + level[c:d] + upright[e:f] for a, b, c, d, e, f in spans]
-        return [level[b:c] for b, c in zip(begun, ended, strict=True)], touching
+    loops = []
+    for start in leaving:
+        path, visited = [start], {start: 0}
+        while leaving[path[-1]]:
+            here = _take_left_turn(path, leaving[path[-1]])
+            if here in visited:
+                # Closing a loop at the first return keeps a hole apart from an outline that it touches.
+                loop = path[visited[here] :]
+                loops.append([Vec2(*corner) for corner in (*loop, here)])
+                for _ in loop[1:]:
+                    del visited[path.pop()]
+            else:
+                visited[here] = len(path)
+                path.append(here)
+    return loops
 
 
 def _take_left_turn(path: list[Point], ends: list[Point]) -> Point:

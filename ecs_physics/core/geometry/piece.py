@@ -18,7 +18,7 @@ class Piece(NamedTuple):
     strictly convex polygon, counter-clockwise, with radius 0.
 
     Where a geometry has several pieces, part of a piece's boundary is a seam. Then `edges` holds the runs
-    of the true outline that the piece lies along (each whole, even where it goes on past the piece), and
+    of the true outline that the piece lies along (each going on past the piece where the outline does), and
     `neighbours` the runs that touch it in a single point. A line counts as two runs, one for each side.
     """
 

@@ -27,11 +27,11 @@ def merge_cells(cells: Cells) -> Rectangles:
     steps = np.diff(cells.view(np.int8), axis=1, prepend=np.int8(0), append=np.int8(0))
     opens = steps > 0
     # A span with no start right below its own begins a rectangle: counting those refuses noise without listing it.
-    _limit(int(np.count_nonzero(opens[0]) + np.count_nonzero(opens[1:] > opens[:-1])))
+    limit_pieces(int(np.count_nonzero(opens[0]) + np.count_nonzero(opens[1:] > opens[:-1])))
     starts, ends = np.flatnonzero(opens), np.flatnonzero(steps < 0)
     below = np.searchsorted(starts, starts - stride)
     stacked = (starts[below] == starts - stride) & (ends[below] == ends - stride)
-    _limit(len(starts) - int(np.count_nonzero(stacked)))
+    limit_pieces(len(starts) - int(np.count_nonzero(stacked)))
     uncovered = np.ones(len(starts), dtype=np.bool_)
     uncovered[below[stacked]] = False
     bottom, left = np.divmod(starts[~stacked], stride)
@@ -42,6 +42,8 @@ def merge_cells(cells: Cells) -> Rectangles:
     return Rectangles(left, ends[~stacked] % stride, bottom, top)
 
 
-def _limit(count: int) -> None:
+def limit_pieces(count: int) -> int:
+    """Return a grid's count of pieces, unless it is too many."""
     if count > MAX_PIECES:
         raise GeometryError(f"cells must merge into at most {MAX_PIECES:,} pieces, got {count:,} or more")
+    return count

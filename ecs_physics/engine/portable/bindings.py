@@ -9,9 +9,9 @@ from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import saved_state
 from ecs_physics.engine.layout import STATE, BodyRow, ConstraintRow, ContactRow, JointRow, TouchRow, WorldRow
 from ecs_physics.engine.portable.body import Body
-from ecs_physics.engine.portable.caches import outdate_body, set_pieces, update_caches
+from ecs_physics.engine.portable.caches import outdate_body, replace_pieces, set_pieces, update_caches
 from ecs_physics.engine.portable.collision.touches import key_of
-from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_neighbours
+from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_near, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
 from ecs_physics.engine.portable.piece import pieces_in
 from ecs_physics.engine.portable.queries.contact_lists import contacts_of, meetings_in, touch_record, touches_of
@@ -71,6 +71,20 @@ class PortableKernel:
         [body] = self._bodies_in(slot)
         set_pieces(self._world, body, pieces_in(pieces), sensor_layers)
         body.entity = entity
+
+    def replace_pieces(self, slot: int, first: int, end: int, pieces: bytes, /) -> bool:
+        [body] = self._bodies_in(slot)
+        replace_pieces(self._world, body, first, end, pieces_in(pieces))
+        return True
+
+    def wake_near_pieces(self, slot: int, first: int, end: int, /) -> None:
+        [body] = self._bodies_in(slot)
+        wake_near(self._updated(), [each for each in body.colliders if first <= each.piece.index < end])
+
+    def mark_disturbed(self, slot: int, /) -> None:
+        tables = self._world.tables
+        tables.bodies["disturbed_at"][slot] = tables.settings["disturbed_at"] = tables.read_settings().tick
+        self.reload(slot)
 
     def disturb(self, slots: int | Slots, /) -> None:
         tables = self._world.tables

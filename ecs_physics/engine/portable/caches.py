@@ -4,6 +4,7 @@ Python says which bodies it has changed, and the work is done when a step or a q
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, KINEMATIC, NO_BODY, STATIC
@@ -36,6 +37,20 @@ def set_pieces(world: World, body: Body, pieces: Sequence[Piece], sensor_layers:
         body.colliders.append(
             Collider(piece, row.id << INDEX_BITS | piece.index, body, layer or row.layer, row.motion, piece.friction)
         )
+    outdate_body(world, body)
+
+
+def replace_pieces(world: World, body: Body, first: int, end: int, pieces: Sequence[Piece]) -> None:
+    """Give a body other pieces for those with indices from `first` to before `end`."""
+    world.tables.read_bodies([body])
+    low, high = (bisect_left(body.colliders, index, key=lambda each: each.piece.index) for index in (first, end))
+    for collider in body.colliders[low:high]:
+        world.trees[collider.motion].remove_leaf(collider)
+    row = body.row
+    body.colliders[low:high] = [
+        Collider(piece, row.id << INDEX_BITS | piece.index, body, row.layer, row.motion, piece.friction)
+        for piece in pieces
+    ]
     outdate_body(world, body)
 
 

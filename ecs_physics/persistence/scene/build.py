@@ -15,7 +15,7 @@ from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
 from ecs_physics.core.elementary import length
-from ecs_physics.core.geometry.base import GEOMETRY_KINDS
+from ecs_physics.core.geometry.base import GEOMETRY_KINDS, Geometry
 from ecs_physics.core.layers import LAYER_COUNT
 from ecs_physics.core.vectors import Point, unit
 from ecs_physics.engine.joints import Frame
@@ -135,7 +135,7 @@ class _Builder:
             for index, part in enumerate(material.pop("parts")):
                 with Within("parts", index):
                     inner = isinstance(part, types.InnerShape)
-                    parts.append(self._shape(part) if inner else GEOMETRY_KINDS[_tag(part)](**asdict(part)))
+                    parts.append(self._shape(part) if inner else _geometry(part))
             if entry.layer is not None:
                 material["layer"] = self._layers.find(entry.layer, "layer")
             self._shapes[key] = Shape(*parts, **material)
@@ -160,6 +160,18 @@ class _Builder:
         if frame and b is None:
             frame = frame._replace(anchor_b=self._moved(frame.anchor_b))
         self._simulation.joints.connect(joint, frame)
+
+
+def _geometry(entry: types.Kind) -> Geometry:
+    arguments = asdict(entry)
+    if isinstance(entry, types.TileGrid):
+        tiles = arguments["tiles"] = {}
+        for index, tile in enumerate(entry.tiles or ()):
+            with Within("tiles", index):
+                if tile.number in tiles:
+                    raise Fault(f"another tile has the number {tile.number}")
+                tiles[tile.number] = list(map(_geometry, tile.parts))
+    return GEOMETRY_KINDS[_tag(entry)](**arguments)
 
 
 def _tag(entry: types.Entry) -> str:

@@ -15,6 +15,7 @@ from ecs_physics.components.character import Character, character_state_of
 from ecs_physics.components.joints.joint import JointState
 from ecs_physics.components.shape import Shape, material_of
 from ecs_physics.core import checks
+from ecs_physics.core.geometry import TileGrid
 from ecs_physics.core.geometry.base import Geometry, arguments_of, tag_of
 from ecs_physics.core.layers import DEFAULT_NAME, LAYER_COUNT
 from ecs_physics.core.settings import EARTH, checked_gravity
@@ -76,7 +77,7 @@ def _plain(value: object) -> object:
         return str(value) if math.isinf(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
     if isinstance(value, tuple):
         return list(map(_plain, value))
-    return value.astype(np.uint8).tolist() if isinstance(value, np.ndarray) else value
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _layers(registry: Registry) -> list[object]:
@@ -110,7 +111,12 @@ def _shape(kind: type[types.Entry], shape: Shape) -> Members:
 
 
 def _geometry(part: Geometry) -> Members:
-    return _entry(_TYPES[tag_of(part)], arguments_of(part))
+    arguments = arguments_of(part)
+    if isinstance(part, TileGrid):
+        arguments["cells"] = part.numbers
+        tiles = [{"number": key, "parts": list(map(_geometry, each))} for key, each in part.tiles.items()]
+        arguments["tiles"] = tiles or None
+    return _entry(_TYPES[tag_of(part)], arguments)
 
 
 def _body(body: BodyState, shapes: Mapping[int, Members | str], user_data: UserDataCheck) -> Members:

@@ -79,12 +79,20 @@ class Chain(Kind):
     loop: bool = False
 
 
+class Tile(Entry):
+    """What the cells with one number hold, measured from a cell's least corner."""
+
+    number: int
+    parts: list[Circle | Box | Capsule | Triangle | Polygon | Segment | Chain]
+
+
 class TileGrid(Kind):
-    """Rows of cells, each solid unless it is 0 or false. The first row has the least y."""
+    """Rows of cells, each filled unless it is 0 or false or has a tile. The first row has the least y."""
 
     cells: list[list[bool | int | float]]
     size: Pair = (1.0, 1.0)
     origin: Pair = ZERO
+    tiles: list[Tile] | None = None
 
 
 Geometry: TypeAlias = Circle | Box | Capsule | Triangle | Polygon | Segment | Chain | TileGrid

@@ -38,8 +38,19 @@ class ShapeWriter:
             links = {"layer": part.layer and key_of(part.layer), "parts": list(map(self.number_of, part.parts))}
             return _SHAPE, material_of(part)._asdict() | links
         if isinstance(part, TileGrid):
-            return tag_of(part), arguments_of(part) | {"cells": (*part.cells.shape, np.packbits(part.cells).tobytes())}
+            return tag_of(part), self._grid(part)
         return tag_of(part), arguments_of(part)
+
+    def _grid(self, grid: TileGrid) -> dict[str, Any]:
+        """Its `cells` are a bit each. If any is neither 0 nor 1, `numbers` has those that are not 0, in their order."""
+        arguments = arguments_of(grid)
+        table = arguments["cells"]
+        numbers, arguments["cells"] = table[table != 0], (*table.shape, np.packbits(table != 0).tobytes())
+        if (numbers != 1).any():
+            arguments["numbers"] = numbers.astype(numbers.dtype.newbyteorder("<")).tobytes()
+        if "tiles" in arguments:
+            arguments["tiles"] = [(key, list(map(self.number_of, parts))) for key, parts in grid.tiles.items()]
+        return arguments
 
 
 def read_parts(entries: list[Part]) -> list[Any]:
@@ -51,10 +62,22 @@ def read_parts(entries: list[Part]) -> list[Any]:
             parts.append(Shape(*own, **arguments, layer=layer and _layer(layer)))
             continue
         if GEOMETRY_KINDS[tag] is TileGrid:
-            rows, columns, bits = msgspec.convert(arguments["cells"], tuple[int, int, bytes])
-            arguments["cells"] = np.unpackbits(np.frombuffer(bits, np.uint8))[: rows * columns].reshape(rows, columns)
+            arguments["cells"] = _table(arguments["cells"], arguments.pop("numbers", None))
+            tiles = msgspec.convert(arguments.get("tiles", []), list[tuple[int, list[int]]])
+            arguments["tiles"] = {key: [parts[index] for index in indices] for key, indices in tiles}
         parts.append(GEOMETRY_KINDS[tag](**arguments))
     return parts
+
+
+def _table(cells: object, numbers: object) -> Any:
+    rows, columns, bits = msgspec.convert(cells, tuple[int, int, bytes])
+    solid = np.unpackbits(np.frombuffer(bits, np.uint8))[: rows * columns].reshape(rows, columns)
+    if numbers is None:
+        return solid
+    data = msgspec.convert(numbers, bytes)
+    table = np.zeros(solid.shape, "u1" if len(data) == solid.sum() else "<f8")
+    table[solid != 0] = np.frombuffer(data, table.dtype)
+    return table
 
 
 def _layer(plain: object) -> Layer:

@@ -20,7 +20,7 @@ typedef struct {
     PyObject_HEAD
     World world;
     Py_buffer tables[TABLE_COUNT];
-    PyObject *models; /* By slot: keeps the bytes alive that the colliders point into. */
+    PyObject *models; /* By slot: the bytes that the colliders point into, or a dict of them by range of indices. */
 } Kernel;
 
 /* A method's arguments. */
@@ -61,7 +61,8 @@ int are_touches(const World *world, const TouchRow *touches, size_t count);
 int add_copies_type(PyObject *module, PyObject *kernel_type);
 
 #define METHODS(X) \
-    X(use_tables) X(set_pieces) X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
+    X(use_tables) X(set_pieces) X(replace_pieces) X(wake_near_pieces) X(mark_disturbed) \
+    X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
     X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(meetings) X(blended_position) X(blended_angle) \
     X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)

@@ -69,6 +69,57 @@ METHOD(set_pieces)
     return unless_failed(world, NONE);
 }
 
+/* The dict that keeps a body's bytes alive once it has several. The first bytes are under None. */
+static PyObject *ranges_of(Kernel *kernel, int slot)
+{
+    PyObject *kept = PyList_GetItem(kernel->models, slot);
+    if (!kept || PyDict_Check(kept)) return kept;
+    PyObject *ranges = Py_BuildValue("{OO}", Py_None, kept);
+    return !ranges || PyList_SetItem(kernel->models, slot, ranges) ? NULL : ranges;
+}
+
+METHOD(replace_pieces)
+{
+    World *world = &kernel->world;
+    const PieceRow *first;
+    PyObject *model, *ranges;
+    int64_t start, end;
+    int slot, pieces;
+    if (!parse(kernel, ARGUMENTS, "siiO", &slot, &start, &end, &model) || (pieces = count_pieces(model, &first)) < 0) return NULL;
+    const PieceRow *piece = first;
+    for (int i = 0; i < pieces; i++, piece = piece_after(piece))
+        if (piece->index != start + i) end = -1;
+    if (start < 0 || end < start || end - start < pieces) return PyErr_Format(PyExc_ValueError, "the pieces are not in the range");
+    update_caches(world);
+    PyObject *key = (ranges = ranges_of(kernel, slot)) ? Py_BuildValue("LL", (long long)start, (long long)end) : NULL;
+    /* The key goes in first, so that nothing can fail once the colliders point into the new bytes. */
+    int ready = key && (PyDict_GetItem(ranges, key) || !PyDict_SetItem(ranges, key, Py_None));
+    int done = ready && replace_pieces(world, slot, place_of_piece(world, slot, start), place_of_piece(world, slot, end), first, pieces);
+    if (done) PyDict_SetItem(ranges, key, model);
+    Py_XDECREF(key);
+    return ready ? unless_failed(world, PyBool_FromLong(done)) : NULL;
+}
+
+METHOD(wake_near_pieces)
+{
+    World *world = &kernel->world;
+    int64_t start, end;
+    int slot;
+    if (!parse(kernel, ARGUMENTS, "sii", &slot, &start, &end)) return NULL;
+    update_caches(world);
+    wake_near(world, slot, place_of_piece(world, slot, start), place_of_piece(world, slot, end));
+    return unless_failed(world, NONE);
+}
+
+METHOD(mark_disturbed)
+{
+    World *world = &kernel->world;
+    int slot;
+    if (!parse(kernel, ARGUMENTS, "s", &slot)) return NULL;
+    world->bodies[slot].disturbed_at = world->settings->disturbed_at = world->settings->tick;
+    return NONE;
+}
+
 /* Does something to one slot, or to each in an array of them. */
 static PyObject *for_slots(Kernel *kernel, Arguments arguments, void (*act)(World *, int))
 {

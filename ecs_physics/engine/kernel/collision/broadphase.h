@@ -19,6 +19,7 @@ INLINE Box box_over_move(Box end, Vec shift, double turn, double reach)
 }
 
 void unpair_body(World *world, int slot);
+void fit_some_boxes(World *world, int slot, double dt, int low, int high);
 void fit_boxes(World *world, int slot, double dt);
 int kept_apart(const World *world, int64_t id_a, int64_t id_b);
 int may_collide(const World *world, const Collider *a, const Collider *b);

@@ -55,19 +55,29 @@ static Vec shorter_way(const PieceRow *piece, Vec point, Vec way)
     return way;
 }
 
-/* For a shape whose middle is in the solid: a push to the nearest surface, which may be another piece's. */
-static void push_out(World *world, const Collider *seamed, Hull other, Vec middle, Manifold *m)
+/* The shortest way to the outline, from the pieces of a collider's geometry that are near a point. */
+static Vec shortest_within(World *world, const Collider *seamed, Vec point, double radius, Vec way)
 {
-    Vec way = shorter_way(seamed->piece, middle, vec(INFINITY, 0));
-    if (way.x == INFINITY) return;
-    Box around = box_grown(box_at(to_world(pose_of(&world->bodies[seamed->body]), middle)), length_of(way));
+    Box around = box_grown(box_at(to_world(pose_of(&world->bodies[seamed->body]), point)), radius);
     find_colliders(world, 1 << world->forest.leaves.items[seamed - world->colliders.items].tree, around);
     EACH(index, world->found) {
         const Collider *collider = &world->colliders.items[*index];
         if (collider->body == seamed->body && collider->piece->surface == seamed->piece->surface &&
             boxes_meet(world->boxes.items[*index], around))
-            way = shorter_way(collider->piece, middle, way);
+            way = shorter_way(collider->piece, point, way);
     }
+    return way;
+}
+
+/* For a shape whose middle is in the solid: a push to the nearest surface, which may be another piece's. */
+static void push_out(World *world, const Collider *seamed, Hull other, Vec middle, Manifold *m)
+{
+    Vec way = shorter_way(seamed->piece, middle, vec(INFINITY, 0));
+    /* A chunk deep in a grid has no outline of its own. */
+    for (double radius = reach_from(seamed->piece, middle); way.x == INFINITY && radius < 8 * seamed->piece->reach; radius *= 2)
+        way = shortest_within(world, seamed, middle, radius, way);
+    if (way.x == INFINITY) return;
+    way = shortest_within(world, seamed, middle, length_of(way), way);
     double distance = length_of(way);
     if (distance == 0) return;
     Vec normal = over(way, distance);

@@ -4,6 +4,7 @@
 #include "world.h"
 
 void wake_body(World *world, int slot);
+void wake_near(World *world, int slot, int low, int high);
 void wake_neighbours(World *world, int slot);
 void wake_around(World *world, int slot);
 void disturb_body(World *world, int slot);

@@ -25,7 +25,7 @@ from ecs_physics.engine.portable.collision.manifold import (
     hulls_of,
     opposed_side,
 )
-from ecs_physics.engine.portable.piece import Edge, Hull, Piece, has_seams, placed_hull, support
+from ecs_physics.engine.portable.piece import Edge, Hull, Piece, has_seams, placed_hull, reach_from, support
 from ecs_physics.engine.portable.vector import (
     Pose,
     box_between,
@@ -83,16 +83,26 @@ def shorter_way(piece: Piece, point: complex, way: complex) -> complex:
     return way
 
 
+def shortest_within(world: World, seamed: Collider, point: complex, radius: float, way: complex) -> complex:
+    """Return the shortest way to the outline from the pieces of a collider's geometry that are near a point."""
+    centre = to_world(pose_of(seamed.body), point)
+    around = box_grown(box_between(centre, centre), radius)
+    for each in find_colliders(world, [seamed.motion], around):
+        if each.body is seamed.body and each.piece.surface == seamed.piece.surface and boxes_meet(each.box, around):
+            way = shorter_way(each.piece, point, way)
+    return way
+
+
 def push_out(world: World, seamed: Collider, other: Hull, middle: complex) -> Manifold | None:
     """Return a push to the nearest surface, which may be another piece's, for a shape whose middle is in the solid."""
     way = shorter_way(seamed.piece, middle, complex(math.inf, 0.0))
+    # A chunk deep in a grid has no outline of its own.
+    radius = reach_from(seamed.piece, middle)
+    while way.real == math.inf and radius < 8 * seamed.piece.reach:
+        way, radius = shortest_within(world, seamed, middle, radius, way), 2 * radius
     if way.real == math.inf:
         return None
-    centre = to_world(pose_of(seamed.body), middle)
-    around = box_grown(box_between(centre, centre), size(way))
-    for each in find_colliders(world, [seamed.motion], around):
-        if each.body is seamed.body and each.piece.surface == seamed.piece.surface and boxes_meet(each.box, around):
-            way = shorter_way(each.piece, middle, way)
+    way = shortest_within(world, seamed, middle, size(way), way)
     distance = size(way)
     if distance == 0:
         return None

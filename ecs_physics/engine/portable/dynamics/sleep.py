@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ecs_physics.core.planar import dot
 from ecs_physics.engine.layout import DYNAMIC, NO_BODY, SENSOR_A, SENSOR_B, TOUCHING, BodyRow, ContactRow
-from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, MOVABLE, Body, other_end
+from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, MOVABLE, Body, Collider, other_end
 from ecs_physics.engine.portable.caches import load_body, update_status
 from ecs_physics.engine.portable.collision.broadphase import find_colliders
 from ecs_physics.engine.portable.dynamics.joints import update_joints
@@ -33,15 +33,20 @@ def wake_body(world: World, body: Body) -> None:
         body = world.bodies[following]
 
 
-def wake_neighbours(world: World, body: Body) -> None:
-    """Wake what lies on or hangs from an immovable body that is about to change, or has."""
-    if not world.sleeper_count:
-        return
-    for own in body.colliders:
+def wake_near(world: World, colliders: list[Collider]) -> None:
+    """Wake what lies on some immovable colliders."""
+    for own in colliders if world.sleeper_count else ():
         around = box_grown(own.box, 2 * MARGIN * world.settings.unit)
         for other in find_colliders(world, [DYNAMIC], around):
             if other.body.status & ASLEEP and boxes_meet(other.box, around):
                 wake_body(world, other.body)
+
+
+def wake_neighbours(world: World, body: Body) -> None:
+    """Wake what lies on or hangs from an immovable body that is about to change, or has."""
+    if not world.sleeper_count:
+        return
+    wake_near(world, body.colliders)
     update_joints(world)
     for joint in body.joints:
         if other_end(joint, body).status & ASLEEP:
