@@ -113,6 +113,31 @@ def test_rays_through_terrain_equal_the_twins(pose, mixed):
         assert scans[0] == scans[1] and singles[0] == singles[1]
 
 
+@pytest.mark.parametrize("angle", [0, 0.7, math.pi / 4, 2.1, math.pi, -1.2])
+def test_a_ray_into_a_corner_gets_the_least_normal_whichever_pieces_are_tried(angle):
+    pose, grid = ((1.3, 0.4), angle), cave(3)
+
+    def make():
+        world = World()
+        world.spawn(Body("static", position=pose[0], angle=angle), Shape(grid))
+        return world
+
+    ours, twin = both(make)
+    solid, centres, corners, normals = np.pad(grid.cells, 1), [], [], []
+    for row, column in np.argwhere(~solid[1:-1, 1:-1]) + 1:
+        for x, y in (1, 1), (1, -1), (-1, 1), (-1, -1):
+            sides = int(solid[row + y, column]) + int(solid[row, column + x])
+            if solid[row + y, column + x] and sides != 1:  # An outer corner, or a hollow one.
+                centres.append((np.array([column, row]) - 0.5) / 2 + grid.origin)
+                corners.append(centres[-1] + (x, y))
+                normals.append(placed(np.array([(-x, 0), (0, -y)]), ((0, 0), angle)))
+    starts, ends, normals = placed(np.array(centres), pose), placed(np.array(corners), pose), np.array(normals)
+    singly = [list(ours.raycast(start, end).normal) for start, end in zip(starts, ends, strict=True)]
+    hits = warm(ours).raycast_many(starts, ends)
+    assert hits.normal.tolist() == singly and columns(hits) == columns(twin.raycast_many(starts, ends))
+    assert hits.normal[:, 0] == pytest.approx(normals[:, :, 0].min(axis=1))
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_distances_in_a_grid_equal_those_to_the_nearest_solid_cell(seed):
     rng, grid, world = np.random.default_rng(seed), cave(seed, 0.1 + 0.1 * seed), World()

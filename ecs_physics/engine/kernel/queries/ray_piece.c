@@ -88,9 +88,7 @@ int precedes(const RayHit *a, const RayHit *b)
     if (fabs(a->distance - b->distance) > most(a->slack, b->slack)) return a->distance < b->distance;
     if (a->id != b->id) return a->id < b->id;
     if (a->part != b->part) return a->part < b->part;
-    if (fabs(a->opposition - b->opposition) > AS_SQUARE) return a->opposition > b->opposition;
-    if (a->normal.x != b->normal.x) return a->normal.x < b->normal.x;
-    return a->normal.y != b->normal.y ? a->normal.y < b->normal.y : a->distance < b->distance;
+    return face_precedes((Face){a->opposition, a->normal, a->distance}, (Face){b->opposition, b->normal, b->distance});
 }
 
 void ray_meets(const Ray *ray, const Placed *placed, int may_start_within, RayHit *best)

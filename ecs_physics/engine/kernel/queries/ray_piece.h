@@ -8,7 +8,7 @@
 
 /* A ray in a body's frame. */
 typedef struct {
-    Vec start, direction;
+    Vec start, direction, rotation; /* The last is the body's. */
     double slack;
     double distance; /* The answer, with the normal: infinite until something is hit. */
     Vec normal;
@@ -20,6 +20,21 @@ typedef struct {
     double height;
 } SeenEdge;
 
+/* What settles a tie between two surfaces of one part. The normal is in the world's frame. */
+typedef struct {
+    double opposition;
+    Vec normal;
+    double distance;
+} Face;
+
+/* The surface that is met most squarely comes first, and then the one with the least normal. */
+INLINE int face_precedes(Face a, Face b)
+{
+    if (fabs(a.opposition - b.opposition) > AS_SQUARE) return a.opposition > b.opposition;
+    if (a.normal.x != b.normal.x) return a.normal.x < b.normal.x;
+    return a.normal.y != b.normal.y ? a.normal.y < b.normal.y : a.distance < b.distance;
+}
+
 int starts_outside(const PieceRow *piece, Vec start, double slack);
 
 INLINE int outline_count(const PieceRow *piece) { return has_seams(piece) ? piece->rim_count : piece->corner_count; }
@@ -28,6 +43,7 @@ INLINE const Edge *outline_edge(const PieceRow *piece, int i) { return has_seams
 INLINE Cast cast_from(Vec start, const Placed *placed)
 {
     return (Cast){.start = turned_back(sub(start, placed->position), placed->rotation),
+                  .rotation = placed->rotation,
                   .slack = SLACK * (magnitude(start) + magnitude(placed->position) + placed->piece->reach)};
 }
 
@@ -38,10 +54,13 @@ INLINE void aim_cast(Cast *cast, const Ray *ray, const Placed *placed)
     cast->normal = vec(0, 0);
 }
 
+/* Takes a hit if it is nearer than the last. A tie is settled as it would be between two pieces. */
 INLINE void offer(Cast *cast, double distance, Vec normal)
 {
-    if (distance < cast->distance - cast->slack ||
-        (distance <= cast->distance + cast->slack && dot(normal, cast->direction) < dot(cast->normal, cast->direction) - AS_SQUARE)) {
+    if (fabs(distance - cast->distance) > cast->slack
+            ? distance < cast->distance
+            : face_precedes((Face){-dot(normal, cast->direction), turned(normal, cast->rotation), distance},
+                            (Face){-dot(cast->normal, cast->direction), turned(cast->normal, cast->rotation), cast->distance})) {
         cast->distance = distance;
         cast->normal = normal;
     }

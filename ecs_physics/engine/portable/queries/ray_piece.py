@@ -57,17 +57,38 @@ class Cast:
 
     start: complex
     direction: complex
+    rotation: complex
+    """This is the body's."""
     slack: float
     distance: float = math.inf
     normal: complex = 0j
 
 
+class Face(NamedTuple):
+    """This is what settles a tie between two surfaces of one part. The normal is in the world's frame."""
+
+    opposition: float
+    normal: complex
+    distance: float
+
+
+def face_precedes(a: Face, b: Face) -> bool:
+    """Return whether face a comes first: the one that is met most squarely, and then the one with the least normal."""
+    if abs(a.opposition - b.opposition) > AS_SQUARE:
+        return a.opposition > b.opposition
+    return (a.normal.real, a.normal.imag, a.distance) < (b.normal.real, b.normal.imag, b.distance)
+
+
 def offer(cast: Cast, distance: float, normal: complex) -> None:
-    """Take a hit if it is nearer than the last, or as near and more square."""
-    if distance < cast.distance - cast.slack or (
-        distance <= cast.distance + cast.slack
-        and dot(normal, cast.direction) < dot(cast.normal, cast.direction) - AS_SQUARE
-    ):
+    """Take a hit if it is nearer than the last. A tie is settled as it would be between two pieces."""
+    if abs(distance - cast.distance) > cast.slack:
+        is_better = distance < cast.distance
+    else:
+        is_better = face_precedes(
+            Face(-dot(normal, cast.direction), turned(normal, cast.rotation), distance),
+            Face(-dot(cast.normal, cast.direction), turned(cast.normal, cast.rotation), cast.distance),
+        )
+    if is_better:
         cast.distance, cast.normal = distance, normal
 
 
@@ -185,16 +206,14 @@ def precedes(a: PieceHit, b: PieceHit) -> bool:
     owner_a, owner_b = ((hit.collider.body.row.id, hit.collider.piece.part) for hit in (a, b))
     if owner_a != owner_b:
         return owner_a < owner_b
-    if abs(a.opposition - b.opposition) > AS_SQUARE:
-        return a.opposition > b.opposition
-    return (a.normal.real, a.normal.imag, a.distance) < (b.normal.real, b.normal.imag, b.distance)
+    return face_precedes(Face(a.opposition, a.normal, a.distance), Face(b.opposition, b.normal, b.distance))
 
 
 def ray_meets(ray: Ray, collider: Collider) -> PieceHit | None:
     """Return where a ray meets a collider, if it does."""
     piece, pose = collider.piece, pose_of(collider.body)
     slack = SLACK * (magnitude(ray.start) + magnitude(pose.point) + piece.reach)
-    cast = Cast(to_local(pose, ray.start), turned_back(ray.direction, pose.rotation), slack)
+    cast = Cast(to_local(pose, ray.start), turned_back(ray.direction, pose.rotation), pose.rotation, slack)
     (cast_at_polygon if piece.corner_count > 2 else cast_at_rounded)(cast, piece)
     if cast.distance == math.inf:
         return None
