@@ -36,13 +36,14 @@ def _measure_here(count, path):
     def build():
         worlds.append(World.load(path) if path else OnEcsPhysics(scene).world)
 
-    before, seconds = _resident("VmRSS"), cpu_time(build)
+    before, seconds = resident("VmRSS"), cpu_time(build)
     if not path:
         worlds[0].step()
-    size = _resident("VmHWM") - before
+    size = resident("VmHWM") - before
     require(len(worlds[0].bodies) == len(scene.static) + count, "every body is there")
     return Cost(seconds / count, size / count)
 
 
-def _resident(field):
+def resident(field):
+    """The bytes in one field of this process's status."""
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", _STATUS.read_text())[1]) if KNOWS_MEMORY else 0

@@ -74,7 +74,9 @@ def heading(effort):
 def formatted(row, line):
     """One line of the table."""
     ratio = f"{_figure(line.ratio)}x {'the cost' if line.cost else 'as fast'}"
-    limits = ["" if limit is None else f"{'<=' if line.cost else '>='} {limit:g}x" for limit in (line.floor, line.aim)]
+    limits = [
+        "" if limit is None else f"{'<=' if line.cost else '>='} {limit:.3g}x" for limit in (line.floor, line.aim)
+    ]
     ours, theirs = _amount(line.ours, line.unit), _amount(line.theirs, line.unit)
     return cells([row, line.work, ours, line.against, theirs, ratio, *limits, line.verdict])
 

@@ -1,6 +1,6 @@
 """The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
 
-from benchmarks.rows import agents, games, hard_scenes, moving_rays, queries, robot, scale, state, steps
+from benchmarks.rows import agents, batches, games, hard_scenes, moving_rays, queries, robot, scale, sensors, state, steps
 
 ROWS = {
     "raycast": queries.raycast,
@@ -9,6 +9,9 @@ ROWS = {
     "scan": queries.scan,
     "rays-flying": moving_rays.flying,
     "rays-pile": moving_rays.pile,
+    "map": sensors.map_scan,
+    "map-many": sensors.map_scan_many,
+    "swarm": sensors.swarm,
     "tiles": queries.tiles,
     "cast": queries.box_cast,
     "pile": steps.pile,
@@ -36,4 +39,8 @@ ROWS = {
     "growth": scale.growth,
     "memory": scale.memory,
     "load": state.load,
+    "batch": batches.worlds,
+    "batch-threads": batches.threads,
+    "batch-growth": batches.growth,
+    "batch-memory": batches.memory,
 }
