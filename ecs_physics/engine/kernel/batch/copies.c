@@ -3,7 +3,15 @@
 
 #include "collision/broadphase.h"
 
+#define MOST_PREFETCHED 16384 /* Bytes of one table. */
 #define COPY(to, from, count) ((count) > 0 ? memcpy(to, from, (size_t)(count) * sizeof *(from)) : NULL)
+
+/* The compiler would copy a whole row with a string instruction, which takes longer to start than this does in all. */
+INLINE void copy_body(BodyRow *to, const BodyRow *from)
+{
+#pragma GCC unroll 16
+    for (size_t at = 0; at < sizeof *to; at += 32) memcpy((char *)to + at, (const char *)from + at, sizeof *to - at < 32 ? sizeof *to - at : 32);
+}
 
 int reserve_block(Copy *copy, size_t contacts, size_t touches)
 {
@@ -26,10 +34,23 @@ void fill_block(Copy *copy, const ContactRow *contacts, int count, const Contact
     COPY(contacts_in(copy, count + resting_count), touches, touch_count);
 }
 
+INLINE void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size && at < MOST_PREFETCHED; at += 64) __builtin_prefetch((const char *)start + at, 1, 2);
+}
+
+/* A large batch outgrows the processor's nearer caches, so a copy is sent for while the one before it is stepped. */
+void prefetch_copy(const Copies *copies, size_t index)
+{
+    const Copy *copy = &copies->copies[index];
+    prefetch(copies->bodies + index * (size_t)copies->mover_count, (size_t)copies->mover_count * sizeof(BodyRow));
+    prefetch(copy->block, (size_t)(copy->contacts + copy->resting) * sizeof(ContactRow) + (size_t)copy->touches * sizeof(TouchRow));
+}
+
 static void enter_body(World *world, int slot, const BodyRow *row, double friction)
 {
     BodyCache *cache = &world->caches.items[slot];
-    world->bodies[slot] = *row;
+    copy_body(&world->bodies[slot], row);
     for (int i = 0; i < cache->collider_count; i++) {
         Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
         collider->friction = friction < 0 ? collider->piece->friction : friction;
@@ -73,7 +94,7 @@ int leave_copy(World *world, Copies *copies, size_t index)
     if (world->failed || !reserve_block(copy, (size_t)world->contacts.count + (size_t)world->resting.count, (size_t)world->touches.count)) return 0;
     fill_block(copy, world->contacts.items, world->contacts.count, world->resting.items, world->resting.count, world->touches.items, world->touches.count);
     copies->settings[index] = *world->settings;
-    for (int i = 0; i < copies->mover_count; i++) copies->bodies[first_body + (size_t)i] = world->bodies[copies->slots[i]];
+    for (int i = 0; i < copies->mover_count; i++) copy_body(&copies->bodies[first_body + (size_t)i], &world->bodies[copies->slots[i]]);
     COPY(copies->joints + first_joint, world->joints, copies->joint_count);
     COPY(copies->constraints + MOST_CONSTRAINTS * first_joint, world->constraints, MOST_CONSTRAINTS * copies->joint_count);
     return 1;

@@ -147,10 +147,16 @@ typedef struct {
     unsigned char *ran_away;
 } Stepping;
 
-static int step_job(World *world, size_t index, void *context)
+static int step_job(World *world, size_t first, size_t end, void *context)
 {
     Stepping *s = context;
-    return !s->chosen[index] || step_copy(world, s->copies, index, &s->round, s->ran_away + index);
+    int done = 1;
+    for (size_t index = first; index < end; index++) {
+        if (!s->chosen[index]) continue;
+        if (index + 1 < end && s->chosen[index + 1]) prefetch_copy(s->copies, index + 1);
+        done &= step_copy(world, s->copies, index, &s->round, s->ran_away + index);
+    }
+    return done;
 }
 
 static PyObject *step(Batch *batch, PyObject *arguments)
@@ -180,14 +186,16 @@ typedef struct {
     unsigned long mask;
 } Scanning;
 
-static int scan_job(World *world, size_t index, void *context)
+static int scan_job(World *world, size_t first, size_t end, void *context)
 {
     const Scanning *s = context;
-    size_t first = index * s->poses;
-    if (!enter_copy(world, s->copies, index)) return 0;
-    cast_fans(world, s->origins + first, s->headings + first, s->ignored, s->poses, s->angles, (int)s->rays, s->range, (uint32_t)s->mask,
-              s->distances + first * s->rays);
-    return !world->failed;
+    for (size_t index = first, pose = first * s->poses; index < end; index++, pose += s->poses) {
+        if (!enter_copy(world, s->copies, index)) return 0;
+        cast_fans(world, s->origins + pose, s->headings + pose, s->ignored, s->poses, s->angles, (int)s->rays, s->range, (uint32_t)s->mask,
+                  s->distances + pose * s->rays);
+        if (world->failed) return 0;
+    }
+    return 1;
 }
 
 static PyObject *scan(Batch *batch, PyObject *arguments)

@@ -20,8 +20,8 @@ typedef struct {
 static void work(Queue *queue, World *workspace)
 {
     for (size_t first; (first = __atomic_fetch_add(&queue->next, queue->stride, __ATOMIC_RELAXED)) < queue->items;)
-        for (size_t item = first; item < first + queue->stride && item < queue->items; item++)
-            if (!queue->job(workspace, item, queue->context)) __atomic_store_n(&queue->failed, 1, __ATOMIC_RELAXED);
+        if (!queue->job(workspace, first, first + queue->stride < queue->items ? first + queue->stride : queue->items, queue->context))
+            __atomic_store_n(&queue->failed, 1, __ATOMIC_RELAXED);
 }
 
 static void run_worker(void *argument)

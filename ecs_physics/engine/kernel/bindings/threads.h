@@ -4,6 +4,6 @@
 #include "bindings/bindings.h"
 
 /* Returns 0 if memory has run out. */
-typedef int (*Job)(World *workspace, size_t item, void *context);
+typedef int (*Job)(World *workspace, size_t first, size_t end, void *context);
 
 int run_jobs(Job job, void *context, size_t items, World **workspaces, int threads);

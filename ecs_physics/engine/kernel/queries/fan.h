@@ -6,8 +6,6 @@
 
 #define MOST_BEAMS 2048 /* In one fan. A scan of more is several fans. */
 
-typedef struct { Quad l, b, r, t; } QuadBox;
-
 /* The colliders of some trees, gathered once for many fans. */
 typedef struct {
     QuadBox *boxes; /* Rough ones, from the anchor. */

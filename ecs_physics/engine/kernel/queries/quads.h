@@ -1,10 +1,11 @@
-/* Four floats at once, on any processor. They only choose what a ray is tried against, and never reach an answer. */
+/* Four floats at once, on any processor. They only choose what is tried against what, and never reach an answer. */
 #pragma once
 
 #include "vector.h"
 
 typedef float Quad __attribute__((vector_size(16), aligned(4)));
 typedef int32_t QuadInts __attribute__((vector_size(16))); /* A comparison gives -1 in each lane where it holds. */
+typedef struct { Quad l, b, r, t; } QuadBox;
 
 INLINE Quad quad(float value) { return (Quad){value, value, value, value}; }
 INLINE Quad quad_of(double a, double b, double c, double d) { return (Quad){(float)a, (float)b, (float)c, (float)d}; }
@@ -19,10 +20,12 @@ INLINE Quad with_sign_of(Quad size, Quad sign) { return (Quad)((QuadInts)unsigne
 INLINE Quad lesser(Quad a, Quad b) { return _mm_min_ps(a, b); }
 INLINE Quad greater(Quad a, Quad b) { return _mm_max_ps(a, b); }
 INLINE Quad roots(Quad a) { return _mm_sqrt_ps(a); }
-INLINE int any(QuadInts mask) { return _mm_movemask_ps((Quad)mask) != 0; }
+INLINE uint32_t bits_of(QuadInts mask) { return (uint32_t)_mm_movemask_ps((Quad)mask); }
 #else
 INLINE Quad lesser(Quad a, Quad b) { return either(a < b, a, b); }
 INLINE Quad greater(Quad a, Quad b) { return either(a > b, a, b); }
 INLINE Quad roots(Quad a) { return (Quad){(float)sqrt(a[0]), (float)sqrt(a[1]), (float)sqrt(a[2]), (float)sqrt(a[3])}; }
-INLINE int any(QuadInts mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
+INLINE uint32_t bits_of(QuadInts mask) { return (uint32_t)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8)); }
 #endif
+
+INLINE int any(QuadInts mask) { return bits_of(mask) != 0; }
