@@ -29,6 +29,8 @@ class Start(NamedTuple):
     joints: Table
     constraints: Table
     block: bytes
+    ticks: Slots
+    """By slot, each body's `disturbed_at`, which is all that may differ of a static one."""
 
 
 def bytes_a_copy(space: Space) -> int:
@@ -67,7 +69,10 @@ class Copies:
         tables = self.slots, self.worlds, self.bodies, self.joints, self.constraints, self.frictions
         self._copies = kernel.copies_type_for(space.kernel)(*shape, *tables)
         self._workspaces: list[Space] = []
-        self._swapped: set[int] = set()
+        self._most_pieces: dict[int, bytes] = {}
+        """By slot, what stands in the workspaces for a static body whose pieces may differ between the copies."""
+        self._static_ticks: tuple[Slots, Slots] = self.slots[:0], np.zeros((count, 0), np.int64)
+        """The slots of the static bodies whose `disturbed_at` may differ between the copies, and a column for each."""
         self._seconds_a_step = 1e-6 * (1 + shape[1])
         """What one step of one copy took in the last round."""
         self._use_workspaces(1)
@@ -84,7 +89,7 @@ class Copies:
         )
         space.matrix[:], space.bodies[: len(self.shared)] = self._matrix, self.shared
         for slot, (pieces, sensor_layers) in self._pieces.items():
-            space.kernel.set_pieces(slot, 0, pieces, sensor_layers)
+            space.kernel.set_pieces(slot, 0, self._most_pieces.get(slot, pieces), sensor_layers)
         for pair in self._apart:
             space.keep_apart(pair, apart=True)
         return space
@@ -101,12 +106,27 @@ class Copies:
             workspace.make_room(bodies=len(space.bodies), joints=len(space.joints))
         self._joint_slots, count = max(self._joint_slots, len(space.joints)), self.joints.shape[1]
         rows = space.bodies.take(self.slots), space.joints[:count].copy(), space.constraints[:count].copy()
-        return Start(space.world.copy(), *rows, space.kernel.save())
+        ticks = self.shared["disturbed_at"].copy()
+        statics = np.flatnonzero((self.shared["motion"] == STATIC) & (self.shared["id"] > 0))
+        ticks[statics] = space.bodies["disturbed_at"][statics]
+        self._keep_ticks_of(np.flatnonzero(ticks != self.shared["disturbed_at"]))
+        return Start(space.world.copy(), *rows, space.kernel.save(), ticks)
+
+    def _keep_ticks_of(self, static_slots: Slots) -> None:
+        slots, ticks = self._static_ticks
+        if len(static_slots) and len(new := np.setdiff1d(static_slots, slots)):
+            columns = np.tile(self.shared["disturbed_at"][new], (len(ticks), 1))
+            whole(self._use_static_ticks, np.concatenate([slots, new]), np.hstack([ticks, columns]))
+
+    def _use_static_ticks(self, slots: Slots, ticks: Slots) -> None:
+        self._copies.use_static_ticks(slots, ticks)
+        self._static_ticks = slots, ticks
 
     def load(self, start: Start, chosen: Flags) -> None:
         """Put some copies into a state, with the original frictions and chains."""
         self._copies.load(start.block, chosen)
-        self.frictions[chosen] = -1.0
+        slots, ticks = self._static_ticks
+        self.frictions[chosen], ticks[chosen] = -1.0, start.ticks[slots]
         for table, rows in zip((self.worlds, self.bodies, self.joints, self.constraints), start[:4], strict=True):
             if rows.size:  # As bytes, because numpy copies records field by field.
                 table.view(np.uint8).reshape(len(table), -1)[chosen] = rows.view(np.uint8).reshape(-1)
@@ -119,6 +139,9 @@ class Copies:
     def step(self, count: int, chosen: Flags) -> Flags:
         """Step some copies, and return in which a body ran away. An interrupt leaves them all at the same step."""
         ran_away, done, copies = np.zeros(len(chosen), np.bool_), 0, int(np.count_nonzero(chosen))
+        if not count:  # No contact begins in such a call, and the forces wait for the next.
+            self._copies.step(self.settings.dt, 0, True, False, chosen, ran_away, 1)
+            return ran_away
         try:
             while done < count and copies:
                 each = self._seconds_a_step * copies
@@ -171,24 +194,30 @@ class Copies:
 
     def disturb(self, cells: tuple[Slots, Slots]) -> None:
         """Take up a change of pose, mass or friction, as `Rigid.disturb` does."""
-        self._act(DISTURB, cells, True)
+        self._act(DISTURB, cells, np.ones(len(cells[0]), np.bool_))
         self.wake_neighbours(cells)
 
-    def _act(self, action: int, cells: tuple[Slots, Slots], among: Flags | bool) -> None:
-        chosen = np.zeros(self.bodies.shape, np.bool_)
-        np.logical_or.at(chosen, cells, among)
-        if chosen.any():
+    def _act(self, action: int, cells: tuple[Slots, Slots], among: Flags) -> None:
+        if among.any():
+            chosen = np.zeros(self.bodies.shape, np.bool_)
+            chosen[cells[0][among], cells[1][among]] = True
             self._copies.act(action, chosen)
 
     def set_pieces(self, slot: int, pieces: dict[int, bytes], *, most: Callable[[], bytes]) -> None:
         """Give a static body other pieces in some copies, by index. `most` gives as many as it can have."""
-        if slot not in self._swapped:
-            (original, sensor_layers), model = self._pieces[slot], most()
-            for space in self._workspaces:
-                space.kernel.set_pieces(slot, 0, model, sensor_layers)
-            self._copies.swap_pieces_of(slot, original)
-            self._pieces[slot] = model, sensor_layers
-            self._swapped.add(slot)
-            self._use_workspaces(1)
+        if slot not in self._most_pieces:
+            whole(self._make_swappable, slot, most())
         for index, each in pieces.items():
             self._copies.set_pieces(index, slot, each)
+        (slots, ticks), indices = self._static_ticks, list(pieces)
+        ticks[indices, slots.tolist().index(slot)] = self.worlds["tick"][indices]
+
+    def _make_swappable(self, slot: int, most: bytes) -> None:
+        original, sensor_layers = self._pieces[slot]
+        self._use_workspaces(1)
+        self._keep_ticks_of(np.array([slot], np.int64))
+        for space in self._workspaces:
+            space.kernel.set_pieces(slot, 0, most, sensor_layers)
+        self._copies.swap_pieces_of(slot, original)
+        self._use_workspaces(1)
+        self._most_pieces[slot] = most

@@ -167,6 +167,9 @@ class Copies(Protocol):
     def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
         """Take one workspace for each thread."""
 
+    def use_static_ticks(self, slots: Slots, ticks: Slots, /) -> None:
+        """Take a table that gives, by copy, the `disturbed_at` of the static bodies in some slots."""
+
     def load(self, block: bytes, chosen: Flags, /) -> None:
         """Give copies the contacts and the touches of a saved state, and the original pieces."""
 
@@ -196,7 +199,7 @@ class Copies(Protocol):
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
         """Let a static body have other pieces in each copy. `use_workspaces` must follow.
 
-        In every workspace the body must have as many pieces as it can get.
+        In every workspace the body must have as many pieces as it can get. A second call does nothing.
         """
 
     def set_pieces(self, index: int, slot: int, pieces: bytes, /) -> None:

@@ -1,7 +1,10 @@
 """The public face of a batch."""
 
+import contextlib
+import math
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NoReturn, Self
 
 import numpy as np
@@ -13,12 +16,15 @@ from ecs_physics.arrays.batch.state import BatchState
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
-from ecs_physics.core.errors import InvalidValueError, PhysicsError
+from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import whole
 from ecs_physics.engine.copies import bytes_a_copy
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime.simulation import Simulation
+
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+"""Linux kills a process that passes this, and refuses it no allocation first."""
 
 
 class Batch:
@@ -121,7 +127,7 @@ class Batch:
         return f"<Batch of {len(self):,} copies>"
 
     def __reduce__(self) -> NoReturn:
-        raise PhysicsError("a Batch cannot be pickled or copied; send the World, and make the batch from that")
+        self._state.__reduce__()
 
 
 def _cores() -> int:
@@ -129,5 +135,8 @@ def _cores() -> int:
 
 
 def _memory() -> float:
-    """The machine's memory in bytes. Where that is not known, as on Windows, an allocation that is too large fails."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")
+    """The bytes that the machine, or the process's container, has. Where neither is known, a large allocation fails."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else math.inf]
+    with contextlib.suppress(OSError, ValueError):
+        limits.append(int(CONTAINER_LIMIT.read_bytes()))
+    return min(limits)

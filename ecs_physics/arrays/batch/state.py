@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from ecs_physics.components.joints.drag import Drag, default_pull
 from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, JointState, joint_state_of
 from ecs_physics.components.shape import Shape, inertia_of_shape
 from ecs_physics.core import checks
-from ecs_physics.core.errors import ForeignHandleError, StaleHandleError
+from ecs_physics.core.errors import ForeignHandleError, PhysicsError, StaleHandleError
 from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.copies import Copies, Start
@@ -57,21 +57,29 @@ class BatchState:
         )
         self.first = self.origin_for(state)
         self.origins: NDArray[Any] = np.empty(count, object)
-        self.masses = np.empty(self.copies.bodies.shape)
+        self.masses, self._gyrations = np.empty(self.copies.bodies.shape), np.empty(self.copies.bodies.shape)
         self.points: dict[int, tuple[Floats, Flags]] = {}
         """By slot, each copy's points for a chain, and whether the copy has been given any."""
         self.load(self.first, np.ones(count, np.bool_))
 
     def __enter__(self) -> Copies:
-        if self._process != os.getpid():  # A thread that held the lock at a fork does not exist in the child.
-            self._lock, self._process = threading.RLock(), os.getpid()
-        self._lock.acquire()
+        self._own_lock().acquire()
         if self._copies is None:
             self._lock.release()
         return self.copies
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
+
+    def __reduce__(self) -> NoReturn:
+        raise PhysicsError(
+            "a Batch and its groups cannot be pickled or copied; send the World, and make a batch of that"
+        )
+
+    def _own_lock(self) -> "threading.RLock":
+        if self._process != os.getpid():  # A thread that held the lock at a fork does not exist in the child.
+            self._lock, self._process = threading.RLock(), os.getpid()
+        return self._lock
 
     @property
     def copies(self) -> Copies:
@@ -84,11 +92,12 @@ class BatchState:
 
     def close(self) -> None:
         """Free everything."""
-        with self._lock:
+        with self._own_lock():
             self._copies = None
             self.close_model()
             self.model.space.close()
-            self._slots, self.points, self.origins, self.masses = {}, {}, np.empty(0, object), np.empty(0)
+            self._slots, self.points, self.origins = {}, {}, np.empty(0, object)
+            self.masses = self._gyrations = np.empty(0)
 
     def origin_for(self, state: WorldState) -> Origin:
         """Return the origin for a state, which the model must be in."""
@@ -103,7 +112,7 @@ class BatchState:
         self.copies.load(origin.start, chosen)
         boxed = np.empty(1, object)
         boxed[0] = origin
-        self.origins[chosen], self.masses[chosen] = boxed, origin.masses
+        self.origins[chosen], self.masses[chosen], self._gyrations[chosen] = boxed, origin.masses, origin.gyrations
         for _, is_own in self.points.values():
             is_own[chosen] = False
 
@@ -115,13 +124,10 @@ class BatchState:
     def set_masses(self, cells: tuple[Slots, Slots], masses: Floats) -> None:
         """Do what setting `Body.mass` does, in some cells, each a copy and a column."""
         copies, dynamic = self.copies, self.copies.bodies["motion"][cells] == DYNAMIC
-        gyrations = np.array(
-            [origin.gyrations[column] for origin, column in zip(self.origins[cells[0]], cells[1].tolist(), strict=True)]
-        )
         copies.wake_neighbours(cells)
         self.masses[cells] = masses
         copies.write("inverse_mass", cells, np.where(dynamic, 1 / masses, 0.0))
-        copies.write("inverse_moment", cells, np.where(dynamic, 1 / (masses * gyrations), 0.0))
+        copies.write("inverse_moment", cells, np.where(dynamic, 1 / (masses * self._gyrations[cells]), 0.0))
         copies.disturb(cells)
         for joint in self.first.state.record_of(JointSystem).joints.values():
             if JOINT_KINDS[joint.tag] is Drag and joint.arguments["max_force"] is None:

@@ -25,8 +25,8 @@ class Copy:
     contacts: tuple[Table, ...] = ()
     """These are its contacts, its resting contacts and its touches."""
     began: set[tuple[int, int, int, int]] = field(default_factory=set)
-    chains: dict[int, tuple[bytes, int]] = field(default_factory=dict)
-    """By slot, these are a static body's own pieces and the tick at which it got them."""
+    chains: dict[int, bytes] = field(default_factory=dict)
+    """By slot, these are a static body's own pieces."""
 
 
 class PortableCopies:
@@ -39,13 +39,17 @@ class PortableCopies:
         self._slots, self._worlds, self._bodies, self._joints = slots, worlds, bodies, joints
         self._constraints, self._frictions, self._joint_count = constraints, frictions, joint_count
         self._copies = [Copy() for _ in range(count)]
-        self._originals: dict[int, tuple[bytes, int]] = {}
+        self._originals: dict[int, bytes] = {}
+        self._static_slots, self._static_ticks = slots[:0], np.zeros((count, 0), np.int64)
         self._in_use: dict[int, bytes] = {}
 
     def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
         if not isinstance(kernels[0], PortableKernel):
             raise ValueError("a workspace must be a kernel")
         self._kernel, self._in_use = kernels[0], {}
+
+    def use_static_ticks(self, slots: Slots, ticks: Slots, /) -> None:
+        self._static_slots, self._static_ticks = slots, ticks
 
     def load(self, block: bytes, chosen: Flags, /) -> None:
         for index in np.flatnonzero(chosen):
@@ -62,12 +66,12 @@ class PortableCopies:
         for slot, friction in zip(self._slots.tolist(), self._frictions[index].tolist(), strict=True):
             for collider in world.bodies[slot].colliders:
                 collider.friction = collider.piece.friction if friction < 0 else friction
-        for slot, (pieces, tick) in (self._originals | copy.chains).items():
-            self._put_chain(slot, pieces, tick)
+        tables.bodies["disturbed_at"][self._static_slots] = self._static_ticks[index]
+        self._kernel.reload(self._static_slots)
+        for slot, pieces in (self._originals | copy.chains).items():
+            self._put_chain(slot, pieces)
 
-    def _put_chain(self, slot: int, pieces: bytes, tick: int) -> None:
-        self._kernel.world.tables.bodies["disturbed_at"][slot] = tick
-        self._kernel.reload(slot)
+    def _put_chain(self, slot: int, pieces: bytes) -> None:
         if self._in_use.get(slot) is not pieces:
             body = self._kernel.world.bodies[slot]
             self._kernel.set_pieces(slot, body.entity, pieces, (body.colliders[0].layer,))
@@ -148,15 +152,14 @@ class PortableCopies:
         return np.array([meeting for each in lists for meeting in each], MEETING).tobytes()
 
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
-        self._originals[slot] = original, int(self._kernel.world.tables.bodies["disturbed_at"][slot])
+        self._originals.setdefault(slot, original)
 
     def set_pieces(self, index: int, slot: int, pieces: bytes, /) -> None:
-        tick = int(self._worlds["tick"][index])
         if self._worlds["sleep"][index]:
             self.enter(index)
             self._kernel.wake_neighbours(slot)
-            self._put_chain(slot, pieces, tick)
+            self._put_chain(slot, pieces)
             self._kernel.wake_neighbours(slot)
             self._leave(index)
-        self._worlds["disturbed_at"][index] = tick
-        self._copies[index].chains[slot] = pieces, tick
+        self._worlds["disturbed_at"][index] = self._worlds["tick"][index]
+        self._copies[index].chains[slot] = pieces

@@ -10,7 +10,7 @@ OwnChain *new_chain(const World *world, int slot, const PieceRow *first, int cou
     size_t size = (size_t)((const char *)end - (const char *)first);
     OwnChain *chain = malloc(sizeof *chain + (size_t)count * sizeof(ChainLink) + size);
     if (!chain) return NULL;
-    *chain = (OwnChain){world->bodies[slot].disturbed_at, EMPTY_BOX, count};
+    *chain = (OwnChain){EMPTY_BOX, count};
     const PieceRow *piece = memcpy(chain->links + count, first, size);
     for (int i = 0; i < count; i++, piece = piece_after(piece)) {
         chain->links[i] = (ChainLink){box_of(piece, pose_of(&world->bodies[slot])), piece};
@@ -23,10 +23,8 @@ OwnChain *new_chain(const World *world, int slot, const PieceRow *first, int cou
 void put_chain(World *world, int slot, const OwnChain *chain)
 {
     BodyCache *cache = &world->caches.items[slot];
-    BodyRow *body = &world->bodies[slot];
     const int *colliders = colliders_of(cache);
-    double room = MARGIN * world->settings->unit + 1e-15 * magnitude(body->position);
-    body->disturbed_at = chain->disturbed_at;
+    double room = MARGIN * world->settings->unit + 1e-15 * magnitude(world->bodies[slot].position);
     for (int i = 0; i < cache->collider_count; i++) {
         ChainLink link = i < chain->count ? chain->links[i] : (ChainLink){EMPTY_BOX, chain->links[0].piece};
         world->colliders.items[colliders[i]].piece = link.piece;

@@ -71,6 +71,8 @@ int enter_copy(World *world, const Copies *copies, size_t index)
     *world->settings = copies->settings[index];
     for (int i = 0; i < copies->mover_count; i++)
         enter_body(world, (int)copies->slots[i], &copies->bodies[first_body + (size_t)i], copies->frictions[first_body + (size_t)i]);
+    for (size_t i = 0; i < copies->static_count; i++)
+        world->bodies[copies->static_slots[i]].disturbed_at = copies->static_ticks[index * copies->static_count + i];
     world->pairs.count = 0; /* Every pair has a body that moves. */
     COPY(world->joints, copies->joints + first_joint, copies->joint_count);
     COPY(world->constraints, copies->constraints + MOST_CONSTRAINTS * first_joint, MOST_CONSTRAINTS * copies->joint_count);

@@ -10,7 +10,6 @@ typedef struct { Box box; const PieceRow *piece; } ChainLink;
 
 /* The pieces that a static body has in one copy. They follow the links in the same block of memory. */
 typedef struct {
-    int64_t disturbed_at;
     Box bounds;
     int count;
     ChainLink links[];
@@ -39,6 +38,9 @@ typedef struct {
     JointRow *joints;
     ConstraintRow *constraints;
     const double *frictions; /* Negative where a body's pieces keep their own. */
+    /* The static bodies that were not last disturbed at the same tick in every copy, and each copy's ticks for them. */
+    const int64_t *static_slots, *static_ticks;
+    size_t static_count;
 
     Copy *copies;
     ARRAY(SwappedBody) swapped;

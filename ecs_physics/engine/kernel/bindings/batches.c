@@ -4,7 +4,7 @@
 #include "dynamics/sleep.h"
 #include "queries/rays.h"
 
-enum { SLOTS, WORLDS, ROWS, JOINT_ROWS, CONSTRAINT_ROWS, FRICTIONS, VIEW_COUNT };
+enum { SLOTS, WORLDS, ROWS, JOINT_ROWS, CONSTRAINT_ROWS, FRICTIONS, STATIC_SLOTS, STATIC_TICKS, VIEW_COUNT };
 
 typedef struct {
     PyObject_HEAD
@@ -56,7 +56,7 @@ static PyObject *batch_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
         take_array(t[CONSTRAINT_ROWS], v + CONSTRAINT_ROWS, sizeof(ConstraintRow), n * j * MOST_CONSTRAINTS, 1) &&
         take_array(t[FRICTIONS], v + FRICTIONS, 8, n * m, 0) && (batch->kernels = PyList_New(0))) {
         batch->copies = (Copies){n, (int)m, (int)j, v[SLOTS].buf, v[WORLDS].buf, v[ROWS].buf, v[JOINT_ROWS].buf, v[CONSTRAINT_ROWS].buf,
-                                 v[FRICTIONS].buf, calloc(n, sizeof(Copy))};
+                                 v[FRICTIONS].buf, .copies = calloc(n, sizeof(Copy))};
         if (batch->copies.copies) return (PyObject *)batch;
         PyErr_NoMemory();
     }
@@ -79,6 +79,7 @@ static int fits(const Copies *copies, const World *world)
 {
     int fit = world->settings && world->joint_count >= copies->joint_count;
     for (int i = 0; i < copies->mover_count; i++) fit &= (uint64_t)copies->slots[i] < (uint64_t)world->slot_count;
+    for (size_t i = 0; i < copies->static_count; i++) fit &= (uint64_t)copies->static_slots[i] < (uint64_t)world->slot_count;
     EACH(body, copies->swapped) fit &= body->slot < world->slot_count;
     return fit || refuse("the workspace does not fit the batch");
 }
@@ -99,6 +100,24 @@ static PyObject *use_workspaces(Batch *batch, PyObject *kernels)
     SWAP(batch->kernels, list);
     Py_DECREF(list);
     return none_unless(failed);
+}
+
+static PyObject *use_static_ticks(Batch *batch, PyObject *arguments)
+{
+    PyObject *slots, *ticks;
+    Py_buffer v[2] = {0};
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OO", &slots, &ticks)) return NULL;
+    Copies with = batch->copies;
+    int fit = take_buffer(slots, v, 8, 0) && take_array(ticks, v + 1, 8, with.count * ((size_t)v[0].len / 8), 0);
+    with.static_slots = v[0].buf, with.static_ticks = v[1].buf, with.static_count = (size_t)v[0].len / 8;
+    EACH(world, batch->workspaces) fit = fit && fits(&with, *world);
+    if (fit) {
+        batch->copies = with;
+        SWAP(batch->views[STATIC_SLOTS], v[0]);
+        SWAP(batch->views[STATIC_TICKS], v[1]);
+    }
+    release(v, 2);
+    return none_unless(0);
 }
 
 static PyObject *load(Batch *batch, PyObject *arguments)
@@ -272,6 +291,7 @@ static PyObject *swap_pieces_of(Batch *batch, PyObject *arguments)
     PyObject *bytes;
     int slot, failed = 0;
     if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "iO", &slot, &bytes)) return NULL;
+    EACH(known, batch->copies.swapped) if (known->slot == slot) return NONE;
     World *world = batch->workspaces.items[0];
     if ((unsigned)slot >= (unsigned)world->slot_count || world->bodies[slot].motion != STATIC) return refuse("the slot holds no static body"), NULL;
     SwappedBody body = {slot, chain_from(world, slot, bytes), calloc(batch->copies.count, sizeof(OwnChain *))};
@@ -285,7 +305,6 @@ static PyObject *swap_pieces_of(Batch *batch, PyObject *arguments)
 static int replace_chain(World *world, Copies *copies, size_t index, SwappedBody *body, OwnChain *chain)
 {
     WorldRow *settings = &copies->settings[index];
-    chain->disturbed_at = settings->tick;
     if (settings->sleep) {
         if (!enter_copy(world, copies, index)) return 0;
         wake_around(world, body->slot);
@@ -316,7 +335,8 @@ static PyObject *set_pieces_in(Batch *batch, PyObject *arguments)
 
 #define ENTRY(name, function, flags) {name, (PyCFunction)(void (*)(void))function, flags, NULL}
 static PyMethodDef methods[] = {
-    ENTRY("use_workspaces", use_workspaces, METH_O), ENTRY("load", load, METH_VARARGS), ENTRY("enter", enter, METH_O),
+    ENTRY("use_workspaces", use_workspaces, METH_O), ENTRY("use_static_ticks", use_static_ticks, METH_VARARGS),
+    ENTRY("load", load, METH_VARARGS), ENTRY("enter", enter, METH_O),
     ENTRY("step", step, METH_VARARGS), ENTRY("scan", scan, METH_VARARGS), ENTRY("act", act, METH_VARARGS), ENTRY("meetings", meetings, METH_O),
     ENTRY("swap_pieces_of", swap_pieces_of, METH_VARARGS), ENTRY("set_pieces", set_pieces_in, METH_VARARGS), {NULL},
 };
