@@ -9,7 +9,7 @@ MINUTES ?= 15
 # tests/engine shows that the twin equals the kernel, so only these need to run on it too.
 TWIN_SAMPLE := tests/world tests/state
 
-.PHONY: demo test lint bench gauntlet soak sanitize fuzz clean
+.PHONY: demo test lint bench gauntlet soak sanitize sanitize-threads fuzz clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
@@ -36,6 +36,9 @@ soak: $(VENV)/with-dev
 
 sanitize: $(VENV)/with-dev
 	tests/sanitize.sh $(abspath $(BIN))/python
+
+sanitize-threads: $(VENV)/with-dev
+	tests/sanitize.sh --threads $(abspath $(BIN))/python
 
 fuzz: $(VENV)/with-fuzz
 	for target in scene snapshot; do \
