@@ -50,7 +50,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("module", ["world", "components.body", "components.shape"])
+@pytest.mark.parametrize("module", ["world", "arrays.batch.batch", "components.body", "components.shape"])
 def test_the_docstrings_examples_run(module):
     failed, tried = doctest.testmod(importlib.import_module(f"ecs_physics.{module}"))
     assert tried and not failed
