@@ -60,7 +60,7 @@ static void enter_body(World *world, int slot, const BodyRow *row, double fricti
 }
 
 /* Returns 0 if memory runs out. */
-int enter_copy(World *world, const Copies *copies, size_t index)
+int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose)
 {
     const Copy *copy = &copies->copies[index];
     size_t first_body = index * (size_t)copies->mover_count, first_joint = index * (size_t)copies->joint_count;
@@ -82,7 +82,7 @@ int enter_copy(World *world, const Copies *copies, size_t index)
     COPY(world->resting.items, contacts_in(copy, copy->contacts), copy->resting);
     COPY(world->touches.items, touches_in(copy), copy->touches);
     take_up_contacts(world);
-    update_caches(world);
+    (purpose == TO_STEP ? update_caches_for_step : update_caches)(world);
     world->forest.trees[SWAPPED].bounds = EMPTY_BOX;
     EACH(body, copies->swapped) put_chain(world, body->slot, body->own[index] ? body->own[index] : body->original);
     return 1;

@@ -46,12 +46,14 @@ typedef struct {
     ARRAY(SwappedBody) swapped;
 } Copies;
 
+typedef enum { FOR_ANYTHING, TO_STEP } Purpose;
+
 /* copies.c */
 int reserve_block(Copy *copy, size_t contacts, size_t touches);
 void fill_block(Copy *copy, const ContactRow *contacts, int count, const ContactRow *resting, int resting_count, const TouchRow *touches, int touch_count);
 const TouchRow *touches_in(const Copy *copy);
 void prefetch_copy(const Copies *copies, size_t index);
-int enter_copy(World *world, const Copies *copies, size_t index);
+int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose);
 int leave_copy(World *world, Copies *copies, size_t index);
 void free_copies(Copies *copies);
 

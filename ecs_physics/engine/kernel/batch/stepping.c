@@ -61,7 +61,7 @@ int step_copy(World *world, Copies *copies, size_t index, const Round *round, un
 {
     BodyRow *rows = copies->bodies + index * (size_t)copies->mover_count;
     Meetings *began = &copies->copies[index].began;
-    if (!enter_copy(world, copies, index)) return 0;
+    if (!enter_copy(world, copies, index, TO_STEP)) return 0;
     if (round->is_first) began->count = 0;
     for (int64_t step = 0; step < round->steps && !world->failed; step++) {
         if (step) apply_loads(world, copies, rows);

@@ -148,7 +148,7 @@ static PyObject *enter(Batch *batch, PyObject *number)
 {
     size_t index = PyLong_AsSize_t(number);
     if (PyErr_Occurred() || !is_ready(batch) || !(index < batch->copies.count || refuse("there is no such copy"))) return NULL;
-    return none_unless(!enter_copy(batch->workspaces.items[0], &batch->copies, index));
+    return none_unless(!enter_copy(batch->workspaces.items[0], &batch->copies, index, FOR_ANYTHING));
 }
 
 static PyObject *run(Batch *batch, Job job, void *context, int threads)
@@ -209,7 +209,7 @@ static int scan_job(World *world, size_t first, size_t end, void *context)
 {
     const Scanning *s = context;
     for (size_t index = first, pose = first * s->poses; index < end; index++, pose += s->poses) {
-        if (!enter_copy(world, s->copies, index)) return 0;
+        if (!enter_copy(world, s->copies, index, FOR_ANYTHING)) return 0;
         cast_fans(world, s->origins + pose, s->headings + pose, s->ignored, s->poses, s->angles, (int)s->rays, s->range, (uint32_t)s->mask,
                   s->distances + pose * s->rays);
         if (world->failed) return 0;
@@ -253,7 +253,7 @@ static PyObject *act(Batch *batch, PyObject *arguments)
         const unsigned char *chosen = (const unsigned char *)view.buf + index * (size_t)copies->mover_count;
         int any = 0;
         for (int i = 0; i < copies->mover_count; i++) any |= chosen[i];
-        if (!any || (failed = !enter_copy(world, copies, index))) continue;
+        if (!any || (failed = !enter_copy(world, copies, index, FOR_ANYTHING))) continue;
         for (int i = 0; i < copies->mover_count; i++) if (chosen[i]) ACTIONS[action](world, (int)copies->slots[i]);
         failed = !leave_copy(world, copies, index);
     }
@@ -306,7 +306,7 @@ static int replace_chain(World *world, Copies *copies, size_t index, SwappedBody
 {
     WorldRow *settings = &copies->settings[index];
     if (settings->sleep) {
-        if (!enter_copy(world, copies, index)) return 0;
+        if (!enter_copy(world, copies, index, FOR_ANYTHING)) return 0;
         wake_around(world, body->slot);
         put_chain(world, body->slot, chain);
         wake_around(world, body->slot);
