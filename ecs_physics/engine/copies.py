@@ -203,10 +203,13 @@ class Copies:
             chosen[cells[0][among], cells[1][among]] = True
             self._copies.act(action, chosen)
 
-    def set_pieces(self, slot: int, pieces: dict[int, bytes], *, most: Callable[[], bytes]) -> None:
-        """Give a static body other pieces in some copies, by index. `most` gives as many as it can have."""
+    def let_pieces_differ(self, slot: int, *, most: Callable[[], bytes]) -> None:
+        """Make ready for `set_pieces` on a static body. `most` gives as many pieces as the body can get."""
         if slot not in self._most_pieces:
             whole(self._make_swappable, slot, most())
+
+    def set_pieces(self, slot: int, pieces: dict[int, bytes]) -> None:
+        """Give a static body other pieces in some copies, by index."""
         for index, each in pieces.items():
             self._copies.set_pieces(index, slot, each)
         (slots, ticks), indices = self._static_ticks, list(pieces)

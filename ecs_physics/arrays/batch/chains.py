@@ -12,9 +12,8 @@ from ecs_physics.core.interrupts import whole
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.chain_pieces import are_plain, pieces_of_plain
-from ecs_physics.engine.tables import Slots
 
-AT_ONCE = 1 << 16
+AT_ONCE = 1 << 11
 """Links. To make more than this together would take much memory and no less time."""
 
 
@@ -48,27 +47,32 @@ def set_chain(batch: BatchState, body: object, points: ArrayLike, where: object)
     known, is_own = batch.points[slot]
     changed = (rows != np.where(is_own[indices, None, None], known[indices], original)).any(axis=(1, 2))
     indices, rows = indices[changed], rows[changed]
-    pieces = _pieces(shape, chain, indices, rows)
+    plain, stride = are_plain(rows) & (not chain.loop), max(1, AT_ONCE // len(original))
+    others = {index: _pieces_of(shape, index, given[index]) for index in indices[~plain].tolist()}
+    plain_indices, like = indices[plain], compiled(shape).model.pieces
 
     def change() -> None:
-        batch.copies.set_pieces(slot, pieces, most=lambda: _with_most_links(shape, len(original)))
-        known[indices], is_own[indices] = rows, True
+        batch.copies.let_pieces_differ(slot, most=lambda: _with_most_links(shape, len(original)))
+        if others:
+            put(others)
+        for first in range(0, len(plain_indices), stride):
+            some = plain_indices[first : first + stride]
+            put(dict(zip(some.tolist(), pieces_of_plain(given[some], like), strict=True)))
 
-    whole(change)
+    def put(pieces: dict[int, bytes]) -> None:
+        batch.copies.set_pieces(slot, pieces)
+        some = np.array(list(pieces), np.int64)
+        known[some], is_own[some] = given[some], True
+
+    if len(indices):
+        whole(change)
 
 
-def _pieces(shape: Shape, chain: Chain, indices: Slots, rows: Floats) -> dict[int, bytes]:
-    plain, pieces = are_plain(rows) & (not chain.loop), {}
-    for index, points in zip(indices[~plain].tolist(), rows[~plain], strict=True):
-        try:
-            pieces[index] = compiled(with_points(shape, points)).model.pieces
-        except GeometryError as error:
-            raise GeometryError(f"points[{index}] is no chain: {error}") from None
-    indices, rows, stride = indices[plain], rows[plain], max(1, AT_ONCE // rows.shape[1])
-    for first in range(0, len(rows), stride):
-        made = pieces_of_plain(rows[first : first + stride], compiled(shape).model.pieces)
-        pieces.update(zip(indices[first : first + stride].tolist(), made, strict=True))
-    return pieces
+def _pieces_of(shape: Shape, index: int, points: Floats) -> bytes:
+    try:
+        return compiled(with_points(shape, points)).model.pieces
+    except GeometryError as error:
+        raise GeometryError(f"points[{index}] is no chain: {error}") from None
 
 
 def _with_most_links(shape: Shape, count: int) -> bytes:
