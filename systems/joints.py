@@ -57,6 +57,10 @@ class JointSystem(System[JointsRecord]):
         numbers = registry.joints.next_numbers()
         whole(self._add, joint, numbers, entity or registry.context.new_entity(), components)
 
+    def on_body(self, body: BodyState) -> list[JointState]:
+        """Return the joints that a body is an end of, in no particular order."""
+        return list(self._by_body.get(body, ()))
+
     def own(self, name: str, joint: object) -> JointState:
         """Return the state of an argument that must be a live joint of this world."""
         if not isinstance(joint, Joint):

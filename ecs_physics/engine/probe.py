@@ -100,6 +100,12 @@ class ForwardProbe(NamedTuple):
             pieces, position, angle, move, mask, ignored, False, skin * 1.001, skin, margin, ahead
         )
 
+    def slide(self, start: complex, translation: complex, *, tolerance: float) -> list[ShapeHitRecord]:
+        """Every piece that the bare probe heads into. An overlap of up to `tolerance` is a resting contact."""
+        space, pieces, angle, mask, ignored, margin, ahead = self
+        position, move = (start.real, start.imag), (translation.real, translation.imag)
+        return space.kernel.sweep(pieces, position, angle, move, mask, ignored, False, tolerance, 0.0, margin, ahead)
+
     def near(self, position: complex, *, reach: float) -> list[ShapeHitRecord]:
         """Every piece within `reach` of the probe."""
         space, pieces, angle, mask, ignored, margin, ahead = self
