@@ -327,7 +327,10 @@ class Body(Handle):
         return self._state.live().velocity_at(checks.point("point", point))
 
     def apply_impulse(self, impulse: PointLike, point: PointLike | None = None) -> None:
-        """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass."""
+        """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass.
+
+        It does nothing to any other body. To knock a character back, call `Character.push`.
+        """
         rigid, (x, y) = self._state.live(), checks.point("impulse", impulse, limit=checks.FINITE)
         twist = _twist(rigid, (x, y), point)
         if rigid.dynamics.motion == DYNAMIC:

@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.body_options import HEAVIEST, LIGHTEST
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
@@ -26,6 +27,10 @@ class CharacterOptions(NamedTuple):
     step_height: float | None
     snap: float | None
     push_force: float | None
+    mass: float | None = None
+    inherit: bool = False
+    max_fall: float = math.inf
+    corner_nudge: float = 0.0
 
 
 class Intent(NamedTuple):
@@ -36,6 +41,22 @@ class Intent(NamedTuple):
     """The speed against gravity."""
     knock: Point = ZERO
     drop: bool = False
+    inherited: Point = ZERO
+    """The velocity of the platform that it stands on or has left, if it inherits that."""
+
+
+class Push(NamedTuple):
+    """What a character did to a body in its last step, so that the next can tell what held that body back."""
+
+    id: int
+    direction: Point
+    place: float
+    """Where the push left the body's centre, along `direction`."""
+    speed: float
+    acceleration: float
+    """What the push's force would give the body if nothing held it back."""
+    resistance: float
+    """The deceleration that the body was thought to be under."""
 
 
 class Stance(NamedTuple):
@@ -51,7 +72,11 @@ class Stance(NamedTuple):
     """Where that step left it. If it is elsewhere now, it was teleported off its ground."""
     pushed_id: int = 0
     pushed_speed: float = 0.0
-    """The body that it pushed, and the speed which that would have now if nothing held it back."""
+    """These two are no longer used. Released snapshots hold the fields by position."""
+    pushes: tuple[Push, ...] = ()
+    crushed: bool = False
+    ballast: tuple[tuple[int, float, float], ...] = ()
+    """For each body that has had some of its mass lately: that body's id, and the mass and the moment that it had."""
 
 
 @dataclass(slots=True)
@@ -68,6 +93,12 @@ def checked_option(name: str, value: object) -> Any:
     """One of a character's arguments as a plain value within its range."""
     if name == "max_slope":
         return checks.number(name, value, 0, math.pi / 2)
+    if name == "inherit":
+        return checks.flag(name, value)
+    if name in ("max_fall", "corner_nudge"):
+        return checks.number(name, value, 0, math.inf if name == "max_fall" else checks.LIMIT)
+    if name == "mass":
+        return None if value is None else checks.number(name, value, LIGHTEST, HEAVIEST)
     return None if value is None else checks.number(name, value, 0, math.inf if name == "push_force" else checks.LIMIT)
 
 
@@ -88,8 +119,13 @@ class Character:
         step_height: float | None = None,
         snap: float | None = None,
         push_force: float | None = None,
+        mass: float | None = None,
+        inherit: bool = False,
+        max_fall: float = math.inf,
+        corner_nudge: float = 0.0,
     ) -> None:
-        given = zip(CharacterOptions._fields, (max_slope, step_height, snap, push_force), strict=True)
+        values = max_slope, step_height, snap, push_force, mass, inherit, max_fall, corner_nudge
+        given = zip(CharacterOptions._fields, values, strict=True)
         self._state = CharacterState(CharacterOptions._make(checked_option(name, value) for name, value in given))
 
     max_slope = Option[float]("The steepest ground that the character stands on, in radians.")
@@ -98,8 +134,12 @@ class Character:
         "How far the character reaches down to keep to the ground, in world units. None is 0.3 m."
     )
     push_force = Option[float | None](
-        "The greatest force that the character pushes a dynamic body with. None is 500 N."
+        "The greatest force that the character pushes dynamic bodies with, all together. None is 500 N."
     )
+    mass = Option[float | None]("The mass that the character puts on the dynamic body that it stands on, or None.")
+    inherit = Option[bool]("Whether the character takes its platform's velocity into a jump or a fall.")
+    max_fall = Option[float]("The character's top falling speed, in world units a second.")
+    corner_nudge = Option[float]("How far the character slips sideways past a ceiling's corner, in world units.")
 
     def _get_option(self, name: str) -> Any:
         return getattr(self._state.options, name)
@@ -170,6 +210,11 @@ class Character:
     def on_ceiling(self) -> bool:
         """Whether something overhead stopped the character in the last step."""
         return self._state.stance.on_ceiling
+
+    @property
+    def crushed(self) -> bool:
+        """Whether a moving solid has pressed the character against another solid, and it could not get out."""
+        return self._state.stance.crushed
 
     def __repr__(self) -> str:
         return f"<Character of {self._state.body.handle!r}>" if self._state.body else "<Character (new)>"

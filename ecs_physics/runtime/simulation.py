@@ -79,7 +79,7 @@ class Simulation:
         made = {type(each): each for each in (*observers, *others)}
         self._systems: list[System[Any]] = [made[kind] for kind in SYSTEMS]
         self.sync = Sync(registry, self.lifecycle, self.joints)
-        mover = Mover(registry, self.characters, self.filter, self.log, self.forces)
+        mover = Mover(registry, self.characters, self.filter, self.log, self.forces, self.joints)
         self.stepper = Stepper(registry, self.clock, self.sync, self.forces, mover, self.joints, self.log)
         self.collisions, self.queries = CollisionSystem(registry, self.filter), QuerySystem(registry)
         link.connect(registry, self.clock, self.sync, self.lifecycle, self.joints, self.forces, self.log)

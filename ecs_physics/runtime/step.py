@@ -136,12 +136,12 @@ class Stepper:
             self._run_systems(dt)
         if share is not None:
             forces.release(share, with_bank=banked)
-        passes = None
         if self._mover.characters or log.reported:
             log.reported = {}
             self._mover.run(dt)
-            passes = log.passes()
-        outcome = registry.space.step(dt, passes=passes)
+            outcome = self._mover.weights.step_engine(dt, log.passes())
+        else:
+            outcome = registry.space.step(dt, passes=None)
         if forces.pushed:
             forces.pushed.clear()
         clock.tick(dt)

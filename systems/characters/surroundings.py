@@ -11,7 +11,7 @@ from ecs_physics.core.planar import dot, pair, size, turned
 from ecs_physics.engine import rays
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.model import Surface
-from ecs_physics.engine.probe import ForwardProbe
+from ecs_physics.engine.probe import RESTING, ForwardProbe
 from ecs_physics.engine.protocol import ShapeHitRecord
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.storage.registry import Registry
@@ -90,6 +90,27 @@ class Surroundings:
             each for each in map(self._obstacle, found) if each and (each.surface.one_way is None or self._holds(each))
         ]
 
+    @property
+    def margin(self) -> float:
+        """The furthest that any body moves in the step."""
+        return self._probe.margin
+
+    def widen(self, travel: float) -> None:
+        """Allow for bodies that have been set moving since, by up to this much in the step."""
+        if travel > self._probe.margin:
+            self._probe = self._probe._replace(margin=travel)
+
+    def in_way_of(self, rigid: Rigid, move: complex) -> list[Obstacle]:
+        """What another body would head into on a move, nearest first. The character itself is left out."""
+        model, mask = rigid.model, self._filter.matrix[rigid.collision.layer - 1]
+        pieces = b"".join([model.pieces_of(index) for index, each in enumerate(model.surfaces) if not each.sensor])
+        probe = self._probe._replace(pieces=pieces, angle=rigid.angle(), mask=mask, ignored=rigid.id)
+        found = probe.slide(complex(*rigid.position()), move, tolerance=RESTING * self.unit)
+        met = [self._obstacle(hit, rigid.id) for hit in sorted(found, key=_order) if hit[0] != self._id]
+        return [
+            each for each in met if each and (each.surface.one_way is None or (_faces(each) and each.gap >= -self.skin))
+        ]
+
     def gives_way(self, obstacle: Obstacle) -> bool:
         """Whether it is a dynamic body or another character."""
         return obstacle.rigid.dynamics.motion == DYNAMIC or Character in self._bodies[obstacle.rigid.id].extras
@@ -119,12 +140,12 @@ class Surroundings:
         piece = pieces_of(self._geometry)[0]
         return max(-dot(complex(*point), local_up) for point in piece.points) + piece.radius + self.skin
 
-    def _obstacle(self, hit: ShapeHitRecord) -> Obstacle | None:
+    def _obstacle(self, hit: ShapeHitRecord, mover_id: int = 0) -> Obstacle | None:
         body_id, _, layer, piece, _, _, share, gap, x, y, nx, ny = hit
         body = self._bodies[body_id]
         rigid = body.live()
         surface = rigid.model.surface_of[piece]
-        if surface.sensor or self._filter.is_kept_apart(self._id, body_id):
+        if surface.sensor or self._filter.is_kept_apart(mover_id or self._id, body_id):
             return None
         if body.options.bullet and rigid.dynamics.motion == DYNAMIC and length(*rigid.velocity()) > FLIGHT * self.unit:
             return None

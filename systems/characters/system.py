@@ -1,5 +1,6 @@
 """The system that binds each `Character` to its body, and keeps it in snapshots."""
 
+import math
 from typing import NamedTuple
 
 from ecs_physics.components.body_options import BodyOptions
@@ -76,7 +77,7 @@ class CharacterSystem(System[tuple[CharacterRecord, ...]]):
         if character := self.by_id.get(body.id):
             gravity = Vec2(*self._registry.space.gravity) * body.options.gravity_scale
             rise = -body.live().velocity().dot(unit(gravity)) if any(gravity) else 0.0
-            character.intent = character.intent._replace(rise=rise, knock=ZERO)
+            character.intent = character.intent._replace(rise=rise, knock=ZERO, inherited=ZERO)
 
     def clear(self) -> None:
         self.by_id.clear()
@@ -96,7 +97,9 @@ class CharacterSystem(System[tuple[CharacterRecord, ...]]):
             _check_walkable(known.bodies[body_id].options, known.bodies[body_id].shape)
             for name, value in options._asdict().items():
                 checked_option(name, value)
-            require(is_bounded(intent) and is_bounded(stance), "a character's state")
+            require(is_bounded(intent) and is_bounded(stance._replace(pushes=(), ballast=())), "a character's state")
+            require(all(math.isfinite(x) for each in stance.pushes for x in (*each.direction, *each[2:])), "a push")
+            require(all(0 <= x < math.inf for each in stance.ballast for x in each), "a character's weight")
         return record
 
     def restore(self, record: tuple[CharacterRecord, ...], restoring: Restoring) -> None:

@@ -1,6 +1,8 @@
 """The moves that one step of a character is made of. Every one is a sweep, so none can end inside a solid."""
 
 import functools
+from collections.abc import Callable, Container
+from typing import TypeAlias
 
 from ecs_physics.core.elementary import cos_sin
 from ecs_physics.core.planar import dot, size
@@ -19,6 +21,14 @@ BRUSHING = 0.05
 CREEP = 0.1
 """Metres a second. A crate that comes back any faster is stopped, and does not shove the character."""
 
+IsJammed: TypeAlias = Callable[[Obstacle, complex], bool]
+"""Says whether a dynamic body has no room to get out of the way of a move."""
+
+
+@functools.lru_cache(maxsize=32)
+def _flattest_for(max_slope: float) -> float:
+    return max(cos_sin(max_slope)[0] - 1e-6, 1e-3)
+
 
 class Walker:
     """`up` is zero where there is no gravity. Each move updates `position`, and notes what was in the way."""
@@ -29,7 +39,7 @@ class Walker:
         self, around: Surroundings, position: complex, up: complex, max_slope: float, step_height: float
     ) -> None:
         self._around, self._step_height = around, step_height
-        self._flattest = max(cos_sin(max_slope)[0] - 1e-6, 1e-3)
+        self._flattest = _flattest_for(max_slope)
         self.position, self.up = position, up
         self.ground: Obstacle | None = None
         self.blockers: list[Obstacle] = []
@@ -66,25 +76,33 @@ class Walker:
             self.blockers.append(obstacle)
             move = _along(move * (1 - obstacle.share), obstacle.normal)
 
-    def get_free(self, ground: Rigid | None, pushed_id: int) -> None:
+    def get_free(self, ground: Rigid | None, pushed: Container[int], is_jammed: IsJammed) -> None:
         """Move out of what has moved into it, or it was placed in."""
         for _ in range(MOST_SLIDES):
             near = self._around.around(self.position, self._around.skin / 2)
-            if not (near and any(self._leave(each) for each in near if self._yields_to(each, ground, pushed_id))):
+            if not (
+                near and any(self._leave(each, is_jammed) for each in near if self._yields_to(each, ground, pushed))
+            ):
                 return
 
-    def _yields_to(self, obstacle: Obstacle, ground: Rigid | None, pushed_id: int) -> bool:
+    def _yields_to(self, obstacle: Obstacle, ground: Rigid | None, pushed: Container[int]) -> bool:
         """Of dynamic bodies, only to its floor, and to a crate that it pushed into a wall and that must come out."""
         rigid = obstacle.rigid
         if rigid.dynamics.motion != DYNAMIC or (rigid is ground and self.is_floor(obstacle.normal)):
             return True
-        return rigid.id == pushed_id and dot(complex(*rigid.velocity()), obstacle.normal) < CREEP * self._around.unit
+        return rigid.id in pushed and dot(complex(*rigid.velocity()), obstacle.normal) < CREEP * self._around.unit
 
-    def _leave(self, obstacle: Obstacle) -> bool:
+    def _leave(self, obstacle: Obstacle, is_jammed: IsJammed) -> bool:
         """Whether it got any way out. To leave what cannot give way, it shoulders aside what can."""
         around, before = self._around, self.position
-        passable = None if around.gives_way(obstacle) else around.gives_way
-        self.slide(obstacle.normal * (around.skin - obstacle.gap), passable)
+        move = obstacle.normal * (around.skin - obstacle.gap)
+        if around.gives_way(obstacle):
+            self.slide(move)
+        elif jam := around.first(before, move, lambda each: not is_jammed(each, move)):
+            # To slide along a crate that is caught behind it would drag that about.
+            self.slide(move * jam.share, around.gives_way)
+        else:
+            self.slide(move, around.gives_way)
         return size(self.position - before) > around.skin / 100
 
     def walk(self, move: complex, floor: complex) -> None:
@@ -202,16 +220,39 @@ class Walker:
     def _unsteadiness(self, floor: Obstacle) -> tuple[bool, float]:
         return floor.rigid.dynamics.motion == DYNAMIC, abs(dot(floor.point - self.position, self.up * 1j))
 
-    def rise(self, distance: float) -> bool:
-        """Go up, sliding along walls. False if something stops it."""
+    def rise(self, distance: float, nudge: float) -> bool:
+        """Go up, sliding along walls and slipping up to `nudge` past a corner. False if something stops it."""
         move = self.up * distance
         for _ in range(MOST_SLIDES):
             if (obstacle := self.go(move)) is None:
                 return True
+            if nudge and self._slip_past(obstacle, size(move) * (1 - obstacle.share), nudge):
+                move, nudge = move * (1 - obstacle.share), 0.0
+                continue
             self.blockers.append(obstacle)
             move = _along(move * (1 - obstacle.share), obstacle.normal)
             if self.is_ceiling(obstacle.normal) or dot(move, self.up) < 0:
                 return False
+        return False
+
+    def _slip_past(self, corner: Obstacle, rest: float, nudge: float) -> bool:
+        """Go sideways by the least that clears something overhead, if that is no more than `nudge`.
+
+        The distance is found by sweeping in from each side, with the character's middle as high as the corner.
+        """
+        around, start = self._around, self.position
+        if corner.rigid.dynamics.motion == DYNAMIC or dot(corner.normal, self.up) > -BRUSHING:
+            return False
+        level = start + self.up * max(dot(corner.point - start, self.up), 4 * around.skin)
+        reach, across, shifts = nudge + 1.01 * around.skin, complex(-self.up.imag, self.up.real), []
+        for side in (across * reach, across * -reach):
+            edge = around.first(level + side, -side, lambda each: each.rigid.dynamics.motion == DYNAMIC)
+            if edge is not None and edge.share > 0:
+                shifts.append(side * (1 - edge.share))
+        for shift in sorted(shifts, key=size):
+            if self.go(shift) is None and around.first(self.position, self.up * min(rest, 4 * around.skin)) is None:
+                return True
+            self.position = start
         return False
 
 

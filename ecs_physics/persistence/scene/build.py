@@ -190,11 +190,12 @@ def _unspelled(value: object) -> object:
 
 
 def _character(entry: types.Character) -> Character:
-    character = Character(**_arguments(entry, "move", "rise", "knock_back"))
+    character = Character(**_arguments(entry, "move", "rise", "knock_back", "inherited_velocity"))
     character_state_of(character).intent = Intent(
         checks.point("move", entry.move),
         checks.number("rise", entry.rise),
         checks.point("knock_back", entry.knock_back),
+        inherited=checks.point("inherited_velocity", entry.inherited_velocity),
     )
     return character
 

@@ -144,7 +144,12 @@ def _body(body: BodyState, shapes: Mapping[int, Members | str], user_data: UserD
 def _character(character: Character) -> Members:
     state = character_state_of(character)
     intent = state.intent
-    motion = {"move": intent.move, "rise": intent.rise, "knock_back": intent.knock}
+    motion = {
+        "move": intent.move,
+        "rise": intent.rise,
+        "knock_back": intent.knock,
+        "inherited_velocity": intent.inherited,
+    }
     return _entry(types.Character, state.options._asdict() | motion)
 
 

@@ -130,9 +130,14 @@ class Character(Entry):
     step_height: float | None = None
     snap: float | None = None
     push_force: Unbounded | None = None
+    mass: float | None = None
+    inherit: bool = False
+    max_fall: Unbounded = "inf"
+    corner_nudge: float = 0.0
     move: Pair = ZERO
     rise: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
     knock_back: Annotated[Pair, Meta(description="What is left of the velocity that `push` gave it.")] = ZERO
+    inherited_velocity: Annotated[Pair, Meta(description="The velocity that it has from its platform.")] = ZERO
 
 
 class Body(Entry):

@@ -16,4 +16,6 @@ def state_hash(simulation: Simulation) -> str:
         digest.update((simulation.space.read(field, slots) + 0.0).tobytes())  # Adding zero turns -0.0 into 0.0.
     for _, character in sorted(simulation.characters.by_id.items()):
         digest.update(struct.pack("<3d", character.intent.rise + 0.0, *character.intent.knock))
+        if any(character.intent.inherited):
+            digest.update(struct.pack("<2d", *character.intent.inherited))
     return digest.hexdigest()
