@@ -5,7 +5,7 @@ moves it as it does any kinematic body, and sensors and dynamic bodies feel it.
 """
 
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.character import CharacterState, Stance
+from ecs_physics.components.character import ZERO, CharacterState, Stance
 from ecs_physics.core.elementary import cos_sin, distance
 from ecs_physics.core.planar import dot, pair, size, turned
 from ecs_physics.engine.bulk import target_travel
@@ -107,8 +107,9 @@ class Mover:
 
     def _report(self, body: BodyState, part: int, touched: list[Obstacle], velocity: complex) -> None:
         """The engine sees no contact across the skin, so the log of events is told."""
+        own = pair(velocity)
         for _, _, point, normal, rigid, surface, layer in touched:
             other = complex(*rigid.velocity()) if rigid.dynamics.motion != STATIC else 0j
             speed = max(dot(other - velocity, normal), 0.0)
             touch = part, surface.part, body.layer.number, layer, *pair(point), *pair(-normal), speed
-            self._log.report(body.id, rigid.id, (*touch, *pair(velocity), *pair(other)))
+            self._log.report(body.id, rigid.id, (*touch, *own, *(pair(other) if other else ZERO)))

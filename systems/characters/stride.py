@@ -5,6 +5,7 @@ import math
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.character import ZERO, CharacterState, Intent, Push, Stance
 from ecs_physics.core.elementary import decay
+from ecs_physics.core.memo import new
 from ecs_physics.core.planar import dot, pair, size, turned
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC
 from ecs_physics.engine.rigid import Rigid
@@ -83,13 +84,9 @@ class Stride:
         elif ground:
             self._inherited = platform
         knock = self._knock and self._knock * decay(KNOCK_FADE * dt)
-        character.intent = Intent(
-            character.intent.move,
-            self._rise,
-            pair(knock) if knock and size(knock) > 0.01 * around.unit else ZERO,
-            False,
-            pair(self._inherited) if self._inherited else ZERO,
-        )
+        kept = pair(knock) if knock and size(knock) > 0.01 * around.unit else ZERO
+        inherited = pair(self._inherited) if self._inherited else ZERO
+        character.intent = new(Intent, (character.intent.move, self._rise, kept, False, inherited))
 
     def _platform_velocity(self) -> complex:
         """The velocity of what it stands on or, in the air, what it has kept of that."""
@@ -119,9 +116,9 @@ class Stride:
             if not loose or attempt == MOST_PUSHES:
                 break
             pusher = pusher or self._new_pusher()
-            if not (new := [self._at_hand(each) for key, each in loose.items() if key not in pusher.fronts]):
+            if not (met := [self._at_hand(each) for key, each in loose.items() if key not in pusher.fronts]):
                 break
-            pusher.push(new, walker.position, start + move, velocity)
+            pusher.push(met, walker.position, start + move, velocity)
             if not walker.blockers:
                 break
             walker.position, walker.ground, walker.blockers = start, None, []
@@ -283,11 +280,12 @@ def _stance_of(
             wall = blocker.normal
     if last_wall and not wall:
         wall = next((each.normal for each in touched if dot(each.normal, last_wall) > 0.99), 0j)
-    ground, rest = walker.ground, (pair(wall), on_ceiling, pair(walker.position), 0, 0.0, pushes, crushed)
+    ground = walker.ground
+    rest = (pair(wall) if wall else ZERO, on_ceiling, pair(walker.position), 0, 0.0, pushes, crushed, ())
     if ground is None:
-        return Stance(0, ZERO, ZERO, ZERO, *rest)
+        return new(Stance, (0, ZERO, ZERO, ZERO, *rest))
     belt = complex(*ground.surface.surface_velocity)
     if belt:
         belt = turned(belt, complex(*ground.rigid.rotation()))
         belt -= ground.normal * dot(belt, ground.normal)
-    return Stance(ground.rigid.id, pair(ground.normal), pair(ground.point), pair(belt), *rest)
+    return new(Stance, (ground.rigid.id, pair(ground.normal), pair(ground.point), pair(belt) if belt else ZERO, *rest))
