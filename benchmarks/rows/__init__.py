@@ -1,6 +1,18 @@
 """The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
 
-from benchmarks.rows import agents, batches, games, hard_scenes, moving_rays, queries, robot, scale, sensors, state, steps
+from benchmarks.rows import (
+    agents,
+    batches,
+    games,
+    hard_scenes,
+    moving_rays,
+    queries,
+    robot,
+    scale,
+    sensors,
+    state,
+    steps,
+)
 
 ROWS = {
     "raycast": queries.raycast,

@@ -44,9 +44,9 @@ class Mover:
         """Move the characters for a step of `dt` seconds, in creation order but with riders last."""
         bodies, characters = self._registry.bodies.by_id, self.characters
         self.weights.clear()
-        if not characters:
+        cast = [(bodies[key], each) for key, each in sorted(characters.items()) if bodies[key].options.enabled]
+        if not cast:
             return
-        cast = [(bodies[key], character) for key, character in sorted(characters.items())]
         if any(character.stance.ground_id in characters for _, character in cast):
             cast.sort(key=lambda each: self._storey(each[1]))
         slots = [body.slot for body, _ in cast]
@@ -76,7 +76,9 @@ class Mover:
     def _ride(self, body: BodyState, stance: Stance, dt: float) -> tuple[Rigid | None, complex]:
         """What a character stands on, and how far that carries it."""
         ground, unit = self._registry.bodies.by_id.get(stance.ground_id), self._registry.space.settings.length_unit
-        if ground is None or distance(body.live().position(), stance.position) > 1e-3 * unit:
+        if ground is None or not ground.options.enabled:
+            return None, 0j
+        if distance(body.live().position(), stance.position) > 1e-3 * unit:
             return None, 0j
         rigid = ground.live()
         if rigid.dynamics.motion == STATIC:

@@ -147,6 +147,8 @@ class Surroundings:
         surface = rigid.model.surface_of[piece]
         if surface.sensor or self._filter.is_kept_apart(mover_id or self._id, body_id):
             return None
+        if rigid.collision.group and rigid.collision.group == self._bodies[mover_id or self._id].live().collision.group:
+            return None
         if body.options.bullet and rigid.dynamics.motion == DYNAMIC and length(*rigid.velocity()) > FLIGHT * self.unit:
             return None
         return tuple.__new__(Obstacle, (share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer))

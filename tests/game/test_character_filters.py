@@ -1,0 +1,41 @@
+"""Characters among disabled bodies and collision groups."""
+
+from pytest import approx
+
+from ecs_physics import Body, Box, Character, Shape, World
+
+
+def hero_on_a_floor(**options):
+    world, character = World(), Character()
+    floor = world.spawn(Body("kinematic", position=(0, -0.5)), Shape(Box(40, 1)))
+    body = world.spawn(Body("kinematic", position=(0, 0.51), **options), Shape(Box(0.5, 1)), character)
+    world.step(count=5)
+    return world, floor, body, character
+
+
+def test_a_disabled_character_stays_where_it_is_and_then_goes_on():
+    world, floor, body, _ = hero_on_a_floor()
+    floor.enabled = body.enabled = False
+    start = body.position
+    world.step(count=20)
+    assert body.position == start
+    body.enabled = True
+    world.step(count=30)
+    assert body.position.y < -0.5
+
+
+def test_disabled_ground_carries_no_one():
+    world, floor, body, character = hero_on_a_floor()
+    floor.enabled = False
+    floor.velocity = (30, 0)
+    world.step(count=3)
+    assert body.position.x == approx(0) and not character.grounded
+
+
+def test_a_character_walks_through_its_own_group():
+    for group, passes in ((3, True), (4, False)):
+        world, _, body, character = hero_on_a_floor(collision_group=3)
+        world.spawn(Body("static", position=(2, 1), collision_group=group), Shape(Box(1, 2)))
+        character.move = (4, 0)
+        world.step(count=60)
+        assert (body.position.x > 3) == passes
