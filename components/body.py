@@ -15,6 +15,7 @@ from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import Handle, stale
+from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
@@ -226,7 +227,7 @@ class Body(Handle):
         if state.start:
             state.start = state.start._replace(**{name: value})
         else:
-            setter(state.rigid or state.live(), value)
+            whole(setter, state.rigid or state.live(), value)
 
     @property
     def layer(self) -> Layer:

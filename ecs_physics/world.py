@@ -21,12 +21,13 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.errors import PhysicsError, StaleHandleError
+from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.persistence.snapshot import copying, digest
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
-from ecs_physics.runtime import attachment, lookup
+from ecs_physics.runtime import attachment, forks, lookup
 from ecs_physics.runtime.simulation import Simulation
 from ecs_physics.shortcuts import Shortcuts
 
@@ -84,6 +85,7 @@ class World(Shortcuts):
 
     def _open(self, settings: Settings, gravity: Point, *, attach: bool) -> None:
         self._simulation = simulation = Simulation(self, settings, gravity, attach=attach)
+        forks.watch(simulation)
         self._registry, self._stepper, self._clock = simulation.registry, simulation.stepper, simulation.clock
         self._collisions, self._queries = simulation.collisions, simulation.queries
         self._close = weakref.finalize(self, simulation.close)
@@ -111,11 +113,11 @@ class World(Shortcuts):
 
     def spawn(self, *components: object) -> Body:
         """Make an entity from one `Body` and any other components, the user's own too. Queries see it at once."""
-        return self._simulation.lifecycle.spawn(components)
+        return self._registry.gate.run(self._simulation.lifecycle.spawn, components)
 
     def connect(self, joint: AnyJoint) -> AnyJoint:
         """Give a joint an entity of its own, at rest as its bodies are now."""
-        self._simulation.joints.connect(joint)
+        self._registry.gate.run(self._simulation.joints.connect, joint)
         return joint
 
     def destroy(self, body_or_joint: Body | Joint, *, missing_ok: bool = False) -> None:
@@ -124,7 +126,7 @@ class World(Shortcuts):
 
     def clear(self) -> None:
         """Destroy every body and joint. The layers, the matrix and the systems stay."""
-        self._simulation.clear()
+        self._registry.gate.run(self._simulation.clear)
 
     def body(self, entity_or_name: int | str) -> Body:
         """Return the live body with this entity or name, or raise `KeyError`."""
@@ -167,13 +169,13 @@ class World(Shortcuts):
 
     def batch(self, count: int, *, threads: int | None = None) -> Batch:
         """Make `count` independent copies of the world as it is now. By default they use every core that they may."""
-        return Batch(self._simulation, count, threads)
+        return self._registry.gate.run(Batch, self._simulation, count, threads)
 
     @contextlib.contextmanager
     def context(self) -> Iterator[Self]:
         """Open a `with` block in which plain esper calls reach this world. Leaving the block syncs."""
         self._registry.check_open()
-        with self._registry.context:
+        with self._registry.context.opened():
             yield self
         if not self._registry.closed:
             self.sync()
@@ -184,14 +186,14 @@ class World(Shortcuts):
         An entity that cannot be taken in raises an error with its id, once, and is then left out.
         """
         self._registry.check_open()
-        self._simulation.sync.run()
+        self._registry.gate.run(self._simulation.sync.run)
 
     # Layers
 
     def create_layer(self, name: str) -> Layer:
         """Make a layer with the lowest free number, which collides with all layers. A world can have 32."""
         self._registry.check_open()
-        return self._registry.layers.create(name)
+        return self._registry.gate.run(self._registry.layers.create, name)
 
     def layer(self, name: str) -> Layer:
         """Return the live layer with this name, or raise `KeyError`."""
@@ -204,7 +206,7 @@ class World(Shortcuts):
 
     def destroy_layer(self, layer: Layer, move_to: Layer | None = None) -> None:
         """Free a layer's number. If it has members, bodies or sensor parts, they need a layer to move to."""
-        self._simulation.destroy_layer(layer, move_to)
+        self._registry.gate.run(self._simulation.destroy_layer, layer, move_to)
 
     # Time
 
@@ -284,11 +286,11 @@ class World(Shortcuts):
     def state_hash(self) -> str:
         """Return a digest of every body's pose and velocity, which is equal wherever those are equal bit for bit."""
         self._registry.check_open()
-        return digest.state_hash(self._simulation)
+        return self._registry.gate.run(digest.state_hash, self._simulation)
 
     def snapshot(self) -> Snapshot:
         """Return all of the library's state of the world, for `restore`. It does not alter a bit of later motion."""
-        return Snapshot(*self._simulation.capture())
+        return Snapshot(*self._registry.gate.run(self._simulation.capture))
 
     def restore(self, snapshot: Snapshot, *, match: Literal["name"] | None = None) -> None:
         """Go back, or forward, to a snapshot. The world then continues bit for bit as it did when that was taken.
@@ -301,14 +303,14 @@ class World(Shortcuts):
         if match is not None and not (isinstance(match, str) and match == "name"):
             raise checks.refuse("match", 'None or "name"', match)
         state, kept = contents_of(snapshot)
-        self._simulation.restore(state, kept, by_name=match is not None)
+        self._registry.gate.run(self._simulation.restore, state, kept, match is not None)
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot) -> Self:
         """Make a self-contained world in a snapshot's state, with no systems, user data or components of the user's."""
         state, world = contents_of(snapshot)[0], cls.__new__(cls)
         world._open(state.settings, state.gravity, attach=False)
-        world._simulation.restore(state, {}, by_name=False)
+        world._simulation.restore(state, {}, False)
         return world
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -317,7 +319,7 @@ class World(Shortcuts):
 
         self._registry.check_open()
         self._simulation.sync.catch_up()
-        save_scene(self._simulation, path)
+        self._registry.gate.run(save_scene, self._simulation, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -338,8 +340,9 @@ class World(Shortcuts):
         shift = checks.point("offset", offset)
         self._simulation.sync.catch_up()
         with World(length_unit=self.length_unit) as rehearsal:
+            run = self._registry.gate.run
             return files.read_scene(
-                path, lambda scene: build.add(self._simulation, scene, shift, rehearsal._simulation)
+                path, lambda scene: run(build.add, self._simulation, scene, shift, rehearsal._simulation)
             )
 
     def close(self) -> None:
@@ -348,6 +351,7 @@ class World(Shortcuts):
             return
         self._stepper.check_idle("close")
         attachment.move_out(self._registry)
+        self._registry.gate.run(whole, self._simulation.close)
         self._close()
         self._registry.space.close()
         self._itself = None

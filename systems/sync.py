@@ -32,12 +32,12 @@ class Sync:
     def take_in(self) -> None:
         """Sync, but leave an entity alive whose delete is deferred, since the game may read it until its next frame."""
         if self._context.has_news():
-            self._take_in(doomed=set())
+            self._registry.gate.run(self._take_in, set())
 
     def catch_up(self) -> None:
         """Sync, and count an entity whose delete is deferred as gone. The delete itself is left to esper."""
         if self._context.has_news():
-            self._take_in(self._context.doomed)
+            self._registry.gate.run(self._take_in, self._context.doomed)
 
     def run(self) -> None:
         """Catch up, and finish the deferred deletes unless the game's next `esper.process` will."""

@@ -66,7 +66,7 @@ class JointGroup:
         efforts = None if max_efforts is None else checks.broadcast("max_efforts", max_efforts, slots.shape)
         if efforts is not None:
             checks.within("max_efforts", efforts, 0, math.inf)
-        whole(self._set_motors, slots, wanted, efforts)
+        self._simulation.registry.gate.run(whole, self._set_motors, slots, wanted, efforts)
 
     def _set_motors(self, slots: Slots, speeds: Floats, efforts: Floats | None) -> None:
         space, touch = self._space, self._simulation.registry.joints.touch

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from ecs_physics.core.interrupts import whole
 from ecs_physics.engine.protocol import StepLog
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Table
@@ -27,6 +28,14 @@ def step_with_ballast(
     bodies = {slot: (float(masses[slot]), float(moments[slot])) for slot in ballast}
     springs = {slot: (float(frequencies[slot]), float(ratios[slot])) for slot in joints if frequencies[slot]}
     mobilities = {slot: math.fsum(masses[end] for end in joints[slot]) for slot in springs}
+
+    def unload() -> None:
+        for slot, (frequency, ratio) in springs.items():
+            frequencies[slot], ratios[slot] = frequency, ratio
+        for slot, (mass, moment) in bodies.items():
+            masses[slot], moments[slot] = mass, moment
+            space.kernel.reload(slot)
+
     try:
         for slot, (mass, moment) in bodies.items():
             masses[slot] = mass / (1 + mass * ballast[slot].mass)
@@ -35,10 +44,9 @@ def step_with_ballast(
         for slot, (frequency, ratio) in springs.items():
             factor = math.sqrt(math.fsum(masses[end] for end in joints[slot]) / mobilities[slot])
             frequencies[slot], ratios[slot] = frequency * factor, ratio * factor
-        return space.step(dt, passes=passes)
-    finally:
-        for slot, (frequency, ratio) in springs.items():
-            frequencies[slot], ratios[slot] = frequency, ratio
-        for slot, (mass, moment) in bodies.items():
-            masses[slot], moments[slot] = mass, moment
-            space.kernel.reload(slot)
+        log = space.step(dt, passes=passes)
+        unload()
+    except BaseException:
+        whole(unload)
+        raise
+    return log

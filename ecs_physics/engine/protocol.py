@@ -86,6 +86,9 @@ class Kernel(Protocol):
     def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
         """Take one step. `passes` are touches that the caller has found for it. None if nothing happened."""
 
+    def last_step(self) -> StepLog | None:
+        """Return again what the last `step` returned, for a caller that was interrupted before it could keep that."""
+
     def find_contacts(self) -> None:
         """Find the contacts of a state that has only its touches, and put to sleep what has long been at rest."""
 

@@ -57,8 +57,7 @@ def move_out(registry: Registry) -> None:
     context = registry.context
     if context.owned or _attached.pop(context.name, None) is None or context.name not in esper.list_worlds():
         return
-    with context:
-        esper.remove_processor(_Processor)
+    context.call(esper.remove_processor, _Processor)
     for joint in registry.joints.by_id.values():
         if registry.entities.holds(joint) and len(joint.components) == 1 and joint.entity not in context.doomed:
             context.delete(joint.entity)

@@ -1,11 +1,13 @@
 """One world's systems, wired together."""
 
+import functools
 import operator
 import weakref
 from typing import Any, NamedTuple
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints import Joint
+from ecs_physics.components.body_state import BodyState
+from ecs_physics.components.joints.joint import Joint, JointState
 from ecs_physics.components.shape import sensor_layers_of, with_layers
 from ecs_physics.components.world_link import OPEN_WORLDS
 from ecs_physics.core import checks
@@ -86,17 +88,29 @@ class Simulation:
         OPEN_WORLDS[registry.context.name] = link
 
     def destroy(self, handle: object, missing_ok: bool) -> None:
-        """Destroy a body or a joint."""
-        self.registry.check_open()
-        missing_ok = checks.flag("missing_ok", missing_ok)
+        """Destroy a body or a joint, or put that off if the call has broken into another."""
+        gate, missing_ok = self.registry.gate, checks.flag("missing_ok", missing_ok)
+        if not gate.must_wait():
+            gate.run(self._destroy, handle, missing_ok)
+        elif self._to_destroy(handle, missing_ok):
+            gate.waiting.append(functools.partial(self._destroy, handle, True))
+
+    def _to_destroy(self, handle: object, missing_ok: bool) -> BodyState | JointState | None:
         if isinstance(handle, (Body, Joint)) and missing_ok and handle.generation and not handle.alive:
-            return
+            return None
+        self.registry.check_open()
         if isinstance(handle, Body):
-            self.lifecycle.destroy([self.registry.own("body_or_joint", handle)])
-        elif isinstance(handle, Joint):
-            self.joints.disconnect([self.joints.own("body_or_joint", handle)])
-        else:
-            raise checks.refuse("body_or_joint", "a Body or a joint (for an entity, use world.body(entity))", handle)
+            return self.registry.own("body_or_joint", handle)
+        if isinstance(handle, Joint):
+            return self.joints.own("body_or_joint", handle)
+        raise checks.refuse("body_or_joint", "a Body or a joint (for an entity, use world.body(entity))", handle)
+
+    def _destroy(self, handle: object, missing_ok: bool) -> None:
+        state = self._to_destroy(handle, missing_ok)
+        if isinstance(state, BodyState):
+            self.lifecycle.destroy([state])
+        elif state:
+            self.joints.disconnect([state])
 
     def clear(self) -> None:
         """Destroy every body and joint, those that plain esper calls have just made too."""
@@ -146,7 +160,7 @@ class Simulation:
         records = [system.capture(kept) for system in self._systems]
         return tuple.__new__(WorldState, (self.space.settings, self.space.gravity, self.clock.read(), records)), kept
 
-    def restore(self, state: WorldState, kept: Kept, *, by_name: bool) -> None:
+    def restore(self, state: WorldState, kept: Kept, by_name: bool) -> None:
         """Make the world hold exactly a state. It costs time for what differs."""
         self.sync.catch_up()
         motion: SpaceState = state.records[_MOTION]

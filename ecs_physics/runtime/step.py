@@ -4,11 +4,14 @@ import esper
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.events import Events
+from ecs_physics.components.joints.joint import joint_state_of
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, SimulationError
+from ecs_physics.core.interrupts import whole
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP
 from ecs_physics.engine.protocol import StepLog
 from ecs_physics.storage.clock import Clock
+from ecs_physics.storage.esper_context import turns
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.characters.mover import Mover
 from ecs_physics.systems.collision.event_log import EventLog
@@ -35,7 +38,7 @@ class Stepper:
     ) -> None:
         self._registry, self._clock, self._sync, self._forces = registry, clock, sync, forces
         self._mover, self._joints, self._log = mover, joints, log
-        self.running = False
+        self._gate, self.running = registry.gate, False
         self.returned: Events | None = None
         """What the last call returned, or None if a restore has come since."""
         self.systems: list[tuple[float, esper.Processor]] = []
@@ -63,15 +66,16 @@ class Stepper:
         self.systems = others
 
     def check_idle(self, call: str) -> None:
-        """Raise if the world is closed, or in the middle of a step."""
-        self._registry.check_open()
-        if self.running:
-            raise PhysicsError(f"{call} cannot be called from one of the world's own systems; call it after the step")
+        """Raise if the world is closed, or if the caller is in the middle of a step."""
+        with self._gate.lock:
+            self._registry.check_open()
+            if self.running:
+                raise PhysicsError(
+                    f"{call} cannot be called from one of the world's own systems; call it after the step"
+                )
 
     def step(self, dt: float | None, count: int) -> Events:
         """Take exactly `count` steps."""
-        if self.running or self._registry.closed:
-            self.check_idle("step")
         if count != 1 or type(count) is not int:
             count = checks.whole("count", count, 0, 1_000_000_000)
         if dt is None:
@@ -79,21 +83,58 @@ class Stepper:
         elif (dt := checks.number("dt", dt, 0, LONGEST_STEP)) < SHORTEST_STEP and dt:
             raise checks.refuse("dt", f"0, or a number from {SHORTEST_STEP:g} to {LONGEST_STEP:g}", dt)
         if not (dt and count):
+            self.check_idle("step")
             self.returned = Events([], [], [])
             return self.returned
-        forces = self._forces
-        if count == 1 or not forces.pushed:
-            return self._run(dt, count, None)
-        forces.hold()
-        try:
-            return self._run(dt, count, 1.0)
-        finally:
-            forces.bank(0.0)
+        return self._run("step", dt, count)
 
     def advance(self, elapsed: float) -> Events:
-        """Take as many fixed steps as fit. The clock counts in steps, so that `advance(dt)` is exactly one."""
-        self.check_idle("advance")
-        elapsed = checks.number("elapsed", elapsed, 0, checks.FINITE)
+        """Take as many fixed steps as fit into some seconds."""
+        return self._run("advance", checks.number("elapsed", elapsed, 0, checks.FINITE), 0)
+
+    def _run(self, call: str, seconds: float, count: int) -> Events:
+        """Take `count` steps of some seconds each or, if it is 0, advance by those seconds. Return the events."""
+        gate, log, events = self._gate, self._log, None
+        try:
+            # Esper's turn is always taken before a world's, or two threads could each wait for the other.
+            with turns.lock if self.systems else gate.lock, gate.lock:
+                if self.running or self._registry.closed:
+                    self.check_idle(call)
+                if gate.busy:
+                    raise PhysicsError(f"{call} was called in the middle of another call, as from a finalizer")
+                try:
+                    self.running = gate.busy = True
+                    if not count:
+                        self._advance(seconds)
+                    elif count == 1:
+                        self._step(seconds, None, False)
+                    else:
+                        self._steps(seconds, count)
+                    if gate.waiting:
+                        gate.catch_up()
+                finally:
+                    self.running = gate.busy = False
+                self.returned = events = log.undelivered or Events([], [], [])
+                log.undelivered = None
+        except BaseException:
+            log.undelivered = events or log.undelivered
+            raise
+        return events
+
+    def _steps(self, dt: float, count: int) -> None:
+        forces = self._forces
+        share = 1.0 if forces.pushed else None
+        try:
+            if share:
+                forces.hold()
+            for _ in range(count):
+                self._step(dt, share, False)
+        finally:
+            if share:
+                forces.bank(0.0)
+
+    def _advance(self, elapsed: float) -> None:
+        """The clock counts in steps, so that `advance(dt)` is exactly one."""
         settings, forces, carried = self._registry.space.settings, self._forces, self._clock.alpha
         count, rest = divmod(0.0 if self._clock.paused else min(elapsed / settings.dt, 1e15), 1)
         alpha = carried + rest
@@ -101,76 +142,85 @@ class Stepper:
             count, alpha = count + 1, max(alpha - 1, 0.0)
         if not count:
             self._sync.run()
-        loaded = bool(forces.pushed or len(forces.slots))
-        if loaded:
-            forces.hold()
-        share = 0.0
+        loaded, share = bool(forces.pushed or len(forces.slots)), 0.0
         try:
-            events = self._run(
-                settings.dt, min(int(count), settings.max_steps), 1 - carried if loaded else None, banked=True
-            )
-            self._clock.alpha, share = alpha, alpha if count else rest
-            self._registry.space.alpha = alpha
+            if loaded:
+                forces.hold()
+            for index in range(min(int(count), settings.max_steps)):
+                self._step(settings.dt, (1.0 if index else 1 - carried) if loaded else None, True)
+            self._clock.alpha, self._registry.space.alpha, share = alpha, alpha, alpha if count else rest
         finally:
             if loaded:
                 forces.bank(share)
-        return events
-
-    def _run(self, dt: float, count: int, first_share: float | None, *, banked: bool = False) -> Events:
-        """Take some steps. With a `first_share`, forces are being held, and the first step gets that much of them."""
-        try:
-            self.running = True
-            for index in range(count):
-                self._step(dt, first_share and (1.0 if index else first_share), banked)
-        finally:
-            self.running = False
-        self.returned = events = self._log.undelivered or Events([], [], [])
-        self._log.undelivered = None
-        return events
 
     def _step(self, dt: float, share: float | None, banked: bool) -> None:
-        registry, forces, log, clock = self._registry, self._forces, self._log, self._clock
+        """With a `share`, forces are being held, and this step gets that much of them."""
+        registry, log, space = self._registry, self._log, self._registry.space
+        if self._gate.waiting:
+            self._gate.catch_up()
         if registry.context.has_news():
             self._sync.run()
         if self.systems:
             self._run_systems(dt)
         if share is not None:
-            forces.release(share, with_bank=banked)
-        if self._mover.characters or log.reported:
-            log.reported = {}
-            self._mover.run(dt)
-            outcome = self._mover.weights.step_engine(dt, log.passes())
-        else:
-            outcome = registry.space.step(dt, passes=None)
-        if forces.pushed:
-            forces.pushed.clear()
-        clock.tick(dt)
-        log.last_stepped_id = registry.bodies.last_id
+            self._forces.release(share, with_bank=banked)
+        tick, number, walkers = space.ticks[0], self._clock.step_count + 1, None
+        try:
+            if self._mover.characters or log.reported:
+                walkers, log.reported = self._mover.before_run(), {}
+                self._mover.run(dt)
+                outcome = self._mover.weights.step_engine(dt, log.passes())
+            else:
+                outcome = space.kernel.step(dt, None)
+            self._finish(dt, number, outcome)
+        except BaseException:
+            if space.ticks[0] != tick:
+                whole(self._finish, dt, number, space.kernel.last_step())
+            elif walkers:
+                whole(self._mover.take_back, walkers)
+            raise
+        if outcome and outcome[3]:
+            raise _ran_away([registry.bodies.by_slot[slot].handle for slot in outcome[3]], number)
+
+    def _finish(self, dt: float, number: int, outcome: StepLog | None) -> None:
+        """Take up the step with this `number`, which the engine has taken. It does no harm if it is run twice."""
+        log, clock = self._log, self._clock
+        if clock.step_count == number:
+            log.recording = None
+            return
+        if self._forces.pushed:
+            self._forces.pushed.clear()
+        log.last_stepped_id = self._registry.bodies.last_id
         if outcome is None:
             log.latest = None
         else:
-            self._deliver(outcome)
+            self._deliver(outcome, number)
         if log.departed:
             log.departed = {}
+        clock.tick(dt)
+        if outcome:
+            log.recording = None
 
-    def _deliver(self, outcome: StepLog) -> None:
-        (began, ended, broken, runaways), registry = outcome, self._registry
-        joints = [registry.joints.by_slot[slot] for slot in broken]
-        if joints:
-            self._joints.disconnect(joints)
-        self._log.record(began, ended, [joint.handle for joint in joints], self._clock.step_count)
-        if runaways:
-            for slot in runaways:
-                self._forces.forget(slot)
-            bodies = [registry.bodies.by_slot[slot].handle for slot in runaways]
-            raise _ran_away(sorted(bodies, key=lambda body: body.id), self._clock.step_count)
+    def _deliver(self, outcome: StepLog, number: int) -> None:
+        (began, ended, broken, runaways), log = outcome, self._log
+        if log.recording is None or log.recording.step != number:
+            log.prepare(began, ended, [self._registry.joints.by_slot[slot].handle for slot in broken], number)
+        if joints := log.record().broken:
+            self._joints.disconnect(list(map(joint_state_of, joints)))
+        for slot in runaways:
+            self._forces.forget(slot)
 
     def _run_systems(self, dt: float) -> None:
+        gate = self._gate
         try:
-            for _, processor in self.systems:
-                if any(processor is kept for _, kept in self.systems):  # An earlier one may have removed it.
-                    with self._registry.context:
-                        processor.process(dt)
+            try:
+                gate.busy = False
+                for _, processor in self.systems:
+                    if any(processor is kept for _, kept in self.systems):  # An earlier one may have removed it.
+                        self._registry.context.call(processor.process, dt)
+            finally:
+                gate.busy = True
+            gate.catch_up()
             self._sync.run()
         except BaseException:
             self._forces.take_out()  # They were meant for this step, and the next will be pushed anew.
@@ -178,6 +228,7 @@ class Stepper:
 
 
 def _ran_away(bodies: list[Body], step: int) -> SimulationError:
+    bodies.sort(key=lambda body: body.id)
     others = f" and {len(bodies) - 3} more" if len(bodies) > 3 else ""
     return SimulationError(
         f"the state of {', '.join(map(repr, bodies[:3]))}{others} ran away or turned non-finite in step {step}, "

@@ -50,11 +50,11 @@ class Link:
 
     def set_options(self, body: BodyState, options: BodyOptions) -> None:
         _world = self._world()
-        self._lifecycle.set_options(body, options)
+        self._registry.gate.run(self._lifecycle.set_options, body, options)
 
     def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
         _world = self._world()
-        self._lifecycle.set_component(body, kind, component)
+        self._registry.gate.run(self._lifecycle.set_component, body, kind, component)
 
     def component_of(self, body: BodyState, kind: type[Component]) -> Component | None:
         if not isinstance(kind, type):
@@ -80,7 +80,7 @@ class Link:
         return body.handle if body else None
 
     def set_arguments(self, joint: JointState, arguments: dict[str, Any]) -> None:
-        self._joints.set_arguments(joint, arguments)
+        self._registry.gate.run(self._joints.set_arguments, joint, arguments)
 
     def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
         return self._reduce(kind, key)

@@ -35,6 +35,5 @@ class Clock:
     def tick(self, dt: float) -> None:
         """Count a step of `dt` seconds. With Kahan's sum, 120 steps of 1/60 s are 2 s and not a hair less."""
         before, gain = self.time, dt - self.time_error
-        self.time += gain
-        self.time_error = (self.time - before) - gain
-        self.step_count += 1
+        after = before + gain
+        self.time, self.time_error, self.step_count = after, (after - before) - gain, self.step_count + 1

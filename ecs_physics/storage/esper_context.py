@@ -7,24 +7,81 @@ Esper has no hooks either. But each of its calls that changes an entity calls `a
 that have that type of component, so the sets for this library's types are swapped for ones that take note.
 """
 
+import contextlib
+import contextvars
+import dataclasses
 import itertools
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 import esper
 
 from ecs_physics.components.handle_state import Components
+from ecs_physics.core.errors import PhysicsError
+from ecs_physics.core.interrupts import whole
 
 _esper: Any = esper
 _numbers = itertools.count(1)
 _COUNTER, _ENTITIES = 0, 2
 """Places in the tuple that esper keeps for each context."""
 
-_turn = threading.RLock()
-"""Worlds on different threads must take turns in being the current context."""
+Argument = TypeVar("Argument")
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class _Block:
+    context: "EsperContext"
+    outer: str
+    """The context to go back to."""
+    is_users: bool = False
+
+
+class _Turns:
+    """Worlds on different threads must take turns in being the current context."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.blocks: list[_Block] = []
+        """The open blocks of the thread whose turn it is, the innermost last."""
+
+    def reopen(self) -> None:
+        """After a fork, end the turn of a thread that is gone."""
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+            return
+        self.lock = threading.RLock()
+        while self.blocks:
+            _leave(self.blocks[-1])
+
+
+turns = _Turns()
+_innermost = contextvars.ContextVar[_Block | None]("the innermost block of this asyncio task", default=None)
+
+
+def _enter(block: _Block) -> None:
+    turns.blocks.append(block)
+    if esper.current_world != block.context.name:
+        esper.switch_world(block.context.name)
+
+
+def _leave(block: _Block) -> None:
+    if block not in turns.blocks:
+        return
+    if block is not turns.blocks[-1]:
+        turns.blocks[turns.blocks.index(block) + 1].outer = block.outer
+    elif esper.current_world != block.outer:
+        esper.switch_world(block.outer)
+    turns.blocks.remove(block)
+
+
+def _interleaved() -> PhysicsError:
+    return PhysicsError(
+        "the `with world.context():` blocks of two worlds are interleaved, and esper has only one current context; "
+        "do not await or yield inside such a block, or use world.spawn, which needs none"
+    )
 
 
 class _NotingSet(set[int]):
@@ -44,7 +101,7 @@ class _NotingSet(set[int]):
 
 
 class EsperContext:
-    """The entities of one esper context. As a `with` block, which can be nested, it makes that context current."""
+    """The entities of one esper context."""
 
     def __init__(self, *, attach: bool) -> None:
         self.owned = not attach
@@ -67,21 +124,42 @@ class EsperContext:
         self._processors: list[object] = _esper._processors if attach else []
         self.processor: object = None
         """The one that steps an attached world, if `auto_step` has added it."""
-        self._outer: list[str] = []
         self._spare_counter = itertools.count(1 << 40)
         self.watch([_NotingSet])
 
-    def __enter__(self) -> None:
-        _turn.acquire()
-        self._outer.append(esper.current_world)
-        if esper.current_world != self.name:
-            esper.switch_world(self.name)
+    def call(self, function: Callable[[Argument], object], argument: Argument) -> None:
+        """Call a function with this context current."""
+        with turns.lock:
+            block = _Block(self, esper.current_world)
+            try:
+                _enter(block)
+                function(argument)
+                _leave(block)
+            except BaseException:
+                whole(_leave, block)
+                raise
 
-    def __exit__(self, *_: object) -> None:
-        outer = self._outer.pop()
-        if esper.current_world != outer:
-            esper.switch_world(outer)
-        _turn.release()
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        """Open a block of the user's in which this context is current. Blocks may nest, but not interleave."""
+        with turns.lock:
+            innermost, outer = turns.blocks[-1] if turns.blocks else None, _innermost.get()
+            if innermost and innermost.is_users and innermost is not outer and innermost.context is not self:
+                raise _interleaved()
+            block = _Block(self, esper.current_world, is_users=True)
+            try:
+                _enter(block)
+                _innermost.set(block)
+                yield
+                in_order = all(each.context is self for each in turns.blocks[turns.blocks.index(block) :])
+                _leave(block)
+            except BaseException:
+                whole(_leave, block)
+                raise
+            finally:
+                _innermost.set(outer)
+        if not in_order:
+            raise _interleaved()
 
     def is_current(self) -> bool:
         """Say whether plain esper calls reach this context. That is not so once another has taken its name."""
@@ -174,8 +252,9 @@ class EsperContext:
             self.processor = None
             return
         if esper.current_world == self.name:
-            esper.switch_world(next((name for name in self._outer if name != self.name), "default"))
-        self._outer = [name if name != self.name else esper.current_world for name in self._outer]
+            esper.switch_world(next((each.outer for each in turns.blocks if each.context is self), "default"))
+        for block in turns.blocks:
+            block.outer = block.outer if block.outer != self.name else esper.current_world
         _esper._context_map.pop(self.name, None)
         for table in (self.entities, self._by_kind, self._watched, *self._caches):
             table.clear()

@@ -11,6 +11,7 @@ from ecs_physics.core.layers import LayerTable
 from ecs_physics.engine.space import Space
 from ecs_physics.storage.entities import Entities
 from ecs_physics.storage.esper_context import EsperContext
+from ecs_physics.storage.gate import Gate
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, joint_record
 from ecs_physics.storage.roster import Roster
 
@@ -20,6 +21,7 @@ class Registry:
 
     def __init__(self, space: Space, context: EsperContext, link: WorldLink) -> None:
         self.space, self.context, self.link = space, context, link
+        self.gate = Gate()
         self.layers = LayerTable(link.reduce)
         self.bodies = Roster(body_record)
         self.joints = Roster(joint_record)

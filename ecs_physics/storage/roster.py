@@ -1,12 +1,12 @@
 """A world's live bodies, or its live joints, with the records of them that snapshots share."""
 
-import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from ecs_physics.components.handle_state import HandleState
 from ecs_physics.core.handles import Slots
 from ecs_physics.core.slot_table import SlotTable
+from ecs_physics.core.weak_table import WeakTable
 
 State = TypeVar("State", bound=HandleState)
 Record = TypeVar("Record")
@@ -28,7 +28,7 @@ class Roster(Generic[State, Record]):
         self.last_id = 0
         self.revision = 0
         """Grows whenever a member may have come, gone or changed."""
-        self.former: weakref.WeakValueDictionary[Hashable, State] = weakref.WeakValueDictionary()
+        self.former: WeakTable[State] = WeakTable()
         """The removed members that someone still holds, by identity, for a restore to revive."""
         self._newest, self._is_sorted = 0, True
         self._changed: set[int] = set()

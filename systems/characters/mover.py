@@ -5,11 +5,12 @@ moves it as it does any kinematic body, and sensors and dynamic bodies feel it.
 """
 
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.character import ZERO, CharacterState, Stance
+from ecs_physics.components.character import ZERO, CharacterState, Intent, Stance
 from ecs_physics.core.elementary import cos_sin, distance
 from ecs_physics.core.planar import dot, pair, size, turned
 from ecs_physics.engine.bulk import target_travel
 from ecs_physics.engine.layout import STATIC
+from ecs_physics.engine.protocol import PairKey, Touch
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.characters.pusher import Services
@@ -21,6 +22,8 @@ from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.collision.event_log import EventLog
 from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
+
+Walkers = tuple[dict[PairKey, list[Touch]], list[tuple[CharacterState, Intent, Stance]]]
 
 
 class Mover:
@@ -36,9 +39,22 @@ class Mover:
         joints: JointSystem,
     ) -> None:
         self._registry, self._filter, self._log = registry, contact_filter, log
-        self._services = Services(registry, forces, joints)
+        self._services = Services(registry, forces, joints, {})
         self.weights = Weights(self._services)
         self.characters = characters.by_id
+
+    def before_run(self) -> Walkers:
+        """Return what `run` changes of the characters, for `take_back`."""
+        self._services.kept.clear()
+        return self._log.reported, [(each, each.intent, each.stance) for each in self.characters.values()]
+
+    def take_back(self, walkers: Walkers) -> None:
+        """Put the characters back, since the step that they have walked for was not taken."""
+        self._log.reported = walkers[0]
+        for rigid, numbers in self._services.kept.items():
+            rigid.put_back(numbers)
+        for character, intent, stance in walkers[1]:
+            character.intent, character.stance = intent, stance
 
     def run(self, dt: float) -> None:
         """Move the characters for a step of `dt` seconds, in creation order but with riders last."""
@@ -55,7 +71,7 @@ class Mover:
         rides = []
         for body, character in cast:
             rides.append(ride := self._ride(body, character.stance, dt))
-            body.live().set_velocity(pair(ride[1] / dt))
+            self._services.keep(body.live()).set_velocity(pair(ride[1] / dt))
             margin = max(margin, size(ride[1]))
         for (body, character), ride in zip(cast, rides, strict=True):
             if character.stance.ground_id in characters:

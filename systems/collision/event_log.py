@@ -1,7 +1,7 @@
 """The system that turns the engine's touches into events, and keeps them until they have been seen."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -50,6 +50,15 @@ class LogRecord(NamedTuple):
     layer_tables: tuple[tuple[LayerKey, ...], ...] = ()
 
 
+class Recording(NamedTuple):
+    """A step's events, on their way to those that wait to be returned, whose three lists had these `counts`."""
+
+    step: int
+    events: Events
+    waiting: Events
+    counts: tuple[int, int, int]
+
+
 _EMPTY_LOG = LogRecord()
 
 
@@ -68,6 +77,7 @@ class EventLog(System[LogRecord]):
         """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
         """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
+        self.recording: Recording | None = None
         self._grids = GridTouches()
         self.last_stepped_id = 0
         """The last body id at the time of the last step. A body with a later id cannot have a touch."""
@@ -89,11 +99,11 @@ class EventLog(System[LogRecord]):
         ]  # fmt: skip
         return np.array(rows, TOUCH)
 
-    def record(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
-        """Make a step's events from the touches that the engine has opened and closed."""
+    def prepare(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
+        """Make a step's events from the touches that the engine has opened and closed, for `record`."""
         bodies, gone, layers = self._registry.bodies.by_id, self.departed, self._registry.layers
         now, find = layers.by_number, bodies.get
-        self.latest = events = Events(
+        events = Events(
             [
                 Contact(bodies[key[0]].handle, bodies[key[1]].handle, key, touch, now, step, impulse)
                 for key, touch, _, impulse in began
@@ -113,10 +123,16 @@ class EventLog(System[LogRecord]):
         )
         if self._grids.ids or self._grids.open:
             self._grids.take(events)
-        self.undelivered = waiting = self.undelivered or Events([], [], [])
-        waiting.began += events.began
-        waiting.ended += events.ended
-        waiting.broken += events.broken
+        waiting = self.undelivered or Events([], [], [])
+        counts = len(waiting.began), len(waiting.ended), len(waiting.broken)
+        self.recording = new(Recording, (step, events, waiting, counts))
+
+    def record(self) -> Events:
+        """Keep and return the prepared events. It does no harm if it is run twice."""
+        _, events, waiting, (began, ended, broken) = cast(Recording, self.recording)
+        waiting.began[began:], waiting.ended[ended:] = events.began, events.ended
+        waiting.broken[broken:], self.latest, self.undelivered = events.broken, events, waiting
+        return events
 
     def body_added(self, body: BodyState) -> None:
         (self._grids.ids.add if body.live().model.has_grid else self._grids.ids.discard)(body.id)

@@ -19,7 +19,7 @@ def runs_of(full: Cells, corner: Point, placings: Placings, tiles: Mapping[int, 
     """
     solid = np.zeros((full.shape[0] + 2, full.shape[1] + 2), np.int8)
     solid[1:-1, 1:-1] = full
-    runs = np.concatenate([_borders(solid), _borders(solid.T)[:, ::-1]]) + np.array(corner * 2)
+    runs: Floats = np.concatenate([_borders(solid), _borders(solid.T)[:, ::-1]]) + np.array(corner * 2)
     if not placings:
         return runs
     placed = [(np.tile(at, 2)[:, None] + np.reshape(tiles[key].edges, (-1, 4))) for key, at in placings.items()]

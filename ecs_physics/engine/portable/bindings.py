@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from ecs_physics.core.checks import LIMIT
+from ecs_physics.core.interrupts import whole
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import saved_state
 from ecs_physics.engine.layout import STATE, BodyRow, ConstraintRow, ContactRow, JointRow, TouchRow, WorldRow
@@ -118,7 +119,20 @@ class PortableKernel:
         self._world.joints_outdated = True
 
     def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
-        outcome = step_world(self._world, dt, [] if passes is None else rows_of(passes, TouchRow))
+        before = self.save()
+        try:
+            self._outcome = step_world(self._world, dt, [] if passes is None else rows_of(passes, TouchRow))
+        except BaseException:
+            whole(self._take_back, before)  # The kernel's step cannot be interrupted, and this one can.
+            raise
+        return self.last_step()
+
+    def _take_back(self, block: bytes) -> None:
+        self.load(block)
+        self.joints_changed()
+
+    def last_step(self) -> StepLog | None:
+        outcome = self._outcome
         if not any(outcome):
             return None
         began, ended = list(map(touch_record, outcome.began)), list(map(touch_record, outcome.ended))

@@ -1,9 +1,11 @@
 """Bodies, their colliders and their joints, as a step sees them."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, field
+from operator import attrgetter
 
-from ecs_physics.engine.layout import BOTH_SENSORS, INDEX_BITS, SENSOR_A, SENSOR_B, BodyRow, ConstraintRow, JointRow
+from ecs_physics.engine.layout import BOTH_SENSORS, SENSOR_A, SENSOR_B, BodyRow, ConstraintRow, JointRow
 from ecs_physics.engine.portable.piece import Piece
 from ecs_physics.engine.portable.vector import STILL, Box, Pose, Twist
 
@@ -122,8 +124,8 @@ def sunk_of(body: Body) -> float:
 
 def collider_with(body: Body, key: int) -> Collider | None:
     """Return the collider of a body that has a key, if there is one."""
-    index = key - (body.row.id << INDEX_BITS)
-    return body.colliders[index] if 0 <= index < len(body.colliders) else None
+    at = bisect_left(body.colliders, key, key=attrgetter("key"))
+    return body.colliders[at] if at < len(body.colliders) and body.colliders[at].key == key else None
 
 
 def other_end(joint: Joint, body: Body) -> Body:

@@ -21,6 +21,8 @@ typedef struct {
     World world;
     Py_buffer tables[TABLE_COUNT];
     PyObject *models; /* By slot: the bytes that the colliders point into, or a dict of them by range of indices. */
+    PyThread_type_lock busy; /* Held by a step that runs without the GIL. */
+    int is_busy;
 } Kernel;
 
 /* A method's arguments. */
@@ -63,9 +65,20 @@ int add_copies_type(PyObject *module, PyObject *kernel_type);
 #define METHODS(X) \
     X(use_tables) X(set_pieces) X(replace_pieces) X(wake_near_pieces) X(mark_disturbed) \
     X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
-    X(step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(meetings) X(blended_position) X(blended_angle) \
+    X(step) X(last_step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(meetings) X(blended_position) X(blended_angle) \
     X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 #define ARGUMENTS ((Arguments){items, count})
+typedef PyObject *Method(Kernel *, PyObject *const *, Py_ssize_t);
+
+/* Any new object may set the collector off, whose finalizers could change the world under a method that is reading it. */
+static inline PyObject *without_collector(Method *method, Kernel *kernel, PyObject *const *items, Py_ssize_t count)
+{
+    int was_on = PyGC_Disable();
+    PyObject *result = method(kernel, items, count);
+    if (was_on) PyGC_Enable();
+    return result;
+}
+
 #define DECLARE_METHOD(name) METHOD(name);
 METHODS(DECLARE_METHOD)

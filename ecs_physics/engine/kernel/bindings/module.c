@@ -44,6 +44,10 @@ static PyObject *kernel_new(PyTypeObject *type, PyObject *arguments, PyObject *k
     if (!cpShapeFree) return PyErr_Format(PyExc_RuntimeError, "the kernel needs pymunk's functions");
     Kernel *kernel = (Kernel *)PyType_GenericAlloc(type, 0);
     if (kernel && !(kernel->models = PyList_New(0))) Py_CLEAR(kernel);
+    if (kernel && !(kernel->busy = PyThread_allocate_lock())) {
+        Py_DECREF(kernel);
+        return PyErr_NoMemory();
+    }
     if (kernel) kernel->world.wide = lanes == 4;
     return (PyObject *)kernel;
 }
@@ -55,11 +59,33 @@ static void kernel_free(Kernel *kernel)
     for (Py_buffer *view = kernel->tables; view < kernel->tables + TABLE_COUNT; view++)
         if (view->obj) PyBuffer_Release(view);
     Py_XDECREF(kernel->models);
+    if (kernel->busy) PyThread_free_lock(kernel->busy);
     PyObject_Free(kernel);
     Py_DECREF(type);
 }
 
-#define ENTRY(name) {#name, (PyCFunction)(void (*)(void))kernel_##name, METH_FASTCALL, NULL},
+/* Lets a step on another thread finish. */
+static void wait_for_step(Kernel *kernel)
+{
+    while (kernel->is_busy) {
+        Py_BEGIN_ALLOW_THREADS
+        PyThread_acquire_lock(kernel->busy, WAIT_LOCK);
+        PyThread_release_lock(kernel->busy);
+        Py_END_ALLOW_THREADS
+    }
+}
+
+/* A step lets other threads run, and they must find the collector as they left it. */
+#define GUARDED(name) \
+    static PyObject *guarded_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count) \
+    { \
+        Method *method = kernel_##name; \
+        wait_for_step(kernel); \
+        return method == kernel_step ? method(kernel, items, count) : without_collector(method, kernel, items, count); \
+    }
+METHODS(GUARDED)
+
+#define ENTRY(name) {#name, (PyCFunction)(void (*)(void))guarded_##name, METH_FASTCALL, NULL},
 static PyMethodDef kernel_methods[] = {METHODS(ENTRY){NULL}};
 static PyType_Slot kernel_slots[] = {{Py_tp_new, kernel_new}, {Py_tp_dealloc, kernel_free}, {Py_tp_methods, kernel_methods}, {0}};
 static PyType_Spec kernel_spec = {"ecs_physics.engine.kernel._native.Kernel", sizeof(Kernel), 0, Py_TPFLAGS_DEFAULT, kernel_slots};

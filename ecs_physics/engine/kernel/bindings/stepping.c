@@ -4,6 +4,9 @@
 #include "collision/touches.h"
 #include "queries/contact_lists.h"
 
+/* Bodies and contacts. A smaller step is over sooner than the GIL would come back from another thread. */
+#define LARGE_STEP 400
+
 /* As its key, what its `began` said, its layers' epoch and its impulse. */
 static PyObject *touch_to_python(const TouchRow *t)
 {
@@ -36,9 +39,26 @@ METHOD(step)
     double dt;
     if (!parse(kernel, ARGUMENTS, "dO", &dt, &passes) || (passes != Py_None && !take_buffer(passes, &view, sizeof(TouchRow), 0))) return NULL;
     int sound = !view.obj || are_touches(world, view.buf, (size_t)view.len / sizeof(TouchRow));
-    if (sound) step_world(world, dt, view.buf, (int)((size_t)view.len / sizeof(TouchRow)));
+    int pass_count = (int)((size_t)view.len / sizeof(TouchRow));
+    if (sound && world->active.count + world->outdated.count + world->contacts.count >= LARGE_STEP) {
+        PyThread_acquire_lock(kernel->busy, WAIT_LOCK);
+        kernel->is_busy = 1;
+        Py_BEGIN_ALLOW_THREADS
+        step_world(world, dt, view.buf, pass_count);
+        Py_END_ALLOW_THREADS
+        kernel->is_busy = 0;
+        PyThread_release_lock(kernel->busy);
+    } else if (sound) {
+        step_world(world, dt, view.buf, pass_count);
+    }
     if (view.obj) PyBuffer_Release(&view);
     if (!sound || world->failed) return unless_failed(world, NULL);
+    return without_collector(kernel_last_step, kernel, NULL, 0);
+}
+
+METHOD(last_step)
+{
+    World *world = &kernel->world;
     if (!(world->began.count | world->ended.count | world->broken.count | world->runaways.count)) return NONE;
     PyObject *began = touches_to_python(&world->began), *ended = began ? touches_to_python(&world->ended) : NULL;
     PyObject *broken = ended ? ints_to_python(&world->broken) : NULL;
