@@ -3,6 +3,7 @@
 from benchmarks.rows import (
     agents,
     batches,
+    digging,
     games,
     hard_scenes,
     moving_rays,
@@ -25,6 +26,7 @@ ROWS = {
     "map-many": sensors.map_scan_many,
     "swarm": sensors.swarm,
     "tiles": queries.tiles,
+    "dig": digging.dig,
     "cast": queries.box_cast,
     "pile": steps.pile,
     "pyramid": hard_scenes.pyramid,

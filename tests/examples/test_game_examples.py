@@ -12,7 +12,7 @@ import esper
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-WINDOWED = ["layers_and_masks", "triangle_hover", "platformer", "stealth", "car_bridge", "rollback"]
+WINDOWED = ["layers_and_masks", "triangle_hover", "platformer", "stealth", "digging", "car_bridge", "rollback"]
 
 pytestmark = pytest.mark.once
 
@@ -74,6 +74,11 @@ def test_the_triangle_is_strict_and_turns(headless):
 def test_only_the_patient_thief_gets_the_loot(headless):
     hasty, patient = headless("stealth")
     assert "spotted" in hasty and "got the loot" in patient
+
+
+def test_digging_lets_one_boulder_down_and_each_bit_takes_a_cell(headless):
+    boulders, shaft = map(numbers, headless("digging"))
+    assert boulders[1] - boulders[0] == pytest.approx(3, abs=0.02) and list(shaft) == [15 - 3, 24]
 
 
 def test_the_bridge_carries_the_car_and_drops_the_lorry(headless):

@@ -6,6 +6,7 @@ from pathlib import Path
 import esper
 import numpy as np
 import pytest
+from interruptions import interrupt
 from playground import digest
 
 import ecs_physics as ep
@@ -82,6 +83,17 @@ class Driver:
         self.straying = False
         self.restore(home, through_bytes)
 
+    def stumble(self, move, arguments, at):
+        """Play a move that Ctrl-C breaks into, see that the world is sound, and come back."""
+        self.take_snapshot()
+        home = len(self.snapshots)
+        with contextlib.suppress(ep.InvalidValueError, ep.LayerError, ep.SimulationError):
+            interrupt(at, lambda: getattr(self, move)(*arguments))
+            assert esper.current_world == "default"
+            self.world.step()
+            self.check_state()
+        self.restore(home, False)
+
     def body(self, index):
         return pick(self.world.bodies, index)
 
@@ -157,6 +169,11 @@ class Driver:
         else:
             body.shape = shape
         assert body.shape == shape == body.get(Shape)
+
+    def set_tiles(self, index, row, col, number):
+        grids = [body for body in self.world.bodies if body.shape and isinstance(body.shape.parts[0], ep.TileGrid)]
+        if grids:
+            pick(grids, index).set_tiles({(row % 2, col % 8): number})
 
     def move_to_layer(self, index, layer):
         self.body(index).layer = self.layer(layer)

@@ -39,6 +39,7 @@ MOVES = {
     "clear": st.tuples(FLAGS),
     "set_property": st.tuples(given.picks, given.properties).map(spread),
     "swap_shape": st.tuples(given.picks, given.shapes, FLAGS),
+    "set_tiles": st.tuples(given.picks, given.picks, given.picks, st.sampled_from([0, 1, 2])),
     "move_to_layer": st.tuples(given.picks, given.picks),
     "renew_layer": st.tuples(given.picks, given.picks),
     "edit_matrix": st.tuples(given.picks, given.picks, FLAGS),
@@ -140,7 +141,17 @@ class AgainstWrongBranches(Machine):
         assert readings(self.drivers[0].world) == readings(self.drivers[1].world)
 
 
-MACHINES = [AgainstTheTwin, AgainstRestores, AgainstWrongBranches]
+class AgainstInterrupts(AgainstWrongBranches):
+    """The rival's wrong branches are moves that are interrupted."""
+
+    @invariant()
+    def guess_wrong(self):
+        (move, arguments), at = self.data.draw(st.tuples(ANY_MOVE, st.integers(0, 40) | st.integers(0, 300)))
+        self.drivers[1].stumble(move, arguments, at)
+        assert readings(self.drivers[0].world) == readings(self.drivers[1].world)
+
+
+MACHINES = [AgainstTheTwin, AgainstRestores, AgainstWrongBranches, AgainstInterrupts]
 
 QUICK = settings(
     max_examples=25,
