@@ -1,0 +1,11 @@
+"""Levels from Tiled, LDtk and ROS occupancy maps, and clean polygons from sprites and outlines."""
+
+from importlib.util import find_spec as _find_spec
+
+for _module in ("shapely", "yaml", "PIL", "zstandard"):
+    if _find_spec(_module) is None:
+        raise ImportError(f'levels need {_module}; in the checkout, run: pip install ".[levels]"', name=_module)
+
+from ecs_physics.levels.level import Level, LevelObject  # noqa: E402
+
+__all__ = ["Level", "LevelObject"]
