@@ -62,12 +62,15 @@ class TileLayer:
     tiles: Mapping[int, Sequence[Geometry]] | None = None
     position: tuple[float, float] = (0.0, 0.0)
     angle: float = 0.0
+    only: int | None = None
+    """The one number that counts as a tile, so that several layers can share their cells."""
 
     def grid(self) -> TileGrid:
         """Make the layer's geometry."""
+        cells = self.cells if self.only is None else np.where(self.cells == self.only, self.cells, 0)
         if self.tiles:
-            return TileGrid(self.cells, self.size, self.origin, self.tiles)
-        return TileGrid(self.cells, self.size, self.origin)
+            return TileGrid(cells, self.size, self.origin, self.tiles)
+        return TileGrid(cells, self.size, self.origin)
 
 
 class Level:

@@ -1,0 +1,93 @@
+"""Decodes a tile layer's data into one array of tile numbers."""
+
+import base64
+import gzip
+import io
+import zlib
+
+import msgspec
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+from ecs_physics import SceneError
+from ecs_physics.levels.documents import Budget, within
+from ecs_physics.levels.tiled.records import Chunk, Gid, Layer, Map
+
+_GID_BYTES = 4
+
+
+def layer_cells(layer: Layer, header: Map, budget: Budget) -> tuple[NDArray[np.uint32], int, int]:
+    """A layer's tile numbers by row and column, and the map's column and row at which they start."""
+    if layer.chunks or (header.infinite and not layer.data):
+        return _joined_chunks(layer, budget)
+    columns = header.width if layer.width is None else layer.width
+    rows = header.height if layer.height is None else layer.height
+    budget.add_cells(columns, rows)
+    return _decoded(Chunk(columns, rows, layer.data or []), layer), 0, 0
+
+
+def _joined_chunks(layer: Layer, budget: Budget) -> tuple[NDArray[np.uint32], int, int]:
+    if not layer.chunks:
+        return np.zeros((0, 0), np.uint32), 0, 0
+    left, right = min(chunk.x for chunk in layer.chunks), max(chunk.x + chunk.width for chunk in layer.chunks)
+    top, bottom = min(chunk.y for chunk in layer.chunks), max(chunk.y + chunk.height for chunk in layer.chunks)
+    budget.add_cells(right - left, bottom - top)
+    if sum(chunk.width * chunk.height for chunk in layer.chunks) > (right - left) * (bottom - top):
+        raise SceneError("its chunks overlap")
+    cells = np.zeros((bottom - top, right - left), np.uint32)
+    for chunk in layer.chunks:
+        with within(f"chunk at ({chunk.x}, {chunk.y})"):
+            numbers, row, column = _decoded(chunk, layer), chunk.y - top, chunk.x - left
+            np.copyto(cells[row : row + chunk.height, column : column + chunk.width], numbers, where=numbers != 0)
+    return cells, left, top
+
+
+def _decoded(chunk: Chunk, layer: Layer) -> NDArray[np.uint32]:
+    count = chunk.width * chunk.height
+    if layer.encoding not in ("csv", "base64"):
+        raise SceneError(f"the encoding {layer.encoding!r} is unknown; it must be csv or base64")
+    if isinstance(chunk.data, list):
+        numbers = np.array(chunk.data, np.uint32)
+    elif layer.encoding == "csv":
+        numbers = _from_csv(chunk.data)
+    else:
+        data = _from_base64(chunk.data, layer.compression, count * _GID_BYTES + 1)
+        if len(data) > count * _GID_BYTES:
+            raise SceneError(f"its data holds more than the {count:,} tiles of {chunk.width} x {chunk.height} cells")
+        numbers = np.frombuffer(data, "<u4", len(data) // _GID_BYTES)
+    if len(numbers) != count:
+        raise SceneError(f"it has {len(numbers):,} tiles, but {chunk.width} x {chunk.height} cells need {count:,}")
+    return numbers.reshape(chunk.height, chunk.width)
+
+
+def _from_csv(text: str) -> NDArray[np.uint32]:
+    try:
+        return np.array(msgspec.json.decode(f"[{text.removesuffix(',')}]", type=list[Gid]), np.uint32)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise SceneError(f"its CSV data must be tile numbers with commas between them: {error}") from None
+
+
+def _from_base64(text: str, compression: str, most: int) -> bytes:
+    """Decode and unpack data, but unpack no more than `most` bytes."""
+    try:
+        data = base64.b64decode("".join(text.split()), validate=True)
+    except ValueError as error:
+        raise SceneError(f"its data is not valid base64: {error}") from None
+    try:
+        match compression:
+            case "":
+                return data
+            case "gzip":
+                return gzip.GzipFile(fileobj=io.BytesIO(data)).read(most)
+            case "zlib":
+                stream = zlib.decompressobj()
+                data = stream.decompress(data, most)
+                if len(data) < most and not stream.eof:
+                    raise EOFError("it ends too soon")
+                return data
+            case "zstd":
+                return zstandard.ZstdDecompressor().stream_reader(data).read(most)
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
+        raise SceneError(f"its {compression} data is damaged: {error}") from None
+    raise SceneError(f"the compression {compression!r} is unknown; it must be gzip, zlib or zstd")
