@@ -53,6 +53,15 @@ class Kernel(Protocol):
         `sensor_layers` is empty, or has for each part the number of its own layer, or 0 for the body's.
         """
 
+    def replace_pieces(self, slot: int, first: int, end: int, pieces: bytes, /) -> bool:
+        """Swap a static body's pieces with indices from `first` to before `end`. If False, `set_pieces` must do it."""
+
+    def wake_near_pieces(self, slot: int, first: int, end: int, /) -> None:
+        """Wake what lies on a body's pieces with indices from `first` to before `end`."""
+
+    def mark_disturbed(self, slot: int, /) -> None:
+        """Have the next step make a static body's contacts anew, after some of its pieces were replaced."""
+
     def disturb(self, slots: int | Slots, /) -> None:
         """Take up a change of pose, mass, pieces or filter. It sets the rotation from the angle, and wakes."""
 
@@ -158,6 +167,9 @@ class Copies(Protocol):
     def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
         """Take one workspace for each thread."""
 
+    def use_static_ticks(self, slots: Slots, ticks: Slots, /) -> None:
+        """Take a table that gives, by copy, the `disturbed_at` of the static bodies in some slots."""
+
     def load(self, block: bytes, chosen: Flags, /) -> None:
         """Give copies the contacts and the touches of a saved state, and the original pieces."""
 
@@ -187,7 +199,7 @@ class Copies(Protocol):
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
         """Let a static body have other pieces in each copy. `use_workspaces` must follow.
 
-        In every workspace the body must have as many pieces as it can get.
+        In every workspace the body must have as many pieces as it can get. A second call does nothing.
         """
 
     def set_pieces(self, index: int, slot: int, pieces: bytes, /) -> None:

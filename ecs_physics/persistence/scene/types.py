@@ -79,12 +79,20 @@ class Chain(Kind):
     loop: bool = False
 
 
+class Tile(Entry):
+    """What the cells with one number hold, measured from a cell's least corner."""
+
+    number: int
+    parts: list[Circle | Box | Capsule | Triangle | Polygon | Segment | Chain]
+
+
 class TileGrid(Kind):
-    """Rows of cells, each solid unless it is 0 or false. The first row has the least y."""
+    """Rows of cells, each filled unless it is 0 or false or has a tile. The first row has the least y."""
 
     cells: list[list[bool | int | float]]
     size: Pair = (1.0, 1.0)
     origin: Pair = ZERO
+    tiles: list[Tile] | None = None
 
 
 Geometry: TypeAlias = Circle | Box | Capsule | Triangle | Polygon | Segment | Chain | TileGrid
@@ -122,9 +130,14 @@ class Character(Entry):
     step_height: float | None = None
     snap: float | None = None
     push_force: Unbounded | None = None
+    mass: float | None = None
+    inherit: bool = False
+    max_fall: Unbounded = "inf"
+    corner_nudge: float = 0.0
     move: Pair = ZERO
     rise: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
     knock_back: Annotated[Pair, Meta(description="What is left of the velocity that `push` gave it.")] = ZERO
+    inherited_velocity: Annotated[Pair, Meta(description="The velocity that it has from its platform.")] = ZERO
 
 
 class Body(Entry):
