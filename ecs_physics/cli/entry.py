@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from importlib import resources
 
 import ecs_physics
-from ecs_physics import PhysicsError, World
+from ecs_physics import PhysicsError
 from ecs_physics.cli.demo import demo
+from ecs_physics.cli.loading import load_world
 from ecs_physics.cli.playground import playground
 from ecs_physics.cli.run import run
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 """What shells report for these two signals."""
+_FILES = "a JSON scene file, or a level from Tiled, LDtk or ROS"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -73,7 +75,7 @@ def _dispatch(arguments: argparse.Namespace) -> None:
 
 
 def _view(scene: str | None) -> None:
-    with playground() if scene is None else World.load(scene) as world:
+    with playground() if scene is None else load_world(scene) as world:
         from ecs_physics.draw.viewer import view
 
         view(world)
@@ -90,14 +92,14 @@ def _parser() -> argparse.ArgumentParser:
 
     showing = command("demo", "step a small world and say what it shows; needs no display")
     showing.add_argument("--out", metavar="FILE", help="where to write its picture (default: demo.png)")
-    running = command("run", "step a scene file and print a summary")
-    running.add_argument("scene", metavar="SCENE", help="a JSON scene file")
+    running = command("run", "step a scene or a level and print a summary")
+    running.add_argument("scene", metavar="SCENE", help=_FILES)
     running.add_argument("--seconds", metavar="S", type=_seconds, default=5.0, help="the time to simulate (default: 5)")
     running.add_argument(
         "--out", metavar="FILE", help=".csv: every trajectory; .json: the final scene; .png: its picture; .gif: a film"
     )
-    viewing = command("view", "open a scene in a window")
-    viewing.add_argument("scene", metavar="SCENE", nargs="?", help="a JSON scene file (default: a playground)")
+    viewing = command("view", "open a scene or a level in a window")
+    viewing.add_argument("scene", metavar="SCENE", nargs="?", help=f"{_FILES} (default: a playground)")
     command("schema", "print the JSON Schema of scene files")
     return parser
 

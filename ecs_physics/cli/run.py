@@ -1,10 +1,11 @@
-"""`ecs-physics run`: steps a scene file."""
+"""`ecs-physics run`: steps a scene file or a level."""
 
 import contextlib
 import time
 from collections import Counter
 
 from ecs_physics import InvalidValueError, Motion, SimulationError, World
+from ecs_physics.cli.loading import load_world
 from ecs_physics.cli.outputs import Output, output_for
 from ecs_physics.cli.progress import Progress
 
@@ -14,7 +15,7 @@ MOST_STEPS = 1_000_000_000
 def run(scene: str, seconds: float, out: str | None) -> None:
     """Take the whole number of steps that is nearest to `seconds`, write `out`, and print a summary."""
     kind = Output if out is None else output_for(out)
-    with World.load(scene) as world:
+    with load_world(scene) as world:
         if seconds / world.dt > MOST_STEPS:
             allowed = f"at most {MOST_STEPS * world.dt:g}, which is {MOST_STEPS:,} of this scene's steps"
             raise InvalidValueError(f"--seconds must be {allowed}, got {seconds:g}")

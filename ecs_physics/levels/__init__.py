@@ -7,5 +7,7 @@ for _module in ("shapely", "yaml", "PIL", "zstandard"):
         raise ImportError(f'levels need {_module}; in the checkout, run: pip install ".[levels]"', name=_module)
 
 from ecs_physics.levels.level import Level, LevelObject  # noqa: E402
+from ecs_physics.levels.outlines import polygons  # noqa: E402
+from ecs_physics.levels.reading import read_level  # noqa: E402
 
-__all__ = ["Level", "LevelObject"]
+__all__ = ["Level", "LevelObject", "polygons", "read_level"]

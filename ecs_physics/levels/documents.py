@@ -122,4 +122,6 @@ class Budget:
         """Count points and properties that objects and cells take from their templates and tiles."""
         self._copies += count
         if self._copies > MAX_COPIES:
-            raise SceneError(f"templates and tiles expand to more than the limit of {MAX_COPIES:,} points and properties")
+            raise SceneError(
+                f"templates and tiles expand to more than the limit of {MAX_COPIES:,} points and properties"
+            )

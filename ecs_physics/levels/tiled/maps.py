@@ -24,7 +24,7 @@ def read_tiled(path: str, scale: float, y_up: bool) -> Level:
     with within(path):
         document = read_document(path, "map")
         if document.get("type", "map") != "map" or "layers" not in document or "tilewidth" not in document:
-            raise SceneError("it is not a Tiled map, which has the type \"map\", layers and a tilewidth")
+            raise SceneError('it is not a Tiled map, which has the type "map", layers and a tilewidth')
         header = checked(document, records.Map)
         if header.orientation != "orthogonal":
             raise SceneError(f"the orientation {header.orientation!r} cannot be read; only orthogonal maps can")

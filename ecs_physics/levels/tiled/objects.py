@@ -83,7 +83,7 @@ class Resources:
         if unknown := [key for key, value in table.items() if value is True and key not in _FLAGS]:
             raise SceneError(f"the shape {unknown[0]!r} is unknown")
         base = self._template(referred_path(path, own.template)) if own.template else MapObject()
-        self._budget.add_copies(len(base.properties))
+        self._budget.add_copies(len(base.properties) + len(base.points))
         kind, points = _form(own) or (base.kind, base.points)
         return MapObject(
             own.id,
@@ -113,7 +113,6 @@ class Resources:
 
     def geometries(self, item: MapObject, transform: Transform) -> tuple[Geometry, ...]:
         """An object's geometry in its own frame, after `transform`. Objects of one form share it."""
-        self._budget.add_copies(len(item.points) // _POINTS_IN_A_CURVE)
         key = item.kind, item.size, item.points, item.tile, transform
         if key not in self._geometries:
             if item.tile is not None:

@@ -66,7 +66,9 @@ class Tile(NamedTuple):
         if self.flips & _FLIP_DIAGONAL:
             transform, width, height = transform.then(Transform(0, 1, 1, 0)), height, width
         x, y = width / 2 + tileset.tileoffset.x * scale_x, -height / 2 + tileset.tileoffset.y * scale_y
-        return transform.then(Transform(-1 if self.flips & _FLIP_X else 1, 0, 0, -1 if self.flips & _FLIP_Y else 1, x, y))
+        return transform.then(
+            Transform(-1 if self.flips & _FLIP_X else 1, 0, 0, -1 if self.flips & _FLIP_Y else 1, x, y)
+        )
 
 
 class Numbering:

@@ -1,0 +1,42 @@
+"""Checks `read_level`'s arguments, and picks a reader by the file's suffix."""
+
+import os
+from numbers import Integral, Real
+
+import numpy as np
+
+from ecs_physics import InvalidValueError, SceneError
+from ecs_physics.levels.ldtk import read_ldtk
+from ecs_physics.levels.level import Level
+from ecs_physics.levels.tiled.maps import read_tiled
+
+_SUFFIXES = (".tmx", ".tmj", ".json", ".ldtk", ".yaml", ".yml")
+_LEAST_SCALE, _MOST_SCALE = 1e-9, 1e9
+
+
+def read_level(
+    path: str | os.PathLike[str], *, level: str | int | None = None, scale: float = 1, y_up: bool | None = None
+) -> Level:
+    """Read a Tiled map (.tmx, .tmj, .json), a level of an LDtk project (.ldtk) or a ROS occupancy map (.yaml).
+
+    Coordinates are the file's own times `scale`. The two editors count pixels with y down, and `y_up=True` turns
+    those over so that the map's bottom edge is y = 0. `level` is the name or the index of an LDtk level, by default
+    the first. A file that cannot be read is a `SceneError` with the file, the place and the cause.
+    """
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        raise SceneError(f"path must be the name of a file, as text or a Path, got {path!r}")
+    if isinstance(scale, bool) or not isinstance(scale, Real) or not _LEAST_SCALE <= scale <= _MOST_SCALE:
+        raise InvalidValueError(f"scale must be a number from {_LEAST_SCALE:g} to {_MOST_SCALE:g}, got {scale!r}")
+    if y_up is not None and not isinstance(y_up, (bool, np.bool_)):
+        raise InvalidValueError(f"y_up must be True, False or None, got {y_up!r}")
+    if level is not None and (isinstance(level, bool) or not isinstance(level, (str, Integral))):
+        raise InvalidValueError(f"level must be the name or the index of an LDtk level, got {level!r}")
+    name = os.fsdecode(path)
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix not in _SUFFIXES:
+        raise SceneError(f"{name}: the suffix of a level's file must be one of {', '.join(_SUFFIXES)}, got {suffix!r}")
+    if suffix == ".ldtk":
+        return read_ldtk(name, level, float(scale), bool(y_up))
+    if level is not None:
+        raise InvalidValueError(f"level is only for an LDtk project, and {name} holds a single map; got {level!r}")
+    return read_tiled(name, float(scale), bool(y_up))
