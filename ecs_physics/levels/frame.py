@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ecs_physics import Geometry, Vec2
+from ecs_physics import Geometry, SceneError, Vec2
 from ecs_physics.levels.figures import Point, Transform
 from ecs_physics.levels.level import TileLayer
+
+_FARTHEST = 1e9
+"""How far from the origin a world lets a body be."""
 
 
 class Frame(NamedTuple):
@@ -20,7 +23,10 @@ class Frame(NamedTuple):
 
     def position(self, x: float, y: float) -> Vec2:
         """The world position of a point of the map."""
-        return Vec2(x * self.scale, (self.height - y if self.y_up else y) * self.scale)
+        position = Vec2(x * self.scale, (self.height - y if self.y_up else y) * self.scale)
+        if not (abs(position.x) <= _FARTHEST and abs(position.y) <= _FARTHEST):
+            raise SceneError(f"its position must be within ±{_FARTHEST:g} world units, got {tuple(position)}")
+        return position
 
     def angle(self, degrees: float) -> float:
         """The world angle, in radians, of a clockwise turn on the editor's screen."""

@@ -149,7 +149,8 @@ def _object(entity: _Entity, layer: _Layer, frame: Frame) -> LevelObject:
     transform = Transform(dx=-across * entity.width, dy=-down * entity.height).then(frame.to_body())
     with within(f"entity {entity.identifier!r} at {entity.px}"):
         geometries = tuple(Figure("rectangle", (entity.width, entity.height)).geometries(transform))
-    position, properties = frame.position(x + layer.x, y + layer.y), _properties(entity.field_instances)
+        position = frame.position(x + layer.x, y + layer.y)
+    properties = _properties(entity.field_instances)
     return LevelObject(
         layer.name, entity.iid, entity.identifier, entity.identifier, properties, position, 0.0, geometries
     )

@@ -68,9 +68,7 @@ class TileLayer:
     def grid(self) -> TileGrid:
         """Make the layer's geometry."""
         cells = self.cells if self.only is None else np.where(self.cells == self.only, self.cells, 0)
-        if self.tiles:
-            return TileGrid(cells, self.size, self.origin, self.tiles)
-        return TileGrid(cells, self.size, self.origin)
+        return TileGrid(cells, self.size, self.origin, self.tiles or None)
 
 
 class Level:

@@ -65,7 +65,7 @@ class _MapReader:
             with within(object_place(table, index)):
                 item = resources.with_tile_defaults(resources.object(table, self._numbering, self._path))
                 geometries = resources.geometries(item, frame.to_body())
-            position = frame.position(offset[0] + item.position[0], offset[1] + item.position[1])
+                position = frame.position(offset[0] + item.position[0], offset[1] + item.position[1])
             angle = frame.angle(item.rotation)
             yield LevelObject(name, item.id, item.name, item.type, item.properties, position, angle, geometries)
 
