@@ -6,34 +6,18 @@ Click: laser.  Right click: grenade.  P: pause.  R: restart.
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import esper
 import window
 
-from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, TileGrid, Triangle, Vec2, World
+from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, TileGrid, Vec2, World
+from ecs_physics.levels import read_level
 
-TILE, SIZE = 32, (960, 544)
+TILE, SIZE, UP = 32, (960, 544), (0, -1)
 RUN, JUMP = 250, 680  # Pixels a second.
-# Tiles # and slopes < >, planks =, a ferry -, a lift ^, coins o, slimes s, crates x, the player P and the flag F.
-LEVEL = """\
-#                                                                                  #
-#                                                                                  #
-#                          o o                                                     #
-#                         =====      o                             o               #
-#                                   ===                                 o o o      #
-#                     o o                  o                            s    s  F  #
-#                    =====                ===                       ################
-#                                                    o o o          ################
-#                          o o                      =======         ################
-#               o o       =====                                     ################
-#                                                           x       ################
-#            o   s    o              o  o  o     ===        x       ################
-#            <######>   ===                                 x       ################
-#  P  o o   <########>        s                   s  o  s   x  o    ################
-################################# -            ################## ^ ################
-#################################              ##################   ################
-#################################              #####################################
-""".splitlines()
+SCENES = Path(__file__).parent / "scenes"
+LEVEL = read_level(SCENES / "platformer.tmx")  # Open it in Tiled to change the level.
 
 world = World.attach(gravity=(0, 2000), length_unit=TILE)
 terrain, planks, players, slimes, crates, grenades, pickups = map(
@@ -101,34 +85,29 @@ def create(look, layer, body, shape, *others):
 def restart():
     esper.clear_database()
     world.paused = False
-    tiles = TileGrid([[mark == "#" for mark in row] for row in LEVEL], size=(TILE, TILE))
-    esper.create_entity(Body("static"), Shape(tiles), LayerMembership(terrain))
-    for row, line in enumerate(LEVEL):
-        for column, mark in enumerate(line):
-            place(mark, Vec2(column + 0.5, row + 0.5) * TILE)
+    LEVEL.spawn(world, "terrain", layer=terrain)
+    LEVEL.spawn(world, "planks", layer=planks, one_way=UP)
+    for thing in LEVEL.objects:
+        place(thing.type, thing.position, **thing.properties)
     world.sync()
 
 
-def place(mark, at):
-    fixed, moving, up = Body("static", position=at), Body("kinematic", position=at), (0, -1)
-    match mark:
-        case "<" | ">":
-            create(mark, terrain, fixed, Shape(Triangle((-16, 16), (16, 16), (16 if mark == "<" else -16, -16))))
-        case "=":
-            create("plank", planks, fixed, Shape(Box(32, 8, center=(0, -12)), one_way=up))
-        case "-" | "^":
-            route = Shuttle(at, Vec2(11 * TILE, 0), 6) if mark == "-" else Shuttle(at, Vec2(0, -8 * TILE), 5)
-            create("shuttle", planks, moving, Shape(Box(94, 12, center=(0, -10)), one_way=up), route)
-        case "o":
-            create("coin", pickups, fixed, Shape(Circle(10), sensor=True))
-        case "F":
-            create("flag", pickups, fixed, Shape(Box(16, 96, center=(0, -32)), sensor=True))
-        case "x":
-            create("crate", crates, Body(position=at, mass=15), Shape(Box(32, 32)))
-        case "s":
-            create("slime", slimes, moving, Shape(Circle(14)), Character(), Slime())
-        case "P":
-            create("hero", players, moving, Shape(Capsule((0, -16), (0, 4), 11)), Character(), Player(at, world.time))
+def place(kind, at, reach_x=0, reach_y=0, period=1):
+    fixed, moving = Body("static", position=at), Body("kinematic", position=at)
+    match kind:
+        case "shuttle":
+            route = Shuttle(at, Vec2(reach_x, reach_y), period)
+            create(kind, planks, moving, Shape(Box(94, 12, center=(0, -10)), one_way=UP), route)
+        case "coin":
+            create(kind, pickups, fixed, Shape(Circle(10), sensor=True))
+        case "flag":
+            create(kind, pickups, fixed, Shape(Box(16, 96, center=(0, -32)), sensor=True))
+        case "crate":
+            create(kind, crates, Body(position=at, mass=15), Shape(Box(32, 32)))
+        case "slime":
+            create(kind, slimes, moving, Shape(Circle(14)), Character(), Slime())
+        case "hero":
+            create(kind, players, moving, Shape(Capsule((0, -16), (0, 4), 11)), Character(), Player(at, world.time))
 
 
 def hero():
@@ -252,10 +231,11 @@ for rule in (Controls(), Movers(), Grenades(), Touches(), Fade()):
 class Painter(esper.Processor):
     def __init__(self, app):
         self.app, self.draw, self.camera = app, app.pygame.draw, Vec2(0, 0)
+        self.tiles = app.pygame.image.load(SCENES / "platformer_tiles.png")
 
     def process(self, elapsed):
         body, _, player = hero()
-        wanted = min(max(body.render_position.x - 400, 0), len(LEVEL[0]) * TILE - SIZE[0])
+        wanted = min(max(body.render_position.x - 400, 0), LEVEL.size.x - SIZE[0])
         self.camera = self.camera.interpolate_to((wanted, 0), 1 - math.exp(-8 * elapsed))
         screen, camera = self.app.screen, Vec2(round(self.camera.x), 0)
         self.scenery(screen, camera.x)
@@ -270,7 +250,7 @@ class Painter(esper.Processor):
                 self.draw.line(screen, flash.colour, flash.start - camera, flash.end - camera, width)
 
         seconds = player.finished or world.time - player.started
-        score = f"Coins {player.coins}/{''.join(LEVEL).count('o')}    {seconds:.1f} s"
+        score = f"Coins {player.coins}/{sum(thing.type == 'coin' for thing in LEVEL.objects)}    {seconds:.1f} s"
         self.app.say(score, topleft=(40, 10))
         self.app.say("A, D: run   Space: jump   S: drop   Click: laser   Right click: grenade   P: pause   R: restart")
         if world.paused or player.finished:
@@ -283,13 +263,10 @@ class Painter(esper.Processor):
             phases = [(x, (x + scroll * depth) / 130 + top) for x in range(0, SIZE[0] + 1, 8)]
             ridge = [(x, top + 45 * math.sin(phase) + 18 * math.sin(2.3 * phase)) for x, phase in phases]
             self.draw.polygon(screen, colour, [*ridge, SIZE, (0, SIZE[1])])
-        for row, line in enumerate(LEVEL):
-            for column, mark in enumerate(line):
-                tile = self.app.pygame.Rect(column * TILE - scroll, row * TILE, TILE, TILE)
-                if mark == "#":
-                    self.draw.rect(screen, (88, 60, 52) if (row + column) % 2 else (94, 65, 55), tile)
-                    if row and LEVEL[row - 1][column] not in "#<>":
-                        self.draw.rect(screen, (106, 190, 90), (*tile.topleft, TILE, 7))
+        for grid in (body.shape.parts[0] for body in world.bodies if isinstance(body.shape.parts[0], TileGrid)):
+            for row, column in zip(*grid.cells.nonzero(), strict=True):
+                tile = ((grid.numbers[row, column] - 1) * TILE, 0, TILE, TILE)
+                screen.blit(self.tiles, (column * TILE - scroll, row * TILE), tile)
 
     def sprite(self, screen, name, at, angle, aim):
         def box(colour, x, y, width, height, corner=0):
@@ -299,12 +276,6 @@ class Painter(esper.Processor):
             self.draw.polygon(screen, colour, [at + Vec2(*point).rotated(angle) for point in points], width)
 
         match name:
-            case "<" | ">":
-                x = 16 if name == "<" else -16
-                polygon((91, 62, 53), [(-x, 16), (x, 16), (x, -16)])
-                polygon((106, 190, 90), [(-x, 16), (x, -16), (x, -9), (-x, 23)])
-            case "plank":
-                box((214, 164, 100), -16, -16, 31, 8, 2)
             case "shuttle":
                 box((130, 205, 230), -47, -16, 94, 12, 5)
             case "coin":
