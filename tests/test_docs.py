@@ -4,6 +4,7 @@ import doctest
 import importlib
 import inspect
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ import pytest
 
 import ecs_physics
 import ecs_physics.draw
+import ecs_physics.levels
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +32,7 @@ def name_of(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if code_of(page)], ids=name_of)
 def test_a_pages_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    shutil.copy(ROOT / "examples" / "scenes" / "platformer.tmx", tmp_path)
     (tmp_path / "page.py").write_text(code_of(page), encoding="utf-8")
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -56,7 +59,9 @@ def test_the_docstrings_examples_run(module):
     assert tried and not failed
 
 
-@pytest.mark.parametrize("package", [ecs_physics, ecs_physics.draw], ids=lambda package: package.__name__)
+@pytest.mark.parametrize(
+    "package", [ecs_physics, ecs_physics.draw, ecs_physics.levels], ids=lambda package: package.__name__
+)
 def test_every_public_name_has_a_docstring(package):
     things = {name: getattr(package, name) for name in package.__all__ if name not in ("accelerated", "Vec2")}
     for name, thing in list(things.items()):
