@@ -139,6 +139,9 @@ def _trace_large(figure: Figure, turn: Floats, shift: Floats, size: Size) -> tup
         points = figure.outlines[index] @ turn + shift
         if path := points.tolist() if whole[index] else clipped(points, size):
             paths.append(path)
+    if figure.patches:
+        patches = ((patch @ turn + shift).tolist() for patch in figure.patches)
+        return [path for patch in patches if (path := visible([*patch, patch[0]], size))], paths
     if figure.tiles is None:
         return [] if figure.hollow else paths, paths
     tiles = figure.tiles[((figure.tiles[:, :2] < high) & (figure.tiles[:, 2:] > low)).all(axis=1)]

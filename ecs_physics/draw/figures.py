@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ecs_physics import Box, Capsule, Chain, Circle, Geometry, Segment, Shape, TileGrid, World
+from ecs_physics import Box, Capsule, Chain, Circle, Geometry, Polygon, Segment, Shape, TileGrid, World
+from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.vectors import Floats, Point
 
 _FEW = 64  # Up to this many points, plain Python beats numpy.
@@ -25,13 +26,18 @@ class Figure:
         self.outlines = [np.array(outline, float) for outline in outlines]
         self.boxes = np.array([(*each.min(axis=0), *each.max(axis=0)) for each in self.outlines]).reshape(-1, 4)
         self.reach = max((float(np.hypot(*each.T).max()) for each in self.outlines), default=0.0)
-        few = self.tiles is None and len(outlines[0]) <= _FEW
+        holed = isinstance(geometry, Polygon) and bool(geometry.holes)
+        # Painters know nothing of holes, so a polygon that has any is filled piece by piece.
+        self.patches = [np.array(piece.points) for piece in pieces_of(geometry)] if holed else []
+        few = self.tiles is None and not holed and len(outlines[0]) <= _FEW
         self.points: list[Point] | None = [(x, y) for x, y in outlines[0]] if few else None
         self.open_edges = self._open_edges()
 
     @functools.cached_property
     def middle(self) -> Point:
         """A place inside it for a sign."""
+        if self.patches:
+            return _middle(max((np.vstack((each, each[:1])) for each in self.patches), key=_area))
         return _middle(self.outlines[0]) if self.outlines else (0.0, 0.0)
 
     def _open_edges(self) -> list[tuple[Point, Point]]:
@@ -70,6 +76,11 @@ _shared_look = functools.lru_cache(maxsize=256)(Look)
 
 known_looks: weakref.WeakKeyDictionary[World, dict[int, tuple[Shape, Look]]] = weakref.WeakKeyDictionary()
 """By the id of a shape, for the shapes that each world had when it was last drawn. Holding one keeps its id."""
+
+
+def _area(loop: Floats) -> float:
+    x, y = (loop - loop[0]).T
+    return float(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
 
 
 def _middle(outline: Floats) -> Point:

@@ -135,7 +135,7 @@ def _convert(area: shapely.Polygon, snap_bits: tuple[int, ...]) -> list[Polygon]
         return []
     outline, *holes = (shapely.get_coordinates(ring)[:-1].tolist() for ring in shapely.get_rings(area))
     try:
-        return [Polygon(outline, holes) if holes else Polygon(outline)]
+        return [Polygon(outline, holes)]
     except GeometryError:
         if not snap_bits:
             raise

@@ -103,5 +103,7 @@ def _brief(value: Any) -> str:
     if hasattr(value, "shape"):
         return "<{} rows of {}>".format(*value.shape)
     if isinstance(value, tuple) and isinstance(value[0], tuple):
+        if isinstance(value[0][0], tuple):
+            return f"<{len(value)} rings>" if len(value) > 2 else f"[{', '.join(map(_brief, value))}]"
         return f"<{len(value)} points>" if len(value) > 6 else repr([tuple(point) for point in value])
     return repr(value)

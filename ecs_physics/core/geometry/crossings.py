@@ -12,13 +12,13 @@ from ecs_physics.core.geometry.exact import Whole, as_whole, cross
 from ecs_physics.core.vectors import Point
 
 
-def refuse_crossings(path: Sequence[Point], closed: bool, may_touch: bool) -> None:
+def refuse_crossings(path: Sequence[Point], closed: bool, may_touch: bool, name: str = "points") -> None:
     """Raise if two links cross, or, unless they `may_touch`, meet anywhere but in the join of two neighbours."""
     pair = _Sweep(as_whole(path), closed, may_touch).first_clash()
     if pair is not None:
         first, second = (f"{path[i]} to {path[(i + 1) % len(path)]}" for i in sorted(pair))
         verb = "cross" if may_touch else "cross or touch"
-        raise GeometryError(f"points must not {verb} their own path, got an edge from {first} and one from {second}")
+        raise GeometryError(f"{name} must not {verb} their own path, got an edge from {first} and one from {second}")
 
 
 class _Sweep:

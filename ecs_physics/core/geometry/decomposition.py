@@ -1,30 +1,40 @@
-"""Cut a simple polygon into few convex pieces: triangulate it, then drop every diagonal that is not needed."""
+"""Cut a polygon into few convex pieces: triangulate it, then drop every diagonal that is not needed."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from ecs_physics.core.elementary import distance
-from ecs_physics.core.geometry.exact import Whole, as_whole, cross
+from ecs_physics.core.geometry.boundary import Boundary
+from ecs_physics.core.geometry.exact import Whole, cross, side
 from ecs_physics.core.geometry.piece import MAX_CORNERS, Piece
 from ecs_physics.core.geometry.triangulation import Mesh, fatten, triangulate
 from ecs_physics.core.vectors import Point
 
 
-def decompose(points: tuple[Point, ...]) -> tuple[Piece, ...]:
-    """The pieces of a counter-clockwise outline that turns at every point, and neither crosses nor touches itself."""
-    ring, count = as_whole(points), len(points)
-    if count <= MAX_CORNERS and all(cross(ring[i - 2], ring[i - 1], ring[i]) > 0 for i in range(count)):
-        return (Piece(points),)
-    mesh = triangulate(ring)
+def decompose(outline: tuple[Point, ...], holes: Sequence[tuple[Point, ...]] = ()) -> tuple[Piece, ...]:
+    """The pieces of a counter-clockwise outline with clockwise holes. Holes that are out of place are refused.
+
+    Each ring turns at every point, and neither crosses nor touches itself.
+    """
+    count = len(outline)
+    if (
+        not holes
+        and count <= MAX_CORNERS
+        and all(side(outline[i - 2], outline[i - 1], outline[i]) > 0 for i in range(count))
+    ):
+        return (Piece(outline),)
+    boundary = Boundary((outline, *holes))
+    points, ring = boundary.points, boundary.whole
+    mesh = triangulate(boundary)
     fatten(mesh, points, ring)
     _merge(mesh, points, ring)
-    runs = [(*points[i], *points[i + 1 - count]) for i in range(count)]
+    runs = [(*points[a], *points[b]) for a, b in boundary.runs]
     pieces = []
     for face in _faces(mesh):
         turns = list(zip(face[-1:] + face[:-1], face, face[1:] + face[:1], strict=True))
-        along = [b for _, b, c in turns if c == (b + 1) % count]
+        along = dict.fromkeys(boundary.run_along[b, c] for _, b, c in turns if (b, c) in boundary.run_along)
         # No corner of the outline lies within a diagonal, so whatever touches a face does so in one of its corners.
-        touching = {run for corner in face for run in (corner, (corner - 1) % count)}.difference(along)
+        touching = {run for corner in face for run in boundary.runs_at[corner]}.difference(along)
         corners = tuple(points[b] for a, b, c in turns if cross(ring[a], ring[b], ring[c]))
         pieces.append(Piece(corners, 0.0, tuple(runs[i] for i in along), tuple(runs[i] for i in sorted(touching))))
     return tuple(pieces)

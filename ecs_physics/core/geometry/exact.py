@@ -38,8 +38,8 @@ def side(a: Point, b: Point, c: Point) -> int:
     return (area > 0) - (area < 0)
 
 
-def in_ring(ring: Sequence[Point], x: float, y: float) -> bool:
-    """Whether a point is strictly inside a closed outline that does not cross itself."""
+def in_ring(ring: Sequence[Point], x: float, y: float, on_edge: bool = False) -> bool:
+    """Whether a point is inside a closed outline that does not cross itself. For one on it, the answer is `on_edge`."""
     inside = False
     a = ring[-1]
     for b in ring:
@@ -50,7 +50,7 @@ def in_ring(ring: Sequence[Point], x: float, y: float) -> bool:
             elif x <= a[0] or x <= b[0]:
                 turn = side(a, b, (x, y))
                 if turn == 0:
-                    return False
+                    return on_edge
                 inside ^= straddles and (turn > 0) == (b[1] > a[1])
         a = b
     return inside

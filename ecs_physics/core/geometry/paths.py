@@ -11,20 +11,25 @@ from ecs_physics.core.geometry.exact import side
 from ecs_physics.core.vectors import Point, Vec2
 
 
-def read_points(value: Any, most: int) -> tuple[Vec2, ...]:
+def read_points(value: Any, most: int, name: str = "points") -> tuple[Vec2, ...]:
     """At most `most` points, and perhaps the first one again, from any ordered source."""
+    items = first_items(name, "a sequence of (x, y) pairs", value, most + 2)
+    if len(items) <= most + 1:
+        points = tuple(Vec2(*point(f"{name}[{i}]", item, GeometryError)) for i, item in enumerate(items))
+        if len(points) <= most or points[0] == points[-1]:
+            return points
+    raise refuse(name, f"at most {most:,} points", value, GeometryError)
+
+
+def first_items(name: str, allowed: str, value: Any, count: int) -> list[Any]:
+    """Up to `count` items of any ordered source, which may be endless."""
     try:
         source = None if isinstance(value, (str, bytes, Mapping, Set)) else iter(value)
     except TypeError:
         source = None
     if source is None:
-        raise refuse("points", "a sequence of (x, y) pairs", value, GeometryError)
-    items = list(islice(source, most + 2))
-    if len(items) <= most + 1:
-        points = tuple(Vec2(*point(f"points[{i}]", item, GeometryError)) for i, item in enumerate(items))
-        if len(points) <= most or points[0] == points[-1]:
-            return points
-    raise refuse("points", f"at most {most:,} points", value, GeometryError)
+        raise refuse(name, allowed, value, GeometryError)
+    return list(islice(source, count))
 
 
 def reach_of(points: Sequence[Point]) -> float:

@@ -1,4 +1,4 @@
-"""Cut a simple polygon into well-shaped triangles between its own corners."""
+"""Cut a polygon into well-shaped triangles between its own corners."""
 
 import math
 from bisect import bisect_left
@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from ecs_physics.core.geometry.boundary import Boundary
 from ecs_physics.core.geometry.exact import Whole, cross
 from ecs_physics.core.vectors import Point
 
@@ -15,14 +16,14 @@ Mesh: TypeAlias = dict[tuple[int, int], int]
 _MAX_FLIPS = 40_000  # Flipping to the end can take quadratic time, and only improves the triangles' shape.
 
 
-def triangulate(ring: Sequence[Whole]) -> Mesh:
-    """Triangles that tile a counter-clockwise outline which neither crosses nor touches itself.
+def triangulate(boundary: Boundary) -> Mesh:
+    """Triangles that tile the solid within a boundary.
 
     A line sweeps over the corners in (x, y) order. Each stretch of it that is inside the polygon has a front: the
     corners, from the bottom up, that bound what is not yet cut behind it. A new corner joins a front at one end,
     and cuts off a triangle with each side of it that it can see.
     """
-    count = len(ring)
+    ring = boundary.whole
     mesh: Mesh = {}
     fronts: list[list[int]] = []
 
@@ -44,28 +45,26 @@ def triangulate(ring: Sequence[Whole]) -> Mesh:
         front.append(corner)
         return front
 
-    def front_at(here: Whole) -> int:
-        return bisect_left(fronts, True, key=lambda front: cross(ring[front[0]], ring[front[0] + 1 - count], here) < 0)
-
-    for corner in sorted(range(count), key=ring.__getitem__):
-        before, here, after = ring[corner - 1], ring[corner], ring[corner + 1 - count]
-        i = front_at(here) - 1
-        convex = cross(before, here, after) > 0
-        if before < here < after:
-            join_bottom(fronts[i], corner)
-        elif after < here < before:
-            join_top(fronts[i], corner)
-        elif here < before and convex:
-            fronts.insert(i + 1, [corner])
-        elif here < before:
+    # Front i lies between the links 2i and 2i + 1 of those that the line cuts.
+    for corner, below, ending, starting in boundary.stops:
+        above = below + ending
+        lower, upper = [], []
+        if below % 2 and not ending:
             # A notch splits the front at its newest corner, which is the one sure to be in sight.
-            front, tip = fronts[i], _newest(fronts[i], ring)
-            fronts[i : i + 1] = join_top(front[: tip + 1], corner), join_bottom(front[tip:], corner)
-        elif convex:
-            join_bottom(fronts.pop(i), corner)
+            front = fronts[below // 2]
+            tip = _newest(front, ring)
+            lower, upper = [join_top(front[: tip + 1], corner)], [join_bottom(front[tip:], corner)]
         else:
-            upper = join_bottom(fronts.pop(i), corner)
-            join_top(fronts[i - 1], corner).extend(upper[1:])
+            if above % 2:
+                upper = [join_bottom(fronts[above // 2], corner)]
+            for closed in fronts[(below + 1) // 2 : above // 2]:
+                join_bottom(closed, corner)
+            if below % 2:
+                lower = [join_top(fronts[below // 2], corner)]
+        if lower and not starting:
+            lower[0].extend(upper.pop()[1:])
+        opened = [[corner] for _ in range((starting - len(lower) - len(upper)) // 2)]
+        fronts[below // 2 : (above + 1) // 2] = lower + opened + upper
     return mesh
 
 

@@ -60,9 +60,10 @@ class Triangle(Kind):
 
 
 class Polygon(Kind):
-    """The solid inside an outline, which may be concave."""
+    """The solid inside an outline, which may be concave, and outside its holes."""
 
     points: list[Pair]
+    holes: list[list[Pair]] = field(default_factory=list)
 
 
 class Segment(Kind):
