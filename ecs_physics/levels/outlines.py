@@ -42,9 +42,7 @@ def polygons(source: Any, *, tolerance: float = 0, scale: float = 1) -> list[Pol
         raise InvalidValueError(f"scale must be a number above 0 and at most 1e+09, got {reprlib.repr(scale)}")
     areas = _read(source)
     if tolerance and areas:
-        # Simplified as one, the areas cannot come to overlap each other.
-        simple = shapely.simplify(shapely.MultiPolygon(areas), float(tolerance), preserve_topology=True)
-        areas = _areas_in(shapely.make_valid(simple))
+        areas = _simplify(areas, float(tolerance))
     scaled = shapely.transform(shapely.GeometryCollection(areas), lambda points: points * float(scale))
     if areas and _reach(scaled) > _MAX_COORDINATE:
         raise GeometryError(f"source times scale must be within ±1e+09, got a coordinate of {_reach(scaled):g}")
@@ -114,6 +112,19 @@ def _points(ring: Any) -> NDArray[np.float64]:
     if not np.all(np.abs(points) < 1e100):  # Beyond that, shapely's products overflow.
         raise GeometryError(f"source must have finite coordinates, got {reprlib.repr(ring)}")
     return points.astype(np.float64)
+
+
+def _simplify(areas: list[shapely.Polygon], tolerance: float) -> list[shapely.Polygon]:
+    """Simplify all rings together, so that none comes to cross another.
+
+    They go in as lines. Of a ring, shapely would drop the first point too, and could then stray past the tolerance.
+    """
+    rings, owners = shapely.get_rings(areas, return_index=True)
+    lines = shapely.MultiLineString([ring.coords for ring in rings])
+    simple = shapely.get_parts(shapely.simplify(lines, tolerance, preserve_topology=True))
+    points, ring_numbers = shapely.get_coordinates(simple, return_index=True)
+    rebuilt = shapely.polygons(shapely.linearrings(points, indices=ring_numbers), indices=owners)
+    return _areas_in(shapely.make_valid(shapely.multipolygons(rebuilt)))
 
 
 def _areas_in(geometry: shapely.Geometry) -> list[shapely.Polygon]:
