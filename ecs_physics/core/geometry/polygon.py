@@ -11,8 +11,8 @@ from ecs_physics.core.geometry.decomposition import decompose
 from ecs_physics.core.geometry.exact import in_ring
 from ecs_physics.core.geometry.limits import MAX_POINTS
 from ecs_physics.core.geometry.paths import as_outline, corners, distinct, first_items, reach_of, read_points
-from ecs_physics.core.geometry.rings import refuse_needles, solid_ring, spread_with_holes
 from ecs_physics.core.geometry.piece import Spread
+from ecs_physics.core.geometry.rings import refuse_needles, solid_ring, spread_with_holes
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 _ADVICE = "ecs_physics.levels.polygons() makes clean polygons from such an outline"
@@ -41,7 +41,7 @@ class Polygon(Geometry, tag="polygon"):
             self._hole_rings = [_simple_ring(f"holes[{i}]", hole)[0][::-1] for i, hole in enumerate(self._holes)]
             self._known_pieces = decompose(self._ring, self._hole_rings)
             if self._holes:
-                self._known_spread = spread_with_holes([self._ring, *self._hole_rings], self._known_spread)
+                self._known_spread = spread_with_holes([self._ring, *self._hole_rings])
             refuse_needles(self._known_pieces, reach_of(self._ring))
         except GeometryError as error:
             raise GeometryError(f"{error}; {_ADVICE}") from None

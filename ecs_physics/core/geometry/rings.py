@@ -22,18 +22,18 @@ def solid_ring(name: str, ring: Sequence[Point]) -> tuple[tuple[Point, ...], Spr
     return tuple(ring if area > 0 else ring[::-1]), Spread(abs(area), centroid, gyration)
 
 
-def spread_with_holes(rings: Sequence[Sequence[Point]], whole: Spread) -> Spread:
-    """The spread of a counter-clockwise outline and its clockwise holes, given that of the outline alone."""
+def spread_with_holes(rings: Sequence[Sequence[Point]]) -> Spread:
+    """The spread of a counter-clockwise outline and its clockwise holes."""
 
     def moments(about: Point) -> list[float]:
         return [math.fsum(terms) for terms in zip(*(_moments(ring, about) for ring in rings), strict=True)]
 
-    area, x, y, _ = moments(whole.centroid)
+    area, x, y, _ = moments(rings[0][0])
     if not 2 * area > thinnest(reach_of(rings[0])) * sum(map(_perimeter, rings)):
         raise refuse(
             "holes", "small enough to leave an area that is not too thin to simulate", rings[1:], GeometryError
         )
-    centroid = whole.centroid[0] + x / area, whole.centroid[1] + y / area
+    centroid = rings[0][0][0] + x / area, rings[0][0][1] + y / area
     return Spread(area, centroid, moments(centroid)[3] / area)
 
 

@@ -63,7 +63,7 @@ class Polygon(Kind):
     """The solid inside an outline, which may be concave, and outside its holes."""
 
     points: list[Pair]
-    holes: list[list[Pair]] = field(default_factory=list)
+    holes: tuple[list[Pair], ...] = ()
 
 
 class Segment(Kind):
