@@ -16,6 +16,7 @@ from ecs_physics import (
     point_in_triangle,
 )
 from ecs_physics.cli.outputs import check_writable
+from ecs_physics.core.files import save_file
 
 _RAMP = (-6.0, 0.0), (-2.0, 0.0), (-6.0, 3.0)
 _START, _END = (1.0, 4.5), (1.0, -1.0)
@@ -108,5 +109,5 @@ def _draw(world: World, path: str) -> str:
     rays = [(eye, (5.5, -1.0), None), (eye, (2.8, -0.9), world.layer("ghosts")), (eye, (-5.0, 0.0), None)]
     picture = render(world, size=(900, 480), rays=rays)
     check_writable(path)
-    picture.save(path, "PNG")
+    save_file(path, lambda file: picture.save(file, "PNG"))
     return os.path.abspath(path)

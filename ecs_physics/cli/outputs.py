@@ -5,9 +5,11 @@ import errno
 import math
 import os
 import re
+import shutil
 import tempfile
 
 from ecs_physics import InvalidValueError, World
+from ecs_physics.core.files import save_file
 
 FRAMES_A_SECOND = 30
 MOST_FRAMES = 600
@@ -68,9 +70,7 @@ class Trajectories(Output):
 
     def save(self) -> None:
         self._draft.seek(0)
-        with open(self._path, "wb") as file:
-            while block := self._draft.buffer.read(2**20):
-                file.write(block)
+        save_file(self._path, lambda file: shutil.copyfileobj(self._draft.buffer, file))
 
     def close(self) -> None:
         self._draft.close()
@@ -95,7 +95,8 @@ class Picture(Output):
         self._render = render
 
     def save(self) -> None:
-        self._render(self._world).save(self._path, "PNG")
+        picture = self._render(self._world)
+        save_file(self._path, lambda file: picture.save(file, "PNG"))
 
 
 class Film(Output):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ecs_physics import PhysicsError, World
 from ecs_physics.core import checks
+from ecs_physics.core.files import save_file
 from ecs_physics.draw import extras
 from ecs_physics.draw.camera import Size, ViewLike, checked_size, checked_view, settled
 from ecs_physics.draw.framing import Extent, down_of, extent_of, fitted
@@ -62,7 +63,10 @@ class Recorder:
         self._times.append(self._world.time)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the GIF. It shows at most 50 frames a second, and leaves out captures that come faster."""
+        """Write the GIF. It shows at most 50 frames a second, and leaves out captures that come faster.
+
+        A save that fails or is interrupted leaves the old file as it was.
+        """
         if not isinstance(path, (str, os.PathLike)) or Path(path).suffix.lower() != ".gif":
             raise checks.refuse("path", "a file name that ends in .gif", path)
         if not self._scenes:
@@ -75,8 +79,8 @@ class Recorder:
             return paint(marks_of(self._scenes[index], view, legend), self._size, self._background)
 
         samples = [picture(index) for index in {(len(self) - 1) * quarter // 4 for quarter in range(5)}]
-        with open(path, "wb") as file:
-            write_gif(file, ((picture(index), delay) for index, delay in _schedule(self._times)), samples)
+        frames = ((picture(index), delay) for index, delay in _schedule(self._times))
+        save_file(path, lambda file: write_gif(file, frames, samples))
 
     def __len__(self) -> int:
         """The number of captures."""

@@ -1,13 +1,11 @@
 """Reads a scene's bytes within the limit, and replaces them all at once."""
 
 import contextlib
-import errno
 import os
-import secrets
-import stat
 
 from ecs_physics.core import checks
 from ecs_physics.core.errors import SceneError
+from ecs_physics.core.files import replace_file
 from ecs_physics.persistence.scene.faults import Fault
 
 MAX_BYTES = 256 * 2**20
@@ -83,45 +81,6 @@ def write(name: str, data: bytes) -> None:
     if len(data) > MAX_BYTES:
         raise Fault(f"{TOO_LARGE}, and this would have {len(data):,} bytes")
     try:
-        if not os.path.basename(name):
-            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-        target = os.path.realpath(name)
-        _replace(target, data, _replaceable(target))
+        replace_file(name, lambda file: file.write(data))
     except OSError as error:
         raise _refusal(name, "saved", error) from None
-
-
-def _replaceable(target: str) -> os.stat_result | None:
-    """The status of the old file, if there is one. Renaming would replace even a device, or a read-only file."""
-    try:
-        old = os.stat(target)
-    except FileNotFoundError:
-        return None
-    if stat.S_ISDIR(old.st_mode):
-        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-    if not stat.S_ISREG(old.st_mode):
-        raise OSError(errno.EINVAL, "it is not a regular file")
-    if not os.access(target, os.W_OK):
-        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    return old
-
-
-def _replace(target: str, data: bytes, old: os.stat_result | None) -> None:
-    draft = os.path.join(os.path.dirname(target), f".scene-{secrets.token_hex(8)}.tmp")
-    mode = stat.S_IMODE(old.st_mode) if old else 0o666
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if old:
-            # Only the owner's own groups can be given, and some file systems have neither owners nor modes.
-            with contextlib.suppress(OSError, AttributeError):
-                os.chown(draft, old.st_uid, old.st_gid)
-            with contextlib.suppress(OSError):
-                os.chmod(draft, mode)
-        os.replace(draft, target)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        raise
