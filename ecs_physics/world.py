@@ -367,7 +367,7 @@ class World(Shortcuts):
         return f"<World, {state}>"
 
     def _repr_png_(self) -> bytes | None:
-        """A picture for notebooks, if the `draw` extra is installed."""
+        """A picture for notebooks, if Pillow is installed."""
         picture = io.BytesIO()
         try:
             # Drawing is a floor above, so it is found by name and never imported.

@@ -15,6 +15,7 @@ Rect: TypeAlias = tuple[float, float, float, float]
 
 Y_UP, Y_DOWN = (0.0, -1.0), (0.0, 1.0)
 LEAST_SCALE, GREATEST_SCALE = 1e-12, 1e12
+_SIDES = ("left", "bottom", "right", "top")
 _FAR = 1e30  # A falling body, and so a camera that follows it, can pass the limit on coordinates.
 
 
@@ -26,6 +27,7 @@ class View:
 
     Args:
         rect: `(left, bottom, right, top)`, shown whole and undistorted. A `bottom` above `top` means y down.
+            Anything with those four attributes, such as a `pygame.Rect`, is read by them.
         center: The world point in the middle of the picture.
         scale: Pixels a world unit.
         size: The picture's width and height in pixels. Drawing replaces it with the real one.
@@ -135,8 +137,10 @@ def checked_size(size: Any) -> Size:
 
 
 def _checked_rect(rect: Any, name: str = "rect", others: str = "") -> Rect:
+    # A pygame Rect unpacks to a corner and a size, so whatever names its sides is read by those names.
+    named = all(hasattr(rect, side) for side in _SIDES)
     try:
-        left, bottom, right, top = map(checks.as_float, rect)
+        left, bottom, right, top = map(checks.as_float, [getattr(rect, side) for side in _SIDES] if named else rect)
     except (TypeError, ValueError):
         left = bottom = right = top = math.nan
     if left < right and bottom != top and all(abs(side) <= 1e11 for side in (left, bottom, right, top)):

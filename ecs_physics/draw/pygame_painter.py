@@ -72,7 +72,7 @@ def paint(surface: Surface, marks: list[Mark]) -> None:
                 _disc(surface, (x, y), round(radius), color, rim, 1)
             else:
                 sprite = _sprite(round(radius * _FINE), color, rim)
-                half = sprite.width / 2 - 1
+                half = sprite.get_width() / 2 - 1
                 surface.blit(sprite, (x - half, y - half))
         elif not isinstance(mark, (Line, Fill, Disc)):
             label = _label(mark.text, mark.color)
@@ -81,9 +81,10 @@ def paint(surface: Surface, marks: list[Mark]) -> None:
 
 def _disc(surface: Surface, center: Pixel, radius: int, color: Color, rim: Color | None, width: int) -> None:
     draw = extras.pygame().draw
-    draw.aacircle(surface, rim or color, center, radius)
+    circle = getattr(draw, "aacircle", draw.circle)  # Only pygame-ce has smooth circles.
+    circle(surface, rim or color, center, radius)
     if rim:
-        draw.aacircle(surface, color, center, radius - width)
+        circle(surface, color, center, radius - width)
 
 
 @functools.lru_cache(maxsize=512)

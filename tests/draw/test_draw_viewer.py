@@ -46,7 +46,7 @@ class Player:
     def color_at(self, point):
         surface = self.pygame.Surface(self.controls.size)
         show(surface, self.controls)
-        return surface.get_at(self.controls.view.to_screen(point))[:3]
+        return surface.get_at([int(each) for each in self.controls.view.to_screen(point)])[:3]
 
 
 @pytest.fixture
