@@ -105,5 +105,7 @@ def _brief(value: Any) -> str:
     if isinstance(value, dict):
         return f"<{len(value)} tiles>"
     if isinstance(value, tuple) and isinstance(value[0], tuple):
+        if isinstance(value[0][0], tuple):
+            return f"<{len(value)} rings>" if len(value) > 2 else f"[{', '.join(map(_brief, value))}]"
         return f"<{len(value)} points>" if len(value) > 6 else repr([tuple(point) for point in value])
     return repr(value)
