@@ -5,6 +5,7 @@ import os
 import platform
 import re
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,8 @@ def heading(effort):
     ]
     if BOX2D not in ENGINES:
         notes.append(NO_BOX2D)
+    if not find_spec("Box2D"):
+        notes.append("Gymnasium's own tasks are left out, since gymnasium[box2d] is not installed.")
     if not ecs_physics.accelerated:
         notes.append("The floors and aims are meant for the kernel.")
     if effort.scale != 1:
@@ -71,7 +74,9 @@ def heading(effort):
 def formatted(row, line):
     """One line of the table."""
     ratio = f"{_figure(line.ratio)}x {'the cost' if line.cost else 'as fast'}"
-    limits = ["" if limit is None else f"{'<=' if line.cost else '>='} {limit:g}x" for limit in (line.floor, line.aim)]
+    limits = [
+        "" if limit is None else f"{'<=' if line.cost else '>='} {limit:.3g}x" for limit in (line.floor, line.aim)
+    ]
     ours, theirs = _amount(line.ours, line.unit), _amount(line.theirs, line.unit)
     return cells([row, line.work, ours, line.against, theirs, ratio, *limits, line.verdict])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,7 +10,7 @@ from ecs_physics.components.body_options import checked_option, checked_options
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.option import Option
-from ecs_physics.components.shape import Shape, inertia_of_shape
+from ecs_physics.components.shape import Shape, inertia_of_shape, with_tiles
 from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
@@ -251,6 +251,14 @@ class Body(Handle):
             raise checks.refuse("shape", "a Shape, such as Shape(Circle(0.5)), or None", shape)
         self._state.world().set_component(self._state, Shape, shape)
 
+    def set_tiles(self, changes: Mapping[tuple[int, int], float]) -> None:
+        """Give new numbers to some cells of the body's one `TileGrid`, as in `{(row, col): 0}` to dig one out.
+
+        The body gets a new `shape`, and other bodies keep the old one. On a static body, the time that this takes
+        depends on the cells that change and not on the size of the grid.
+        """
+        self.shape = with_tiles(self.shape, changes)
+
     @property
     def user_data(self) -> Any:
         """The value in the body's `UserData`, or None if it has none."""
@@ -319,7 +327,10 @@ class Body(Handle):
         return self._state.live().velocity_at(checks.point("point", point))
 
     def apply_impulse(self, impulse: PointLike, point: PointLike | None = None) -> None:
-        """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass."""
+        """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass.
+
+        It does nothing to any other body. To knock a character back, call `Character.push`.
+        """
         rigid, (x, y) = self._state.live(), checks.point("impulse", impulse, limit=checks.FINITE)
         twist = _twist(rigid, (x, y), point)
         if rigid.dynamics.motion == DYNAMIC:

@@ -10,7 +10,6 @@ typedef struct { Box box; const PieceRow *piece; } ChainLink;
 
 /* The pieces that a static body has in one copy. They follow the links in the same block of memory. */
 typedef struct {
-    int64_t disturbed_at;
     Box bounds;
     int count;
     ChainLink links[];
@@ -39,16 +38,22 @@ typedef struct {
     JointRow *joints;
     ConstraintRow *constraints;
     const double *frictions; /* Negative where a body's pieces keep their own. */
+    /* The static bodies that were not last disturbed at the same tick in every copy, and each copy's ticks for them. */
+    const int64_t *static_slots, *static_ticks;
+    size_t static_count;
 
     Copy *copies;
     ARRAY(SwappedBody) swapped;
 } Copies;
 
+typedef enum { FOR_ANYTHING, TO_STEP } Purpose;
+
 /* copies.c */
 int reserve_block(Copy *copy, size_t contacts, size_t touches);
 void fill_block(Copy *copy, const ContactRow *contacts, int count, const ContactRow *resting, int resting_count, const TouchRow *touches, int touch_count);
 const TouchRow *touches_in(const Copy *copy);
-int enter_copy(World *world, const Copies *copies, size_t index);
+void prefetch_copy(const Copies *copies, size_t index);
+int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose);
 int leave_copy(World *world, Copies *copies, size_t index);
 void free_copies(Copies *copies);
 
