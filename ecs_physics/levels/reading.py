@@ -8,6 +8,7 @@ import numpy as np
 from ecs_physics import InvalidValueError, SceneError
 from ecs_physics.levels.ldtk import read_ldtk
 from ecs_physics.levels.level import Level
+from ecs_physics.levels.ros import read_ros
 from ecs_physics.levels.tiled.maps import read_tiled
 
 _SUFFIXES = (".tmx", ".tmj", ".json", ".ldtk", ".yaml", ".yml")
@@ -39,4 +40,6 @@ def read_level(
         return read_ldtk(name, level, float(scale), bool(y_up))
     if level is not None:
         raise InvalidValueError(f"level is only for an LDtk project, and {name} holds a single map; got {level!r}")
+    if suffix in (".yaml", ".yml"):
+        return read_ros(name, float(scale), y_up is None or bool(y_up))
     return read_tiled(name, float(scale), bool(y_up))

@@ -9,7 +9,7 @@ from PIL import Image
 from pytest import approx
 
 from ecs_physics import Body, GeometryError, InvalidValueError, Shape, World
-from ecs_physics.levels.outlines import polygons
+from ecs_physics.levels import polygons
 
 pytestmark = pytest.mark.once
 
