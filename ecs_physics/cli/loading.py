@@ -50,10 +50,14 @@ def _level_world(path: str, length_unit: float) -> World:
         warnings.warn(f"{path} has {len(names)} layers and a world holds {LAYER_COUNT}, so {sharing}", stacklevel=1)
     try:
         layers: list[Layer] = []
-        for name in names:
-            if len(layers) < LAYER_COUNT:
-                layers.append(world.create_layer(_unused(name or "unnamed", layers)))
-            for body in level.spawn(world, name, layer=layers[-1]):
+        for name in names[:LAYER_COUNT]:
+            layers.append(world.create_layer(_unused(name or "unnamed", layers)))
+        order = list(enumerate(names))
+        if path.lower().endswith(".ldtk"):  # LDtk lists the front layer first, and later bodies are drawn in front.
+            ranks = {name.partition("/")[0]: -index for index, name in order}
+            order.sort(key=lambda pair: ranks[pair[1].partition("/")[0]])
+        for index, name in order:
+            for body in level.spawn(world, name, layer=layers[min(index, LAYER_COUNT - 1)]):
                 if item := body.user_data:  # A scene file, which `--out` may write, holds only plain JSON.
                     body.user_data = {
                         "id": item.id,

@@ -18,7 +18,7 @@ MAX_LAYER_CELLS = 16_000_000
 MAX_LEVEL_CELLS = MAX_BYTES // 4
 MAX_COPIES = 5_000_000
 
-Number: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
+Number: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Whole: TypeAlias = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Positive: TypeAlias = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]

@@ -67,6 +67,8 @@ REFUSALS = [
     (".tmx", tmx(f'<group name="{"a" * 5000}"/>'), "4,096 characters"),
     (".tmx", one_object('template="gone.tx"'), "layer 'things': object 5: template .*gone.tx: cannot be read"),
     (".tmx", one_object('template="loop.tx"'), "object 5: template .*loop.tx: it refers to itself"),
+    (".tmx", one_object('rotation="1e11"'), r"object 5: .*\.rotation"),
+    (".tmx", one_object('y="1e9"').replace("<objectgroup name", '<objectgroup offsety="1" name'), "5: its position"),
     (".tmx", one_object('x="nan"'), r"object 5: .*\.x"),
     (".tmx", one_object("", "<star/>"), "object 5: the shape 'star' is unknown"),
     (".tmx", one_object("", '<polygon points="0,0 1 2,2"/>'), r"object 5: .*polygon\[1\]"),
