@@ -339,8 +339,7 @@ class Body(Handle):
             vx, vy, spin = vx + x * (1 / mass), vy + y * (1 / mass), rigid.angular_velocity() + twist * (1 / moment)
             if not all(abs(speed) <= checks.LIMIT for speed in (vx, vy, spin)):
                 raise checks.refuse("impulse", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)
-            rigid.set_velocity((vx, vy))
-            rigid.set_angular_velocity(spin)
+            whole(rigid.set_speeds, (vx, vy), spin)
 
     def apply_force(self, force: PointLike, point: PointLike | None = None) -> None:
         """Push a dynamic body at a world point, by default its centre of mass.

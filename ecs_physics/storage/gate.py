@@ -34,7 +34,7 @@ class Gate:
         """Make a change when its turn comes."""
         with self.lock:
             outer = self.busy
-            if outer and _is_collecting():
+            if outer and _is_collecting() and _is_in_library(_users_frame()):
                 raise PhysicsError(
                     "a finalizer ran in the middle of another call on this World, and may only destroy; "
                     "note what is to be done, and do it in the game's loop"
@@ -53,10 +53,7 @@ class Gate:
     def must_wait(self) -> bool:
         """Say whether the caller has broken into a call on the library, as a finalizer or a signal handler can."""
         if _is_collecting():
-            caller = sys._getframe(1)  # noqa: SLF001
-            while caller.f_back and _is_ours(caller):
-                caller = caller.f_back
-            tops = sys._current_frames() | {threading.get_ident(): caller}  # noqa: SLF001
+            tops = sys._current_frames() | {threading.get_ident(): _users_frame()}  # noqa: SLF001
             return self.busy or any(map(_is_in_library, tops.values()))
         with self.lock:
             return self.busy
@@ -82,6 +79,14 @@ def _is_collecting() -> bool:
 
 def _is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).startswith("ecs_physics.")
+
+
+def _users_frame() -> FrameType:
+    """The frame that made the present call on the library."""
+    frame = sys._getframe()  # noqa: SLF001
+    while frame.f_back and _is_ours(frame):
+        frame = frame.f_back
+    return frame
 
 
 def _is_in_library(frame: FrameType | None) -> bool:

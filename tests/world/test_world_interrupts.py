@@ -1,6 +1,7 @@
 """A call that is interrupted anywhere is whole or absent."""
 
 import math
+from pathlib import Path
 
 import esper
 import pytest
@@ -56,6 +57,12 @@ CALLS = {
     "angle": lambda world, _: setattr(world.body("crate"), "angle", 0.7),
     "gravity": lambda world, _: setattr(world, "gravity", (1, -3)),
     "layers": lambda world, _: world.set_layer_collision(world.layer("props"), world.layer("default"), False),
+    "add_scene": lambda world, _: world.add_scene(Path(__file__).parents[1] / "machine" / "prefab.json", (0, 9)),
+    "create_layer": lambda world, _: world.create_layer("new"),
+    "force": lambda world, _: world.body("ball").apply_force((90, 0), (-5, 1)),
+    "impulse": lambda world, _: world.body("ball").apply_impulse((1, 0), (-5, 1)),
+    "break_force": lambda world, _: setattr(world.joints[0], "break_force", 1e9),
+    "enabled": lambda world, _: setattr(world.body("crate"), "enabled", False),
     "group": lambda world, _: world.group().set_velocities((1, 1)),
 }
 

@@ -61,7 +61,12 @@ def add(simulation: Simulation, scene: types.Scene, offset: Point, rehearsal: Si
     new_layers = rehearsal.registry.layers.by_name.keys() - registry.layers.by_name.keys()
     if len(new_layers) > (free := LAYER_COUNT - len(registry.layers.by_name)):
         raise Fault(f"it needs {len(new_layers)} more layer(s), and the world has room for {free}", "layers")
-    return _Builder(simulation, scene, offset).run()
+    before = simulation.capture()
+    try:
+        return _Builder(simulation, scene, offset).run()
+    except BaseException:  # Only an interrupt or a lack of memory is left.
+        simulation.restore(*before, False)
+        raise
 
 
 class _Builder:
