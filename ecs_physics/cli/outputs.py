@@ -5,7 +5,6 @@ import errno
 import math
 import os
 import re
-import shutil
 import tempfile
 
 from ecs_physics import InvalidValueError, World
@@ -70,7 +69,8 @@ class Trajectories(Output):
 
     def save(self) -> None:
         self._draft.seek(0)
-        save_file(self._path, lambda file: shutil.copyfileobj(self._draft.buffer, file))
+        blocks = iter(lambda: self._draft.buffer.read(2**20), b"")
+        save_file(self._path, lambda file: file.writelines(blocks))
 
     def close(self) -> None:
         self._draft.close()

@@ -123,8 +123,14 @@ def _simplify(areas: list[shapely.Polygon], tolerance: float) -> list[shapely.Po
     lines = shapely.MultiLineString([ring.coords for ring in rings])
     simple = shapely.get_parts(shapely.simplify(lines, tolerance, preserve_topology=True))
     points, ring_numbers = shapely.get_coordinates(simple, return_index=True)
-    rebuilt = shapely.polygons(shapely.linearrings(points, indices=ring_numbers), indices=owners)
-    return _areas_in(shapely.make_valid(shapely.multipolygons(rebuilt)))
+    loops = np.asarray(shapely.linearrings(points, indices=ring_numbers))
+    rebuilt = np.asarray(shapely.polygons(loops, indices=owners))
+    return _areas_in(_mended(shapely.MultiPolygon(list(rebuilt))))
+
+
+def _mended(area: shapely.Geometry) -> shapely.Geometry:
+    """An area that was valid until its points moved a little. The default repair could fill a hole that touches."""
+    return shapely.make_valid(area, method="structure", keep_collapsed=False)
 
 
 def _areas_in(geometry: shapely.Geometry) -> list[shapely.Polygon]:
@@ -151,7 +157,7 @@ def _convert(area: shapely.Polygon, snap_bits: tuple[int, ...]) -> list[Polygon]
         if not snap_bits:
             raise
     # The crossings that a repair adds are rounded, and so can lie a hair off an edge. Snapping closes such gaps.
-    snapped = shapely.set_precision(shapely.make_valid(area), math.ldexp(1, math.frexp(reach)[1] - snap_bits[0]))
+    snapped = shapely.set_precision(_mended(area), math.ldexp(1, math.frexp(reach)[1] - snap_bits[0]))
     return [polygon for part in _areas_in(snapped) for polygon in _convert(part, snap_bits[1:])]
 
 
@@ -160,8 +166,8 @@ def _halves(area: shapely.Polygon) -> list[shapely.Polygon]:
     left, bottom, right, top = area.bounds
     if right - left > top - bottom:
         middle = (left + right) / 2
-        boxes = shapely.box([left, middle], bottom, [middle, right], top)
+        boxes = [shapely.box(left, bottom, middle, top), shapely.box(middle, bottom, right, top)]
     else:
         middle = (bottom + top) / 2
-        boxes = shapely.box(left, [bottom, middle], right, [middle, top])
-    return [part for half in shapely.intersection(shapely.make_valid(area), boxes) for part in _areas_in(half)]
+        boxes = [shapely.box(left, bottom, right, middle), shapely.box(left, middle, right, top)]
+    return [part for half in shapely.intersection(_mended(area), boxes) for part in _areas_in(half)]

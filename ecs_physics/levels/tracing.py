@@ -30,7 +30,7 @@ def solid_pixels(source: Any) -> NDArray[np.bool_] | None:
 def trace(solid: NDArray[np.bool_]) -> list[shapely.Polygon]:
     """Return the areas that the solid pixels cover. Pixels that share only a corner are not joined by it."""
     borders = np.concatenate((_level_borders(solid), _level_borders(solid.T)[..., ::-1]))
-    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(borders)))
+    faces = shapely.get_parts(shapely.polygonize(np.asarray(shapely.linestrings(borders))))
     # Each face is either all solid or all clear, so one point tells which.
     columns, rows = shapely.get_coordinates(shapely.point_on_surface(faces)).astype(np.intp).T
     return list(faces[solid[rows, columns]])

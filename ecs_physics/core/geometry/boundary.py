@@ -77,7 +77,7 @@ class Boundary:
         for link in ending:
             self.run_along[(link.first, corner) if link.rightward else (corner, link.first)] = link.run
 
-        starting = sorted(starting + passing, key=cmp_to_key(lambda link, other: self._side(other, link.last)))
+        starting = sorted(starting + passing, key=cmp_to_key(self._steeper))
         cut[low:high] = starting
         for place in range(max(low, 1), min(low + len(starting) + 1, len(cut))):
             self._refuse_clash(cut[place - 1], cut[place])
@@ -92,6 +92,10 @@ class Boundary:
     def _side(self, link: _Link, corner: int) -> int:
         """A number that is positive if a corner is above a link's line, and negative if it is below."""
         return cross(self.whole[link.first], self.whole[link.last], self.whole[corner])
+
+    def _steeper(self, link: _Link, other: _Link) -> int:
+        """Of two links from one corner, a number that is positive if the first runs above the second."""
+        return self._side(other, link.last)
 
     def _refuse_clash(self, lower: _Link, upper: _Link) -> None:
         at_first, at_last = self._side(lower, upper.first), self._side(lower, upper.last)
