@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ecs_physics import Box, Geometry, SceneError
+from ecs_physics import Geometry, SceneError
 from ecs_physics.levels.documents import Budget, Table, checked, within
 from ecs_physics.levels.figures import Point
 from ecs_physics.levels.frame import Frame
@@ -65,7 +65,7 @@ class _MapReader:
             with within(object_place(table, index)):
                 item = resources.with_tile_defaults(resources.object(table, self._numbering, self._path))
                 geometries = resources.geometries(item, frame.to_body())
-            position = frame.position(offset[0] + item.position[0], offset[1] + item.position[1])
+                position = frame.position(offset[0] + item.position[0], offset[1] + item.position[1])
             angle = frame.angle(item.rotation)
             yield LevelObject(name, item.id, item.name, item.type, item.properties, position, angle, geometries)
 
@@ -94,16 +94,8 @@ class _MapReader:
         if not (tile.record.objectgroup and tile.record.objectgroup.objects):
             return []
         if gid not in self._tile_parts:
-            cell, scale = (self._header.tilewidth, self._header.tileheight), self._frame.scale
+            cell = self._header.tilewidth, self._header.tileheight
             placement = tile.placement(*(cell if tile.tileset.record.tilerendersize == "grid" else tile.size))
-            parts = self._resources.collision_shapes(tile, placement.then(self._frame.to_cell(cell[1])))
-            # A grid merges full cells into large rectangles, which it cannot do with parts.
-            full = len(parts) == 1 and _fills(parts[0], cell[0] * scale, cell[1] * scale)
-            self._tile_parts[gid] = [] if full else parts
+            transform = placement.then(self._frame.to_cell(cell[1]))
+            self._tile_parts[gid] = self._resources.collision_shapes(tile, transform)
         return self._tile_parts[gid]
-
-
-def _fills(part: Geometry, width: float, height: float) -> bool:
-    if not isinstance(part, Box):
-        return False
-    return np.allclose((part.width, part.height, *(2 * part.center)), (width, height) * 2, rtol=1e-12, atol=0)
