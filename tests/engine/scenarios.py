@@ -7,6 +7,7 @@ import itertools
 import math
 import random
 
+from gameplay_scenarios import hoists, pools
 from helpers import LOOSE, put
 from playground import digest, playground
 
@@ -278,7 +279,7 @@ def runaways(rng, **settings):
 
 SCENARIOS = [
     everything, pile, crowded_plank, seams, one_way, bullets, bounces, linkages, machines, sleepers, walkers, pixels,
-    meddling, runaways,
+    meddling, runaways, hoists, pools,
 ]  # fmt: skip
 
 

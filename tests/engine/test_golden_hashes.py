@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pytest
 from playground import portable
-from scenarios import bullets, everything, linkages, machines, pixels, seams, trace
+from scenarios import bullets, everything, hoists, linkages, machines, pixels, pools, seams, trace
 
 import ecs_physics as ep
 
 RECORDED = Path(__file__).with_name("golden_hashes.json")
-GOLDEN = [everything, seams, bullets, linkages, machines, pixels]
+GOLDEN = [everything, seams, bullets, linkages, machines, pixels, hoists, pools]
 
 
 def hash_of(scenario, **settings):

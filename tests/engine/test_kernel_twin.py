@@ -10,7 +10,9 @@ from scenarios import (
     SCENARIOS,
     everything,
     first_difference,
+    hoists,
     linkages,
+    pools,
     record_step,
     runaways,
     sleepers,
@@ -38,7 +40,9 @@ def test_the_runaways_do_run_away():
     assert any("ran away" in record["events"] for record in trace(runaways, seed=1))
 
 
-@pytest.mark.parametrize(("scenario", "steps"), [(everything, 50), (linkages, 25), (sleepers, 47)])
+@pytest.mark.parametrize(
+    ("scenario", "steps"), [(everything, 50), (linkages, 25), (sleepers, 47), (hoists, 25), (pools, 30)]
+)
 def test_a_snapshot_goes_on_alike_on_the_other(scenario, steps):
     for ours in itertools.islice(scenario(random.Random(2)), steps):
         ours.step()
