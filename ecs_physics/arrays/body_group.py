@@ -160,8 +160,11 @@ class BodyGroup:
     def _set_velocities(self, slots: Slots, rows: Floats) -> None:
         self._write("velocity", rows, self._space.read("motion", slots) != STATIC)
         if driven := self._simulation.characters.by_id:
-            for body_id in driven.keys() & self._space.bodies["id"][slots].tolist():
-                self._simulation.lifecycle.velocity_set(self._registry.bodies.by_id[body_id])
+            is_member = np.zeros(len(self._space.bodies), bool)
+            is_member[slots] = True
+            for body in map(self._registry.bodies.by_id.__getitem__, driven):
+                if is_member[body.slot]:
+                    self._simulation.lifecycle.velocity_set(body)
 
     def set_angular_velocities(self, angular_velocities: ArrayLike) -> None:
         """Set the bodies' spins in radians a second. Bodies that cannot turn ignore theirs."""

@@ -27,6 +27,7 @@ typedef struct {
     cpSpace *space;
     Ints members, stale, recent;
     Box bounds; /* Around every box that it has held. */
+    uint32_t layers; /* The mask of every layer that it has held. */
     int planted; /* How many leaves have gone in, modulo the largest reshuffle. */
 } Tree;
 
@@ -35,6 +36,14 @@ typedef struct {
     ARRAY(Leaf) leaves;
     uint64_t random;
 } Forest;
+
+/* The trees that may have a leaf on one of the layers in a mask. */
+static inline int trees_with(const Forest *forest, uint32_t layers)
+{
+    int trees = 1 << SWAPPED;
+    for (int number = 0; number < SWAPPED; number++) trees |= !!(forest->trees[number].layers & layers) << number;
+    return trees;
+}
 
 int reserve_leaves(Forest *forest, size_t count);
 int reserve_members(Forest *forest, int tree, int more);

@@ -236,7 +236,8 @@ static int next_region(const Fan *fan, double from, double to, Box *region)
 static int find_new(World *world, Box region, Box last, Filter filter, const Gathered *gathered)
 {
     Ints *found = &world->found;
-    if ((world->failed |= !find_leaves(&world->forest, trees_of(filter) & ~gathered->trees, region, found))) return found->count = 0;
+    int trees = trees_of(filter) & trees_with(&world->forest, filter.mask) & ~gathered->trees;
+    if ((world->failed |= !find_leaves(&world->forest, trees, region, found))) return found->count = 0;
     int count = found->count, kept = 0, *items = found->items;
     Box rough = rough_box(region, gathered->anchor);
     for (int i = 0; i < gathered->count; i += 4) {

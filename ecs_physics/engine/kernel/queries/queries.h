@@ -45,7 +45,7 @@ INLINE double margin_in(Box region) { return 1e-10 * (1 + box_magnitude(region))
 static inline int select_colliders(World *world, Box box, Filter filter)
 {
     Ints *found = &world->found;
-    world->failed |= !find_leaves(&world->forest, trees_of(filter), box, found);
+    world->failed |= !find_leaves(&world->forest, trees_of(filter) & trees_with(&world->forest, filter.mask), box, found);
     int kept = 0;
     EACH(index, *found) {
         found->items[kept] = *index;
