@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_physics import Box, Capsule, Circle, Motion, Segment, Shape, Triangle, World
+from ecs_physics import Box, Capsule, Circle, Motion, Pulley, Segment, Shape, Triangle, World
 from ecs_physics.core.vectors import Floats, Point, unit
 from ecs_physics.draw.camera import GREATEST_SCALE, LEAST_SCALE, Size, View, right_of
 from ecs_physics.draw.scene import Ray, upright
@@ -45,12 +45,14 @@ def extent_of(world: World, rays: list[Ray], down: Point) -> Extent:
     """The part of the world that is worth showing."""
     # A world in pixels that does not say so gives itself away by its gravity, or by the size of its bodies.
     metre, axes = max(world.length_unit, world.gravity.length / 10), np.array([right_of(down), down])
-    bodies = [body for body in world.bodies if not (body.bullet and body.velocity.length > _SHOT * metre)]
-    bodies = bodies or world.bodies
+    drawn = [body for body in world.bodies if body.enabled]
+    bodies = [body for body in drawn if not (body.bullet and body.velocity.length > _SHOT * metre)] or drawn
     boxes = [body.bounds if body.shape else (*body.position, *body.position) for body in bodies]
     static = [body.motion is Motion.STATIC for body in bodies]
     plain = [fixed and _is_plain(body.shape) for body, fixed in zip(bodies, static, strict=True)]
     spots = [spot for ray in rays for spot in (ray.start, ray.point) if spot is not None]
+    pulleys = [joint for joint in world.joints if isinstance(joint, Pulley)]
+    spots += [spot for pulley in pulleys if pulley.a.enabled for spot in (pulley.over_a, pulley.over_b)]
     rows = np.array([*boxes, *((*spot, *spot) for spot in spots)], float).reshape(-1, 4)
     middle, half = (rows[:, :2] + rows[:, 2:]) / 2 @ axes.T, (rows[:, 2:] - rows[:, :2]) / 2 @ np.abs(axes.T)
     low, high = middle - half, middle + half

@@ -57,7 +57,7 @@ def joint_marks(kind: str, a: Point, b: Point, size: Size) -> list[Mark]:
         if kind in ("Rope", "Drag"):
             marks += [Line(dash, INK) for dash in dashes(path, 6)]
         elif kind == "Gear":
-            marks += [Line(dash, INK, 2.4) for dash in dashes(path, 3)]
+            marks += [Line(dash, INK, 3.0) for dash in dashes(path, 6)]
         elif kind in ("Spring", "Wheel"):
             marks.append(Line(_coil(path), INK, 1.2))
         else:

@@ -18,8 +18,10 @@ from ecs_physics import (
     Circle,
     Drag,
     FilterError,
+    Gear,
     Hinge,
     InvalidValueError,
+    Pulley,
     Rod,
     Rope,
     Shape,
@@ -145,6 +147,31 @@ def test_kinds_of_joint_look_different(picture):
         pictures.append(picture(world, NEAR))
         world.destroy(joint)
     assert all_differ(pictures)
+
+
+def test_a_pulley_runs_over_its_points_and_a_gear_joins_its_centres(picture):
+    world = World()
+    a, b = (put(world, Circle(0.2), (x, -1.5), motion="dynamic") for x in (-1, 1))
+
+    def crossed(x, y):
+        column, row = map(int, NEAR.to_screen((x, y)))
+        return inked(picture(world, NEAR))[row - 8 : row + 8, column - 8 : column + 8].any()
+
+    world.connect(Pulley(a, b, a.position, b.position, (-1, 1.5), (1, 1.5)))
+    assert crossed(-1, 0) and crossed(0, 1.5) and crossed(1, 0) and not crossed(0, -1.5)
+    world.connect(Gear(a, b, 2))
+    assert crossed(0, -1.5)
+
+
+def test_a_disabled_body_and_its_joints_are_not_drawn_or_framed(picture):
+    world = World()
+    near = put(world, Circle(0.3), motion="dynamic")
+    alone = picture(world)
+    far = put(world, Box(1, 1), (2, 1), motion="dynamic")
+    world.connect(Rod(near, far, near.position, far.position))
+    assert (picture(world) != alone).any()
+    far.enabled = False
+    assert (picture(world) == alone).all()
 
 
 def test_a_contact_is_marked_where_it_is(picture):
