@@ -12,7 +12,16 @@ import esper
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-WINDOWED = ["layers_and_masks", "triangle_hover", "platformer", "stealth", "car_bridge", "rollback"]
+WINDOWED = [
+    "layers_and_masks",
+    "triangle_hover",
+    "platformer",
+    "stealth",
+    "car_bridge",
+    "rollback",
+    "slingshot",
+    "horde",
+]
 
 pytestmark = pytest.mark.once
 
@@ -80,6 +89,29 @@ def test_the_bridge_carries_the_car_and_drops_the_lorry(headless):
     car, lorry = map(numbers, headless("car_bridge"))
     assert car[1] > 6 and car[2] > 0 and car[3] == 0
     assert abs(lorry[1]) < 6.5 and lorry[2] < -3 and lorry[3] > 0
+
+
+def test_the_towers_stand_until_the_shot_has_gone_through_the_glass(headless):
+    alone, preview, shot, doll = headless("slingshot")
+    assert alone == "Left alone: 0 blocks broken, the doll is up"
+    assert numbers(preview) == pytest.approx([10 - 0.15 - 0.3], abs=0.06) and preview.endswith("kept to it")
+    assert shot.startswith("The shot broke glass, wood") and numbers(shot)[0] > 13 and doll == "The doll is down"
+
+
+def test_the_preview_does_not_depend_on_where_the_last_shot_lies(monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    siege = importlib.import_module("slingshot").Siege()
+    first = siege.preview((9, 9))
+    siege.shoot((0, 0))
+    siege.world.step(count=120)
+    assert len(first) > 60 and siege.preview((9, 9)) == first
+
+
+def test_the_horde_falls_to_pooled_shots_and_to_the_sword(headless):
+    gun, sword, left, sight = map(numbers, headless("horde"))
+    assert 16 < gun[0] <= 100 and sword[0] > 300  # The pool has 16 shots, and the gun fires ten a second.
+    assert left[0] == 2000 and left[1] < 16
+    assert sight == pytest.approx([math.hypot(3, 3), 16], abs=0.1)  # The nearest pillar's corner, and the range.
 
 
 def test_both_peers_end_as_a_game_with_no_delay_does(headless):
