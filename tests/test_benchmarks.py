@@ -14,7 +14,7 @@ from benchmarks.table import NO_BOX2D, Line, formatted
 from benchmarks.timing import Effort, Prepared, race
 from ecs_physics import SimulationError, World
 
-SLOW = {"memory", "load", "lidar", "tumbler", "chain", "bridge", "ragdolls"}
+SLOW = {"memory", "load", "lidar", "tumbler", "chain", "bridge", "ragdolls", "horde"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The rows, by short name. Each takes an `Effort`, checks the answers and returns lines of the table."""
 
-from benchmarks.rows import games, hard_scenes, moving_rays, queries, robot, scale, state, steps
+from benchmarks.rows import games, hard_scenes, horde, moving_rays, queries, robot, scale, state, steps
 
 ROWS = {
     "raycast": queries.raycast,
@@ -27,6 +27,8 @@ ROWS = {
     "bullets": games.bullets,
     "crowd": games.crowd,
     "cave": games.cave,
+    "horde": horde.frame,
+    "disabled": horde.disabled,
     "snapshot": state.snapshot,
     "rollback": state.rollback,
     "lidar": robot.lidar,
