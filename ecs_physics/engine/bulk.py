@@ -42,7 +42,9 @@ def wake(space: Space, slots: Slots) -> None:
 def members_of_layer(space: Space, layer: int) -> Slots:
     """The slots of the bodies on the layer with this number, in creation order."""
     slots = np.flatnonzero(space.bodies["layer"] == layer).astype(np.int64, copy=False)
-    return slots[space.bodies["id"][slots].argsort()]
+    return slots[
+        space.bodies["id"][slots].argsort(kind="stable")
+    ]  # That kind is quick on ids that are nearly in order.
 
 
 def read_loads(space: Space, slots: Slots) -> Floats:

@@ -1,5 +1,8 @@
 """Disabled bodies, collision groups, and sensors that sense sensors."""
 
+import itertools
+
+import numpy as np
 import pytest
 from helpers import put, run
 from pytest import approx
@@ -85,7 +88,7 @@ def test_what_lay_on_a_disabled_body_falls(sleep):
 
 
 def test_an_enabled_body_wakes_the_sleepers_that_it_appears_in():
-    world, _, low, high = stack(sleep=True)
+    world, _, low, _ = stack(sleep=True)
     wedge = world.spawn(Body("static", position=(0.9, 0.5), enabled=False), Shape(Box(1, 1)))
     world.step(count=5)
     assert low.sleeping
@@ -134,6 +137,17 @@ def test_a_disabled_character_stays_and_a_disabled_wall_stops_none():
     assert pairs(world.step(count=60).began) == [(wall, hero)]
     wall.enabled = False
     assert len(world.step(count=60).ended) == 1 and hero.position.x == approx(4, abs=0.05)
+
+
+@pytest.mark.xfail(reason="the mover does not skip disabled characters", strict=True)
+def test_a_disabled_character_neither_gathers_speed_nor_touches():
+    world = World()
+    put(world, Box(9, 1), (0, -0.5))
+    heroes = [
+        world.spawn(Body("kinematic", position=(0, y), enabled=False), Shape(Circle(0.5)), ep.Character())
+        for y in (0.505, 9)
+    ]
+    assert run(world, 30) == ([], []) and [hero.velocity for hero in heroes] == [(0, 0)] * 2
 
 
 def test_a_group_of_bodies_keeps_its_disabled_members():
@@ -204,6 +218,33 @@ def test_each_pair_of_sensor_parts_has_its_own_events_and_layers():
     sword.shape = sword.shape.replace(senses_sensors=False)
     began, ended = run(world, 2)
     assert began == [] and [contact.part_b for contact in ended] == [2]
+
+
+@pytest.mark.parametrize("swords", [1, 12])
+def test_hitboxes_and_queries_find_the_hurtboxes_of_a_moving_crowd(swords):
+    """The kernel searches a crowd's sensors directly for a few swords, and by a tree for many."""
+    world, rng = World(gravity=(0, 0)), np.random.default_rng(swords)
+    people, hurtboxes, blades = map(world.create_layer, ["people", "hurtboxes", "blades"])
+    for a, b in itertools.product(world.layers, repeat=2):
+        world.set_layer_collision(a, b, {a, b} == {hurtboxes, blades})
+    shape = Shape(Circle(0.1), HURTBOX.replace(layer=hurtboxes))
+
+    def scatter(count, motion, shape, layer):
+        starts = rng.uniform(-6, 6, (count, 2, 2))
+        return [world.spawn(Body(motion, position=at, velocity=v), shape, LayerMembership(layer)) for at, v in starts]
+
+    crowd, met = scatter(120, "dynamic", shape, people), 0
+    hitboxes = scatter(swords, "kinematic", HITBOX, blades)
+    for step in range(40):
+        crowd[step].enabled = False
+        world.step()
+        for sword in hitboxes:
+            gaps = {body: (body.position - sword.position).length - 1 for body in crowd if body.enabled}
+            found = [sword.touching, *[world.overlap(Circle(0.5), sword.position, hurtboxes)] * (step % 3 == 0)]
+            for bodies in found:
+                assert all((body in bodies) == (gap < 0) for body, gap in gaps.items() if abs(gap) > 0.03)
+                met += len(bodies)
+    assert met > 10
 
 
 def test_a_hitbox_meets_a_sleepers_hurtbox_and_leaves_it_asleep():

@@ -45,7 +45,7 @@ int make_swappable(World *world, int slot)
     update_caches(world);
     for (int i = 0; i < cache->collider_count; i++) {
         remove_leaf(&world->forest, colliders_of(cache)[i]);
-        add_leaf(&world->forest, SWAPPED, colliders_of(cache)[i]);
+        add_leaf(&world->forest, SWAPPED, colliders_of(cache)[i], ~0u);
     }
     forget_terrain(&world->terrain);
     return 1;

@@ -38,12 +38,13 @@ METHOD(use_tables)
 
 static int is_layer(long number) { return number >= 1 && number <= LAYER_COUNT; }
 
-/* Moves the colliders of the sensor parts that have layers of their own. */
+/* Moves the colliders of the sensor parts that have layers of their own, and tells the trees the sensors' layers. */
 static void set_sensor_layers(World *world, int slot, PyObject *layers)
 {
     BodyCache *cache = &world->caches.items[slot];
     for (int i = 0; i < cache->collider_count; i++) {
         Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
+        if (!collider->piece->sensor) continue;
         long number = collider->piece->part < PyTuple_Size(layers) ? PyLong_AsLong(PyTuple_GetItem(layers, collider->piece->part)) : 0;
         if (is_layer(number)) collider->layer = (int)number, collider->layer_bit = 1u << (number - 1);
         world->forest.trees[world->forest.leaves.items[colliders_of(cache)[i]].tree].layers |= collider->layer_bit;
@@ -66,7 +67,7 @@ METHOD(set_pieces)
     if (!set_pieces(world, slot, first, pieces)) return PyErr_NoMemory();
     PyList_SetItem(kernel->models, slot, Py_NewRef(model));
     world->notes.items[slot].entity = entity;
-    if (PyTuple_Size(layers)) set_sensor_layers(world, slot, layers);
+    set_sensor_layers(world, slot, layers);
     return unless_failed(world, NONE);
 }
 

@@ -6,6 +6,7 @@
 #include "collision/tree.h"
 
 #define FEW 24
+#define FEW_SEARCHES 4 /* So many direct searches in a step cost less than keeping pymunk's tree up to date. */
 #define SMALLEST_RESHUFFLE 64
 #define LARGEST_RESHUFFLE 32768
 #define BYTES_A_LEAF 640 /* More than pymunk allocates for one. */
@@ -31,9 +32,10 @@ int reserve_members(Forest *forest, int number, int more)
 }
 
 /* Its box is empty until `move_leaf`. */
-void add_leaf(Forest *forest, int number, int index)
+void add_leaf(Forest *forest, int number, int index, uint32_t layers)
 {
     Tree *tree = &forest->trees[number];
+    tree->layers |= layers;
     Leaf *leaf = &forest->leaves.items[index];
     if (!tree->members.count) tree->bounds = EMPTY_BOX;
     *leaf = (Leaf){EMPTY_BOX, NULL, number, tree->members.count, leaf->stale, 0};
@@ -170,7 +172,9 @@ int find_leaves(Forest *forest, int trees, Box box, Ints *found)
     for (int number = 0; number < TREE_COUNT; number++) {
         Tree *tree = &forest->trees[number];
         if (!(trees >> number & 1) || !tree->members.count || !boxes_meet(tree->bounds, box)) continue;
-        if (tree->members.count <= FEW || number == SWAPPED) {
+        int seldom = number == SENSORS && tree->stale.count && forest->sensor_searches < FEW_SEARCHES;
+        forest->sensor_searches += seldom;
+        if (tree->members.count <= FEW || number == SWAPPED || seldom) {
             EACH(index, tree->members) {
                 found->items[found->count] = *index;
                 found->count += boxes_meet(forest->leaves.items[*index].fat, box);

@@ -2,17 +2,20 @@
  *
  * There is a tree for each motion type, and a fourth for terrain: the static bodies of many sharp pieces, such as tile
  * grids and chains. Rays have a quicker way through terrain, and must be able to leave it out of their searches.
- * The fifth has the static pieces that differ between the copies in a batch, and is always searched directly. */
+ * The fifth has the static pieces that differ between the copies in a batch, and is always searched directly.
+ * The sixth has the sensors of dynamic bodies. A game may have thousands of hurtboxes that only one sword looks for. */
 #pragma once
 
 #include "array.h"
 #include "collision/chipmunk.h"
 #include "layout.h"
 
-#define TREE_COUNT 5
+#define TREE_COUNT 6
 #define TERRAIN 3
 #define SWAPPED 4
-#define EVERY_TREE 31
+#define SENSORS 5
+#define EVERY_TREE 63
+#define DYNAMIC_TREES (1 << DYNAMIC | 1 << SENSORS)
 #define STATIC_TREES (1 << STATIC | 1 << TERRAIN | 1 << SWAPPED)
 
 /* One for each collider, under the collider's index. */
@@ -35,19 +38,20 @@ typedef struct {
     Tree trees[TREE_COUNT];
     ARRAY(Leaf) leaves;
     uint64_t random;
+    int sensor_searches; /* How often the tree of sensors has been searched directly since the last step began. */
 } Forest;
 
 /* The trees that may have a leaf on one of the layers in a mask. */
 static inline int trees_with(const Forest *forest, uint32_t layers)
 {
-    int trees = 1 << SWAPPED;
-    for (int number = 0; number < SWAPPED; number++) trees |= !!(forest->trees[number].layers & layers) << number;
+    int trees = 0;
+    for (int number = 0; number < TREE_COUNT; number++) trees |= !!(forest->trees[number].layers & layers) << number;
     return trees;
 }
 
 int reserve_leaves(Forest *forest, size_t count);
 int reserve_members(Forest *forest, int tree, int more);
-void add_leaf(Forest *forest, int tree, int leaf);
+void add_leaf(Forest *forest, int tree, int leaf, uint32_t layers);
 void remove_leaf(Forest *forest, int leaf);
 void move_leaf(Forest *forest, int leaf, Box fat);
 int find_leaves(Forest *forest, int trees, Box box, Ints *found);

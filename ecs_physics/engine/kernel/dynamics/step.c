@@ -18,7 +18,7 @@
 /* Brings the caches up to date, and the contacts of the bodies that were changed since the last step. */
 static void catch_up(World *world, double dt)
 {
-    world->is_listed = 0;
+    world->is_listed = world->forest.sensor_searches = 0;
     world->failed = world->reports.count = world->loaded.count = world->began.count = world->ended.count = world->broken.count = world->runaways.count = 0;
     update_caches(world);
     update_joints(world);

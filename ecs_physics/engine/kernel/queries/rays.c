@@ -62,7 +62,7 @@ static void follow(World *world, const Ray *ray, double clear, Filter filter, Ra
     for (int first = 1;; first = 0) {
         double to = least(from + most(stretch, margin), leave);
         Box box = box_grown(box_joined(box_at(point_at(ray, from)), box_at(point_at(ray, to))), 2 * margin);
-        world->failed |= !find_leaves(&world->forest, trees_of(filter), box, &world->found);
+        world->failed |= !find_leaves(&world->forest, trees_of(filter) & trees_with(&world->forest, filter.mask), box, &world->found);
         int finds = try_found(world, ray, filter, box, margin, best, all);
         /* The first stretch learns the length at which it finds a few. */
         if (first && (to < leave || finds > FEW_FINDS)) world->ray_stretch *= finds > FEW_FINDS ? 0.9 : 1.1;
