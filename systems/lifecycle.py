@@ -1,7 +1,6 @@
 """The system that carries bodies from esper into the engine, changes them there, and takes them out again."""
 
 import functools
-import operator
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -76,7 +75,7 @@ class Lifecycle:
 
     def set_options(self, body: BodyState, options: BodyOptions) -> None:
         """Change a live body's options. Games set flags at every frame, so setting what it has costs little."""
-        if not all(map(operator.is_, options, body.options)):
+        if options != body.options:
             self._change(body, options, parts_of(body))
 
     def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
