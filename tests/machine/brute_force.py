@@ -42,7 +42,7 @@ def check_queries(world, start, end, mask, ignore):
         (body, core, radius)
         for body in world.bodies
         for layer, core, radius in parts_of(body)
-        if body is not ignore and (not mask or layer.mask & mask)
+        if body.enabled and body is not ignore and (not mask or layer.mask & mask)
     ]
 
     def gap(point, body=None):

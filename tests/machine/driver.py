@@ -10,6 +10,7 @@ from playground import digest
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, Snapshot, World
+from ecs_physics.components.events import details_of
 
 PREFAB = Path(__file__).with_name("prefab.json")
 
@@ -22,6 +23,9 @@ JOINTS = [
     lambda a, b, at, **more: ep.Spring(a, b, a.position, at, frequency=30, **more),
     lambda a, b, at, **more: ep.Wheel(a, b, at, motor_speed=3, max_torque=1, **more),
     lambda a, b, at, **more: ep.Drag(a, at, **more),
+    lambda a, b, at, **more: ep.Hinge(a, b, at, angle=at[0], limits=(-3, 3), **more),
+    lambda a, b, at, **more: ep.Gear(a, b, at[0], **more),
+    lambda a, b, at, **more: ep.Pulley(a, b, a.position, b.position if b else at, at, (0, 4), ratio=2, **more),
 ]
 
 
@@ -30,12 +34,15 @@ def pick(things, index):
 
 
 def pair_of(contact):
-    return contact.a, contact.b, contact.part_a if contact.sensor else None
+    """The two bodies, the part that senses, and which of the other's sensors it has met."""
+    part = details_of(contact)[0][2]
+    return contact.a, contact.b, contact.part_a if contact.sensor else None, contact.part_b if part >> 32 > 0 else None
 
 
 def readings(world):
     """What a user can read of a world, beside the motion that its hash covers."""
     options = "id", "name", "motion", "mass", "moment", "bullet", "gravity_scale", "sleeping", "render_position"
+    options += "center_of_mass", "enabled", "collision_group"
     return (
         (world.time, world.step_count, world.alpha, world.paused, world.gravity),
         [(layer.name, layer.number) for layer in world.layers],
@@ -43,6 +50,10 @@ def readings(world):
         [(*(getattr(body, name) for name in options), body.layer.name, repr(body.shape)) for body in world.bodies],
         [[(each.b.id, each.point, each.impulse) for each in body.contacts] for body in world.bodies],
         [(type(joint), joint.a.id, joint.force, joint.break_force, joint.anchors) for joint in world.joints],
+        [
+            [getattr(joint, name, None) for name in ("length", "limits", "angle", "motor_effort")]
+            for joint in world.joints
+        ],
         [(body.id, each.move, each.max_slope, each.grounded) for _, (body, each) in world.each(Body, Character)],
     )
 
@@ -92,7 +103,9 @@ class Driver:
         if plan is None:
             return None
         geometry, material, eye = plan
-        extra = [] if eye is None else [Shape(Circle(1), sensor=True, layer=self.layer(eye))]
+        extra = (
+            [] if eye is None else [Shape(Circle(1), sensor=True, senses_sensors=eye % 2 == 0, layer=self.layer(eye))]
+        )
         return Shape(geometry, *extra, **material)
 
     def spawn(self, motion, position, angle, plan, layer, plainly):
@@ -147,7 +160,11 @@ class Driver:
         assert self.world.bodies == self.world.joints == []
 
     def set_property(self, index, name, value):
-        setattr(self.body(index), name, value)
+        if name != "enabled" or not self.body(index).get(Character):
+            setattr(self.body(index), name, value)
+
+    def enable(self, index, enabled):
+        self.set_property(index, "enabled", enabled)
 
     def swap_shape(self, index, plan, plainly):
         body, shape = self.body(index), self.shape(plan)
@@ -157,6 +174,11 @@ class Driver:
         else:
             body.shape = shape
         assert body.shape == shape == body.get(Shape)
+
+    def replace_material(self, index, material):
+        body = self.body(index)
+        if body.shape and not body.get(Character):
+            body.shape = body.shape.replace(**material)
 
     def move_to_layer(self, index, layer):
         self.body(index).layer = self.layer(layer)
@@ -180,6 +202,17 @@ class Driver:
         if joints:
             setattr(pick(joints, index), name, value)
 
+    def reel(self, index, change, steps):
+        lines = [joint for joint in self.world.joints if isinstance(joint, (ep.Rod, ep.Rope))]
+        if lines:
+            line, seen = pick(lines, index), []
+            for _ in range(steps):
+                if line.alive:
+                    line.length = min(max(line.length + change, 0.1), 99)
+                seen.append(self.pass_time(1, 0))
+            return seen
+        return None
+
     def write_group(self, index, method, value):
         getattr(self.world.group(self.world.bodies[index % 3 :: 3]), method)(value)
 
@@ -197,10 +230,12 @@ class Driver:
         self.world.gravity = gravity
 
     def pass_time(self, steps, elapsed):
+        waiting = {body: (body.position, body.angle, body.velocity) for body in self.world.bodies if not body.enabled}
         try:
             events = self.world.advance(elapsed) if elapsed else self.world.step(count=steps)
         except ep.SimulationError:  # Joints that contradict each other may run away.
             events = self.world.advance(0)
+        assert waiting == {body: (body.position, body.angle, body.velocity) for body in waiting}
         changes = [(contact.step, 0, contact) for contact in events.began] + [
             (each.step, 1, each) for each in events.ended
         ]
@@ -227,12 +262,16 @@ class Driver:
 
     def check_contacts(self):
         """Straight after a step."""
-        for a, b, part in self.open:
-            sensor = part is not None and a.shape.parts[part]
-            assert self.world.layers_collide(getattr(sensor, "layer", None) or a.layer, b.layer)
+        for a, b, *parts in self.open:
+            sensors = [part is not None and body.shape.parts[part] for body, part in zip((a, b), parts, strict=True)]
+            layers = [
+                getattr(sensor, "layer", None) or body.layer for body, sensor in zip((a, b), sensors, strict=True)
+            ]
+            assert self.world.layers_collide(*layers)
+            assert a.enabled and b.enabled and (a.collision_group is None or a.collision_group != b.collision_group)
             assert a.motion != "static" or b.motion != "static"
         for body in self.world.bodies:
-            assert set(body.touching) == {each for a, b, _ in self.open if body in (a, b) for each in (a, b)} - {body}
+            assert set(body.touching) == {each for a, b, *_ in self.open if body in (a, b) for each in (a, b)} - {body}
             assert all(contact.a is body and contact.b in body.touching for contact in body.contacts)
 
     def check_state(self):

@@ -26,7 +26,7 @@ geometries = st.sampled_from(
 
 materials = st.sampled_from(
     [{}, {}, {"sensor": True}, {"restitution": 0.9}, {"one_way": (0, 1)}, {"surface_velocity": (1, 0)}, {"density": 0}]
-)
+) | st.sampled_from([{}, {}, {"sensor": True, "senses_sensors": True}])
 
 shapes = st.none() | st.tuples(geometries, materials, st.none() | picks) | st.tuples(geometries, materials, st.none())
 """A geometry, its material, and the layer of an extra sensor part."""
@@ -38,7 +38,10 @@ properties = st.one_of(
     st.tuples(st.just("velocity"), points(8) | points(200) | points(700)),
     st.tuples(st.just("angular_velocity"), numbers(9) | numbers(300)),
     st.tuples(st.just("mass"), st.sampled_from([None, 0.01, 100])),
-    st.tuples(st.sampled_from(["fixed_rotation", "bullet"]), st.booleans()),
+    st.tuples(st.sampled_from(["fixed_rotation", "bullet", "enabled"]), st.booleans()),
+    st.tuples(st.just("moment"), st.sampled_from([None, 0.05, 20])),
+    st.tuples(st.just("center_of_mass"), st.none() | points(1)),
+    st.tuples(st.just("collision_group"), st.sampled_from([None, 0, 0, -1])),
     st.tuples(st.sampled_from(["gravity_scale", "linear_damping", "angular_damping"]), st.sampled_from([0, 1, 3])),
     st.tuples(st.just("name"), st.sampled_from([None, "a", "b"])),
     st.tuples(st.just("user_data"), picks),
@@ -48,6 +51,7 @@ joint_properties = st.one_of(
     st.tuples(st.just("motor_speed"), st.sampled_from([None, 0, 4])),
     st.tuples(st.sampled_from(["break_force", "max_force", "max_torque", "frequency"]), st.sampled_from([1, 50])),
     st.tuples(st.just("target"), places),
+    st.tuples(st.just("limits"), st.sampled_from([None, (-1, 1), (0.5, 2), (0, 0)])),
 )
 
 group_writes = st.one_of(
