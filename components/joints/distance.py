@@ -11,6 +11,9 @@ from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan
 from ecs_physics.engine.layout import DISTANCE, RIGID, SPRING, UPPER
 
+_SHORTEST_ROPE = 0.001
+"""Metres. A rope that is reeled in all the way has no direction to pull in, and would shake its load for good."""
+
 
 def _between_anchors(joint: "_Distance") -> float:
     return distance(joint.anchor_a, joint.anchor_b)
@@ -89,6 +92,10 @@ class Rope(_Distance, tag="rope"):
         "The rope's length in world units, by default that between the anchors. A winch changes it at each step.",
         fallback=_between_anchors,
     )
+
+    def _working_frame(self) -> Frame:
+        shortest = _SHORTEST_ROPE * self._rigids()[0].space.settings.length_unit
+        return self._frame()._replace(length=max(self.length, shortest))
 
     def _plan(self) -> JointPlan:
         return JointPlan([(DISTANCE, UPPER)], high=0.0)

@@ -129,6 +129,16 @@ def test_one_change_of_length_throws_nothing(kind):
     assert max((world.step(), load.position.y)[1] for _ in range(60)) == approx(2, abs=0.01)
 
 
+def test_a_load_comes_to_rest_on_a_rope_that_is_reeled_in_all_the_way():
+    world = World()
+    load = weight(world, (0, 0))
+    rope = world.connect(Rope(load, None, (0, 0), (0, 1)))
+    for _ in range(90):
+        rope.length = max(rope.length - 1 / 60, 0)
+        world.step()
+    assert (rope.length, load.position.y, load.velocity.y, rope.force) == approx((0, 1, 0, G), abs=0.01)
+
+
 def test_reeling_in_keeps_angular_momentum():
     world = World(gravity=(0, 0))
     stone = weight(world, (4, 0), velocity=(0, 2))
