@@ -74,8 +74,9 @@ class Lifecycle:
         return body
 
     def set_options(self, body: BodyState, options: BodyOptions) -> None:
-        """Change a live body's options."""
-        self._change(body, options, parts_of(body))
+        """Change a live body's options. Games set flags at every frame, so setting what it has costs little."""
+        if options != body.options:
+            self._change(body, options, parts_of(body))
 
     def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
         """Add, swap or remove one of this library's components, on the entity and in the world alike."""
