@@ -46,6 +46,7 @@ static void set_sensor_layers(World *world, int slot, PyObject *layers)
         Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
         long number = collider->piece->part < PyTuple_Size(layers) ? PyLong_AsLong(PyTuple_GetItem(layers, collider->piece->part)) : 0;
         if (is_layer(number)) collider->layer = (int)number, collider->layer_bit = 1u << (number - 1);
+        give_badge(world, colliders_of(cache)[i]);
     }
 }
 

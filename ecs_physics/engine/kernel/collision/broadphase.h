@@ -18,10 +18,24 @@ INLINE Box box_over_move(Box end, Vec shift, double turn, double reach)
     return box_grown(box_swept(end, negated(shift)), least(fabs(turn), 2) * reach);
 }
 
+/* A leaf's kind is its layer, and whether it is a sensor that other such sensors ignore. Before its first search. */
+INLINE void give_badge(World *world, int index)
+{
+    const Collider *collider = &world->colliders.items[index];
+    world->forest.crowds.seats.items[index].badge = (Badge){(uint64_t)collider->layer_bit << (collider->piece->sensor == 1 ? 32 : 0), collider->group};
+}
+
+/* It stops only what `may_collide` would refuse. */
+INLINE Sieve sieve_for(const World *world, const Collider *own)
+{
+    uint64_t layers = world->matrix[own->layer - 1];
+    return (Sieve){own->piece->sensor == 1 ? layers : layers | layers << 32, own->group};
+}
+
 void unpair_body(World *world, int slot);
 void fit_some_boxes(World *world, int slot, double dt, int low, int high);
 void fit_boxes(World *world, int slot, double dt);
 int kept_apart(const World *world, int64_t id_a, int64_t id_b);
 int may_collide(const World *world, const Collider *a, const Collider *b);
-void find_colliders(World *world, int trees, Box box);
+void find_colliders(World *world, int trees, Box box, Sieve sieve);
 void find_pairs(World *world);

@@ -59,7 +59,7 @@ static Vec shorter_way(const PieceRow *piece, Vec point, Vec way)
 static Vec shortest_within(World *world, const Collider *seamed, Vec point, double radius, Vec way)
 {
     Box around = box_grown(box_at(to_world(pose_of(&world->bodies[seamed->body]), point)), radius);
-    find_colliders(world, 1 << world->forest.leaves.items[seamed - world->colliders.items].tree, around);
+    find_colliders(world, 1 << world->forest.leaves.items[seamed - world->colliders.items].tree, around, NO_SIEVE);
     EACH(index, world->found) {
         const Collider *collider = &world->colliders.items[*index];
         if (collider->body == seamed->body && collider->piece->surface == seamed->piece->surface &&

@@ -17,7 +17,8 @@ CP_FUNCTIONS(CP_DEFINE)
 int reserve_leaves(Forest *forest, size_t count)
 {
     int failed = 0;
-    if (!RESERVE(failed, forest->leaves, count)) return 0;
+    if (!RESERVE(failed, forest->leaves, count) || !RESERVE(failed, forest->crowds.seats, count)) return 0;
+    while ((size_t)forest->crowds.seats.count < count) PUSH(forest->crowds.seats, (Seat){0});
     while ((size_t)forest->leaves.count < count) PUSH(forest->leaves, (Leaf){.tree = -1});
     return !failed;
 }
@@ -40,6 +41,15 @@ void add_leaf(Forest *forest, int number, int index)
     PUSH(tree->members, index);
 }
 
+static void drop_if_empty(Forest *forest, int number)
+{
+    Crowd *crowd = number ? crowd_at(&forest->crowds, number) : NULL;
+    if (!crowd || crowd->first >= 0) return;
+    cpSpaceRemoveShape(forest->trees[crowd->tree].space, crowd->proxy);
+    cpShapeFree(crowd->proxy);
+    free_crowd(&forest->crowds, number);
+}
+
 void remove_leaf(Forest *forest, int index)
 {
     Leaf *leaf = &forest->leaves.items[index];
@@ -53,6 +63,9 @@ void remove_leaf(Forest *forest, int index)
     }
     leaf->proxy = NULL;
     leaf->tree = -1;
+    int crowd = forest->crowds.seats.items[index].crowd;
+    leave_seat(&forest->crowds, index);
+    drop_if_empty(forest, crowd);
 }
 
 void move_leaf(Forest *forest, int index, Box fat)
@@ -121,12 +134,37 @@ static void keep_balanced(Forest *forest, int number, int batch)
     if (!tree->planted) tree->recent.count = 0;
 }
 
+/* Its number is a leaf's index, or a crowd's number negated. */
+static cpShape *new_proxy(Tree *tree, Box box, int number)
+{
+    cpShape *proxy = cpSegmentShapeNew(cpSpaceGetStaticBody(tree->space), vec(box.l, box.b), vec(box.r, box.t), 0);
+    cpShapeSetUserData(proxy, (void *)(intptr_t)number);
+    return proxy;
+}
+
+/* Puts a stale leaf into a crowd if its place is full, and returns whether it did. */
+static int join_crowd(Forest *forest, int index)
+{
+    Leaf *leaf = &forest->leaves.items[index];
+    Tree *tree = &forest->trees[leaf->tree];
+    int before = forest->crowds.seats.items[index].crowd, number = take_seat(&forest->crowds, index, leaf->tree, leaf->fat);
+    drop_if_empty(forest, before);
+    if (!number) return 0;
+    if (leaf->proxy && !leaf->strayed) cpSpaceRemoveShape(tree->space, leaf->proxy);
+    if (leaf->proxy) cpShapeFree(leaf->proxy);
+    leaf->proxy = NULL, leaf->strayed = 0;
+    Crowd *crowd = crowd_at(&forest->crowds, number);
+    if (!crowd->proxy) cpSpaceAddShape(tree->space, crowd->proxy = new_proxy(tree, crowd->box, -number));
+    return 1;
+}
+
 static int update_proxies(Forest *forest, int number)
 {
     Tree *tree = &forest->trees[number];
     int new_leaves = 0, batch = 0, failed = 0, kept = 0;
     EACH(index, tree->stale) new_leaves += forest->leaves.items[*index].tree == number && !forest->leaves.items[*index].proxy;
-    if ((new_leaves && !has_memory_for(tree, new_leaves)) || !RESERVE(failed, tree->recent, tree->recent.count + tree->stale.count))
+    if ((new_leaves && !has_memory_for(tree, new_leaves)) || !RESERVE(failed, tree->recent, tree->recent.count + tree->stale.count) ||
+        !reserve_buckets(&forest->crowds))
         return 0;
     if (!tree->space) tree->space = cpSpaceNew();
     EACH(index, tree->stale) {
@@ -140,12 +178,11 @@ static int update_proxies(Forest *forest, int number)
     shuffle(forest, tree->stale.items, kept);
     EACH(index, tree->stale) {
         Leaf *leaf = &forest->leaves.items[*index];
-        Vec low = vec(leaf->fat.l, leaf->fat.b), high = vec(leaf->fat.r, leaf->fat.t);
+        if (join_crowd(forest, *index)) continue;
         if (leaf->proxy) {
-            cpSegmentShapeSetEndpoints(leaf->proxy, low, high);
+            cpSegmentShapeSetEndpoints(leaf->proxy, vec(leaf->fat.l, leaf->fat.b), vec(leaf->fat.r, leaf->fat.t));
         } else {
-            leaf->proxy = cpSegmentShapeNew(cpSpaceGetStaticBody(tree->space), low, high, 0);
-            cpShapeSetUserData(leaf->proxy, (void *)(intptr_t)*index);
+            leaf->proxy = new_proxy(tree, leaf->fat, *index);
             leaf->strayed = 1;
         }
         if (leaf->strayed) cpSpaceAddShape(tree->space, leaf->proxy), PUSH(tree->recent, *index), batch++;
@@ -157,13 +194,30 @@ static int update_proxies(Forest *forest, int number)
     return !failed;
 }
 
-static void note_leaf(cpShape *proxy, void *found)
+typedef struct {
+    const Forest *forest;
+    Box box;
+    Sieve sieve;
+    Ints *found;
+} Search;
+
+static void note_leaf(cpShape *proxy, void *context)
 {
-    PUSH(*(Ints *)found, (int)(intptr_t)cpShapeGetUserData(proxy));
+    const Search *search = context;
+    int number = (int)(intptr_t)cpShapeGetUserData(proxy);
+    if (number >= 0) {
+        PUSH(*search->found, number);
+        return;
+    }
+    const Crowds *crowds = &search->forest->crowds;
+    if (!gets_through(search->sieve, crowd_at(crowds, -number)->badge)) return;
+    for (int index = crowd_at(crowds, -number)->first; index >= 0; index = crowds->seats.items[index].next)
+        if (boxes_meet(search->forest->leaves.items[index].fat, search->box)) PUSH(*search->found, index);
 }
 
-/* Lists the leaves whose fat boxes meet a box, in the trees whose bits are set, in no order. 0 if memory runs out. */
-int find_leaves(Forest *forest, int trees, Box box, Ints *found)
+/* Lists the leaves whose fat boxes meet a box, in the trees whose bits are set, in no order. It may leave out
+ * those that do not get through the sieve. Returns 0 if memory runs out. */
+int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found)
 {
     int failed = found->count = 0;
     if (!RESERVE(failed, *found, forest->leaves.count + 1)) return 0;
@@ -176,7 +230,7 @@ int find_leaves(Forest *forest, int trees, Box box, Ints *found)
                 found->count += boxes_meet(forest->leaves.items[*index].fat, box);
             }
         } else if (!tree->stale.count || update_proxies(forest, number)) {
-            cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf, found);
+            cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf, &(Search){forest, box, sieve, found});
         } else {
             failed = 1;
         }
@@ -193,5 +247,7 @@ void free_forest(Forest *forest)
         free(tree->recent.block);
     }
     EACH(leaf, forest->leaves) if (leaf->proxy) cpShapeFree(leaf->proxy);
+    EACH(crowd, forest->crowds.all) if (crowd->proxy) cpShapeFree(crowd->proxy);
+    free_crowds(&forest->crowds);
     free(forest->leaves.block);
 }

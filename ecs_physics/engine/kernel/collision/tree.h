@@ -7,6 +7,7 @@
 
 #include "array.h"
 #include "collision/chipmunk.h"
+#include "collision/crowds.h"
 #include "layout.h"
 
 #define TREE_COUNT 5
@@ -18,7 +19,7 @@
 /* One for each collider, under the collider's index. */
 typedef struct {
     Box fat;
-    cpShape *proxy;
+    cpShape *proxy; /* NULL while it is in a crowd. */
     int tree, member_at; /* The tree is -1 for a leaf that is in none. */
     unsigned char stale, strayed;
 } Leaf;
@@ -33,6 +34,7 @@ typedef struct {
 typedef struct {
     Tree trees[TREE_COUNT];
     ARRAY(Leaf) leaves;
+    Crowds crowds;
     uint64_t random;
 } Forest;
 
@@ -41,5 +43,7 @@ int reserve_members(Forest *forest, int tree, int more);
 void add_leaf(Forest *forest, int tree, int leaf);
 void remove_leaf(Forest *forest, int leaf);
 void move_leaf(Forest *forest, int leaf, Box fat);
-int find_leaves(Forest *forest, int trees, Box box, Ints *found);
+int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found);
 void free_forest(Forest *forest);
+
+INLINE int find_leaves(Forest *forest, int trees, Box box, Ints *found) { return sift_leaves(forest, trees, box, NO_SIEVE, found); }
