@@ -46,6 +46,9 @@ class Geometry(ABC):
     def _pieces(self) -> tuple[Piece, ...]:
         return self._known_pieces
 
+    def _piece_count(self, exact: bool) -> int:
+        return len(self._known_pieces)
+
     def _spread(self) -> Spread:
         return self._known_spread
 
@@ -87,6 +90,11 @@ def arguments_of(geometry: Geometry) -> dict[str, Any]:
 def pieces_of(geometry: Geometry) -> tuple[Piece, ...]:
     """Return the convex pieces that a geometry is cut into."""
     return geometry._pieces()
+
+
+def piece_count_of(geometry: Geometry, *, exact: bool) -> int:
+    """Return how many pieces a geometry has. Unless `exact`, an edited grid gives a quick upper bound."""
+    return geometry._piece_count(exact)
 
 
 def spread_of(geometry: Geometry) -> Spread:

@@ -143,6 +143,9 @@ class TileGrid(Geometry, tag="tile_grid"):
 
     __hash__ = Geometry.__hash__
 
+    def _piece_count(self, exact: bool) -> int:
+        return self._count_pieces(*self._layout.sort(table_of(self))) if exact else self._most_pieces
+
     def _pieces(self) -> tuple[Piece, ...]:
         if not self._known_pieces:
             chunks = range(len(self._chunks.data))

@@ -6,6 +6,8 @@ from ecs_physics.core.errors import GeometryError
 MAX_POINTS = 10_000
 MAX_CELLS = 16_000_000
 MAX_PIECES = 200_000
+MAX_LOADED_PIECES = 2_000_000
+"""In all the bodies of a scene file or of a snapshot's bytes, where a shape costs only a few bytes to use again."""
 
 SMALLEST = 1e-9
 

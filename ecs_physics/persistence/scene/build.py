@@ -19,6 +19,7 @@ from ecs_physics.core.geometry.base import GEOMETRY_KINDS, Geometry
 from ecs_physics.core.layers import LAYER_COUNT
 from ecs_physics.core.vectors import Point, unit
 from ecs_physics.engine.joints import Frame
+from ecs_physics.persistence.piece_budget import check_pieces
 from ecs_physics.persistence.scene import types
 from ecs_physics.persistence.scene.faults import Fault, Within, quoted
 from ecs_physics.persistence.scene.names import Names, SceneLayers
@@ -85,9 +86,15 @@ class _Builder:
             with Within("shapes", name):
                 shapes[name] = self._shape(shape)
         named_shapes = Names("shape", shapes, 'list it in "shapes"')
+        body_shapes = []
         for index, body in enumerate(scene.bodies):
             with Within("bodies", index):
-                self._bodies.append(self._spawn(body, named_shapes))
+                body_shapes.append(self._shape_of(body, named_shapes))
+        with Within("bodies"):
+            check_pieces(body_shapes)
+        for index, body in enumerate(scene.bodies):
+            with Within("bodies", index):
+                self._bodies.append(self._spawn(body, body_shapes[index]))
         for index, (a, b) in enumerate(scene.no_body_collision):
             with Within("no_body_collision", index):
                 collisions.set_body_collision(self._body(a, 0), self._body(b, 1), False)
@@ -99,7 +106,15 @@ class _Builder:
     def _moved(self, point: Point) -> Point:
         return point if self._offset is None else (point[0] + self._offset[0], point[1] + self._offset[1])
 
-    def _spawn(self, entry: types.Body, named_shapes: Names[Shape]) -> Body:
+    def _shape_of(self, entry: types.Body, named_shapes: Names[Shape]) -> Shape | None:
+        if entry.shape is None:
+            return None
+        if isinstance(entry.shape, str):
+            return named_shapes.find(entry.shape, "shape")
+        with Within("shape"):
+            return self._shape(entry.shape)
+
+    def _spawn(self, entry: types.Body, shape: Shape | None) -> Body:
         arguments = asdict(entry)
         for key in ("layer", "user_data", "character", "shape"):
             del arguments[key]
@@ -108,11 +123,8 @@ class _Builder:
         components: list[object] = [body]
         if entry.name is not None and (namesake := self._named.setdefault(entry.name, body)) is not body:
             raise Fault(f"the name {quoted(entry.name)} is that of bodies[{self._bodies.index(namesake)}] too", "name")
-        if isinstance(entry.shape, str):
-            components.append(named_shapes.find(entry.shape, "shape"))
-        elif entry.shape is not None:
-            with Within("shape"):
-                components.append(self._shape(entry.shape))
+        if shape is not None:
+            components.append(shape)
         if entry.layer is not None:
             components.append(LayerMembership(self._layers.find(entry.layer, "layer")))
         if entry.user_data is not msgspec.UNSET:

@@ -19,6 +19,7 @@ from ecs_physics.core.geometry import TileGrid
 from ecs_physics.core.geometry.base import Geometry, arguments_of, tag_of
 from ecs_physics.core.layers import DEFAULT_NAME, LAYER_COUNT
 from ecs_physics.core.settings import EARTH, checked_gravity
+from ecs_physics.persistence.piece_budget import check_pieces
 from ecs_physics.persistence.scene import types
 from ecs_physics.persistence.scene.faults import Fault, Within, spelled
 from ecs_physics.persistence.scene.user_data import UserDataCheck
@@ -40,6 +41,8 @@ def describe(simulation: Simulation) -> Members:
     names = {body.id: body.options.name or index for index, body in enumerate(bodies)}
     settings, gravity = registry.space.settings, tuple(registry.space.gravity)
     own_gravity = None if gravity == checked_gravity(EARTH, settings) else gravity
+    with Within("bodies"):
+        check_pieces([body.shape for body in bodies])
     shapes, named_shapes = _shapes(bodies)
     user_data = UserDataCheck()
     scene = {

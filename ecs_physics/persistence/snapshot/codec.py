@@ -10,12 +10,14 @@ from ecs_physics.components.shape import Shape
 from ecs_physics.core.errors import PhysicsError, SceneError
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.saved_state import SpaceState
+from ecs_physics.persistence.piece_budget import check_pieces
 from ecs_physics.persistence.snapshot import columns
 from ecs_physics.persistence.snapshot.migrations import from_version_1
 from ecs_physics.persistence.snapshot.payload import Payload
 from ecs_physics.persistence.snapshot.shapes import ShapeWriter, read_parts
 from ecs_physics.persistence.snapshot.validate import validated
 from ecs_physics.runtime.simulation import SYSTEMS, WorldState
+from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.joints import JointSystem
 
 TAG = b"ecs_physics snapshot 2\n"
@@ -29,6 +31,7 @@ _FAULTS = PhysicsError, msgspec.DecodeError, ValueError, TypeError, LookupError,
 
 def encode(state: WorldState) -> bytes:
     """Return the bytes of a state. They do not depend on how the world came to be in it."""
+    _check_pieces(state)
     shapes = ShapeWriter()
 
     def plain(value: object) -> object:
@@ -63,9 +66,15 @@ def decode(data: bytes) -> WorldState:
     if seal(payload, tag) != data:
         raise SceneError("the snapshot's data was cut short or altered: its checksum does not match")
     try:
-        return validated(_state_from(_READERS[tag](payload)))
+        state = _state_from(_READERS[tag](payload))
+        _check_pieces(state)
+        return validated(state)
     except _FAULTS as error:
         raise SceneError(f"the snapshot's data is not that of a world: {error}") from None
+
+
+def _check_pieces(state: WorldState) -> None:
+    check_pieces([body.shape for body in state.record_of(BodySystem).bodies.values()])
 
 
 def _state_from(payload: Payload) -> WorldState:
