@@ -179,19 +179,33 @@ static double height_of(World *world, const ContactRow *contact, Vec base, Vec d
     return dot(sub(body->position, base), direction) + support(hull, turned_back(direction, body->rotation));
 }
 
+/* Around the normals of the faces that could hide a contact. */
+static Box box_of_faces(const World *world, const ContactRow *first, const ContactRow *end)
+{
+    Box faces = EMPTY_BOX;
+    for (const ContactRow *c = first; c < end; c++)
+        if (c->flags & FACE_OF_A && world->bodies[c->a].motion != DYNAMIC)
+            faces = box_joined(faces, box_at(turned(c->normal, world->bodies[c->a].rotation)));
+    return faces;
+}
+
 /* The contacts are all those of one moving piece. */
 void mark_ghosts(World *world, ContactRow *first, ContactRow *end, int only_disturbed)
 {
     for (ContactRow *contact = first; contact < end; contact++)
         if (can_hide(world, contact, only_disturbed)) contact->flags &= ~GHOST;
+    int many = end - first > 16; /* As in a heap of walls at one place, where each need not be compared with each. */
+    Box faces = many ? box_of_faces(world, first, end) : EMPTY_BOX;
     for (ContactRow *contact = first; contact < end; contact++) {
         if (!can_hide(world, contact, only_disturbed)) continue;
         Vec normal = turned(contact->normal, world->bodies[contact->a].rotation), base = world->bodies[contact->b].position;
+        double same_way = contact->flags & TWO_POINTS ? 0.99 : 1 - 1e-9;
+        if (many && (faces.l > faces.r || dot(vec(normal.x > 0 ? faces.l : faces.r, normal.y > 0 ? faces.b : faces.t), normal) > same_way)) continue;
         for (const ContactRow *holder = first; holder < end; holder++) {
             if (holder == contact || (holder->flags & (FACE_OF_A | GHOST)) != FACE_OF_A || !can_hide(world, holder, only_disturbed)) continue;
             Vec face = turned(holder->normal, world->bodies[holder->a].rotation);
             /* A contact that pushes the same way catches nothing, and may carry the other end of a plank. */
-            if (dot(face, normal) > (contact->flags & TWO_POINTS ? 0.99 : 1 - 1e-9)) continue;
+            if (dot(face, normal) > same_way) continue;
             if (height_of(world, contact, base, face) - height_of(world, holder, base, face) >= FLUSH * world->settings->unit) continue;
             contact->flags |= GHOST;
             contact->impulse_0 = contact->impulse_1 = contact->friction_impulse = contact->impulse = 0;
