@@ -18,7 +18,7 @@ class LayerError(PhysicsError):
 
 
 class SimulationError(PhysicsError):
-    """A body's state ran away during a step. The body was put to rest, and the world can go on."""
+    """A body ran away and was put to rest, or a step with too many contacts was refused. The world can go on."""
 
 
 class InvalidValueError(PhysicsError, ValueError):

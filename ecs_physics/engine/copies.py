@@ -10,6 +10,7 @@ from ecs_physics.core.interrupts import whole
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import kernel
 from ecs_physics.engine.layout import DISTURB, DYNAMIC, MOST_CONSTRAINTS, NO_BODY, STATIC, WAKE, WAKE_NEIGHBOURS
+from ecs_physics.engine.overcrowding import too_many_pairs
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.space import Space
@@ -150,8 +151,10 @@ class Copies:
                 self._copies.step(self.settings.dt, steps, not done, done + steps < count, chosen, ran_away, threads)
                 self._seconds_a_step = max((time.perf_counter() - started) * threads / (steps * copies), 1e-7)
                 done += steps
-        except BaseException:
+        except BaseException as error:
             self.bodies["force"][chosen] = self.bodies["torque"][chosen] = 0
+            if isinstance(error, OverflowError):
+                raise too_many_pairs(self.bodies) from None
             raise
         return ran_away
 

@@ -84,7 +84,10 @@ class Kernel(Protocol):
         """Take up joints that have come or gone."""
 
     def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
-        """Take one step. `passes` are touches that the caller has found for it. None if nothing happened."""
+        """Take one step. `passes` are touches that the caller has found for it. None if nothing happened.
+
+        It raises `OverflowError`, with the bodies where they were, if there are more pairs than `MOST_PAIRS` allows.
+        """
 
     def find_contacts(self) -> None:
         """Find the contacts of a state that has only its touches, and put to sleep what has long been at rest."""
@@ -181,7 +184,8 @@ class Copies(Protocol):
     ) -> None:
         """Take one round of a call's steps, and set `ran_away` for the copies in which a body did.
 
-        The forces act in every step, and with `keeps_loads` are left in place for another round.
+        The forces act in every step, and with `keeps_loads` are left in place for another round. A copy with
+        too many pairs takes none of the steps, and `OverflowError` is raised once the others have.
         """
 
     def scan(

@@ -10,6 +10,10 @@ DUST = 1e-14
 """Metres or radians a second. A lower speed is only rounding, and would decay into the slow denormal numbers."""
 
 # Contacts.
+MOST_PAIRS = 1_000_000
+"""A step is refused if more pairs of pieces than this may collide and have boxes within the margin of each other."""
+PAIRS_A_BODY = 16
+"""In a huge world the limit is this many for each active body instead."""
 MARGIN = 0.02
 """Pieces that are nearer than this have a contact, so that the solver can stop them before they overlap."""
 MOST_LOOKAHEAD = 1.0

@@ -60,7 +60,7 @@ stage, rng = Stage(), random.Random(0)
 stage.floor()
 crate = stage.add(Box(1, 1), (0, 0.6))
 if load == "contacts":
-    crowd = [stage.add(Circle(1), (50 + rng.random(), 50 + rng.random())) for _ in range(1500)]
+    crowd = [stage.add(Circle(1), (50 + rng.random(), 50 + rng.random())) for _ in range(1400)]
 else:
     crowd = [stage.add(Circle(0.1), (i % 50, 50 + i // 50)) for i in range(2500)]
     for a, b in (rng.sample(crowd, 2) for _ in range(10_000)):

@@ -86,26 +86,35 @@ class PortableCopies:
     def step(
         self, dt: float, steps: int, is_first: bool, keeps_loads: bool, chosen: Flags, ran_away: Flags, threads: int, /
     ) -> None:
+        refused = False
         for index in np.flatnonzero(chosen).tolist():
-            self.enter(index)
-            rows, began = self._bodies[index], self._copies[index].began
-            if is_first:
-                began.clear()
-            for step in range(steps):
-                if step:
-                    self._apply_loads(rows)
-                touches, _, broken, runaways = self._kernel.step(dt, None) or ((), (), (), ())
-                for key, said, _, _ in touches:
-                    touch = self._kernel.world.touches[key]
-                    began |= {(index, touch.a, touch.b, said[3]), (index, touch.b, touch.a, said[2])}
-                for slot in broken:
-                    self._remove_broken_joint(slot)
-                if runaways:
-                    ran_away[index], stopped = True, np.isin(self._slots, runaways)
-                    rows["force"][stopped] = rows["torque"][stopped] = 0
-            if keeps_loads:
+            try:
+                self._step_copy(index, dt, steps, is_first, keeps_loads, ran_away)
+            except OverflowError:
+                refused = True
+        if refused:
+            raise OverflowError
+
+    def _step_copy(self, index: int, dt: float, steps: int, is_first: bool, keeps_loads: bool, ran_away: Flags) -> None:
+        self.enter(index)
+        rows, began = self._bodies[index], self._copies[index].began
+        if is_first:
+            began.clear()
+        for step in range(steps):
+            if step:
                 self._apply_loads(rows)
-            self._leave(index)
+            touches, _, broken, runaways = self._kernel.step(dt, None) or ((), (), (), ())
+            for key, said, _, _ in touches:
+                touch = self._kernel.world.touches[key]
+                began |= {(index, touch.a, touch.b, said[3]), (index, touch.b, touch.a, said[2])}
+            for slot in broken:
+                self._remove_broken_joint(slot)
+            if runaways:
+                ran_away[index], stopped = True, np.isin(self._slots, runaways)
+                rows["force"][stopped] = rows["torque"][stopped] = 0
+        if keeps_loads:
+            self._apply_loads(rows)
+        self._leave(index)
 
     def _apply_loads(self, rows: Table) -> None:
         """A force lasts for every step of a call. The copy's own rows still have them."""

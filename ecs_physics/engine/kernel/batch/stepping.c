@@ -56,7 +56,7 @@ static void note_beginnings(World *world, Meetings *began, int copy)
     }
 }
 
-/* Returns 0 if memory runs out. The copy has then taken none of the round's steps. */
+/* Returns 0 if a step fails. The copy has then taken none of the round's steps. */
 int step_copy(World *world, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
 {
     BodyRow *rows = copies->bodies + index * (size_t)copies->mover_count;

@@ -122,6 +122,7 @@ PyObject *unless_failed(World *world, PyObject *result)
 {
     if (!world->failed && result && !PyErr_Occurred()) return result;
     Py_XDECREF(result);
+    if (world->failed == TOO_MANY_PAIRS) PyErr_SetNone(PyExc_OverflowError);
     world->failed = 0;
     return PyErr_Occurred() ? NULL : PyErr_NoMemory();
 }

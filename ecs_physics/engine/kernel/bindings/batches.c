@@ -164,6 +164,7 @@ typedef struct {
     Round round;
     const unsigned char *chosen;
     unsigned char *ran_away;
+    int too_many_pairs;
 } Stepping;
 
 static int step_job(World *world, size_t first, size_t end, void *context)
@@ -174,6 +175,7 @@ static int step_job(World *world, size_t first, size_t end, void *context)
         if (!s->chosen[index]) continue;
         if (index + 1 < end && s->chosen[index + 1]) prefetch_copy(s->copies, index + 1);
         done &= step_copy(world, s->copies, index, &s->round, s->ran_away + index);
+        if (world->failed == TOO_MANY_PAIRS) __atomic_store_n(&s->too_many_pairs, 1, __ATOMIC_RELAXED);
     }
     return done;
 }
@@ -190,6 +192,7 @@ static PyObject *step(Batch *batch, PyObject *arguments)
     if (take_array(where, views, 1, s.copies->count, 0) && take_array(flags, views + 1, 1, s.copies->count, 1)) {
         s.round.steps = steps, s.chosen = views[0].buf, s.ran_away = views[1].buf;
         result = run(batch, step_job, &s, threads);
+        if (s.too_many_pairs) PyErr_SetNone(PyExc_OverflowError);
     }
     release(views, 2);
     return result;

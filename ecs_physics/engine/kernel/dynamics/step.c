@@ -76,7 +76,7 @@ static void engine_step(World *world, double dt, int first)
     if (world->runaways.count) forget_impulses(world);
 }
 
-/* After memory has run out: the bodies go back to where they were, and the next step finds their contacts anew. */
+/* After a failure: the bodies go back to where they were, and the next step finds their contacts anew. */
 static void take_back(World *world)
 {
     int64_t tick = world->settings->tick;
@@ -124,4 +124,5 @@ void find_contacts_afresh(World *world)
     EACH(c, world->contacts) if (!(c->flags & (PASSING | GHOST)) && least_gap(c) <= PARTING * world->settings->unit) c->flags |= TOUCHING;
     recount_touches(world);
     if (world->settings->sleep) THEN(fall_asleep(world, 0));
+    if (world->failed == TOO_MANY_PAIRS) world->failed = 0; /* A restore must not fail, so that is left to the next step. */
 }

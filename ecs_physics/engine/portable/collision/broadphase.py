@@ -5,14 +5,14 @@ pair again on exact boxes, so it does not matter which other pairs either list h
 """
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ecs_physics.engine.portable.body import ACTIVE, Body, Collider, pose_of, share_a_group
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.piece import Piece, box_of, is_line
-from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, linear, magnitude
+from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, boxes_meet, linear, magnitude
 from ecs_physics.engine.portable.world import World, id_pair
-from ecs_physics.engine.tuning import LINE_SKIN, MARGIN
+from ecs_physics.engine.tuning import LINE_SKIN, MARGIN, MOST_PAIRS, PAIRS_A_BODY
 
 
 def thickness_of(piece: Piece, unit: float) -> float:
@@ -63,20 +63,42 @@ def find_colliders(world: World, trees: Iterable[int], box: Box) -> list[Collide
     return found
 
 
+def neighbours_of_active(world: World) -> Iterator[tuple[Collider, Collider]]:
+    """Yield each active collider with each that is near it, so two active ones come twice."""
+    for body in world.active:
+        # This is more than the narrowphase's margin, so that rounding cannot lose a pair.
+        margin = 1.02 * MARGIN * world.settings.unit + body.lookahead + 1e-15 * magnitude(body.row.position)
+        for own in body.colliders:
+            for motion in EVERY_TREE if world.matrix[own.layer - 1] else ():
+                for other in world.trees[motion].find_leaves(box_grown(own.box, margin)):
+                    yield own, other
+
+
+def check_limit(world: World) -> None:
+    """Raise `OverflowError` if too many pairs may collide and have boxes within the margin of each other."""
+    most, halves = max(MOST_PAIRS, PAIRS_A_BODY * len(world.active)), 0
+    if sum(len(body.colliders) for body in world.active) * sum(len(world.trees[each]) for each in EVERY_TREE) <= most:
+        return
+    margin = MARGIN * world.settings.unit
+    for own, other in neighbours_of_active(world):
+        a, b = (other, own) if (other.motion, other.key) < (own.motion, own.key) else (own, other)
+        if boxes_meet(a.box, box_grown(b.box, margin)) and may_collide(world, a, b):
+            halves += 1 if other.body.status & ACTIVE else 2
+            if halves > 2 * most:
+                raise OverflowError
+
+
 def find_pairs(world: World) -> list[tuple[Collider, Collider]]:
     """Return every two colliders that are near, that may collide, and of which one is active, in the contacts' order.
 
     The first of a pair is on the body that is less free to move, or else on the older.
     """
+    check_limit(world)
     pairs = []
-    for body in world.active:
-        # This is more than the narrowphase's margin, so that rounding cannot lose a pair.
-        margin = 1.02 * MARGIN * world.settings.unit + body.lookahead + 1e-15 * magnitude(body.row.position)
-        for own in body.colliders:
-            for other in find_colliders(world, EVERY_TREE, box_grown(own.box, margin)):
-                if (other.motion, other.key) < (own.motion, own.key):
-                    pairs.append((other, own))
-                elif not other.body.status & ACTIVE:  # An active one finds this pair itself.
-                    pairs.append((own, other))
+    for own, other in neighbours_of_active(world):
+        if (other.motion, other.key) < (own.motion, own.key):
+            pairs.append((other, own))
+        elif not other.body.status & ACTIVE:  # An active one finds this pair itself.
+            pairs.append((own, other))
     pairs.sort(key=lambda pair: (pair[1].key, pair[0].key))
     return [(a, b) for a, b in pairs if may_collide(world, a, b)]

@@ -30,7 +30,13 @@ from ecs_physics.engine.portable.body import (
     pose_of,
     sunk_of,
 )
-from ecs_physics.engine.portable.collision.broadphase import box_over_move, find_colliders, may_collide, thickness_of
+from ecs_physics.engine.portable.collision.broadphase import (
+    box_over_move,
+    check_limit,
+    find_colliders,
+    may_collide,
+    thickness_of,
+)
 from ecs_physics.engine.portable.collision.crossings import report_crossings
 from ecs_physics.engine.portable.collision.manifold import hulls_of, separation
 from ecs_physics.engine.portable.collision.one_way import is_solid_at
@@ -309,9 +315,12 @@ def nears_a_wall(world: World, body: Body) -> bool:
 
 def sweep_bodies(world: World, dt: float) -> None:
     """Sweep the bodies that need it. All have been placed at the ends of their paths, and bullets are `TO_SWEEP`."""
+    check_limit(world)
     alerted = alerted_bullets(world) if world.sleeper_count else []
     for body in alerted:
         wake_body(world, body)
+    if alerted:
+        check_limit(world)
     for body in world.active:
         if body in alerted or (body.status & MOVABLE and nears_a_wall(world, body)):
             body.status |= TO_SWEEP

@@ -33,6 +33,9 @@ class Tree:
     def _space(self) -> pymunk.Space:
         return pymunk.Space()
 
+    def __len__(self) -> int:
+        return len(self._members)
+
     def move_leaf(self, collider: Collider) -> None:
         """Take up the swept box of a collider, which may be new to the tree."""
         self._members.setdefault(collider)

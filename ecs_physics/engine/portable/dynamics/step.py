@@ -105,15 +105,18 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
     """Take one step. The passes are touches that the caller has found for it, already in the order of events."""
     engine_steps = world.tables.read_settings().engine_steps
     world.steps_a_second = 1 / dt
+    begun = False
     try:
         catch_up(world, dt / engine_steps)
+        begun = True
         start_joints(world)
         for index in range(engine_steps):
             engine_step(world, dt / engine_steps, first=index == 0)
             if world.runaways:
                 break
-    except BaseException:
-        take_back(world)
+    except BaseException as error:
+        if begun or not isinstance(error, OverflowError):  # Too many pairs at the start have changed nothing.
+            take_back(world)
         raise
     world.reports += [Report(touch, 0.0, PASS) for touch in passes]
     began, ended = settle_touches(world)
@@ -135,7 +138,11 @@ def find_contacts_afresh(world: World) -> None:
 
     Every body must be awake and disturbed. Those that have been at rest for long enough fall asleep.
     """
-    catch_up(world, 0.0)
+    try:
+        catch_up(world, 0.0)
+    except OverflowError:  # A restore must not fail, so that is left to the next step.
+        recount_touches(world)
+        return
     for contact in world.contacts:
         if not contact.flags & (PASSING | GHOST) and least_gap(contact) <= PARTING * world.settings.unit:
             contact.flags |= TOUCHING
