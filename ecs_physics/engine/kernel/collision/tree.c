@@ -6,6 +6,8 @@
 #include "collision/tree.h"
 
 #define FEW 24
+#define MOST_PUT_OFF 128 /* Planting a leaf costs about as much as looking at it this often. */
+#define MOST_WAITING 4096
 #define SMALLEST_RESHUFFLE 64
 #define LARGEST_RESHUFFLE 32768
 #define BYTES_A_LEAF 640 /* More than pymunk allocates for one. */
@@ -189,7 +191,7 @@ static int update_proxies(Forest *forest, int number)
         else cpSpaceReindexShape(tree->space, leaf->proxy);
         leaf->strayed = 0;
     }
-    tree->stale.count = 0;
+    tree->stale.count = tree->put_off = 0;
     keep_balanced(forest, number, batch);
     return !failed;
 }
@@ -215,6 +217,23 @@ static void note_leaf(cpShape *proxy, void *context)
         if (boxes_meet(search->forest->leaves.items[index].fat, search->box)) PUSH(*search->found, index);
 }
 
+/* A level that comes in chunk by chunk is planted in large batches, which shuffle well. Until then its new leaves are
+ * searched directly. Returns 0, having listed nothing, if it is time to plant them. */
+static int search_waiting(Forest *forest, int number, Box box, Ints *found)
+{
+    Tree *tree = &forest->trees[number];
+    int count = found->count;
+    if (!(STATIC_TREES >> number & 1) || tree->stale.count > MOST_WAITING || tree->put_off++ >= MOST_PUT_OFF) return 0;
+    EACH(index, tree->stale) {
+        const Leaf *leaf = &forest->leaves.items[*index];
+        if (leaf->tree != number) continue;
+        if (leaf->proxy || forest->crowds.seats.items[*index].crowd) return 0;
+        if (boxes_meet(leaf->fat, box)) found->items[count++] = *index;
+    }
+    found->count = count;
+    return 1;
+}
+
 /* Lists the leaves whose fat boxes meet a box, in the trees whose bits are set, in no order. It may leave out
  * those that do not get through the sieve. Returns 0 if memory runs out. */
 int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found)
@@ -229,8 +248,8 @@ int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found)
                 found->items[found->count] = *index;
                 found->count += boxes_meet(forest->leaves.items[*index].fat, box);
             }
-        } else if (!tree->stale.count || update_proxies(forest, number)) {
-            cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf, &(Search){forest, box, sieve, found});
+        } else if (!tree->stale.count || search_waiting(forest, number, box, found) || update_proxies(forest, number)) {
+            if (tree->space) cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf, &(Search){forest, box, sieve, found});
         } else {
             failed = 1;
         }

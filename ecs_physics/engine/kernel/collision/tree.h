@@ -29,6 +29,7 @@ typedef struct {
     Ints members, stale, recent;
     Box bounds; /* Around every box that it has held. */
     int planted; /* How many leaves have gone in, modulo the largest reshuffle. */
+    int put_off; /* How many searches have gone through its stale leaves instead of planting them. */
 } Tree;
 
 typedef struct {
