@@ -129,7 +129,7 @@ static void keep_balanced(Forest *forest, int number, int batch)
     for (int size = LARGEST_RESHUFFLE; size >= SMALLEST_RESHUFFLE; size /= 8) {
         if (before / size == after / size) continue;
         int count = after - before / size * size;
-        if (count > 2 * batch && count <= tree->recent.count) reshuffle(forest, number, count);
+        if (count > 4 * batch && count <= tree->recent.count) reshuffle(forest, number, count);
         break;
     }
     tree->planted = after < LARGEST_RESHUFFLE ? after : 0;
