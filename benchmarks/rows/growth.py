@@ -230,7 +230,7 @@ def _lines(cases, effort):
         for sleep in (False, True):
             turns = [[_seconds(case, count, sleep) for count in (few, 10 * few)] for _ in range(effort.few_rounds)]
             small, large = map(min, zip(*turns, strict=True))
-            lines.append(Line(f"{work}, {10 * few:,}", large, f"{few:,}", small, floor=MOST, cost=True))
+            lines.append(Line(work, large, "a tenth as many", small, floor=MOST, cost=True))
         yield max(lines, key=lambda line: line.ratio)
 
 
