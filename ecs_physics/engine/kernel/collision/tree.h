@@ -8,6 +8,7 @@
 
 #include "array.h"
 #include "collision/chipmunk.h"
+#include "collision/crowds.h"
 #include "layout.h"
 
 #define TREE_COUNT 6
@@ -21,7 +22,7 @@
 /* One for each collider, under the collider's index. */
 typedef struct {
     Box fat;
-    cpShape *proxy;
+    cpShape *proxy; /* NULL while it is in a crowd. */
     int tree, member_at; /* The tree is -1 for a leaf that is in none. */
     unsigned char stale, strayed;
 } Leaf;
@@ -32,11 +33,13 @@ typedef struct {
     Box bounds; /* Around every box that it has held. */
     uint32_t layers; /* The mask of every layer that it has held. */
     int planted; /* How many leaves have gone in, modulo the largest reshuffle. */
+    int put_off; /* How many searches have gone through its stale leaves instead of planting them. */
 } Tree;
 
 typedef struct {
     Tree trees[TREE_COUNT];
     ARRAY(Leaf) leaves;
+    Crowds crowds;
     uint64_t random;
     int sensor_searches; /* How often the tree of sensors has been searched directly since the last step began. */
 } Forest;
@@ -54,5 +57,7 @@ int reserve_members(Forest *forest, int tree, int more);
 void add_leaf(Forest *forest, int tree, int leaf, uint32_t layers);
 void remove_leaf(Forest *forest, int leaf);
 void move_leaf(Forest *forest, int leaf, Box fat);
-int find_leaves(Forest *forest, int trees, Box box, Ints *found);
+int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found);
 void free_forest(Forest *forest);
+
+INLINE int find_leaves(Forest *forest, int trees, Box box, Ints *found) { return sift_leaves(forest, trees, box, NO_SIEVE, found); }
