@@ -190,6 +190,7 @@ class Driver:
         grids = [body for body in self.world.bodies if body.shape and isinstance(body.shape.parts[0], ep.TileGrid)]
         if grids:
             pick(grids, index).set_tiles({(row % 2, col % 8): number})
+
     def replace_material(self, index, material):
         body = self.body(index)
         if body.shape and not body.get(Character):
