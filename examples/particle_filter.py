@@ -2,10 +2,12 @@
 
 import argparse
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
-from ecs_physics import Body, Shape, TileGrid, World
+from ecs_physics import World
+from ecs_physics.levels import read_level
 
 BEAMS, RANGE = np.linspace(-np.pi, np.pi, 60, endpoint=False), 10.0
 FIRST_PARTICLES, PARTICLES, MOVES, STRIDE = 30_000, 2000, 80, 0.2
@@ -13,19 +15,11 @@ LIDAR_NOISE, WHEEL_NOISE = 0.05, (0.02, 0.02)
 """Standard deviations: of a beam in metres, and of a move in metres and radians."""
 
 
-def make_map():
-    """Return a world of walls, its (left, bottom, right, top), and the robot's first pose."""
-    cell, occupied = 0.05, np.ones((240, 400), bool)
-    rooms = [(0.2, 5, 19.8, 7), (0.2, 0.2, 6, 4.8), (6.2, 1.5, 11, 4.8), (11.2, 0.2, 19.8, 4.8)]
-    rooms += [(0.2, 7.2, 3.5, 11.8), (3.7, 7.2, 13, 11.8), (13.2, 7.2, 18, 10.5)]
-    doors = [(x, 4, x + 1.4, 6) for x in (4, 7, 16)] + [(x, 6, x + 1.4, 8) for x in (1, 10, 14)]
-    furniture = [(2, 2, 3, 3), (13, 1.5, 14, 3.5), (6, 9, 8.5, 10), (17.5, 1, 18.5, 1.8)]
-    for boxes, solid in ((rooms + doors, False), (furniture, True)):
-        for left, bottom, right, top in np.round(np.array(boxes) / cell).astype(int):
-            occupied[bottom:top, left:right] = solid
-    world = World(gravity=(0, 0))
-    world.spawn(Body("static"), Shape(TileGrid(occupied, size=(cell, cell))))
-    return world, (0, 0, 20, 12), (1.5, 6, 0)
+def read_map():
+    """Return a world of walls from a ROS map, its (left, bottom, right, top), and the robot's first pose."""
+    world, level = World(gravity=(0, 0)), read_level(Path(__file__).parent / "scenes" / "office.yaml")
+    level.spawn(world, "occupied")
+    return world, (0, 0, *level.size), (1.5, 6, 0)
 
 
 def moved(poses, odometry):
@@ -94,7 +88,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--gif", default="particles.gif", help="where to save the run (default: %(default)s)")
     parser.add_argument("--headless", action="store_true", help="changes nothing, since no window is opened")
-    options, (world, bounds, start) = parser.parse_args(), make_map()
+    options, (world, bounds, start) = parser.parse_args(), read_map()
     history = list(localise(world, bounds, start, options.seed))
     for move in (1, 5, 10, 20, MOVES):
         print(f"After move {move}, the estimate is {error(*history[move - 1]):.2f} m off.")

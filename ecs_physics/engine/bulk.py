@@ -42,9 +42,8 @@ def wake(space: Space, slots: Slots) -> None:
 def members_of_layer(space: Space, layer: int) -> Slots:
     """The slots of the bodies on the layer with this number, in creation order."""
     slots = np.flatnonzero(space.bodies["layer"] == layer).astype(np.int64, copy=False)
-    return slots[
-        space.bodies["id"][slots].argsort(kind="stable")
-    ]  # That kind is quick on ids that are nearly in order.
+    # One plain sort, with the slot in the low bits, is several times as quick as an `argsort`.
+    return np.sort(space.bodies["id"][slots].astype(np.int64) << 32 | slots) & 0xFFFFFFFF
 
 
 def read_loads(space: Space, slots: Slots) -> Floats:
