@@ -27,7 +27,7 @@ FLAGS = [
 
 # GCC's vectoriser fuses the multiplies and adds of a rotation despite -ffp-contract=off, if the target lets it.
 # Some distributions' compilers have such a target by default.
-NO_FUSING = ["-mno-fma", "-mno-fma4", "-mno-avx512f"] if sysconfig.get_platform() == "linux-x86_64" else []
+NO_FUSING = ["-mno-fma", "-mno-fma4", "-mno-avx512f"]
 
 # These flags of a user's change the arithmetic even when ours follow them, so they are dropped.
 # Some also link in code that makes the whole process flush tiny numbers to zero.
@@ -38,7 +38,7 @@ UNSAFE_FLAG = re.compile(
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 
 
-def kernel_extension() -> Extension:
+def kernel_extension(platform: str = sysconfig.get_platform()) -> Extension:
     """Describe the kernel, which is every C file under its folder. One build serves Python 3.11 and all later ones."""
     return Extension(
         ".".join([*KERNEL_FOLDER.parts, "_native"]),
@@ -46,7 +46,7 @@ def kernel_extension() -> Extension:
         depends=sorted(path.as_posix() for path in KERNEL_FOLDER.rglob("*.h")),
         include_dirs=[KERNEL_FOLDER.as_posix()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        extra_compile_args=[*NO_FUSING, *FLAGS],
+        extra_compile_args=[*(NO_FUSING if platform == "linux-x86_64" else []), *FLAGS],
         py_limited_api=True,
         optional=True,
     )

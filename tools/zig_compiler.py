@@ -13,6 +13,7 @@ import sysconfig
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -31,19 +32,43 @@ class ZigError(Exception):
     """Zig could not be fetched, or could not build the extension."""
 
 
-def build(extension: Extension, output: Path) -> None:
-    """Build the extension as the file `output`, and leave nothing else behind."""
+@dataclass(frozen=True)
+class Target:
+    """The Python that an extension is built for."""
+
+    platform: str
+    """As `sysconfig.get_platform` spells it."""
+    headers: Sequence[str | Path]
+    libraries: Sequence[Path] = ()
+
+
+def windows_libraries(python: Path, system: Path) -> list[Path]:
+    """Return what an extension links against on Windows, given Python's folder and the system's."""
+    return [python / "libs" / "python3.lib", *(system / name for name in ("ucrtbase.dll", "ntdll.dll", "kernel32.dll"))]
+
+
+def _this_python() -> Target:
+    platform, headers = sysconfig.get_platform(), [sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
+    if platform not in WINDOWS_TARGETS:
+        return Target(platform, headers)
+    system = Path(os.environ["SYSTEMROOT"], "System32")
+    return Target(platform, headers, windows_libraries(Path(sys.base_prefix), system))
+
+
+def build(extension: Extension, output: Path, target: Target | None = None) -> None:
+    """Build the extension as the file `output`, by default for this Python, and leave nothing else behind."""
+    target = target or _this_python()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         zig = _fetch(folder)
         run = partial(_run, f"{REQUIREMENT} failed", ZIG_GLOBAL_CACHE_DIR=name, ZIG_LOCAL_CACHE_DIR=name)
         # The objects are numbered, because sources in different folders may share a name.
         objects = {source: folder / f"{number}.o" for number, source in enumerate(extension.sources)}
-        compiler: Command = [zig, *_compile_arguments(extension)]
+        compiler: Command = [zig, *_compile_arguments(extension, target)]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(run, ([*compiler, source, "-o", each] for source, each in objects.items())))
         library = folder / output.name  # The linker's by-products stay out of the wheel.
-        run([zig, *_link_arguments(library), *objects.values()])
+        run([zig, *_link_arguments(library, target), *objects.values()])
         output.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(library, output)
 
@@ -68,33 +93,29 @@ def _pip(folder: Path) -> Command:
     return [folder / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python", "-E", "-P", "-m", "pip"]
 
 
-def _compile_arguments(extension: Extension) -> Command:
+def _compile_arguments(extension: Extension, target: Target) -> Command:
     """Return zig's arguments for compiling one source. Left alone, zig would target this very processor."""
     arguments = ["cc", "-c", "-g0", "-mcpu=baseline", "-fPIC", "-fno-stack-protector"]
-    if target := WINDOWS_TARGETS.get(sysconfig.get_platform()):
+    if triple := WINDOWS_TARGETS.get(target.platform):
         # Clang would merge a sine and a cosine into `sincos`, which Windows does not have.
-        arguments += ["-target", target, "-fno-builtin-sin", "-fno-builtin-cos"]
-    folders = [*extension.include_dirs, sysconfig.get_path("include"), sysconfig.get_path("platinclude")]
-    arguments += [f"-I{folder}" for folder in folders]
+        arguments += ["-target", triple, "-fno-builtin-sin", "-fno-builtin-cos"]
+    arguments += [f"-I{folder}" for folder in [*extension.include_dirs, *target.headers]]
     arguments += [f"-D{name}={value}" for name, value in extension.define_macros]
     return [*arguments, *extension.extra_compile_args]
 
 
-def _link_arguments(library: Path) -> Command:
+def _link_arguments(library: Path, target: Target) -> Command:
     """Return zig's arguments for linking against the C library that Python has already loaded.
 
     `zig cc -shared` would spend minutes building a C runtime of its own, whose mathematics rounds differently.
     """
-    platform = sysconfig.get_platform()
-    if platform in WINDOWS_TARGETS:
-        system = Path(os.environ["SYSTEMROOT"], "System32")
+    if target.platform in WINDOWS_TARGETS:
         return [
             *("lld-link", "-lldmingw", "-dll", "-noentry", "-nodefaultlib", f"-out:{library}"),
             *("-alternatename:___chkstk_ms=__chkstk", "-include:__chkstk"),  # Large stack frames call this.
-            Path(sys.base_prefix, "libs", "python3.lib"),
-            *(system / name for name in ("ucrtbase.dll", "ntdll.dll", "kernel32.dll")),
+            *target.libraries,
         ]
-    if platform.startswith("macosx"):
+    if target.platform.startswith("macosx"):
         return ["cc", "-shared", "-undefined", "dynamic_lookup", "-o", library]
     return ["ld.lld", "-shared", "-z", "noexecstack", "-o", library]
 
