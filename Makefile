@@ -9,7 +9,7 @@ MINUTES ?= 15
 # tests/engine shows that the twin equals the kernel, so only these need to run on it too.
 TWIN_SAMPLE := tests/world tests/state
 
-.PHONY: demo test lint bench gauntlet soak sanitize sanitize-threads fuzz clean
+.PHONY: demo test lint bench gauntlet soak sanitize sanitize-threads fuzz machines clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
@@ -44,6 +44,9 @@ fuzz: $(VENV)/with-fuzz
 	for target in scene snapshot; do \
 		PYTHONPATH=tests $(BIN)/python tests/fuzz.py $$target -max_total_time=$$(( $(MINUTES) * 30 )) || exit 1; \
 	done
+
+machines: $(VENV)/with-dev
+	PYTHONPATH=tools $(BIN)/python -m machines $(CHECKS)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info ecs_physics/engine/kernel/*.so
