@@ -25,8 +25,8 @@ def header_text() -> str:
         check = f'_Static_assert(sizeof({name}) == {dtype.itemsize}, "a row must need no padding");'
         lines += ["", "typedef struct {", *fields, f"}} {name};", check]
     lines.append("")
-    for row, state in layout.STATE.items():
-        lines.append(f"#define {row.__name__.upper()}_STATE(X) " + " ".join(f"X({field})" for field in state))
+    for kind, state in layout.STATE.items():
+        lines.append(f"#define {kind.__name__.upper()}_STATE(X) " + " ".join(f"X({field})" for field in state))
     return "\n".join(lines) + "\n"
 
 

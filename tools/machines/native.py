@@ -30,7 +30,7 @@ def frozen() -> None:
     """A game that PyInstaller freezes with no flags runs on the kernel, draws and loads scenes."""
     python = _install("frozen", sys.executable, f"{wheel()}[draw]", "pyinstaller")
     folder = fresh("game")
-    run(python, "-m", "PyInstaller", stage() / "tests/platforms/game.py", cwd=folder)
+    run(python, "-m", "PyInstaller", stage() / "tests/platforms/game.py", cwd=folder, PYI_LOG_LEVEL="WARN")
     run(folder / "dist/game/game", cwd=folder, SDL_VIDEODRIVER="dummy")
 
 

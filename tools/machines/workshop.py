@@ -36,7 +36,7 @@ def need(*programs: str) -> None:
         raise CheckError(f"it needs {' and '.join(missing)} on PATH; see docs/installing.md")
 
 
-def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> None:
+def run(*command: str | os.PathLike[str], cwd: Path = ROOT, **variables: str) -> None:
     """Run a command with some more environment variables. Its output is piped, because Wine needs that."""
     environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | variables
     with subprocess.Popen(
@@ -100,4 +100,4 @@ def stage() -> Path:
 def test(python: Command, *tests: str, kernel: bool = True, **variables: str) -> None:
     """Run tests on an installed library. Without a kernel they would skip and pass, so that is checked first."""
     run(*python, "-c", _REPORT.format(kernel=kernel), cwd=stage(), **variables)
-    run(*python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, cwd=stage(), **variables)
+    run(*python, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *tests, cwd=stage(), **variables)
