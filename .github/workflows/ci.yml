@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13"]
+        python: ["3.11", "3.12", "3.13", "3.14"]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -25,6 +25,23 @@ jobs:
             3.12
             ${{ matrix.python }}
       - run: make test
+
+  # The Makefile is for POSIX systems, and the lint gives the same answers everywhere, so these run pytest directly.
+  test-elsewhere:
+    runs-on: ${{ matrix.os }}
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --editable ".[dev]"
+      # Without a kernel, the tests of it would skip and pass.
+      - run: python -c "import ecs_physics, sys; sys.exit(not ecs_physics.accelerated)"
+      - run: python -m pytest -q -n auto
 
   wheels:
     runs-on: ${{ matrix.os }}
