@@ -171,7 +171,7 @@ class Stepper:
                 self._mover.run(dt)
                 outcome = self._mover.weights.step_engine(dt, log.passes())
             else:
-                outcome = space.kernel.step(dt, None)
+                outcome = space.step(dt, passes=None)
             self._finish(dt, number, outcome)
         except BaseException:
             if space.ticks[0] != tick:
