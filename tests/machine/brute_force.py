@@ -1,9 +1,10 @@
 """Checks queries against shapely, one geometry at a time, with no tree and no pieces."""
 
+import numpy as np
 import shapely
 from shapely import LineString, Point
 
-from ecs_physics import Capsule, Circle, Shape
+from ecs_physics import Capsule, Circle, Shape, TileGrid
 
 NEAR = 1e-6
 
@@ -21,6 +22,12 @@ def _core(body, geometry):
         return Point(body.to_world(geometry.center))
     if isinstance(geometry, Capsule):
         return LineString([body.to_world(geometry.a), body.to_world(geometry.b)])
+    if isinstance(geometry, TileGrid):  # A dug one may be in several parts.
+        (x, y), (w, h) = geometry.origin, geometry.size
+        cells = [
+            shapely.box(x + c * w, y + r * h, x + c * w + w, y + r * h + h) for r, c in np.argwhere(geometry.cells)
+        ]
+        return shapely.transform(shapely.union_all(cells), lambda rows: np.array([body.to_world(p) for p in rows]))
     (path,) = [[body.to_world(point) for point in outline] for outline in geometry.outlines()]
     return shapely.Polygon(path) if geometry.area else LineString(path)
 
