@@ -154,6 +154,14 @@ static int leap(Wave *wave, Task *stops)
     return count;
 }
 
+/* Two chunks of a grid each have their own stretch of a face that they share. Either gives the very same hit. */
+INLINE int are_one_face(const TerrainEdge *one, const TerrainEdge *other)
+{
+    const Edge *a = one->own, *b = other->own;
+    return one->surface == other->surface && a->normal.x == b->normal.x && a->normal.y == b->normal.y &&
+           (a->normal.x == 0 ? a->a.y == b->a.y : a->normal.y == 0 && a->a.x == b->a.x);
+}
+
 /* Takes up the edges whose ends lie on both sides of their rays, or nearly so. A hit cuts its ray short. */
 static void weigh(Wave *wave, const Task *crossings, int count)
 {
@@ -170,6 +178,7 @@ static void weigh(Wave *wave, const Task *crossings, int count)
         double left = cross(ray->direction, a), area = cross(along, a), closing = cross(along, ray->direction), distance = area / closing;
         double length = fabs(along.x) + fabs(along.y), doubt = march->doubt; /* The length is no less than the true one. */
         if (left < -doubt || closing - left < -doubt) continue;
+        if (march->edge >= 0 && are_one_face(edge, &terrain->edges[march->edge])) continue;
         Quad *leave = &wave->packets[crossing->ray >> 2].leave;
         if (left <= doubt || closing - left <= doubt || closing <= GRAZING * length || fabs(area) <= doubt * length ||
             fabs(distance - ray->length) <= END_DOUBTS * doubt || fabs(distance - march->nearest) <= doubt) {
