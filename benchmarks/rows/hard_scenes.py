@@ -1,7 +1,8 @@
 """What a step costs in some scenes of the gauntlet. These rows check only that a scene holds together."""
 
 import math
-from contextlib import closing
+from contextlib import ExitStack, closing
+from statistics import fmean
 
 import numpy as np
 
@@ -61,13 +62,20 @@ def _jointed(work, scene, effort):
 
 
 def _whole_run(work, scene, targets, effort):
-    """A step's cost changes as these scenes go on, so each turn is the mean of a whole run from the start."""
-    steps, turns = round(scene.seconds / DT), {name: [] for name in ENGINES}
-    for _ in range(math.ceil(effort.rounds / 3)):
-        for name, seconds in turns.items():
-            with closing(_build(name, scene)) as engine:
-                seconds.append(cpu_time(engine.step_with_events, steps))
-    best = {name: min(seconds) for name, seconds in turns.items()}
+    """A step's cost changes as these scenes go on, so the figure is the mean over a whole run from the start.
+
+    Every run is the same. The engines take turns for each second of it, and the best time for each second counts.
+    """
+    turns = {name: [] for name in ENGINES}
+    for _ in range(math.ceil(effort.rounds / 2)):
+        with ExitStack() as stack:
+            engines = {name: stack.enter_context(closing(_build(name, scene))) for name in ENGINES}
+            for runs in turns.values():
+                runs.append([])
+            for _ in range(math.ceil(scene.seconds)):
+                for name, engine in engines.items():
+                    turns[name][-1].append(cpu_time(engine.step_with_events, round(1 / DT)))
+    best = {name: fmean(map(min, zip(*runs, strict=True))) for name, runs in turns.items()}
     return against_peers(f"`step` with events, {work}, over {scene.seconds:g} s", best, {BOX2D: targets})
 
 
