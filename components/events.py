@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import attrgetter
 
 from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.grid_place import Places
 from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import stale
-from ecs_physics.core.layers import ByNumber, Layer, check_same_world, not_a_layer
+from ecs_physics.core.layers import ByNumber, Layer, LayerTable, check_same_world, not_a_layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Vec2
-from ecs_physics.engine.protocol import PairKey, Touch
+from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
 
 
 def turned(touch: Touch) -> Touch:
@@ -133,6 +134,25 @@ class Contact:
 
     def __repr__(self) -> str:
         return f"<{'Sensor contact' if self.sensor else 'Contact'} of {self.a!r} and {self.b!r} in step {self.step}>"
+
+
+def contacts_from(
+    records: list[TouchRecord], bodies: Mapping[int, BodyState], layers: LayerTable, step: int, *, ended: bool
+) -> list[Contact]:
+    """Make the contacts of the touches that a step has opened, or closed."""
+    contacts, blank, now, epoch_now = [], object.__new__, layers.by_number, layers.epoch
+    # A call of `__init__` for each would be a twentieth of a busy step.
+    for key, touch, epoch, impulse in records:
+        contact = blank(Contact)
+        contact.a = bodies[key[0]].handle
+        contact.b = bodies[key[1]].handle
+        contact._key = key
+        contact._touch = touch
+        contact._layers = layers.at(epoch) if ended and epoch != epoch_now else now
+        contact.step = step
+        contact.impulse = 0.0 if ended else impulse
+        contacts.append(contact)
+    return contacts
 
 
 def set_places(contact: Contact, places: Places) -> None:

@@ -13,6 +13,8 @@ def interrupt(at, call):
         if event in ("call", "c_return") and frame.f_globals.get("__name__", "").startswith("ecs_physics."):
             if event == "call" and frame.f_code.co_flags & inspect.CO_GENERATOR:
                 return  # A generator that is being closed would swallow it.
+            if frame.f_back.f_globals.get("__name__") == "esper":
+                return  # The library makes no promise for esper's own calls.
             reached += 1
             if reached > at:
                 raise KeyboardInterrupt

@@ -7,7 +7,7 @@ import numpy as np
 
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.events import Contact, Events, details_of, turned
+from ecs_physics.components.events import Contact, Events, contacts_from, details_of, turned
 from ecs_physics.components.joints.joint import Joint, joint_identity, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
@@ -101,24 +101,13 @@ class EventLog(System[LogRecord]):
 
     def prepare(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
         """Make a step's events from the touches that the engine has opened and closed, for `record`."""
-        bodies, gone, layers = self._registry.bodies.by_id, self.departed, self._registry.layers
-        now, find = layers.by_number, bodies.get
+        bodies = known = self._registry.bodies.by_id
+        layers = self._registry.layers
+        if self.departed:
+            known = {each: bodies.get(each) or self.departed[each] for key, *_ in ended for each in key[:2]}
         events = Events(
-            [
-                Contact(bodies[key[0]].handle, bodies[key[1]].handle, key, touch, now, step, impulse)
-                for key, touch, _, impulse in began
-            ],
-            [
-                Contact(
-                    (find(key[0]) or gone[key[0]]).handle,
-                    (find(key[1]) or gone[key[1]]).handle,
-                    key,
-                    touch,
-                    layers.at(epoch),
-                    step,
-                )
-                for key, touch, epoch, _ in ended
-            ],
+            contacts_from(began, bodies, layers, step, ended=False) if began else [],
+            contacts_from(ended, known, layers, step, ended=True) if ended else [],
             broken,
         )
         if self._grids.ids or self._grids.open:

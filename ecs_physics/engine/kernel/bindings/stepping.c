@@ -14,7 +14,15 @@ static PyObject *touch_to_python(const TouchRow *t)
     for (int i = 0; i < 9; i++) reals[i] += 0.0; /* Turns -0.0 into 0.0. */
     PyObject *key = tuple_of((int64_t[]){t->id_a, t->id_b, t->sensor_part}, 3, NULL, 0);
     PyObject *said = key ? tuple_of((int64_t[]){t->part_a, t->part_b, t->layer_a, t->layer_b}, 4, reals, 9) : NULL;
-    return Py_BuildValue("NNid", key, said, (int)t->layer_epoch, t->impulse);
+    PyObject *record = said ? PyTuple_New(4) : NULL;
+    PyObject *items[] = {key, said, record ? PyLong_FromLong((long)t->layer_epoch) : NULL, record ? PyFloat_FromDouble(t->impulse) : NULL};
+    for (int i = 0; i < 4; i++) {
+        if (record && items[i]) PyTuple_SetItem(record, i, items[i]);
+        else Py_XDECREF(items[i]);
+    }
+    if (!items[2] || !items[3]) Py_CLEAR(record);
+    if (record) PyObject_GC_UnTrack(record); /* Numbers make no cycles, so the collector need not look. */
+    return record;
 }
 
 static PyObject *touches_to_python(Touches *touches)
