@@ -16,7 +16,10 @@ KERNEL_FOLDER = Path("ecs_physics/engine/kernel")
 
 # The kernel must round exactly as the twin does. -fno-fast-math resets the two flags after it, so it goes before them.
 FLAGS = [
-    "-O2",
+    "-O3",
+    "-fno-tree-vectorize",  # The loops are short, and those that gain by vectors are written with them.
+    "-ftree-slp-vectorize",
+    "-fno-wrapv",
     "-fno-fast-math",
     "-ffp-contract=off",
     "-fno-math-errno",
