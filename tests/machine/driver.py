@@ -265,8 +265,8 @@ class Driver:
         return digest(events), [(each.impulse, each.velocity_a, each.velocity_b) for each in events.began]
 
     def take_snapshot(self):
-        self.snapshots.append((self.world.snapshot(), set(self.open), {each for each in self.handles if each.alive}))
-        self.snapshots[-1] += (self.world.state_hash(),)
+        alive = {each for each in self.handles if each.alive}
+        self.snapshots.append((self.world.snapshot(), set(self.open), alive, self.world.state_hash()))
 
     def restore(self, index, through_bytes):
         if not self.snapshots or not index:
