@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 from pytest import approx
 
-from ecs_physics import Box, Circle, Shape, World
+from ecs_physics import Box, Character, Circle, Shape, World
 
 pytestmark = pytest.mark.once
 
@@ -32,6 +32,12 @@ def test_the_schema_takes_it():
     jsonschema.validate(scene, json.loads((SAMPLE.parent / scene["$schema"]).read_bytes()))
 
 
+def test_tiles_holes_and_characters(world):
+    grid, frame = world.body("level").shape.parts
+    assert (grid.numbers.tolist(), grid.area, frame.area) == ([[7, 2, 0]], 1.5, 15.5)
+    has(world.body("hero").get(Character), mass=70, max_fall=20, corner_nudge=0.125)
+
+
 def test_bodies_and_shapes(world):
     top, spare, pinion, *_ = world.bodies
     has(top, mass=2, moment=5, center_of_mass=(0.25, 0), enabled=True, collision_group=-3)
@@ -44,7 +50,7 @@ def test_bodies_and_shapes(world):
 
 def test_joints(world):
     assert [type(joint).__name__ for joint in world.joints] == ["Hinge", "Hinge", "Gear", "Pulley", "Rod"]
-    (_, hinge, gear, pulley, rod), (pinion, cog, bucket, block, bob) = world.joints, world.bodies[2:]
+    (_, hinge, gear, pulley, rod), (pinion, cog, bucket, block, bob) = world.joints, world.bodies[2:7]
     has(hinge, a=cog, angle=1.5, limits=(-4, 2))
     has(gear, a=pinion, b=cog, ratio=-0.5)
     has(
