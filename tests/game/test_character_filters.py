@@ -39,3 +39,13 @@ def test_a_character_walks_through_its_own_group():
         character.move = (4, 0)
         world.step(count=60)
         assert (body.position.x > 3) == passes
+
+
+def test_numbers_whose_squares_are_zero_do_no_harm():
+    for gravity, move in (((1e-300, -1e-180), (1, 0)), ((0, -10), (1e-200, 0)), ((0, 0), (1e-200, 1e-300))):
+        world, _, body, character = hero_on_a_floor()
+        world.spawn(Body(position=(0.75, 0.5)), Shape(Box(1, 1)))
+        world.gravity, character.move, character.mass = gravity, move, 1
+        character.push((1e-190, 0))
+        world.step(count=10)
+        assert body.position.y == approx(0.5, abs=0.02)
