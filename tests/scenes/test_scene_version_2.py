@@ -72,3 +72,10 @@ def test_motion(world):
     has(world.body("cog"), angular_velocity=approx(-1, abs=1e-3))
     has(world.body("bucket"), velocity=approx((0, 9.81), abs=0.01))
     has(world.body("bob"), position=approx((30, 1), abs=0.01))
+
+
+def test_a_mistake_in_a_hole_or_a_tile_is_placed(refusal, load):
+    text = SAMPLE.read_text("utf-8")
+    assert "holes[0][1]" in refusal(text.replace("[7, 1]", '"corner"'))
+    assert "tiles[0].parts[0]" in refusal(text.replace('"c": [0, 1]', '"c": [2, 0]'))
+    assert load(text.replace('"polygon"', '"Polygon"')).body("level").shape == load(text).body("level").shape

@@ -187,7 +187,10 @@ def _geometry(entry: types.Kind) -> Geometry:
             with Within("tiles", index):
                 if tile.number in tiles:
                     raise Fault(f"another tile has the number {tile.number}")
-                tiles[tile.number] = list(map(_geometry, tile.parts))
+                tiles[tile.number] = []
+                for place, part in enumerate(tile.parts):
+                    with Within("parts", place):
+                        tiles[tile.number].append(_geometry(part))
     return GEOMETRY_KINDS[_tag(entry)](**arguments)
 
 

@@ -29,6 +29,7 @@ _FORMS: dict[type, tuple[tuple[type, ...], str]] = {
     inspect.LiteralType: ((str, int), ""),
     inspect.TupleType: ((list,), "a list of two"),
     inspect.ListType: ((list,), "a list"),
+    inspect.VarTupleType: ((list,), "a list"),
     inspect.DictType: ((dict,), "an object"),
     inspect.StructType: ((dict,), "an object"),
 }
@@ -83,7 +84,7 @@ def _respelled(value: Any, kind: inspect.Type) -> Any:
             return _object(value, [each for each in fitting if isinstance(each, inspect.StructType)])
         case inspect.DictType(value_type=inner):
             return {check_text(key): _inner(item, inner, key) for key, item in value.items()}
-        case inspect.ListType(item_type=inner):
+        case inspect.ListType(item_type=inner) | inspect.VarTupleType(item_type=inner):
             if inspect.FloatType() in _choices(inner) and set(map(type, value)) <= {bool, int, float}:
                 return value  # A grid's row: millions of cells are not worth a call each.
             return [_inner(item, inner, index) for index, item in enumerate(value)]
