@@ -26,6 +26,18 @@ void sort_ints(int *items, int count);
 #define PUSH(array, ...) ((array).items[(array).count++] = (__VA_ARGS__))
 #define EACH(item, array) \
     for (__typeof__((array).items + 0) item = (array).items, item##_end = item ? item + (array).count : item; item < item##_end; item++)
+/* The items that pass a test, where a branch on it could not be predicted. It tests up to 64 items into a mask, and then
+ * goes through the bits that are set. So the loop's body must not change what the test reads, and cannot `break`. */
+#define EACH_WHERE(item, array, test) \
+    for (__typeof__((array).items + 0) item, item##_run = (array).items, item##_end = item##_run ? item##_run + (array).count : item##_run, item##_next; \
+         item##_run < item##_end; item##_run = item##_next) \
+        for (uint64_t item##_mask = __extension__({ \
+                 uint64_t mask = 0; \
+                 item = item##_next = item##_end - item##_run > 64 ? item##_run + 64 : item##_end; \
+                 while (item > item##_run) item--, mask = 2 * mask + !!(test); \
+                 mask; \
+             }); \
+             item##_mask && (item = item##_run + __builtin_ctzll(item##_mask), 1); item##_mask &= item##_mask - 1)
 #define SWAP(a, b) \
     do { \
         __typeof__(a) kept = (a); \

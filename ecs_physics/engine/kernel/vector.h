@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -65,6 +68,17 @@ INLINE int box_holds(Box box, Vec p) { return box.l <= p.x && p.x <= box.r && bo
 INLINE int boxes_meet(Box a, Box b) { return (a.l <= b.r) & (b.l <= a.r) & (a.b <= b.t) & (b.b <= a.t); }
 INLINE int box_covers(Box a, Box b) { return (a.l <= b.l) & (b.r <= a.r) & (a.b <= b.b) & (b.t <= a.t); }
 INLINE double box_magnitude(Box box) { return most(magnitude(vec(box.l, box.b)), magnitude(vec(box.r, box.t))); }
+
+/* As boxes_meet(*a, box_grown(*b, margin)), for the loops that do little else. */
+INLINE int boxes_are_near(const Box *a, const Box *b, double margin)
+{
+#ifdef __SSE2__
+    __m128d by = _mm_set1_pd(margin), low = _mm_sub_pd(_mm_loadu_pd(&b->l), by), high = _mm_add_pd(_mm_loadu_pd(&b->r), by);
+    return _mm_movemask_pd(_mm_and_pd(_mm_cmple_pd(_mm_loadu_pd(&a->l), high), _mm_cmple_pd(low, _mm_loadu_pd(&a->r)))) == 3;
+#else
+    return boxes_meet(*a, box_grown(*b, margin));
+#endif
+}
 
 /* All that a box passes over as it moves. */
 INLINE Box box_swept(Box box, Vec by)

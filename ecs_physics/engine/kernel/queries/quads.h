@@ -16,7 +16,6 @@ INLINE Quad unsigned_part(Quad a) { return (Quad)((QuadInts)a & INT32_MAX); }
 INLINE Quad with_sign_of(Quad size, Quad sign) { return (Quad)((QuadInts)unsigned_part(size) | ((QuadInts)sign & INT32_MIN)); }
 
 #ifdef __SSE2__
-#include <emmintrin.h>
 INLINE Quad lesser(Quad a, Quad b) { return _mm_min_ps(a, b); }
 INLINE Quad greater(Quad a, Quad b) { return _mm_max_ps(a, b); }
 INLINE Quad roots(Quad a) { return _mm_sqrt_ps(a); }
