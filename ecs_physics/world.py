@@ -6,7 +6,6 @@ import contextlib
 import importlib
 import io
 import os
-import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, Self, TypeVar, overload
 
@@ -21,6 +20,7 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.errors import PhysicsError, StaleHandleError
+from ecs_physics.core.finalizer import Finalizer
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
@@ -63,7 +63,7 @@ class World(Shortcuts):
     """
 
     # These are slots so that `__dict__` has only what a subclass or the user has put there, for a copy to keep.
-    __slots__ = ("__dict__", "__weakref__", "_clock", "_close", "_itself", "_registry", "_simulation", "_stepper")
+    __slots__ = ("__dict__", "__weakref__", "_clock", "_finalizer", "_itself", "_registry", "_simulation", "_stepper")
 
     def __init__(
         self,
@@ -88,8 +88,7 @@ class World(Shortcuts):
         forks.watch(simulation)
         self._registry, self._stepper, self._clock = simulation.registry, simulation.stepper, simulation.clock
         self._collisions, self._queries = simulation.collisions, simulation.queries
-        self._close = weakref.finalize(self, simulation.close)
-        self._close.atexit = False
+        self._finalizer = Finalizer(self, simulation.close)
         # A cycle leaves a dropped world to the garbage collector, so that `World.load(path).body(name).position` works.
         self._itself: World | None = self
 
@@ -352,7 +351,7 @@ class World(Shortcuts):
         self._stepper.check_idle("close")
         attachment.move_out(self._registry)
         self._registry.gate.run(whole, self._simulation.close)
-        self._close()
+        self._finalizer.run()
         self._registry.space.close()
         self._itself = None
 

@@ -22,6 +22,7 @@ def interrupt(at, call):
     try:
         sys.setprofile(count)
         call()
+        sys.setprofile(None)  # One that a finalizer has passed on is raised here at the latest.
     except KeyboardInterrupt:
         pass
     finally:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, LayerError
 from ecs_physics.core.handles import Handle, foreign, stale
+from ecs_physics.core.weak_table import WeakTable
 
 LAYER_COUNT = 32
 EVERY_LAYER = 0xFFFF_FFFF
@@ -84,7 +84,7 @@ class LayerTable:
         self.epoch = 0
         """The number of layers destroyed so far. Within one epoch a layer's number keeps its meaning."""
         self._generations = [0] * (LAYER_COUNT + 1)
-        self._known: weakref.WeakValueDictionary[LayerKey, Layer] = weakref.WeakValueDictionary()
+        self._known = WeakTable[Layer]()
 
     def create(self, name: object) -> Layer:
         """Make a layer with the lowest free number."""
@@ -143,7 +143,9 @@ class LayerTable:
 
     def adopt_by_name(self, keys: Iterable[LayerKey]) -> None:
         """Let each of these keys stand for the live layer that has its name, if there is one."""
-        self._known.update({key: self.by_name[key[2]] for key in keys if key[2] in self.by_name})
+        for key in keys:
+            if key[2] in self.by_name:
+                self._known[key] = self.by_name[key[2]]
 
     def table_of(self, keys: Iterable[LayerKey]) -> ByNumber:
         """Return the layers with these keys, live or not, by number."""

@@ -4,6 +4,7 @@ import functools
 import math
 import weakref
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -75,8 +76,21 @@ def look_of(shape: Shape) -> Look:
 
 _shared_look = functools.lru_cache(maxsize=256)(Look)
 
-known_looks: weakref.WeakKeyDictionary[World, dict[int, tuple[Shape, Look]]] = weakref.WeakKeyDictionary()
-"""By the id of a shape, for the shapes that each world had when it was last drawn. Holding one keeps its id."""
+Looks: TypeAlias = dict[int, tuple[Shape, Look]]
+"""Looks by the id of their shape. Holding the shape keeps its id."""
+
+_looks: dict[int, tuple[weakref.ref[World], Looks]] = {}
+
+
+def known_looks(world: World) -> Looks:
+    """Return the looks of the shapes that a world had when it was last drawn."""
+    return _looks[id(world)][1] if id(world) in _looks else {}
+
+
+def remember_looks(world: World, looks: Looks) -> None:
+    """Keep a world's looks for as long as it lives."""
+    # A `WeakKeyDictionary` has a callback in Python, which would swallow a Ctrl-C that landed in it.
+    _looks[id(world)] = weakref.ref(world, functools.partial(_looks.pop, id(world))), looks
 
 
 def _area(loop: Floats) -> float:

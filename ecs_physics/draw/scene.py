@@ -9,7 +9,7 @@ from ecs_physics import Body, Joint, Layer, Motion, Pulley, Vec2, World
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import Point
 from ecs_physics.draw.camera import Y_DOWN, Y_UP, View
-from ecs_physics.draw.figures import Look, known_looks, look_of
+from ecs_physics.draw.figures import Look, known_looks, look_of, remember_looks
 from ecs_physics.draw.paths import MARGIN
 
 FEW_BODIES = 40
@@ -64,7 +64,7 @@ def describe(world: World, view: View | None, rays: Rays, contacts: bool | None,
     """
     left, bottom, right, top = view.bounds if view else (-math.inf, -math.inf, math.inf, math.inf)
     margin = MARGIN / view.scale if view else 0.0
-    known, looks = known_looks.get(world, {}), {}
+    known, looks = known_looks(world), {}
     items, awake = [], []
     bodies = world.bodies
     for body, ((x, y), angle) in zip(bodies, _poses(world, bodies, blended), strict=True):
@@ -82,7 +82,7 @@ def describe(world: World, view: View | None, rays: Rays, contacts: bool | None,
             items.append(Item(look, x, y, angle, body.layer, static, sleeping))
             if not static and not sleeping:
                 awake.append(body)
-    known_looks[world] = looks
+    remember_looks(world, looks)
     carry = _as_rendered if blended else _as_simulated
     wanted = len(awake) <= FEW_BODIES if contacts is None else contacts
     links = [link for joint in world.joints for link in _links(joint, carry)]

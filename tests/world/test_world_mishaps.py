@@ -1,7 +1,10 @@
 """Ctrl-C, the garbage collector and esper's deferred deletes, each at the worst moment."""
 
+import _thread
+import functools
 import gc
 import signal
+import weakref
 from unittest import mock
 
 import esper
@@ -12,6 +15,7 @@ from pytest import approx
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, World
+from ecs_physics.draw import render
 from ecs_physics.systems.collision import live_contacts
 from ecs_physics.systems.lifecycle import Lifecycle
 
@@ -56,6 +60,36 @@ def test_a_dropped_world_is_not_collected_in_the_middle_of_a_call():
         gc.enable()
     gc.collect()
     assert not floor.alive
+
+
+class TooSlowError(Exception):
+    def __init__(self, *, seconds):
+        self.seconds = seconds
+
+
+@pytest.mark.skipif(not ep.accelerated, reason="pymunk's objects, which the twin holds, have finalizers in Python")
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), TooSlowError(seconds=3)], ids=["Ctrl-C", "timeout"])
+def test_a_signal_that_lands_while_dropped_worlds_are_collected_is_not_lost(error):
+    def handle(*_):
+        raise error
+
+    gc.collect()
+    contexts, worlds = set(esper.list_worlds()), [playground(), playground()]
+    worlds[0].destroy_layer(worlds[0].create_layer("gone"))
+    render(worlds[0])
+    hero, batch_world = worlds[0].body("hero"), World()
+    worlds += [batch_world, batch_world.batch(2)]
+    # Functions in C leave the signal pending for whatever Python code runs next.
+    trip = functools.partial(next, map(_thread.interrupt_main, [signal.SIGINT]))
+    _reference, before = weakref.ref(worlds[0], trip), signal.signal(signal.SIGINT, handle)
+    try:
+        with pytest.raises(type(error)) as caught:
+            del worlds, batch_world
+            gc.collect()
+            len(esper.list_worlds())
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert caught.value is error and not hero.alive and set(esper.list_worlds()) == contexts
 
 
 def test_a_snapshot_leaves_deferred_deletes_to_the_game(attached):

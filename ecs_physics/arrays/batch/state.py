@@ -2,7 +2,6 @@
 
 import os
 import threading
-import weakref
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -14,6 +13,7 @@ from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, JointState, 
 from ecs_physics.components.shape import Shape, inertia_of_shape
 from ecs_physics.core import checks
 from ecs_physics.core.errors import ForeignHandleError, PhysicsError, StaleHandleError
+from ecs_physics.core.finalizer import Finalizer
 from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.copies import Copies, Start
@@ -49,7 +49,7 @@ class BatchState:
         self._layers = {layer: layer.mask for layer in registry.layers.by_name.values()}
         self.model = Simulation(self, state.settings, state.gravity, attach=False, like=world.space)
         """A private world, which turns snapshots into rows and back."""
-        self.close_model = weakref.finalize(self, self.model.close)
+        self._finalizer = Finalizer(self, self.model.close)
         self.model.restore(state, {}, by_name=False)
         rigids = (each.live() for each in self.model.registry.bodies.by_id.values())
         self._copies: Copies | None = Copies(
@@ -94,7 +94,7 @@ class BatchState:
         """Free everything."""
         with self._own_lock():
             self._copies = None
-            self.close_model()
+            self._finalizer.run()
             self.model.space.close()
             self._slots, self.points, self.origins = {}, {}, np.empty(0, object)
             self.masses = self._gyrations = np.empty(0)
