@@ -171,6 +171,17 @@ def machines(rng, **settings):
     yield from itertools.repeat(world, 70)
 
 
+def jams(rng, **settings):
+    """A ram drives balls and boxes into a wall that is almost square to it."""
+    world = World(gravity=(0, 0), **settings)
+    world.spawn(Body("static", position=(1, 0), angle=rng.uniform(0.01, 0.04)), Shape(Box(1, 9)))
+    world.spawn(Body("kinematic", position=(-1.53, 0), velocity=(2, 0)), Shape(Box(1, 9)))
+    for geometry, y in ((Circle(0.25), 0), (Box(0.5, 0.5), 2)):
+        for x in (0.25, -0.25, -0.75):
+            drop(world, geometry, (x, y), mass=10 ** rng.uniform(-2, 1))
+    yield from itertools.repeat(world, 15)
+
+
 def sleepers(rng, **settings):
     """Stacks, a figure and a bullet fall asleep, and each is woken in another way."""
     world = World(**{**settings, "sleep": True})
@@ -279,7 +290,7 @@ def runaways(rng, **settings):
 
 SCENARIOS = [
     everything, pile, crowded_plank, seams, one_way, bullets, bounces, linkages, machines, sleepers, walkers, pixels,
-    meddling, runaways, hoists, pools,
+    meddling, runaways, hoists, pools, jams,
 ]  # fmt: skip
 
 

@@ -157,3 +157,14 @@ def test_a_gas_of_elastic_bodies_keeps_its_energy(seed):
     for _ in range(30):
         stage.step(count=10)
         assert 0.9 * energy < stage.energy(bodies) < 1.005 * energy
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_ram_that_meets_a_jam_does_not_shoot_the_bodies_out(seed):
+    rng = random.Random(seed)
+    stage = Stage.any(rng, gravity=0)
+    stage.fix(Box(1, 9), (1, 0), angle=rng.uniform(0.01, 0.04))
+    stage.add(Box(1, 9), (-1.53, 0), "kinematic", velocity=(2, 0))
+    balls = [stage.add(Circle(0.25), (x, 0), mass=log_uniform(rng, 0.01, 10)) for x in (0.25, -0.25, -0.75)]
+    assert stage.step().began
+    assert max(stage.velocity(ball).length for ball in balls) < 8

@@ -10,6 +10,10 @@ at rest waits for the next round instead, which is how a hit runs through a row 
 With friction such a solution can gain energy. The gain is sum(impulse (before + after) / 2) over the rows' speeds, and
 if that is positive the impulses are scaled until it is zero.
 
+That is no bound where a kinematic body drives loose ones into a wall, and the only answer is to shoot one out of the
+jam. There the impulses are scaled until no body gains more than `MOST_WEDGING` times the speed that a contact lacked,
+and the solver, whose contacts give, does the rest.
+
 Contacts are named here by their numbers in the world's list, which set the order of the work.
 """
 
@@ -57,6 +61,7 @@ from ecs_physics.engine.tuning import (
 
 PAIR_PASSES = 4
 GROUP_PASSES = 3
+MOST_WEDGING = 2.0
 IMPACT_STIFFNESS = 1e3
 """This multiplies the group's mass. Each pass starts from the last, which makes up for the give."""
 
@@ -273,10 +278,25 @@ def share_without_gain(system: System) -> float:
     return -2 * first / second if first < 0 and second > -2 * first * (1 + 1e-9) else 1.0
 
 
+def share_without_wedging(world: World, system: System) -> float:
+    """Return the share of the impulses at which a kinematic body shoots no loose one out of a jam."""
+    ends = [world.bodies[slot] for rows in system.contacts for slot in (rows.contact.a, rows.contact.b)]
+    driven = any(any(body.velocity) for body in ends if not body.status & MOVABLE)
+    if len(system.contacts) == 1 or system.joints or not driven:
+        return 1.0
+    changes = [linear(node.change) for node in system.movable.values()]
+    fastest = math.sqrt(max(0.0, *[dot(change, change) for change in changes]))
+    lack = 0.0
+    for row in system.rows:
+        short_by = row.rate - speed_of(row)
+        lack = max(lack, short_by if row.high == math.inf else abs(short_by))
+    return MOST_WEDGING * lack / fastest if fastest > MOST_WEDGING * lack else 1.0
+
+
 def apply_solution(world: World, system: System) -> None:
     """Give an impact's impulses to its bodies, and report them."""
     gives_energy = any(rows.contact.rebound > 0 or rows.contact.restitution > 1 for rows in system.contacts)
-    share = 1.0 if gives_energy else share_without_gain(system)
+    share = min(1.0 if gives_energy else share_without_gain(system), share_without_wedging(world, system))
     for row in system.rows if share < 1 else ():
         row.impulse *= share
     add_up_impulses(world, system)
