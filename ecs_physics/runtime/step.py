@@ -169,7 +169,7 @@ class Stepper:
             if self._mover.characters or log.reported:
                 walkers, log.reported = self._mover.before_run(), {}
                 self._mover.run(dt)
-                outcome = self._mover.weights.step_engine(dt, log.passes())
+                outcome = self._mover.step_engine(dt, log.passes())
             else:
                 outcome = space.step(dt, passes=None)
             self._finish(dt, number, outcome)

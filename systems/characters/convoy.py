@@ -21,7 +21,7 @@ GLANCING = 0.1
 """The sine of the angle below which a body only slides along a dynamic one, and does not push it."""
 
 WEDGING = 0.4
-"""A body is jammed if its way out has less than this much of the push's direction, or it would be shot out."""
+"""A body is jammed if the first push has less than this share of the speed of its way out, or it would be shot out."""
 
 
 class Member(NamedTuple):
@@ -40,11 +40,13 @@ class Convoy:
 
     def __init__(self, around: Surroundings, dt: float, is_jointed: Callable[[Rigid], bool]) -> None:
         self._around, self._dt, self._is_jointed = around, dt, is_jointed
-        self._sweeps, self._pushers = 0, set[int]()
+        self._sweeps, self._pushers, self._first_speed = 0, set[int](), 0.0
         self.members: dict[int, Member] = {}
 
     def add(self, rigid: Rigid, direction: complex, speed: float) -> float:
         """Add a body that should have a speed along a direction, and return the speed that it has room for."""
+        if not self._pushers:
+            self._first_speed = speed
         if self._is_jointed(rigid):  # Its joints may hold it, so it is trusted only with the speed that it has.
             heading, share = direction, 1.0
             possible = min(max(dot(complex(*rigid.velocity()), direction), 0.0), speed)
@@ -68,7 +70,7 @@ class Convoy:
             if share > best[1]:
                 best = heading, share
             heading = direction - normal * dot(direction, normal)
-            if share > 0.999 or size(heading) < WEDGING:
+            if share > 0.999 or size(heading) < WEDGING * max(speed / self._first_speed, 1.0):
                 break
             heading /= size(heading)
         return best

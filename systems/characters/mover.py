@@ -10,9 +10,11 @@ from ecs_physics.core.elementary import cos_sin, distance
 from ecs_physics.core.planar import dot, pair, size, turned
 from ecs_physics.engine.bulk import target_travel
 from ecs_physics.engine.layout import STATIC
-from ecs_physics.engine.protocol import PairKey, Touch
+from ecs_physics.engine.protocol import PairKey, StepLog, Touch
 from ecs_physics.engine.rigid import Rigid
+from ecs_physics.engine.tables import Table
 from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.characters.hops import Hop, hop_of, step_with_hops
 from ecs_physics.systems.characters.pusher import Services
 from ecs_physics.systems.characters.stride import Stride
 from ecs_physics.systems.characters.surroundings import Obstacle, Surroundings
@@ -40,7 +42,7 @@ class Mover:
     ) -> None:
         self._registry, self._filter, self._log = registry, contact_filter, log
         self._services = Services(registry, forces, joints, {})
-        self.weights = Weights(self._services)
+        self._weights, self._hops = Weights(self._services), list[Hop]()
         self.characters = characters.by_id
 
     def before_run(self) -> Walkers:
@@ -59,7 +61,8 @@ class Mover:
     def run(self, dt: float) -> None:
         """Move the characters for a step of `dt` seconds, in creation order but with riders last."""
         bodies, characters = self._registry.bodies.by_id, self.characters
-        self.weights.clear()
+        self._weights.clear()
+        self._hops.clear()
         cast = [(bodies[key], each) for key, each in sorted(characters.items()) if bodies[key].options.enabled]
         if not cast:
             return
@@ -77,6 +80,12 @@ class Mover:
             if character.stance.ground_id in characters:
                 ride = self._ride(body, character.stance, dt)  # The one below has walked since.
             margin = self._move(body, character, *ride, dt, margin)
+
+    def step_engine(self, dt: float, passes: Table | None) -> StepLog | None:
+        """Take the engine's step that follows `run`."""
+        if self._hops:
+            return step_with_hops(self._registry.space, self._hops, dt, lambda: self._weights.step_engine(dt, passes))
+        return self._weights.step_engine(dt, passes)
 
     def _storey(self, character: CharacterState) -> int:
         """How many characters it stands on top of."""
@@ -99,10 +108,10 @@ class Mover:
         rigid = ground.live()
         if rigid.dynamics.motion == STATIC:
             return rigid, 0j
-        if self._services.is_debris(rigid):
+        walks = any(self.characters[body.id].intent.move)
+        if self._services.is_debris(rigid) or (walks and self._services.is_rolling(rigid)):
             # To ride on what rolls under its own feet would speed both up without end.
             velocity, normal = complex(*rigid.velocity()), complex(*stance.ground_normal)
-            walks = any(self.characters[body.id].intent.move)
             return rigid, (normal * dot(velocity, normal) if walks else velocity) * dt
         lever = complex(*stance.foot) - complex(*rigid.to_world(rigid.local_centre()))
         return rigid, complex(*rigid.velocity()) * dt + turned(
@@ -118,9 +127,11 @@ class Mover:
         walker, start, last = stride.walker, stride.walker.position, character.stance
         stride.run(ground, carry, lambda obstacle: obstacle.rigid is ground or self._rides(obstacle.rigid.id, body))
         if character.options.mass or last.ballast:
-            self.weights.bear(character, last, stride, dt)
+            self._weights.bear(character, last, stride, dt)
         self._report(body, around.part, stride.touched, stride.velocity)
         body.live().set_velocity(pair((walker.position - start) / dt))
+        if walker.ground and (hop := hop_of(body.live(), stride, start, dt)):
+            self._hops.append(hop)
         return max(around.margin, size(walker.position - start))
 
     def _report(self, body: BodyState, part: int, touched: list[Obstacle], velocity: complex) -> None:

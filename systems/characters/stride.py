@@ -7,6 +7,7 @@ from ecs_physics.components.character import ZERO, CharacterState, Intent, Push,
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.memo import new
 from ecs_physics.core.planar import dot, pair, size, turned
+from ecs_physics.core.vectors import unit
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.systems.characters.pusher import Pusher, Services
@@ -43,8 +44,7 @@ class Stride:
         self._services, self._body, self._character, self.around, self._dt = services, body, character, around, dt
         options, intent, pushes = character.options, character.intent, character.stance.pushes
         gravity, scale = complex(*services.registry.space.gravity), body.options.gravity_scale
-        down = gravity if size(gravity) > 1e-100 else gravity * 2.0**700  # The square of a tiny one would be zero.
-        up = down / -math.copysign(size(down), scale or 1) if gravity else 0j
+        up = complex(*unit(pair(gravity))) * -math.copysign(1, scale or 1) if gravity else 0j
         step_height = STEP_HEIGHT * around.unit if options.step_height is None else options.step_height
         self.walker = Walker(around, complex(*body.live().position()), up, options.max_slope, step_height)
         self.pull = gravity * scale

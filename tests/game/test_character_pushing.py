@@ -190,3 +190,45 @@ def test_what_the_crate_may_pass_through_does_not_jam_it(stage):
     stage.walk(3)
     stage.run(1)
     assert stage.x == approx(3, abs=0.05)
+
+
+@pytest.mark.parametrize("mass", [None, 80])
+@pytest.mark.parametrize("seed", range(4 if accelerated else 1))
+def test_it_steps_up_and_down_a_stack_of_light_things_without_firing_them_off(stage, mass, seed):
+    rng = random.Random(seed)
+    stage.floor()
+    width = rng.uniform(0.8, 1.4)
+    feet = [stage.block(x, 0, x + 0.14, 0.14, "dynamic", mass=0.03) for x in (1, 0.86 + width)]
+    board = stage.block(1, 0.14, 1 + width, 0.26, "dynamic", mass=0.3)
+    stage.enter(rng.uniform(-0.1, 0), mass=mass)
+    stage.walk(3)
+    for _ in stage.steps(1.2):
+        assert all(abs(stage.back(each.velocity)) < 7 for each in (board, *feet))
+    assert stage.x > 3
+
+
+def test_a_step_onto_a_crate_shows_in_its_velocity_and_is_blended(stage):
+    stage.floor()
+    stage.block(1, 0, 3, 0.25, "dynamic", mass=500)
+    stage.enter()
+    stage.walk(3)
+    stage.world.advance(stage.dt / 2)
+    heights = []
+    for _ in range(round(1.4 / stage.dt)):
+        before = stage.back(stage.body.position)
+        stage.world.advance(stage.dt)
+        after = stage.back(stage.body.position)
+        assert stage.velocity == approx((after - before) / stage.dt, abs=1e-6)
+        assert stage.back(stage.body.render_position) == approx((before + after) / 2, abs=1e-6)
+        heights.append(stage.feet)
+    assert (max(heights), heights[-1]) == approx((0.255, 0.005), abs=0.003)
+
+
+@pytest.mark.parametrize("radius", [0.35, 0.5])
+def test_a_barrel_that_rolls_underfoot_does_not_add_to_its_walk(stage, radius):
+    stage.floor()
+    barrel = stage.place(Shape(Circle(radius * stage.unit)), 0, radius, "dynamic", velocity=(2, 0), mass=0.1)
+    barrel.angular_velocity = -2 / radius
+    stage.enter(-0.1, 2 * radius + 0.005)
+    stage.walk(3)
+    assert max(stage.velocity.real for _ in stage.steps(0.5)) < 4.5

@@ -20,7 +20,7 @@ class Idle(esper.Processor):
 
 
 def yard():
-    """In its next step a ball lands, a joint breaks, and a character with weight pushes a crate."""
+    """In its next step a ball lands, a joint breaks, and characters push a crate and step on and off a slab."""
     world = World()
     world.create_layer("props")
     world.spawn(Body("static", name="ground"), GROUND)
@@ -29,6 +29,11 @@ def yard():
     hero = Character(mass=2)
     world.spawn(Body("kinematic", position=(0, 0.51), name="hero"), Shape(Box(0.5, 1)), hero)
     hero.move = (2, 0)
+    world.spawn(Body(position=(12, 0.1), mass=500), Shape(Box(2, 0.2)))
+    for position in ((10.7, 0.505), (13.2, 0.705)):
+        walker = Character()
+        world.spawn(Body("kinematic", position=position), Shape(Box(0.5, 1)), walker)
+        walker.move = (2, 0)
     world.add_system(Idle())
     world.step()
     world.connect(Weld(world.spawn(Body(position=(9, 5)), Shape(Box(1, 1))), None, break_force=1))
