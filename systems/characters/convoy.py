@@ -40,7 +40,8 @@ class Convoy:
 
     def __init__(self, around: Surroundings, dt: float, is_jointed: Callable[[Rigid], bool]) -> None:
         self._around, self._dt, self._is_jointed = around, dt, is_jointed
-        self._sweeps, self._pushers, self._first_speed = 0, set[int](), 0.0
+        self._sweeps, self._first_speed = 0, 0.0
+        self._pushers: set[int] = set()
         self.members: dict[int, Member] = {}
 
     def add(self, rigid: Rigid, direction: complex, speed: float) -> float:

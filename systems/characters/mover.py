@@ -8,6 +8,7 @@ from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.character import ZERO, CharacterState, Intent, Stance
 from ecs_physics.core.elementary import cos_sin, distance
 from ecs_physics.core.planar import dot, pair, size, turned
+from ecs_physics.core.vectors import unit
 from ecs_physics.engine.bulk import target_travel
 from ecs_physics.engine.layout import STATIC
 from ecs_physics.engine.protocol import PairKey, StepLog, Touch
@@ -26,6 +27,7 @@ from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
 
 Walkers = tuple[dict[PairKey, list[Touch]], list[tuple[CharacterState, Intent, Stance]]]
+Ride = tuple[Rigid | None, complex]
 
 
 class Mover:
@@ -74,12 +76,15 @@ class Mover:
         rides = []
         for body, character in cast:
             rides.append(ride := self._ride(body, character.stance, dt))
-            self._services.keep(body.live()).set_velocity(pair(ride[1] / dt))
-            margin = max(margin, size(ride[1]))
+            self._services.keep(body.live()).set_velocity(pair(ride[1] / dt) if ride[1] else ZERO)
+            if ride[1]:
+                margin = max(margin, size(ride[1]))
+        gravity = self._registry.space.gravity
+        down = complex(*unit(gravity)) if any(gravity) else 0j
         for (body, character), ride in zip(cast, rides, strict=True):
             if character.stance.ground_id in characters:
                 ride = self._ride(body, character.stance, dt)  # The one below has walked since.
-            margin = self._move(body, character, *ride, dt, margin)
+            margin = self._move(body, character, ride, down, dt, margin)
 
     def step_engine(self, dt: float, passes: Table | None) -> StepLog | None:
         """Take the engine's step that follows `run`."""
@@ -98,12 +103,12 @@ class Mover:
     def _rides(self, body_id: int, on: BodyState) -> bool:
         return body_id in self.characters and self.characters[body_id].stance.ground_id == on.id
 
-    def _ride(self, body: BodyState, stance: Stance, dt: float) -> tuple[Rigid | None, complex]:
+    def _ride(self, body: BodyState, stance: Stance, dt: float) -> Ride:
         """What a character stands on, and how far that carries it."""
-        ground, unit = self._registry.bodies.by_id.get(stance.ground_id), self._registry.space.settings.length_unit
+        ground, metre = self._registry.bodies.by_id.get(stance.ground_id), self._registry.space.settings.length_unit
         if ground is None or not ground.options.enabled:
             return None, 0j
-        if distance(body.live().position(), stance.position) > 1e-3 * unit:
+        if distance(body.live().position(), stance.position) > 1e-3 * metre:
             return None, 0j
         rigid = ground.live()
         if rigid.dynamics.motion == STATIC:
@@ -119,26 +124,29 @@ class Mover:
         )
 
     def _move(
-        self, body: BodyState, character: CharacterState, ground: Rigid | None, carry: complex, dt: float, margin: float
+        self, body: BodyState, character: CharacterState, ride: Ride, down: complex, dt: float, margin: float
     ) -> float:
         """Move one character, and return the furthest that anything now moves in the step."""
-        around = Surroundings(self._registry, self._filter, body, dt, margin)
-        stride = Stride(self._services, body, character, around, dt)
+        (ground, carry), around = ride, Surroundings(self._registry, self._filter, body, dt, margin)
+        stride = Stride(self._services, body, character, around, down, dt)
         walker, start, last = stride.walker, stride.walker.position, character.stance
         stride.run(ground, carry, lambda obstacle: obstacle.rigid is ground or self._rides(obstacle.rigid.id, body))
         if character.options.mass or last.ballast:
             self._weights.bear(character, last, stride, dt)
         self._report(body, around.part, stride.touched, stride.velocity)
-        body.live().set_velocity(pair((walker.position - start) / dt))
-        if walker.ground and (hop := hop_of(body.live(), stride, start, dt)):
+        rigid, move = body.live(), walker.position - start
+        rigid.set_velocity(pair(move / dt))
+        if walker.ground and abs(dot(move, down)) > around.skin and (hop := hop_of(rigid, stride, start, dt)):
             self._hops.append(hop)
-        return max(around.margin, size(walker.position - start))
+        return max(around.margin, size(move))
 
     def _report(self, body: BodyState, part: int, touched: list[Obstacle], velocity: complex) -> None:
         """The engine sees no contact across the skin, so the log of events is told."""
-        own = pair(velocity)
+        vx, vy = pair(velocity)
         for _, _, point, normal, rigid, surface, layer in touched:
-            other = complex(*rigid.velocity()) if rigid.dynamics.motion != STATIC else 0j
-            speed = max(dot(other - velocity, normal), 0.0)
-            touch = part, surface.part, body.layer.number, layer, *pair(point), *pair(-normal), speed
-            self._log.report(body.id, rigid.id, (*touch, *own, *(pair(other) if other else ZERO)))
+            its_vx, its_vy = ZERO if rigid.dynamics.motion == STATIC else pair(complex(*rigid.velocity()))
+            (x, y), (nx, ny) = pair(point), pair(-normal)
+            closing = (vx - its_vx) * nx + (vy - its_vy) * ny
+            speed = closing if closing > 0 else 0.0
+            touch = part, surface.part, body.layer.number, layer, x, y, nx, ny, speed, vx, vy, its_vx, its_vy
+            self._log.report(body.id, rigid.id, touch)

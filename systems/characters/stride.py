@@ -1,13 +1,10 @@
 """One step of one character: it is carried, gets free, walks or flies, pushes what is in its way, and walks again."""
 
-import math
-
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.character import ZERO, CharacterState, Intent, Push, Stance
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.memo import new
 from ecs_physics.core.planar import dot, pair, size, turned
-from ecs_physics.core.vectors import unit
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.systems.characters.pusher import Pusher, Services
@@ -39,12 +36,19 @@ class Stride:
     """The velocity that it wanted."""
 
     def __init__(
-        self, services: Services, body: BodyState, character: CharacterState, around: Surroundings, dt: float
+        self,
+        services: Services,
+        body: BodyState,
+        character: CharacterState,
+        around: Surroundings,
+        down: complex,
+        dt: float,
     ) -> None:
+        """`down` is the direction of the world's gravity, or zero."""
         self._services, self._body, self._character, self.around, self._dt = services, body, character, around, dt
         options, intent, pushes = character.options, character.intent, character.stance.pushes
         gravity, scale = complex(*services.registry.space.gravity), body.options.gravity_scale
-        up = complex(*unit(pair(gravity))) * -math.copysign(1, scale or 1) if gravity else 0j
+        up = down if scale < 0 else 0j - down
         step_height = STEP_HEIGHT * around.unit if options.step_height is None else options.step_height
         self.walker = Walker(around, complex(*body.live().position()), up, options.max_slope, step_height)
         self.pull = gravity * scale
@@ -130,7 +134,8 @@ class Stride:
 
     def _in_its_way(self) -> dict[int, Obstacle]:
         """The dynamic bodies that it heads into, by their ids. Its ground counts only where that blocks it."""
-        walker, found = self.walker, dict[int, Obstacle]()
+        walker = self.walker
+        found: dict[int, Obstacle] = {}
         for each in self.touched + walker.blockers:
             if each.rigid.dynamics.motion == DYNAMIC and dot(self.velocity, each.normal) < 0:
                 blocks = any(other.rigid is each.rigid for other in walker.blockers)
@@ -177,22 +182,25 @@ class Stride:
         speed, floor = self._rise + dot(self._knock + self._inherited, up), complex(*last.ground_normal)
         if ground is None or speed > 0 or not walker.is_floor(floor):
             floor = 0j
-        sideways, height = wanted - up * dot(wanted, up), _height(speed, size(self.pull), options.max_fall, dt)
-        if carry and self._rise > 0 and not options.inherit:
-            height -= dot(carry, up)  # A jump has the speed that was asked for, off a lift too.
+        sideways = wanted - up * dot(wanted, up)
         if sideways:
             walker.walk(sideways * dt, floor)
         if floor and walker.ground is None:
             snap = SNAP * around.unit if options.snap is None else options.snap
             walker.keep_to_ground(max(snap, 1.5 * around.skin) + around.skin / 2)
+        along = walker.along_floor(sideways, floor)
+        velocity, self._flies = along + up * max(speed, -options.max_fall) if speed else along, False
+        if floor and walker.ground:
+            return velocity, along * dt
+        height = _height(speed, size(self.pull), options.max_fall, dt)
+        if carry and self._rise > 0 and not options.inherit:
+            height -= dot(carry, up)  # A jump has the speed that was asked for, off a lift too.
         if walker.ground is None and height > 0:
             self._flies = walker.rise(height, options.corner_nudge)
-        else:
-            if walker.ground is None:
-                walker.fall(-height)
+        elif walker.ground is None:
+            walker.fall(-height)
             self._flies = walker.ground is None
-        along = walker.along_floor(sideways, floor)
-        return along + up * max(speed, -options.max_fall), along * dt + up * (0.0 if floor else height)
+        return velocity, along * dt + up * (0.0 if floor else height)
 
     def _end_flight(self) -> None:
         """Apply a step's gravity, or end the vertical motion if a floor or a ceiling has stopped that."""
@@ -203,7 +211,7 @@ class Stride:
             self._inherited -= up * min(dot(self._inherited, up) + max_fall, 0.0)
             self._rise = max(self._rise - size(self.pull) * self._dt, -max_fall - dot(self._inherited, up))
         else:
-            self._rise, self._knock = 0.0, self._knock - up * dot(self._knock, up)
+            self._rise, self._knock = 0.0, self._knock and self._knock - up * dot(self._knock, up)
             if self._inherited and self.walker.blockers:
                 self._inherited -= up * dot(self._inherited - _velocity_of(self.walker.blockers[-1]), up)
 

@@ -7,6 +7,7 @@ from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.character import Character
 from ecs_physics.core.elementary import cos_sin, length
 from ecs_physics.core.geometry.base import pieces_of
+from ecs_physics.core.memo import new
 from ecs_physics.core.planar import dot, pair, size, turned
 from ecs_physics.engine import rays
 from ecs_physics.engine.layout import DYNAMIC
@@ -63,7 +64,7 @@ class Surroundings:
             if not surface.sensor:
                 pieces, self._geometry, self.part = rigid.model.pieces_of(index), surface.geometry, surface.part
         angle, mask = rigid.angle() + rigid.angular_velocity() * dt, contact_filter.matrix[rigid.collision.layer - 1]
-        self._probe = tuple.__new__(ForwardProbe, (registry.space, pieces, angle, mask, body.id, margin, dt))
+        self._probe = new(ForwardProbe, (registry.space, pieces, angle, mask, body.id, margin, dt))
 
     def first(self, start: complex, move: complex, passable: Passable = None, *, bare: bool = False) -> Obstacle | None:
         """What stops a move, a skin short of it unless the move is `bare`."""
@@ -81,14 +82,13 @@ class Surroundings:
 
     def around(self, position: complex, reach: float) -> list[Obstacle]:
         """What is within reach of its bare shape, the deepest overlap first."""
-        found = self._probe.near(position, reach=reach)
-        if not found:
-            return []
+        found, near = self._probe.near(position, reach=reach), []
         if len(found) > 1:
-            found.sort(key=lambda hit: (hit[7], hit))
-        return [
-            each for each in map(self._obstacle, found) if each and (each.surface.one_way is None or self._holds(each))
-        ]
+            found.sort(key=_depth)
+        for hit in found:
+            if (each := self._obstacle(hit)) and (each.surface.one_way is None or self._holds(each)):
+                near.append(each)
+        return near
 
     @property
     def margin(self) -> float:
@@ -149,7 +149,7 @@ class Surroundings:
             return None
         if body.options.bullet and rigid.dynamics.motion == DYNAMIC and length(*rigid.velocity()) > FLIGHT * self.unit:
             return None
-        return tuple.__new__(Obstacle, (share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer))
+        return new(Obstacle, (share, gap, complex(x, y), complex(nx, ny), rigid, surface, layer))
 
     def _holds(self, one_way: Obstacle) -> bool:
         """Whether the character is on a one-way shape's solid side, or was before that moved."""
@@ -159,6 +159,10 @@ class Surroundings:
 
 def _order(hit: ShapeHitRecord) -> tuple[object, ...]:
     return hit[6], -hit[5], hit
+
+
+def _depth(hit: ShapeHitRecord) -> tuple[object, ...]:
+    return hit[7], hit
 
 
 def _faces(obstacle: Obstacle) -> bool:

@@ -63,11 +63,13 @@ class ContactFilter(System[FilterRecord]):
 
     def is_kept_apart(self, id_a: int, id_b: int) -> bool:
         """Say whether the user, a collision group or a joint keeps two live bodies from colliding."""
-        bodies, pair = self._registry.bodies.by_id, pair_of(id_a, id_b)
-        if (group := bodies[id_a].options.collision_group) is not None and group == bodies[
-            id_b
-        ].options.collision_group:
+        bodies = self._registry.bodies.by_id
+        group = bodies[id_b].options.collision_group
+        if group is not None and group == bodies[id_a].options.collision_group:
             return True
+        if not (self.apart or self._joined):
+            return False
+        pair = pair_of(id_a, id_b)
         return pair in self.apart or pair in self._joined
 
     def set_bodies(self, a: BodyState, b: BodyState, enabled: bool) -> None:

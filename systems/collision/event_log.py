@@ -12,7 +12,7 @@ from ecs_physics.components.joints.joint import Joint, joint_identity, joint_sta
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
-from ecs_physics.engine.tables import TOUCH, Table
+from ecs_physics.engine.tables import TOUCH, Table, packer_of
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, joint_record
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
@@ -60,6 +60,7 @@ class Recording(NamedTuple):
 
 
 _EMPTY_LOG = LogRecord()
+_pack_touch = packer_of(TOUCH).pack
 
 
 class EventLog(System[LogRecord]):
@@ -90,14 +91,14 @@ class EventLog(System[LogRecord]):
     def passes(self) -> Table:
         """Return what has been reported, as the engine takes it."""
         bodies, epoch = self._registry.bodies.by_id, self._registry.layers.epoch
-        rows = [
-            (
-                *key, *touch[:4], epoch, complex(*touch[4:6]), complex(*touch[6:8]), touch[8], complex(*touch[9:11]),
-                complex(*touch[11:]), 0.0, bodies[key[0]].slot, bodies[key[1]].slot, 0, 0,
-            )
-            for key, (touch, *_) in self.reported.items()
-        ]  # fmt: skip
-        return np.array(rows, TOUCH)
+        rows = bytearray()
+        for (a, b, sensor_part), touches in self.reported.items():
+            part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b = touches[0]
+            rows += _pack_touch(
+                a, b, sensor_part, part_a, part_b, layer_a, layer_b, epoch, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b,
+                0.0, bodies[a].slot, bodies[b].slot, 0, 0,
+            )  # fmt: skip
+        return np.frombuffer(rows, TOUCH)
 
     def prepare(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
         """Make a step's events from the touches that the engine has opened and closed, for `record`."""
