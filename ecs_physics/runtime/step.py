@@ -92,12 +92,16 @@ class Stepper:
         """Take as many fixed steps as fit into some seconds."""
         return self._run("advance", checks.number("elapsed", elapsed, 0, checks.FINITE), 0)
 
-    def _run(self, call: str, seconds: float, count: int) -> Events:
+    def _run(self, call: str, seconds: float, count: int, has_turn: bool = False) -> Events:
         """Take `count` steps of some seconds each or, if it is 0, advance by those seconds. Return the events."""
         gate, log, events = self._gate, self._log, None
         try:
-            # Esper's turn is always taken before a world's, or two threads could each wait for the other.
-            with turns.lock if self.systems else gate.lock, gate.lock:
+            if self.systems and not has_turn:
+                # Esper's turn is always taken before a world's, or two threads could each wait for the other.
+                with turns.lock:
+                    events = self._run(call, seconds, count, True)
+                return events
+            with gate.lock:
                 if self.running or self._registry.closed:
                     self.check_idle(call)
                 if gate.busy:
