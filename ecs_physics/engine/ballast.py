@@ -44,7 +44,7 @@ def step_with_ballast(
         for slot, (frequency, ratio) in springs.items():
             factor = math.sqrt(math.fsum(masses[end] for end in joints[slot]) / mobilities[slot])
             frequencies[slot], ratios[slot] = frequency * factor, ratio * factor
-        log = space.step(dt, passes=passes)
+        log = space.step(dt, passes)
         unload()
     except BaseException:
         whole(unload)

@@ -22,6 +22,8 @@ from ecs_physics.systems.sync import Sync
 ALMOST_A_STEP = 1 - 1e-9
 """The share of a step that counts as a whole one, so that sixty frames of 1/60 s are sixty steps."""
 
+_blank = object.__new__
+
 
 class Stepper:
     """Turns calls of `step` and `advance` into steps, and runs the systems in their order."""
@@ -78,6 +80,8 @@ class Stepper:
         """Take exactly `count` steps."""
         if count != 1 or type(count) is not int:
             count = checks.whole("count", count, 0, 1_000_000_000)
+        elif dt is None:
+            return self._run("step", self._registry.space.settings.dt, 1)
         if dt is None:
             dt = self._registry.space.settings.dt
         elif (dt := checks.number("dt", dt, 0, LONGEST_STEP)) < SHORTEST_STEP and dt:
@@ -99,8 +103,7 @@ class Stepper:
             if self.systems and not has_turn:
                 # Esper's turn is always taken before a world's, or two threads could each wait for the other.
                 with turns.lock:
-                    events = self._run(call, seconds, count, True)
-                return events
+                    return (events := self._run(call, seconds, count, True))
             with gate.lock:
                 if self.running or self._registry.closed:
                     self.check_idle(call)
@@ -108,18 +111,21 @@ class Stepper:
                     raise PhysicsError(f"{call} was called in the middle of another call, as from a finalizer")
                 try:
                     self.running = gate.busy = True
-                    if not count:
-                        self._advance(seconds)
-                    elif count == 1:
+                    if count == 1:
                         self._step(seconds, None, False)
-                    else:
+                    elif count:
                         self._steps(seconds, count)
+                    else:
+                        self._advance(seconds)
                     if gate.waiting:
                         gate.catch_up()
                 finally:
                     self.running = gate.busy = False
-                self.returned = events = log.undelivered or Events([], [], [])
-                log.undelivered = None
+                if (events := log.undelivered) is None:
+                    quiet = _blank(Events)  # A call of `__init__` would be a fiftieth of a small step.
+                    quiet.began, quiet.ended, quiet.broken = [], [], []
+                    events = quiet
+                self.returned, log.undelivered = events, None
         except BaseException:
             log.undelivered = events or log.undelivered
             raise
@@ -175,7 +181,7 @@ class Stepper:
                 self._mover.run(dt)
                 outcome = self._mover.step_engine(dt, log.passes())
             else:
-                outcome = space.step(dt, passes=None)
+                outcome = space.step(dt, None)
             self._finish(dt, number, outcome)
         except BaseException:
             if space.ticks[0] != tick:
@@ -202,8 +208,7 @@ class Stepper:
         if log.departed:
             log.departed = {}
         clock.tick(dt)
-        if outcome:
-            log.recording = None
+        log.recording = None
 
     def _deliver(self, outcome: StepLog, number: int) -> None:
         (began, ended, broken, runaways), log = outcome, self._log

@@ -182,7 +182,9 @@ class EsperContext:
 
     def has_news(self) -> bool:
         """Say whether plain esper calls may have done anything that the world has to take in."""
-        return bool(self.noted or self.doomed) or _NotingSet not in self._by_kind
+        if self.noted or self.doomed:
+            return True
+        return _NotingSet not in self._by_kind
 
     def was_cleared(self) -> bool:
         """Say whether `esper.clear_database` has dropped the sets that take note."""
