@@ -232,3 +232,18 @@ def test_a_barrel_that_rolls_underfoot_does_not_add_to_its_walk(stage, radius):
     stage.enter(-0.1, 2 * radius + 0.005)
     stage.walk(3)
     assert max(stage.velocity.real for _ in stage.steps(0.5)) < 4.5
+
+
+def test_a_dormant_joint_does_not_change_how_a_crate_is_pushed():
+    paths = []
+    for tied in (False, True):
+        stage = Stage()
+        stage.floor()
+        crate, parked = stage.block(1, 0, 2, 1, "dynamic", mass=5), stage.block(1, 3, 2, 4, "dynamic", mass=900)
+        parked.enabled = False
+        if tied:
+            stage.world.connect(Hinge(crate, parked, (1.5, 2)))
+        stage.enter()
+        stage.walk(3)
+        paths.append([(stage.x, crate.position.x) for _ in stage.steps(1)])
+    assert paths[0] == paths[1] and crate.position.x > 3
