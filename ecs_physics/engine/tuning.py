@@ -63,6 +63,10 @@ SWEEP_DEPTH = 0.002
 MOST_ADVANCES = 32
 MOST_LEGS = 8
 """The most times that one body's path is changed in a step."""
+WIDE_TURN = 0.2
+"""Radians. In a wider turn, a sweep along a point's chord strays too far from its arc."""
+MOST_UNTURNS = 4
+"""The most times that such a turn is halved."""
 GLANCING = 0.5
 """The sine of the steepest hit that a body which is already in contact slides on from."""
 

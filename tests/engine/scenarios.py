@@ -182,6 +182,17 @@ def jams(rng, **settings):
     yield from itertools.repeat(world, 15)
 
 
+def hooks(rng, **settings):
+    """Bodies of two pieces spin fast in a room of lines."""
+    world = World(gravity=(0, 0), **settings)
+    put(world, Chain([(-2, -2), (2, -2), (2, 2), (-2, 2)], loop=True), (0, 0))
+    hook = ep.Polygon([(-0.3, -0.3), (0.5, -0.3), (0.5, 0.1), (0.1, 0.1), (0.1, 0.5), (-0.3, 0.5)])
+    for _ in range(150):
+        speeds = {"velocity": spot(rng, 900, -900, 900), "angular_velocity": rng.uniform(-900, 900)}
+        world.spawn(Body(collision_group=1, **speeds), Shape(hook, friction=0))
+    yield from itertools.repeat(world, 4)
+
+
 def sleepers(rng, **settings):
     """Stacks, a figure and a bullet fall asleep, and each is woken in another way."""
     world = World(**{**settings, "sleep": True})
@@ -290,7 +301,7 @@ def runaways(rng, **settings):
 
 SCENARIOS = [
     everything, pile, crowded_plank, seams, one_way, bullets, bounces, linkages, machines, sleepers, walkers, pixels,
-    meddling, runaways, hoists, pools, jams,
+    meddling, runaways, hoists, pools, jams, hooks,
 ]  # fmt: skip
 
 

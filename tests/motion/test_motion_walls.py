@@ -79,7 +79,8 @@ def sized(parts, size):
 
 THROWS = list(itertools.product(ROOMS, THROWN, range(2)))
 RARE_THROWS = [("wedge", "triangle", 7), ("ring", "segment", 14), ("grid", "segment", 19), ("foil", "segment", 11)]
-"""A slide into a wedge, one round a bowl, and lines that lie flat on a wall."""
+RARE_THROWS += [("star", "ell", 10), ("foil", "ell", 69), ("ring", "ell", 62), ("wedge", "ell", 110)]
+"""A slide into a wedge, one round a bowl, lines that lie flat on a wall, and hooks that are stopped as they spin."""
 
 
 @pytest.mark.parametrize(("room", "thrown", "seed"), THROWS + RARE_THROWS)

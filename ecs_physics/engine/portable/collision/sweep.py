@@ -62,6 +62,7 @@ from ecs_physics.engine.portable.piece import box_of, has_seams, is_line, placed
 from ecs_physics.engine.portable.vector import (
     ANGULAR,
     STILL,
+    box_between,
     boxes_meet,
     divide,
     left_of,
@@ -77,7 +78,15 @@ from ecs_physics.engine.portable.vector import (
     velocity_at,
 )
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.tuning import GLANCING, MARGIN, MOST_LEGS, ONE_WAY_MOST_PIECES, SWEEP_DEPTH
+from ecs_physics.engine.tuning import (
+    GLANCING,
+    MARGIN,
+    MOST_LEGS,
+    MOST_UNTURNS,
+    ONE_WAY_MOST_PIECES,
+    SWEEP_DEPTH,
+    WIDE_TURN,
+)
 
 
 class Hit(NamedTuple):
@@ -271,6 +280,38 @@ def follow_hit(world: World, body: Body, hit: Hit, path: Path, elapsed: float, d
     return riding, elapsed, False
 
 
+def takes_core_in(world: World, body: Body, move: Path) -> bool:
+    """Return whether a move takes the centroid of one of a body's pieces into a static piece."""
+    start, end = pose_at(move, 0.0), pose_at(move, 1.0)
+    for own in body.colliders:
+        if own.piece.sensor or own.piece.one_way != 0:
+            continue
+        core, clearance = own.piece.centroid, thickness_of(own.piece, world.settings.unit) / 16
+        targets = find_colliders(world, [STATIC], box_between(to_world(start, core), to_world(end, core)))
+        buried = burying_body(own, move, targets)
+        for target in targets:
+            if target.piece.sensor or target.piece.one_way != 0 or target.body is buried:
+                continue
+            if may_collide(world, own, target) and core_hits(target.piece, path_of(target.body), core, move, clearance):
+                return True
+    return False
+
+
+def keeping_cores_out(world: World, body: Body, move: Path) -> Path:
+    """Return a swept body's whole move, with less of its turn if that would take a piece through a wall.
+
+    Centroids are swept along chords. So a hit that stops a body in the middle of a wide turn can leave the centroid of
+    another of its pieces beyond a thin wall. If turning less does not help, the body stays where it was.
+    """
+    if len(body.colliders) < 2 or not abs(move.turn) > WIDE_TURN:
+        return move
+    for _ in range(MOST_UNTURNS + 1):
+        if not takes_core_in(world, body, move):
+            return move
+        move = replace(move, turn=move.turn / 2)
+    return replace(move, shift=0j, turn=0.0)
+
+
 def sweep_body(world: World, body: Body, dt: float) -> None:
     """Follow a body's path from hit to hit, and put the body where that ends."""
     start = path = path_of(body)
@@ -288,7 +329,9 @@ def sweep_body(world: World, body: Body, dt: float) -> None:
         if not goes_on or elapsed >= 1:
             path = replace(path, shift=0j, turn=0.0)
             break
-    body.shift = twist((path.centre - start.centre) + path.shift, (path.angle - start.angle) + path.turn)
+    move = replace(start, shift=(path.centre - start.centre) + path.shift, turn=(path.angle - start.angle) + path.turn)
+    move = keeping_cores_out(world, body, move)
+    body.shift = twist(move.shift, move.turn)
     place_body(world, body)
 
 
