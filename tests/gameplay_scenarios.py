@@ -7,7 +7,7 @@ from ecs_physics import Body, Box, Circle, Shape, World
 
 
 def hoists(rng, **settings):
-    """A winch, a ram, a tackle that runs into its stop and a train of gears, whose lengths and limits change."""
+    """Lengths and limits change in a winch, a ram that stalls, a tackle that runs into its stop and some gears."""
     world = World(**{"sleep": True, **settings})
     put(world, Box(40, 1), (0, -0.5))
 
@@ -24,7 +24,10 @@ def hoists(rng, **settings):
     hinges[0].motor_speed, hinges[0].max_torque = 3, 40
     world.connect(ep.Gear(cogs[0], cogs[1], -0.5)), world.connect(ep.Gear(cogs[1], cogs[2], rng.uniform(1, 3)))
     slider = world.connect(ep.Slider(load(12, 3), None, (0, 1), limits=(-1, 1)))
+    put(world, Box(2, 0.2), (16, 3.8))
+    ram = world.connect(ep.Slider(load(16, 3), None, (0, 1), limits=(0, 0), motor_speed=0))
     for step in range(70):
+        ram.limits = min(step, 40) / 50, 2
         rope.length += -0.02 if step < 40 else 0.03
         if step % 20 == 10:
             rod.length, slider.limits = rng.uniform(1, 3), (rng.uniform(-1, 1), 1)

@@ -27,7 +27,6 @@ class _Distance(Joint):
     length = Argument[float](
         or_none(not_negative),
         "The joint's length in world units: as given, or else the distance between the anchors as they were given.",
-        settable=False,
         fallback=_between_anchors,
     )
 

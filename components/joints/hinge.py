@@ -55,5 +55,8 @@ class Hinge(Turning, tag="hinge"):
         frame = self._frame_at(self.anchor, self.anchor)
         return frame._replace(angle=frame.angle - self._first_angle)
 
+    def _reading(self) -> float:
+        return self.angle
+
     def _plan(self) -> JointPlan:
         return driven([(OFFSET_X, RIGID), (OFFSET_Y, RIGID)], ANGLE, self.limits, self.motor_speed, self.max_torque)

@@ -69,7 +69,8 @@ class JointState(HandleState):
 
     def configure(self) -> None:
         """Tell the engine what the joint does, with its arguments as they are now."""
-        self.live().configure(self.handle._working_frame(), self.handle._plan(), self.arguments["break_force"])
+        handle = self.handle
+        self.live().configure(handle._working_frame(), handle._plan(), self.arguments["break_force"], handle._reading)
 
     def motor(self) -> Motor | None:
         """Return what the joint's motor is, or None if its kind has none."""
@@ -193,6 +194,10 @@ class Joint(Handle):
     def _working_frame(self) -> Frame:
         """The frame that the solver holds the joint to."""
         return self._frame()
+
+    def _reading(self) -> float:
+        """The angle or the offset that the joint's limits count on, if it can have any."""
+        return 0.0
 
     def _frame_at(self, anchor_a: Point, anchor_b: Point, axis: Point = (1.0, 0.0), length: float = 0.0) -> Frame:
         a, b = self._rigids()

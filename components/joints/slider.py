@@ -60,6 +60,9 @@ class Slider(Motorised, tag="slider"):
         centre = self._rigids()[0].centre_of_mass()
         return self._frame_at(centre, centre, self.axis)
 
+    def _reading(self) -> float:
+        return self.offset
+
     def _plan(self) -> JointPlan:
         force = math.inf if self._state.arguments["max_force"] is None else self.max_force
         return driven([(ACROSS, RIGID), (ANGLE, RIGID)], ALONG, self.limits, self.motor_speed, force)

@@ -87,7 +87,7 @@ MOTOR_STIFFNESS = 1e6
 JAM_LOAD = 250.0
 """Metres a second squared. An island is jammed while walls push on it with more than this times its mass."""
 JAM_EFFORT = 2000.0
-"""Metres a second squared. In a jammed island a motor gives at most this times that mass, or it would beat the wall."""
+"""Metres a second squared. In a jammed island a motor or a winch gives at most this times that mass."""
 MOST_CORRECTION = 4.0
 """Metres or radians a second: the most that a joint's error is undone with."""
 FASTEST_CORRECTION = 4000.0
@@ -104,8 +104,12 @@ MOST_SOLVES = 30
 """After this many solves in one substep, an island gives up on finding which rows are at their bounds."""
 SNAP_ERROR = 0.1
 """Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
-ADJUSTED_SNAP_ERROR = 1e-4
-"""The same for a joint whose length or limits have just been changed, which must not kick its bodies."""
+GLIDE_BRAKING = 9.0
+"""Metres or radians a second squared: how hard a joint brakes on its way to a new length or new limits."""
+GLIDE_GRAVITY = 0.9
+"""In a world of strong gravity it brakes with this share of that."""
+GLIDE_START = 10.0
+"""It gets up to speed this many times as hard as it brakes. To start at once would toss its cargo."""
 PULLEY_STOP = 0.01
 """How near an anchor may be hauled to the point that its rope runs over."""
 

@@ -7,7 +7,7 @@
 
 int belongs_inside(const World *world, int a, int b);
 void build_islands(World *world);
-void start_islands(World *world, double substep, double impulse_scale);
+void start_islands(World *world, double substep, double impulse_scale, double dt);
 void solve_islands(World *world, double substep);
 void advance_islands(World *world, double substep);
 void finish_islands(World *world);

@@ -2,6 +2,7 @@
 #include "dynamics/joints.h"
 
 #include "collision/broadphase.h"
+#include "dynamics/adjustment.h"
 #include "dynamics/sleep.h"
 
 /* A joint of a disabled body lies dormant. */
@@ -75,18 +76,13 @@ void update_joints(World *world)
     world->joints_outdated = (unsigned char)world->failed;
 }
 
-/* Starts the joints' mean forces from zero, and shares out a change of length.
- *
- * A winch that changes it at every step should give its load that speed, and a single change should throw nothing. So
- * as much of the change as the last step had too is spread over this one, and the rest only moves the bodies. */
+/* Starts the joints' mean forces from zero, and shares out their changes. */
 void start_joints(World *world)
 {
     EACH(index, world->joint_order) {
         JointRow *joint = &world->joints[*index];
         if (!((world->status.items[joint->a] | world->status.items[slot_of_b(world, joint)]) & ASLEEP)) joint->force = joint->effort = 0;
-        joint->reel_left = clamped(joint->reeled, least(joint->last_reeled, 0), most(joint->last_reeled, 0));
-        joint->reel_speed = joint->reel_left * world->steps_a_second;
-        joint->last_reeled = joint->reeled, joint->reeled = 0;
+        start_reeling(world, joint);
     }
 }
 

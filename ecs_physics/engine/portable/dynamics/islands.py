@@ -11,6 +11,7 @@ import math
 
 from ecs_physics.engine.layout import ANGLE, MOTOR, RIGID, ContactRow
 from ecs_physics.engine.portable.body import JOINTED, MOVABLE, Body
+from ecs_physics.engine.portable.dynamics.adjustment import bound_moving_row, is_on_the_move, plan_glide
 from ecs_physics.engine.portable.dynamics.block_matrix import add_to_matrix, clear_matrix, solve_matrix
 from ecs_physics.engine.portable.dynamics.contact_solver import ContactConstraint, contact_phase, store_impulses
 from ecs_physics.engine.portable.dynamics.direct_solver import solve_island
@@ -31,6 +32,7 @@ from ecs_physics.engine.portable.dynamics.system import (
     FREE,
     ContactRows,
     Island,
+    JointRows,
     Node,
     System,
     across,
@@ -52,7 +54,6 @@ from ecs_physics.engine.portable.vector import (
 )
 from ecs_physics.engine.portable.world import World, points_of
 from ecs_physics.engine.tuning import (
-    ADJUSTED_SNAP_ERROR,
     CONTACT_DAMPING_RATIO,
     HEAVY_RATIO,
     ISLAND_PUSH_OUT_SPEED,
@@ -148,8 +149,7 @@ def find_faults(world: World, system: System, limit: float, islands: list[Island
         for constraint, row in each_row(source):
             row.trial = fault_of(source.joint.row, constraint.mode, row.error)
             row.now = row.stiffness if row.trial != 0 or constraint.mode == RIGID else 0.0
-            allowed = ADJUSTED_SNAP_ERROR if source.joint.row.adjusted else limit
-            if row.now != 0 and abs(row.trial) > allowed * unit_of(world, constraint):
+            if row.now != 0 and abs(row.trial) > limit * unit_of(world, constraint):
                 faulty.add(row)
     return [island for island in islands if not faulty.isdisjoint(island.rows)]
 
@@ -181,12 +181,26 @@ def push_of(node: Node) -> Twist:
     return x / ISLAND_STRIDE, y / ISLAND_STRIDE, spin / ISLAND_STRIDE
 
 
+def start_glide(world: World, source: JointRows, dt: float) -> None:
+    """Plan the glide of a joint that is adjusting. After a change, it starts from where the bodies are."""
+    joint, last = source.joint.row, source.joint.constraints[-1]
+    if joint.adjusted:
+        joint.adjusted, joint.settling, joint.glide_left = False, max(joint.settling, 2), 0.0
+        measure_joint(world, source)
+        for constraint, row in each_row(source):
+            if constraint.measure == last.measure:
+                joint.glide_left -= fault_of(joint, constraint.mode, row.error)
+    plan_glide(world, joint, unit_of(world, last), dt)
+
+
 def start_islands(
-    world: World, system: System, geometries: list[ContactConstraint], substep: float, impulse_scale: float
+    world: World, system: System, geometries: list[ContactConstraint], substep: float, impulse_scale: float, dt: float
 ) -> None:
     """Tune the rows, close the joints that are far open, and give the bodies the impulses of the last substep."""
     h = ISLAND_STRIDE * substep
     for source in system.joints:
+        if source.rows and (source.joint.row.adjusted or source.joint.row.settling):
+            start_glide(world, source, dt)
         measure_joint(world, source)
         tune_joint(source, h, impulse_scale)
     for rows, geometry in zip(system.contacts, geometries, strict=True):
@@ -213,22 +227,28 @@ def start_islands(
             node.stiffening, node.last_stiffening = body.row.stiffening, body.row.last_stiffening
 
 
-def limit_motors(world: World, system: System, h: float) -> None:
-    """Bound the motors of the islands that are jammed. Nothing else would stop an unlimited one at a wall."""
+def limit_drives(world: World, system: System, h: float) -> None:
+    """Bound the motors and the winches of the islands that are jammed. Nothing else would stop them at a wall."""
     unit, wall_loads = world.settings.unit, dict.fromkeys(map(id, system.islands), 0.0)
     for row in (row for rows in system.contacts for row in rows.points if not row.a.movable):
         wall_loads[id(system.island_of[row.b])] += row.impulse
     for source in system.joints:
+        joint = source.joint.row
         for constraint, row in each_row(source):
-            if constraint.mode != MOTOR or row.mass == 0:
+            moves = is_on_the_move(source.joint, constraint)
+            if row.mass == 0 or not (moves or constraint.mode == MOTOR):
                 continue
             ends = [node for node in (row.a, row.b) if node.movable]
-            island, limit = system.island_of[ends[0]], source.joint.row.max_effort * h
+            island, limit = system.island_of[ends[0]], joint.max_effort * h if constraint.mode == MOTOR else math.inf
             sizes = (node.body.reach + min(node.body.inner_radius, unit) for node in ends)
             lever = max(sizes) if constraint.measure == ANGLE else 1.0
             if wall_loads[id(island)] > JAM_LOAD * unit * h * island.mass:
                 limit = min(limit, JAM_EFFORT * unit * h * island.mass * lever)
-            row.low, row.high = -limit, limit
+                joint.adjusted |= moves
+            if constraint.mode == MOTOR:
+                row.low, row.high = -limit, limit
+            else:
+                bound_moving_row(joint, constraint.mode, row, unit_of(world, constraint), limit)
 
 
 def solve_islands(world: World, system: System, substep: float, *, posed: bool) -> None:
@@ -247,8 +267,7 @@ def solve_islands(world: World, system: System, substep: float, *, posed: bool) 
         node.velocity = x, y, spin
     if not posed:
         pose_nodes(world, system)
-    if system.contacts:
-        limit_motors(world, system, h)
+    limit_drives(world, system, h)
     for source in system.joints:
         aim_joint(world, source, h)
     for rows in system.contacts:
@@ -275,7 +294,7 @@ def finish_islands(world: World, system: System) -> None:
         body.row.stiffening, body.row.last_stiffening = node.stiffening, node.last_stiffening
     for source in system.joints:
         joint = source.joint.row
-        joint.driving = joint.adjusted = False
+        joint.driving = False
         for constraint, row in each_row(source):
             constraint.impulse = row.impulse
             constraint.stiffening, constraint.last_stiffening = row.stiffening, row.last_stiffening

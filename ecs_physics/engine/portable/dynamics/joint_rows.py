@@ -39,6 +39,7 @@ from ecs_physics.engine.layout import (
     JointRow,
 )
 from ecs_physics.engine.portable.body import Joint
+from ecs_physics.engine.portable.dynamics.adjustment import HELD_STEPS, is_adjusting, is_on_the_move
 from ecs_physics.engine.portable.dynamics.system import (
     AT_HIGH,
     AT_LOW,
@@ -137,7 +138,7 @@ def measure_joint(world: World, source: JointRows) -> None:
         if measure == DISTANCE:
             distance, normal = span_of(world, offset)
             row.bend = 2 / max(distance, 1e-9 * world.settings.unit)
-            row.error = distance - (joint.length - joint.reel_left)
+            row.error = distance - joint.length
         elif measure in (ALONG, ACROSS):
             normal = turned(joint.axis if measure == ALONG else left_of(joint.axis), b.pose.rotation)
             lever, row.error = lever_b + offset, dot(normal, offset)
@@ -145,6 +146,9 @@ def measure_joint(world: World, source: JointRows) -> None:
             normal = 1 + 0j if measure == OFFSET_X else 1j
             row.error = dot(normal, offset)
         row.jacobian_a, row.jacobian_b = twist(normal, cross(lever_a, normal)), twist(-normal, -cross(lever, normal))
+    for constraint, row in each_row(source) if is_adjusting(joint) else ():
+        if is_on_the_move(source.joint, constraint):
+            row.error += joint.reel_left + joint.glide_left
 
 
 def mobility_of(node: Node, lever: float) -> float:
@@ -188,10 +192,11 @@ def tune_joint(source: JointRows, h: float, impulse_scale: float) -> None:
             tune_spring(joint, row, h)
 
 
-def motor_speed_of(joint: JointRow, at: float, h: float) -> float:
-    """Return a motor's speed. It slows down to stop at a limit, where it would otherwise pile up impulse."""
-    room = max(joint.high - at if joint.motor_speed > 0 else at - joint.low, 0.0)
-    return clamped(joint.motor_speed, -room / h, room / h)
+def motor_speed_of(joint: JointRow, at: float, pace: float, h: float) -> float:
+    """Return a motor's speed. It gives way to limits, which move at `pace`, or it would strain against them."""
+    if joint.settling >= HELD_STEPS:
+        return pace
+    return clamped(joint.motor_speed, pace - max(at - joint.low, 0.0) / h, pace + max(joint.high - at, 0.0) / h)
 
 
 def limit_pull(along_x: Row, along_y: Row, limit: float) -> None:
@@ -208,10 +213,11 @@ def aim_joint(world: World, source: JointRows, h: float) -> None:
     joint = source.joint.row
     for index, (constraint, row) in enumerate(each_row(source)):
         mode = constraint.mode
+        pace = joint.reel_speed + joint.glide_speed if is_on_the_move(source.joint, constraint) else 0.0
         if mode == SPRING:
             row.base = -row.rate * row.error
         elif mode == MOTOR:
-            row.rate = motor_speed_of(joint, row.error, h)
+            row.rate = motor_speed_of(joint, row.error, pace, h)
             row.base = row.impulse + row.stiffness * row.rate
         elif mode == PULL:
             row.rate = min(PULL_RATE, 1 / h) * row.error
@@ -223,8 +229,10 @@ def aim_joint(world: World, source: JointRows, h: float) -> None:
             cap = MOST_CORRECTION * unit_of(world, constraint)
             is_open = error > 0 if mode == LOWER else mode == UPPER and error < 0
             bias = error / h if is_open else clamped(error * min(1 / h, FASTEST_CORRECTION), -cap, cap)
-            row.base = -row.stiffness * (bias - joint.reel_speed)
-    joint.reel_left -= joint.reel_speed * h
+            row.base = -row.stiffness * (bias - pace)
+    if is_adjusting(joint):
+        joint.reel_left -= joint.reel_speed * h
+        joint.glide_left -= joint.glide_speed * h
 
 
 def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:

@@ -7,8 +7,9 @@ import math
 
 from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
 from ecs_physics.engine.portable.body import ASLEEP, JOINTED, Body, Joint, other_end
+from ecs_physics.engine.portable.dynamics.adjustment import start_reeling
 from ecs_physics.engine.portable.tables import rows_of
-from ecs_physics.engine.portable.vector import clamped, divide
+from ecs_physics.engine.portable.vector import divide
 from ecs_physics.engine.portable.world import World, id_pair
 
 
@@ -62,17 +63,12 @@ def update_joints(world: World) -> None:
 
 
 def start_joints(world: World) -> None:
-    """Start the joints' mean forces from zero, and share out a change of length.
-
-    A winch that changes it at every step should give its load that speed, and a single change should throw nothing. So
-    as much of the change as the last step had too is spread over this one, and the rest only moves the bodies.
-    """
+    """Start the joints' mean forces from zero, and share out their changes."""
     for joint in world.joints:
         row = joint.row
         if not (joint.a.status | joint.b.status) & ASLEEP:
             row.force = row.effort = 0.0
-        row.reel_left = clamped(row.reeled, min(row.last_reeled, 0.0), max(row.last_reeled, 0.0))
-        row.reel_speed, row.last_reeled, row.reeled = row.reel_left * world.steps_a_second, row.reeled, 0.0
+        start_reeling(world, row)
 
 
 def break_joints(world: World) -> list[Joint]:

@@ -238,7 +238,7 @@ def run_substeps(world: World, outside: list[Link], inside: list[Link], substeps
         body.before = x * kept[0], y * kept[1], spin * kept[2]
         body.velocity = twist_plus(body.before, body.start.acceleration, substep)
     warm_start(ordered)
-    start_islands(world, system, geometries, substep, scale)
+    start_islands(world, system, geometries, substep, scale, dt)
     for index in range(substeps):
         if index:
             carry_on(bodies)
