@@ -148,7 +148,7 @@ def contacts_from(
         contact.b = bodies[key[1]].handle
         contact._key = key
         contact._touch = touch
-        contact._layers = layers.at(epoch) if ended and epoch != epoch_now else now
+        contact._layers = layers.at(epoch) if epoch != epoch_now else now
         contact.step = step
         contact.impulse = 0.0 if ended else impulse
         contacts.append(contact)

@@ -6,7 +6,7 @@ from ecs_physics.components.body_options import MOTION_CODES
 from ecs_physics.core import checks
 from ecs_physics.core.layers import LAYER_COUNT
 from ecs_physics.core.settings import LONGEST_STEP
-from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, NO_BODY, STATIC
+from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, NO_BODY, OWED, STATIC
 from ecs_physics.engine.saved_state import SpaceState, Tables
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Table, column
@@ -78,7 +78,7 @@ def _validate_contacts(tables: Tables, known: Validated) -> None:
     keys, ids = touches[["id_a", "id_b", "sensor_part"]].tolist(), known.bodies.keys() | known.departed.keys()
     require(keys == sorted(set(keys)) and all(a != b and a in ids and b in ids for a, b, _ in keys), "the touches")
     require(all(_is_between(touches[name], 1, LAYER_COUNT) for name in ("layer_a", "layer_b")), "a touch's layers")
-    require(_is_between(touches["count"], 0, 1 << 30) and _is_between(touches["absence"], 0, 1), "a touch's count")
+    require(_is_between(touches["count"], 0, 1 << 30) and _is_between(touches["absence"], 0, OWED), "a touch's count")
 
 
 def _is_finite(table: Table, *left_out: str, limit: float = checks.FINITE) -> bool:

@@ -51,7 +51,11 @@ def pools(rng, **settings):
     world.connect(ep.Rope(bodies[0], bodies[1], bodies[0].position, bodies[1].position))
     world.spawn(Body("kinematic", position=(0, 1), angular_velocity=5), hitbox.replace(parts=[Box(5, 0.1)]))
     shot = world.spawn(Body(bullet=True, enabled=False), hitbox.replace(parts=[Circle(0.05)]))
+    pellet = world.spawn(Body(bullet=True), Shape(Circle(0.05), restitution=0.5))
     for step in range(70):
+        if step % 7 < 4:
+            pellet.enabled = False
+            pellet.position, pellet.velocity, pellet.enabled = (3, 6), (rng.uniform(10, 60), 0), step % 5 > 0
         if step % 3 == 0:
             rng.choice([*bodies, walls[1]]).enabled = rng.random() < 0.6
             rng.choice(bodies).collision_group = rng.choice([None, 0, 1])

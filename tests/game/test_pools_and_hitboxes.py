@@ -103,6 +103,40 @@ def test_off_and_on_between_two_steps_gives_no_event():
     assert run(world, 10) == ([], []) and low.touching == [floor, high]
 
 
+@pytest.mark.parametrize("muzzle", [4, 2, -1])
+@pytest.mark.parametrize("options", [{}, {"restitution": 0.8}, {"sensor": True}])
+@pytest.mark.parametrize("enabled_first", [False, True])
+def test_a_shot_that_is_fired_again_from_close_by_ends_one_contact_and_then_begins_another(
+    muzzle, options, enabled_first
+):
+    world = World(gravity=(0, 0))
+    put(world, Box(1, 9), (5, 0))
+    shot = world.spawn(Body(position=(4, 0), velocity=(100, 0), bullet=True), Shape(Circle(0.1), **options))
+    assert len(world.step().began) == 1
+    shot.enabled = False
+    shot.enabled = enabled_first
+    shot.position, shot.velocity, shot.enabled = (muzzle, 2), (120, 0), True
+    first = world.step()
+    assert (len(first.began), len(first.ended), shot.touching) == (0, 1, []) and first.ended[0].point.y == approx(0)
+    copy = World.from_snapshot(ep.Snapshot.from_bytes(world.snapshot().to_bytes()))
+    for each in (world, copy):
+        (hit,) = each.step(count=3).began
+        assert (hit.point.y, hit.speed) == approx((2, 120))
+
+
+@pytest.mark.parametrize("leave", [World.destroy, lambda _, shot: setattr(shot, "enabled", False)])
+def test_a_hit_that_has_not_been_reported_when_its_shot_leaves_never_is(leave):
+    world = World(gravity=(0, 0))
+    put(world, Box(1, 9), (5, 0))
+    shot = world.spawn(Body(position=(4, 0), velocity=(100, 0), bullet=True), Shape(Circle(0.1)))
+    world.step()
+    shot.enabled = False
+    shot.position, shot.velocity, shot.enabled = (4, 2), (100, 0), True
+    assert len(world.step().ended) == 1
+    leave(world, shot)
+    assert run(world, 5) == ([], [])
+
+
 def test_a_shot_that_is_fired_again_at_once_reports_its_next_hit():
     world = World(gravity=(0, 0))
     wall, shot = put(world, Box(1, 9), (5, 0)), world.spawn(Body(bullet=True, enabled=False), Shape(Circle(0.1)))

@@ -72,6 +72,8 @@ class World:
         # Scratch for one step.
         self.steps_a_second = 0.0
         self.reports: list[Report] = []
+        self.early_reports = 0
+        """How many of the reports are of changes that were made before the step."""
         self.loaded: list[Body] = []
         """These bodies have a force or a torque, which the step uses up."""
         self.runaways: list[Body] = []

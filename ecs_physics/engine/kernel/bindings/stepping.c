@@ -131,7 +131,7 @@ METHOD(touches_of)
     PyObject *list = PyList_New(0);
     for (int link = first_listed(world, slot); list && link >= 0; link = next_listed(world, link)) {
         const TouchRow *touch = listed_touch(world, link);
-        if (!touch || world->bodies[touch->a].id != touch->id_a || world->bodies[touch->b].id != touch->id_b) continue;
+        if (!touch || touch->absence == OWED || world->bodies[touch->a].id != touch->id_a || world->bodies[touch->b].id != touch->id_b) continue;
         if (!append_new(list, touch_to_python(touch))) Py_CLEAR(list);
     }
     return unless_failed(world, list);

@@ -1,4 +1,7 @@
-/* A touch counts the contacts that hold it open, so a contact that merely goes on costs nothing here. */
+/* A touch counts the contacts that hold it open, so a contact that merely goes on costs nothing here.
+ *
+ * A body that is disabled, moved and enabled between two steps, as a pooled shot is, starts afresh. If it at once meets
+ * what it last touched, the old touch ends in that step and the new one begins in the next, so that their order is clear. */
 #include "collision/touches.h"
 
 #include "collision/broadphase.h"
@@ -105,13 +108,22 @@ void report_pass(World *world, const Collider *a, const Collider *b, Vec point, 
     report(world, PASS, touch, sensor_flags(a, b), RUNAWAY * (2 - time));
 }
 
+/* Whether a body of a touch has been disabled since the last step, if only for a moment. */
+static int was_switched_off(const World *world, const TouchRow *touch)
+{
+    const BodyRow *a = &world->bodies[touch->a], *b = &world->bodies[touch->b];
+    int64_t next = world->settings->tick + 1;
+    return (a->switched_off_at == next && a->motion != STATIC) || (b->switched_off_at == next && b->motion != STATIC);
+}
+
 /* A resting contact can flicker for a step, so a solid touch waits one, unless the two can no longer touch. */
 static int may_wait(const World *world, const TouchRow *touch)
 {
     const BodyRow *a = &world->bodies[touch->a], *b = &world->bodies[touch->b];
     return touch->sensor_part == SOLID && a->id == touch->id_a && b->id == touch->id_b && (a->motion != STATIC || b->motion != STATIC) &&
            world->caches.items[touch->a].collider_count && world->caches.items[touch->b].collider_count &&
-           world->matrix[a->layer - 1] >> (b->layer - 1) & 1 && !(a->group && a->group == b->group) && !kept_apart(world, a->id, b->id);
+           world->matrix[a->layer - 1] >> (b->layer - 1) & 1 && !(a->group && a->group == b->group) && !kept_apart(world, a->id, b->id) &&
+           !was_switched_off(world, touch);
 }
 
 /* A stable merge sort of the reports' numbers, which are in the first half of the array. Returns the sorted half. */
@@ -131,16 +143,24 @@ static const int *sort_reports(World *world)
     return from;
 }
 
-/* Applies the reports, and lists in `began` the touches that are new. A pass makes a touch's absence -1. */
+/* Whether a report opens a new touch in place of one that had this count when the step began. */
+static int starts_afresh(const World *world, const TouchRow *touch, int count, const Report *best)
+{
+    int is_callers = best->kind == PASS && best->rank == 0; /* A character's touch has no count even while it lasts. */
+    return count <= 0 && touch->absence < OWED && !is_callers && was_switched_off(world, touch);
+}
+
+/* Applies the reports, and lists the touches that are new or are replaced. A pass makes a touch's absence -1. */
 static void count_reports(World *world)
 {
     const int *order = sort_reports(world);
     for (int at = 0, count = world->reports.count; at < count;) {
         const Report *first = &world->reports.items[order[at]], *best = NULL, *each;
-        int change = 0, passed = 0;
+        int change = 0, early_change = 0, passed = 0;
         double impulse = 0;
         for (; at < count && !compare_touches(&(each = &world->reports.items[order[at]])->touch, &first->touch); at++) {
             change += (each->kind == BEGIN) - (each->kind == END);
+            if (order[at] < world->early_reports) early_change = change;
             passed |= each->kind == PASS;
             impulse += each->touch.impulse;
             if ((each->kind == BEGIN || each->kind == PASS) && (!best || each->rank > best->rank)) best = each;
@@ -151,11 +171,15 @@ static void count_reports(World *world)
             PUSH(world->began, best->touch);
             touch = &world->began.items[world->began.count - 1];
             touch->impulse = impulse;
+        } else if (best && starts_afresh(world, touch, touch->count + early_change, best)) {
+            int held = touch->count;
+            PUSH(world->ended, *touch);
+            *touch = best->touch;
+            touch->impulse = impulse, touch->count = held, touch->absence = OWED + 1;
         }
         touch->count = touch->count + change > 0 ? touch->count + change : 0;
-        if (best) touch->absence = -passed;
-        if (touch->count) touch->absence = 0;
-        world->absent_count += !touch->count;
+        if (touch->absence < OWED && (touch->count || best)) touch->absence = touch->count ? 0 : -passed;
+        world->absent_count += !touch->count || touch->absence >= OWED;
     }
 }
 
@@ -178,27 +202,39 @@ static void insert_new_touches(World *world)
     }
 }
 
+static int by_key(const void *a, const void *b) { return compare_touches(a, b); }
+
+/* Removes the touches that nothing has held open for long enough, and gives the `began`s that are owed. */
 static void close_absent_touches(World *world)
 {
     TouchRow *kept = world->touches.items;
+    int replaced = world->ended.count, fresh = world->began.count;
     world->absent_count = 0;
     EACH(touch, world->touches) {
-        if (!touch->count && touch->absence++ >= may_wait(world, touch)) {
+        if (touch->absence > OWED) {
+            touch->absence = OWED;
+        } else if (touch->absence == OWED) {
+            if (!are_present(world, touch)) continue;
+            touch->absence = 0;
+            PUSH(world->began, *touch);
+        } else if (!touch->count && touch->absence++ >= may_wait(world, touch)) {
             PUSH(world->ended, *touch);
             continue;
         }
-        world->absent_count += !touch->count;
+        world->absent_count += !touch->count || touch->absence == OWED;
         if (kept != touch) *kept = *touch;
         kept++;
     }
     world->touches.count = (int)(kept - world->touches.items);
+    if (replaced) qsort(world->ended.items, (size_t)world->ended.count, sizeof(TouchRow), by_key);
+    if (world->began.count > fresh) qsort(world->began.items, (size_t)world->began.count, sizeof(TouchRow), by_key);
 }
 
 /* Fills `began` and `ended` from the step's reports. If memory runs out it changes nothing. */
 void settle_touches(World *world)
 {
     size_t reports = (size_t)world->reports.count;
-    if (!RESERVE(world->failed, world->report_order, 2 * reports) || !RESERVE(world->failed, world->began, reports) ||
+    if (!RESERVE(world->failed, world->report_order, 2 * reports) || !RESERVE(world->failed, world->began, reports + (size_t)world->absent_count) ||
         !RESERVE(world->failed, world->ended, reports + (size_t)world->absent_count) ||
         !RESERVE(world->failed, world->touches, reports + (size_t)world->touches.count))
         return;
@@ -219,7 +255,7 @@ void recount_touches(World *world)
             TouchRow key = touch_of(contact);
             orient(&key, contact->flags);
             TouchRow *touch = touch_like(world, &key);
-            if (touch) touch->count++, touch->absence = 0;
+            if (touch) touch->count++, touch->absence = touch->absence == OWED ? OWED : 0;
             else contact->flags &= ~TOUCHING;
         }
     world->absent_count = world->touches.count;

@@ -11,6 +11,13 @@ INLINE double closing_speed(const World *world, int a, int b, Vec point, Vec nor
     return dot(sub(at_a, at_b), normal);
 }
 
+/* Whether both bodies of a touch are alive and enabled. */
+INLINE int are_present(const World *world, const TouchRow *touch)
+{
+    const BodyRow *a = &world->bodies[touch->a], *b = &world->bodies[touch->b];
+    return a->id == touch->id_a && b->id == touch->id_b && !a->disabled && !b->disabled;
+}
+
 Vec contact_point(const World *world, const ContactRow *contact);
 void begin_touch(World *world, ContactRow *contact, Twist velocity_a, Twist velocity_b);
 void end_touch(World *world, ContactRow *contact);

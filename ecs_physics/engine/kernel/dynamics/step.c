@@ -100,6 +100,7 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     WorldRow *settings = world->settings;
     world->steps_a_second = 1 / dt;
     catch_up(world, dt / settings->engine_steps);
+    world->early_reports = world->reports.count;
     THEN(start_joints(world));
     for (int i = 0; i < settings->engine_steps && !world->failed && !world->runaways.count; i++)
         engine_step(world, dt / settings->engine_steps, i == 0);

@@ -1,5 +1,7 @@
 #include "queries/contact_lists.h"
 
+#include "collision/touches.h"
+
 static void make_lists(World *world)
 {
     int links = 2 * (world->contacts.count + world->resting.count + world->touches.count);
@@ -42,8 +44,7 @@ void list_meetings(World *world, const TouchRow *touches, int count, int copy, M
     if (!RESERVE(world->failed, *meetings, (size_t)meetings->count + 2 * (size_t)count)) return;
     for (int i = 0; i < count; i++) {
         const TouchRow *touch = touches + i;
-        if (world->bodies[touch->a].id != touch->id_a || world->bodies[touch->b].id != touch->id_b) continue;
-        if (world->bodies[touch->a].disabled || world->bodies[touch->b].disabled) continue;
+        if (touch->absence == OWED || !are_present(world, touch)) continue;
         PUSH(*meetings, (Meeting){copy, touch->a, touch->b, layer_of_part(world, touch->b, touch->sensor_part > UINT32_MAX ? touch->part_b : SOLID)});
         PUSH(*meetings, (Meeting){copy, touch->b, touch->a, layer_of_part(world, touch->a, touch->sensor_part == SOLID ? SOLID : touch->part_a)});
     }

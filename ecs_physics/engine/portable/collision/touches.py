@@ -2,9 +2,13 @@
 
 A touch counts the contacts that hold it open. Contacts report only when they begin or cease to touch, and the reports
 are applied together at the end of the step.
+
+A body that is disabled, moved and enabled between two steps, as a pooled shot is, starts afresh. If it at once meets
+what it last touched, the old touch ends in that step and the new one begins in the next, so that their order is clear.
 """
 
 import itertools
+from dataclasses import replace
 
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import (
@@ -12,6 +16,7 @@ from ecs_physics.engine.layout import (
     DYNAMIC,
     FRESH,
     INDEX_BITS,
+    OWED,
     SENSOR_A,
     SENSOR_B,
     SOLID,
@@ -137,6 +142,12 @@ def report_pass(
     report(world, PASS, touch, sensor_flags(a, b), RUNAWAY * (2 - time))
 
 
+def was_switched_off(world: World, touch: TouchRow) -> bool:
+    """Return whether a body of a touch has been disabled since the last step, if only for a moment."""
+    rows = world.tables.bodies[[touch.a, touch.b]]
+    return bool(((rows["switched_off_at"] == world.settings.tick + 1) & (rows["motion"] != STATIC)).any())
+
+
 def may_wait(world: World, touch: TouchRow) -> bool:
     """Return whether a touch that nothing holds open may wait for a step, since a resting contact can flicker."""
     a, b = world.bodies[touch.a], world.bodies[touch.b]
@@ -148,17 +159,25 @@ def may_wait(world: World, touch: TouchRow) -> bool:
         and layers_collide(world, a.row.layer, b.row.layer)
         and not share_a_group(a, b)
         and not kept_apart(world, a.row.id, b.row.id)
+        and not was_switched_off(world, touch)
     )
 
 
-def count_reports(world: World) -> list[TouchRow]:
-    """Apply the reports, and return the touches that are new. A pass makes a touch's absence -1."""
-    began = []
-    ordered = sorted(world.reports, key=lambda each: key_of(each.touch))
-    for key, reports in itertools.groupby(ordered, key=lambda each: key_of(each.touch)):
-        change, passed, impulse, best = 0, False, 0.0, None
-        for each in reports:
+def starts_afresh(world: World, touch: TouchRow, count: int, best: Report) -> bool:
+    """Return whether a report opens a new touch in place of one that had this count when the step began."""
+    is_callers = best.kind == PASS and best.rank == 0  # A character's touch has no count even while it lasts.
+    return count <= 0 and touch.absence < OWED and not is_callers and was_switched_off(world, touch)
+
+
+def count_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) -> None:
+    """Apply the reports, and list the touches that are new or are replaced. A pass makes a touch's absence -1."""
+    ordered = sorted(enumerate(world.reports), key=lambda each: key_of(each[1].touch))
+    for key, reports in itertools.groupby(ordered, key=lambda each: key_of(each[1].touch)):
+        change, early_change, passed, impulse, best = 0, 0, False, 0.0, None
+        for number, each in reports:
             change += (each.kind == BEGIN) - (each.kind == END)
+            if number < world.early_reports:
+                early_change = change
             passed |= each.kind == PASS
             impulse += each.touch.impulse
             if each.kind in (BEGIN, PASS) and (best is None or each.rank > best.rank):
@@ -170,27 +189,42 @@ def count_reports(world: World) -> list[TouchRow]:
             touch = world.touches[key] = best.touch
             touch.impulse = impulse
             began.append(touch)
+        elif best and starts_afresh(world, touch, touch.count + early_change, best):
+            ended.append(touch)
+            touch = world.touches[key] = replace(best.touch, impulse=impulse, count=touch.count, absence=OWED + 1)
         touch.count = max(touch.count + change, 0)
-        if touch.count:
+        if touch.absence < OWED and (touch.count or best):
+            touch.absence = 0 if touch.count else -passed
+
+
+def are_present(world: World, touch: TouchRow) -> bool:
+    """Return whether both bodies of a touch are alive and enabled."""
+    a, b = world.tables.bodies[touch.a], world.tables.bodies[touch.b]
+    return (a["id"], b["id"]) == (touch.id_a, touch.id_b) and not (a["disabled"] or b["disabled"])
+
+
+def close_absent_touches(world: World, began: list[TouchRow], ended: list[TouchRow]) -> None:
+    """Remove the touches that nothing has held open for long enough, and give the `began`s that are owed."""
+    for key, touch in list(world.touches.items()):
+        if touch.absence > OWED:
+            touch.absence = OWED
+        elif touch.absence == OWED and are_present(world, touch):
             touch.absence = 0
-        elif best:
-            touch.absence = -passed
-    return began
-
-
-def close_absent_touches(world: World) -> list[TouchRow]:
-    """Remove and return the touches that nothing has held open for long enough."""
-    ended = []
-    for touch in sorted((touch for touch in world.touches.values() if not touch.count), key=key_of):
-        if touch.absence >= may_wait(world, touch):
-            ended.append(world.touches.pop(key_of(touch)))
-        touch.absence += 1
-    return ended
+            began.append(touch)
+        elif touch.absence == OWED:
+            del world.touches[key]
+        elif not touch.count:
+            if touch.absence >= may_wait(world, touch):
+                ended.append(world.touches.pop(key))
+            touch.absence += 1
 
 
 def settle_touches(world: World) -> tuple[list[TouchRow], list[TouchRow]]:
     """Return the touches that began in this step and those that ended, each in the order of their keys."""
-    return count_reports(world), close_absent_touches(world)
+    began, ended = list[TouchRow](), list[TouchRow]()
+    count_reports(world, began, ended)
+    close_absent_touches(world, began, ended)
+    return sorted(began, key=key_of), sorted(ended, key=key_of)
 
 
 def recount_touches(world: World) -> None:
@@ -201,6 +235,6 @@ def recount_touches(world: World) -> None:
         if not contact.flags & TOUCHING:
             continue
         if touch := world.touches.get(key_of(orient(touch_of(contact), contact.flags))):
-            touch.count, touch.absence = touch.count + 1, 0
+            touch.count, touch.absence = touch.count + 1, OWED * (touch.absence == OWED)
         else:
             contact.flags &= ~TOUCHING

@@ -108,7 +108,7 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
     begun = False
     try:
         catch_up(world, dt / engine_steps)
-        begun = True
+        begun, world.early_reports = True, len(world.reports)
         start_joints(world)
         for index in range(engine_steps):
             engine_step(world, dt / engine_steps, first=index == 0)

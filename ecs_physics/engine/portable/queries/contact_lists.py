@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ecs_physics.core.planar import pair, turned
-from ecs_physics.engine.layout import INDEX_BITS, INERT, SOLID, TOUCHING, TouchRow
-from ecs_physics.engine.portable.collision.touches import contact_point, key_of
+from ecs_physics.engine.layout import INDEX_BITS, INERT, OWED, SOLID, TOUCHING, TouchRow
+from ecs_physics.engine.portable.collision.touches import are_present, contact_point, key_of
 from ecs_physics.engine.portable.world import World, is_alive
 from ecs_physics.engine.protocol import ContactRecord, TouchRecord
 
@@ -35,7 +35,7 @@ def contacts_of(world: World, slot: int) -> list[ContactRecord]:
 def touches_of(world: World, slot: int) -> list[TouchRecord]:
     """Return a body's touches with live bodies, in the order of their keys."""
     own = sorted((touch for touch in world.touches.values() if slot in (touch.a, touch.b)), key=key_of)
-    ids = world.tables.bodies["id"]
+    own, ids = [touch for touch in own if touch.absence != OWED], world.tables.bodies["id"]
     return [touch_record(touch) for touch in own if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b]
 
 
@@ -49,8 +49,7 @@ def meetings_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tu
         )
 
     for touch in touches:
-        a, b = rows[touch.a], rows[touch.b]
-        if (a["id"], b["id"]) == (touch.id_a, touch.id_b) and not (a["disabled"] or b["disabled"]):
+        if touch.absence != OWED and are_present(world, touch):
             meetings.append(
                 (copy, touch.a, touch.b, layer_of(touch.b, touch.part_b if touch.sensor_part >> 32 > 0 else SOLID))
             )
