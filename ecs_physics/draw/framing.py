@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_physics import Box, Capsule, Circle, Motion, Pulley, Segment, Shape, Triangle, World
+from ecs_physics import Box, Capsule, Circle, Motion, Pulley, Rod, Rope, Segment, Shape, Spring, Triangle, World
 from ecs_physics.core.vectors import Floats, Point, unit
 from ecs_physics.draw.camera import GREATEST_SCALE, LEAST_SCALE, Size, View, right_of
 from ecs_physics.draw.scene import Ray, upright
@@ -53,6 +53,8 @@ def extent_of(world: World, rays: list[Ray], down: Point) -> Extent:
     spots = [spot for ray in rays for spot in (ray.start, ray.point) if spot is not None]
     pulleys = [joint for joint in world.joints if isinstance(joint, Pulley)]
     spots += [spot for pulley in pulleys if pulley.a.enabled for spot in (pulley.over_a, pulley.over_b)]
+    lines = [joint for joint in world.joints if isinstance(joint, Rod | Rope | Spring)]
+    spots += [line.anchors[1] for line in lines if line.b is None and line.a.enabled]
     rows = np.array([*boxes, *((*spot, *spot) for spot in spots)], float).reshape(-1, 4)
     middle, half = (rows[:, :2] + rows[:, 2:]) / 2 @ axes.T, (rows[:, 2:] - rows[:, :2]) / 2 @ np.abs(axes.T)
     low, high = middle - half, middle + half

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ecs_physics.core.vectors import Floats
-from ecs_physics.engine.layout import DYNAMIC, STATIC
+from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
 from ecs_physics.engine.rigid import Bounds
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Slots
@@ -44,6 +44,12 @@ def members_of_layer(space: Space, layer: int) -> Slots:
     slots = np.flatnonzero(space.bodies["layer"] == layer).astype(np.int64, copy=False)
     # One plain sort, with the slot in the low bits, is several times as quick as an `argsort`.
     return np.sort(space.bodies["id"][slots].astype(np.int64) << 32 | slots) & 0xFFFFFFFF
+
+
+def kinematic_ids(space: Space) -> list[int]:
+    """The ids of the kinematic bodies."""
+    ids: list[int] = space.bodies["id"][space.bodies["motion"] == KINEMATIC].tolist()
+    return ids
 
 
 def read_loads(space: Space, slots: Slots) -> Floats:

@@ -36,10 +36,12 @@ class Member(NamedTuple):
 
 
 class Convoy:
-    """The bodies that one push moves, by their ids."""
+    """The bodies that one push moves, by their ids. Their speeds count from the velocity `frame`."""
 
-    def __init__(self, around: Surroundings, dt: float, is_jointed: Callable[[Rigid], bool]) -> None:
-        self._around, self._dt, self._is_jointed = around, dt, is_jointed
+    def __init__(
+        self, around: Surroundings, dt: float, is_jointed: Callable[[Rigid], bool], frame: complex = 0j
+    ) -> None:
+        self._around, self._dt, self._is_jointed, self._frame = around, dt, is_jointed, frame
         self._sweeps, self._first_speed = 0, 0.0
         self._pushers: set[int] = set()
         self.members: dict[int, Member] = {}
@@ -50,7 +52,7 @@ class Convoy:
             self._first_speed = speed
         if self._is_jointed(rigid):  # Its joints may hold it, so it is trusted only with the speed that it has.
             heading, share = direction, 1.0
-            possible = min(max(dot(complex(*rigid.velocity()), direction), 0.0), speed)
+            possible = min(max(dot(complex(*rigid.velocity()) - self._frame, direction), 0.0), speed)
         else:
             self._pushers.add(rigid.id)
             heading, share = self._find_way(rigid, direction, speed)
@@ -83,7 +85,7 @@ class Convoy:
             return 1.0, 0j
         # The sweep goes a little further, so that a body stays in the convoy while it keeps just ahead.
         reach, room, normal = travel + self._around.skin, travel, 0j
-        met = self._around.in_way_of(rigid, heading * reach)
+        met = self._around.in_way_of(rigid, self._frame * self._dt, heading * reach)
         for obstacle in sorted(met, key=lambda each: each.rigid.dynamics.motion == DYNAMIC):
             closing, free = -dot(heading, obstacle.normal), obstacle.share * reach
             if obstacle.rigid.dynamics.motion == DYNAMIC:
@@ -99,10 +101,10 @@ class Convoy:
     def _shortfall(self, obstacle: Obstacle, overlap: float, most: float) -> float:
         """Add a body that another would overlap, and return how much of that overlap it cannot undo."""
         direction = -obstacle.normal
-        speed = speed_to_clear(obstacle, overlap - min(obstacle.gap, 0.0), most / self._dt, self._dt)
+        speed = speed_to_clear(obstacle, overlap - min(obstacle.gap, 0.0), most / self._dt, self._dt, self._frame)
         return (speed - self.add(obstacle.rigid, direction, speed)) * self._dt
 
 
-def speed_to_clear(obstacle: Obstacle, overlap: float, most: float, dt: float) -> float:
+def speed_to_clear(obstacle: Obstacle, overlap: float, most: float, dt: float, frame: complex) -> float:
     """The speed away from a pusher at which a body ends the step `overlap` further off, but no more than `most`."""
-    return min(overlap / dt - dot(complex(*obstacle.rigid.velocity()), obstacle.normal), most)
+    return min(overlap / dt - dot(complex(*obstacle.rigid.velocity()) - frame, obstacle.normal), most)

@@ -15,6 +15,7 @@ from ecs_physics.engine.protocol import PairKey, StepLog, Touch
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.tables import Table
 from ecs_physics.storage.registry import Registry
+from ecs_physics.systems.characters.backing import Drivers, backing_of
 from ecs_physics.systems.characters.hops import Hop, hop_of, step_with_hops
 from ecs_physics.systems.characters.pusher import Services
 from ecs_physics.systems.characters.stride import Stride
@@ -43,7 +44,7 @@ class Mover:
         joints: JointSystem,
     ) -> None:
         self._registry, self._filter, self._log = registry, contact_filter, log
-        self._services = Services(registry, forces, joints, {})
+        self._services = Services(registry, forces, joints, Drivers(registry), {})
         self._weights, self._hops = Weights(self._services), list[Hop]()
         self.characters = characters.by_id
 
@@ -65,6 +66,7 @@ class Mover:
         bodies, characters = self._registry.bodies.by_id, self.characters
         self._weights.clear()
         self._hops.clear()
+        self._services.drivers.forget()
         cast = [(bodies[key], each) for key, each in sorted(characters.items()) if bodies[key].options.enabled]
         if not cast:
             return
@@ -72,18 +74,18 @@ class Mover:
             cast.sort(key=lambda each: self._storey(each[1]))
         slots = [body.slot for body, _ in cast]
         margin = target_travel(self._registry.space, slots, dt, lambda key: bodies[key].live().bounds())
+        gravity = self._registry.space.gravity
+        down = complex(*unit(gravity)) if any(gravity) else 0j
         # Until its turn, each is expected where its ground takes it.
         rides = []
         for body, character in cast:
-            rides.append(ride := self._ride(body, character.stance, dt))
+            rides.append(ride := self._ride(body, character.stance, down, dt))
             self._services.keep(body.live()).set_velocity(pair(ride[1] / dt) if ride[1] else ZERO)
             if ride[1]:
                 margin = max(margin, size(ride[1]))
-        gravity = self._registry.space.gravity
-        down = complex(*unit(gravity)) if any(gravity) else 0j
         for (body, character), ride in zip(cast, rides, strict=True):
             if character.stance.ground_id in characters:
-                ride = self._ride(body, character.stance, dt)  # The one below has walked since.
+                ride = self._ride(body, character.stance, down, dt)  # The one below has walked since.
             margin = self._move(body, character, ride, down, dt, margin)
 
     def step_engine(self, dt: float, passes: Table | None) -> StepLog | None:
@@ -103,7 +105,7 @@ class Mover:
     def _rides(self, body_id: int, on: BodyState) -> bool:
         return body_id in self.characters and self.characters[body_id].stance.ground_id == on.id
 
-    def _ride(self, body: BodyState, stance: Stance, dt: float) -> Ride:
+    def _ride(self, body: BodyState, stance: Stance, down: complex, dt: float) -> Ride:
         """What a character stands on, and how far that carries it."""
         ground, metre = self._registry.bodies.by_id.get(stance.ground_id), self._registry.space.settings.length_unit
         if ground is None or not ground.options.enabled:
@@ -114,10 +116,15 @@ class Mover:
         if rigid.dynamics.motion == STATIC:
             return rigid, 0j
         walks = any(self.characters[body.id].intent.move)
-        if self._services.is_debris(rigid) or (walks and self._services.is_rolling(rigid)):
-            # To ride on what rolls under its own feet would speed both up without end.
-            velocity, normal = complex(*rigid.velocity()), complex(*stance.ground_normal)
-            return rigid, (normal * dot(velocity, normal) if walks else velocity) * dt
+        if walks and self._services.gives_underfoot(rigid):
+            # To ride on what rolls under its own feet would speed both up without end. It rides on what carries that.
+            normal = complex(*stance.ground_normal)
+            below = down if dot(down, normal) < 0 else -normal
+            floor = backing_of(self._registry.bodies.by_id, rigid, below, self._services.gives_underfoot)
+            carried = floor.velocity() if floor else 0j
+            return rigid, (carried + normal * dot(complex(*rigid.velocity()) - carried, normal)) * dt
+        if self._services.is_debris(rigid):
+            return rigid, complex(*rigid.velocity()) * dt
         lever = complex(*stance.foot) - complex(*rigid.to_world(rigid.local_centre()))
         return rigid, complex(*rigid.velocity()) * dt + turned(
             lever, complex(*cos_sin(rigid.angular_velocity() * dt)) - 1

@@ -4,9 +4,10 @@ from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.character import ZERO, CharacterState, Intent, Push, Stance
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.memo import new
-from ecs_physics.core.planar import dot, pair, size, turned
-from ecs_physics.engine.layout import DYNAMIC, KINEMATIC
+from ecs_physics.core.planar import dot, pair, size
+from ecs_physics.engine.layout import DYNAMIC, STATIC
 from ecs_physics.engine.rigid import Rigid
+from ecs_physics.systems.characters.backing import belt_of
 from ecs_physics.systems.characters.pusher import Pusher, Services
 from ecs_physics.systems.characters.surroundings import Obstacle, Passable, Surroundings
 from ecs_physics.systems.characters.walker import Walker
@@ -27,8 +28,8 @@ class Stride:
     """`run` takes the step. `walker`, `touched` and `velocity` then say how it went."""
 
     __slots__ = (
-        "_body", "_character", "_dt", "_flies", "_ground", "_inherited", "_knock", "_pushed", "_rise", "_services",
-        "around", "pull", "touched", "velocity", "walker",
+        "_body", "_character", "_deck", "_dt", "_flies", "_ground", "_inherited", "_knock", "_pushed", "_rise",
+        "_services", "around", "pull", "touched", "velocity", "walker",
     )  # fmt: skip
 
     touched: list[Obstacle]
@@ -67,7 +68,7 @@ class Stride:
         if carry:
             walker.slide(carry, carried)
         if not self._inherited:  # Otherwise its platform is about to be where it is now, and it gets free afterwards.
-            walker.get_free(ground, self._pushed, self._is_jammed)
+            walker.get_free(ground, self._pushed, self._is_jammed, self._is_driven)
             walker.blockers.clear()
         # Once it is a little way into a one-way platform, that no longer holds it.
         drops = character.intent.drop and ground
@@ -108,9 +109,15 @@ class Stride:
     def _is_jammed(self, obstacle: Obstacle, move: complex) -> bool:
         return self._services.is_jammed(self.around, self._dt, obstacle, move)
 
+    def _is_driven(self, obstacle: Obstacle) -> bool:
+        """Whether a kinematic body drives a dynamic one at it, or did so until it was crushed."""
+        driver = self._services.drivers.behind(obstacle.rigid, -obstacle.normal)
+        return driver is not None and (self._character.stance.crushed or dot(driver.velocity(), obstacle.normal) > 0)
+
     def _walk_and_push(self, carry: complex) -> tuple[Push, ...]:
         walker, around, dt = self.walker, self.around, self._dt
         start, pusher = walker.position, None
+        self._deck = carry / dt + (complex(*self._character.stance.belt) if self._ground else self._inherited)
         for attempt in range(MOST_PUSHES + 1):
             own, move = self._walk(carry)
             self.velocity = velocity = own + carry / dt
@@ -123,7 +130,7 @@ class Stride:
             pusher = pusher or self._new_pusher()
             if not (met := [self._at_hand(each) for key, each in loose.items() if key not in pusher.fronts]):
                 break
-            pusher.push(met, walker.position, start + move, velocity)
+            pusher.push(met, walker.position, start + move, velocity, self._deck)
             if not walker.blockers:
                 break
             walker.position, walker.ground, walker.blockers = start, None, []
@@ -137,11 +144,16 @@ class Stride:
         walker = self.walker
         found: dict[int, Obstacle] = {}
         for each in self.touched + walker.blockers:
-            if each.rigid.dynamics.motion == DYNAMIC and dot(self.velocity, each.normal) < 0:
+            if each.rigid.dynamics.motion == DYNAMIC and self._heads_into(each):
                 blocks = any(other.rigid is each.rigid for other in walker.blockers)
                 if not (walker.is_floor(each.normal) if blocks else walker.stands_on(each)):
                     found.setdefault(each.rigid.id, each)
         return found
+
+    def _heads_into(self, obstacle: Obstacle) -> bool:
+        return dot(self.velocity, obstacle.normal) < max(
+            dot(self._deck, obstacle.normal) - 1e-9 * self.around.unit, 0.0
+        )
 
     def _at_hand(self, obstacle: Obstacle) -> Obstacle:
         """An obstacle with its gap from where the character is now. A sweep gives the gap at its own start."""
@@ -234,12 +246,12 @@ class Stride:
 
     def _get_free_again(self) -> None:
         walker, count = self.walker, len(self.walker.blockers)
-        walker.get_free(walker.ground.rigid if walker.ground else None, self._pushed, self._is_jammed)
+        walker.get_free(walker.ground.rigid if walker.ground else None, self._pushed, self._is_jammed, self._is_driven)
         del walker.blockers[count:]
         self.touched = self.around.around(walker.position, 2 * self.around.skin)
 
     def _is_crushed(self) -> bool:
-        """Whether it cannot get out of a kinematic solid that moves into it, or that did so and has stopped."""
+        """Whether it cannot get out of a solid that a kinematic body moves into it, or did so and has stopped."""
         for _ in range(MOST_ESCAPES):
             if not any(map(self._presses, self.touched)):
                 return False
@@ -251,19 +263,19 @@ class Stride:
 
     def _presses(self, obstacle: Obstacle) -> bool:
         rigid = obstacle.rigid
-        if obstacle.gap >= -self.around.skin or rigid.dynamics.motion != KINEMATIC or obstacle.surface.one_way:
+        if obstacle.gap >= -self.around.skin or rigid.dynamics.motion == STATIC or obstacle.surface.one_way:
             return False
+        if rigid.dynamics.motion == DYNAMIC:
+            return self._is_driven(obstacle)
         return self._character.stance.crushed or dot(_velocity_of(obstacle), obstacle.normal) > 0
 
     def _just_ahead(self) -> list[Obstacle]:
         """The bodies that it has set going and that run a little ahead, which does not end their contact."""
         near, position = 2 * self.around.skin, self.walker.position
-        ahead = self.around.around(position, near + size(self.velocity) * self._dt)
-        return [
-            each
-            for each in ahead
-            if each.gap > near and each.rigid.id in self._pushed and dot(self.velocity, each.normal) < 0
-        ]
+        ahead = self.around.around(
+            position, near + max(size(self.velocity), size(self.velocity - self._deck)) * self._dt
+        )
+        return [each for each in ahead if each.gap > near and each.rigid.id in self._pushed and self._heads_into(each)]
 
 
 def _height(speed: float, pull: float, max_fall: float, dt: float) -> float:
@@ -293,8 +305,5 @@ def _stance_of(
     rest = (pair(wall) if wall else ZERO, on_ceiling, pair(walker.position), 0, 0.0, pushes, crushed, ())
     if ground is None:
         return new(Stance, (0, ZERO, ZERO, ZERO, *rest))
-    belt = complex(*ground.surface.surface_velocity)
-    if belt:
-        belt = turned(belt, complex(*ground.rigid.rotation()))
-        belt -= ground.normal * dot(belt, ground.normal)
+    belt = belt_of(ground.rigid, ground.surface, ground.normal)
     return new(Stance, (ground.rigid.id, pair(ground.normal), pair(ground.point), pair(belt) if belt else ZERO, *rest))

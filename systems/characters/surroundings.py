@@ -100,12 +100,12 @@ class Surroundings:
         if travel > self._probe.margin:
             self._probe = self._probe._replace(margin=travel)
 
-    def in_way_of(self, rigid: Rigid, move: complex) -> list[Obstacle]:
-        """What another body would head into on a move, nearest first. The character itself is left out."""
+    def in_way_of(self, rigid: Rigid, carry: complex, move: complex) -> list[Obstacle]:
+        """What another body would head into on a move that follows `carry`, nearest first, bar the character."""
         model, mask = rigid.model, self._filter.matrix[rigid.collision.layer - 1]
         pieces = b"".join([model.pieces_of(index) for index, each in enumerate(model.surfaces) if not each.sensor])
         probe = self._probe._replace(pieces=pieces, angle=rigid.angle(), mask=mask, ignored=rigid.id)
-        found = probe.slide(complex(*rigid.position()), move, tolerance=RESTING * self.unit)
+        found = probe.slide(complex(*rigid.position()) + carry, move, tolerance=RESTING * self.unit)
         met = [self._obstacle(hit, rigid.id) for hit in sorted(found, key=_order) if hit[0] != self._id]
         return [
             each for each in met if each and (each.surface.one_way is None or (_faces(each) and each.gap >= -self.skin))

@@ -76,17 +76,20 @@ class Walker:
             self.blockers.append(obstacle)
             move = _along(move * (1 - obstacle.share), obstacle.normal)
 
-    def get_free(self, ground: Rigid | None, pushed: Container[int], is_jammed: IsJammed) -> None:
+    def get_free(
+        self, ground: Rigid | None, pushed: Container[int], is_jammed: IsJammed, is_driven: Callable[[Obstacle], bool]
+    ) -> None:
         """Move out of what has moved into it, or it was placed in."""
         for _ in range(MOST_SLIDES):
             near = self._around.around(self.position, self._around.skin / 2)
-            if not (
-                near and any(self._leave(each, is_jammed) for each in near if self._yields_to(each, ground, pushed))
-            ):
+            if not near:
+                return
+            firm = (each for each in near if self._yields_to(each, ground, pushed) or is_driven(each))
+            if not any(self._leave(each, is_jammed) for each in firm):
                 return
 
     def _yields_to(self, obstacle: Obstacle, ground: Rigid | None, pushed: Container[int]) -> bool:
-        """Of dynamic bodies, only to its floor, and to a crate that it pushed into a wall and that must come out."""
+        """Of free dynamic bodies, only to its floor, and to a crate that must come out of a wall after a push."""
         rigid = obstacle.rigid
         if rigid.dynamics.motion != DYNAMIC or (rigid is ground and self.is_floor(obstacle.normal)):
             return True

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import put
 
-from ecs_physics import Body, Box, Circle, InvalidValueError, Shape, TileGrid, World
+from ecs_physics import Body, Box, Circle, InvalidValueError, Rope, Shape, TileGrid, World
 from ecs_physics.draw import View, draw_pygame
 
 pytestmark = pytest.mark.once
@@ -85,6 +85,12 @@ def test_a_pixel_world_with_no_length_unit_is_fitted_whole(fit):
     put(world, Box(800, 20), (400, 590))
     put(world, Circle(5), (700, 20), motion="dynamic")
     assert shows(fit(world), (0, 600), (800, 600), (700, 20))
+
+
+def test_the_point_that_a_rope_hangs_from_is_shown(fit):
+    world = World()
+    world.connect(Rope(put(world, Box(1, 1), (0, 0), motion="dynamic"), None, (0, 0), (2, 12)))
+    assert shows(fit(world), (0, 0), (2, 12))
 
 
 def test_a_huge_floor_is_cropped_but_seen(fit):

@@ -96,6 +96,7 @@ def joined(**joint):
         ('{"world": {"sleep": True}}', "true, false and null"),
         ('{"bodies": [', "ends too early"),
         (" \n", "empty"),
+        pytest.param(World().snapshot().to_bytes(), "Snapshot.from_bytes", id="snapshot"),
         ('{\n"layers": ["é"]}'.encode("cp1252"), "line 2, column 13: the byte 0xe9 is not UTF-8"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

@@ -24,6 +24,8 @@ _LONGEST_INTEGER = 600
 
 def decoded(data: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    if data.startswith(b"ecs_physics snapshot"):
+        raise Fault("this is a snapshot, not a scene; open it with World.from_snapshot(Snapshot.from_bytes(data))")
     encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding).lstrip("\ufeff")
