@@ -38,6 +38,12 @@ def places(count):
     return np.random.default_rng(1).permutation(far)[:count].tolist()
 
 
+def towards(goal, positions):
+    """Velocities that lead to a goal. Numpy is far quicker on complex numbers than on rows of two."""
+    ways = complex(*goal) - positions.view(complex)
+    return (ways * (ENEMY_SPEED / np.maximum(abs(ways), 1e-9))).view(float)
+
+
 class Horde(esper.Processor):
     """The game's rules. They run after the physics, which has priority 0."""
 
@@ -78,8 +84,7 @@ class Horde(esper.Processor):
         self.settle_hits()
         self.sword.enabled, self.sword.position = self.hero.swinging, here
         self.shoot(here, elapsed)
-        ways = np.array(here) - self.swarm.positions()
-        self.swarm.set_velocities(ways * (ENEMY_SPEED / np.hypot(*ways.T).clip(1e-9))[:, None])
+        self.swarm.set_velocities(towards(here, self.swarm.positions()))
         self.view = self.world.scan(here, FAN, SIGHT, self.walls).point
 
     def settle_hits(self):

@@ -110,8 +110,7 @@ class HordeOnPymunksBatch(HordeOnPymunk):
             np.frombuffer(self.buffer.int_buf(), np.uintp),
             np.frombuffer(self.buffer.float_buf()).reshape(-1, 4),
         )
-        ways = np.array(self.here) - rows[:, :2]
-        steered = ways * (self.rules.ENEMY_SPEED / np.hypot(*ways.T).clip(1e-9))[:, None]
+        steered = self.rules.towards(self.here, rows[:, :2])
         velocities = np.where(np.isin(ids, self.others)[:, None], rows[:, 2:], steered).ravel()
         written = pymunk.batch.Buffer()
         written.set_float_buf(velocities)

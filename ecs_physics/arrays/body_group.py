@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs_physics.arrays import loads
+from ecs_physics.arrays.layer_members import members_now
 from ecs_physics.arrays.members import flags_for, members_of, refuse_ignored
 from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
@@ -43,6 +44,7 @@ class BodyGroup:
         if layer is None:
             self._members = registry.bodies.in_order() if bodies is None else members_of("bodies", bodies, registry.own)
         self._bodies: tuple[Body, ...] | None = None
+        self._known: tuple[int, Slots, Slots] | None = None
         self._checked_at = -1
         self._live()
 
@@ -158,19 +160,22 @@ class BodyGroup:
         whole(self._set_velocities, slots, rows)
 
     def _set_velocities(self, slots: Slots, rows: Floats) -> None:
-        self._write("velocity", rows, self._space.read("motion", slots) != STATIC)
-        if driven := self._simulation.characters.by_id:
+        bulk.set_velocities(self._space, slots, rows)
+        driven = [self._registry.bodies.by_id[each] for each in self._simulation.characters.by_id]
+        if self._layer is not None:
+            driven = [body for body in driven if body.layer.number == self._layer.number]
+        elif driven:
             is_member = np.zeros(len(self._space.bodies), bool)
             is_member[slots] = True
-            for body in map(self._registry.bodies.by_id.__getitem__, driven):
-                if is_member[body.slot]:
-                    self._simulation.lifecycle.velocity_set(body)
+            driven = [body for body in driven if is_member[body.slot]]
+        for body in driven:
+            self._simulation.lifecycle.velocity_set(body)
 
     def set_angular_velocities(self, angular_velocities: ArrayLike) -> None:
         """Set the bodies' spins in radians a second. Bodies that cannot turn ignore theirs."""
         slots, rows = self._live(), self._rows("angular_velocities", angular_velocities, None)
         turns = (self._space.read("motion", slots) != STATIC) & (self._space.read("fixed_rotation", slots) == 0)
-        whole(self._write, "spin", rows, turns)
+        whole(bulk.set_spins, self._space, slots[turns], rows[turns])
 
     def apply_forces(self, forces: ArrayLike, points: ArrayLike | None = None) -> None:
         """Push each dynamic body at a world point, or at its centre of mass, for as long as `Body.apply_force` does."""
@@ -190,8 +195,8 @@ class BodyGroup:
         whole(self._set_speeds, *speeds, self._space.read("motion", slots) == DYNAMIC)
 
     def _set_speeds(self, velocities: Floats, spins: Floats, chosen: Flags) -> None:
-        self._write("velocity", velocities, chosen)
-        self._write("spin", spins, chosen)
+        bulk.set_velocities(self._space, self._slots[chosen], velocities[chosen])
+        bulk.set_spins(self._space, self._slots[chosen], spins[chosen])
 
     def _live(self) -> Slots:
         registry = self._registry
@@ -202,7 +207,8 @@ class BodyGroup:
         if self._checked_at != (revision := registry.bodies.revision if self._members is None else registry.deaths):
             registry.check_open()
             if self._layer is not None:
-                self._slots, self._bodies = bulk.members_of_layer(self._space, self._layer.number), None
+                self._known = known = revision, *members_now(registry, self._layer.number, self._known)
+                self._slots, self._bodies = known[2], None
             else:
                 self._slots = np.array([body.live().slot for body in self._members or ()], np.int64)
             self._checked_at = revision
@@ -224,8 +230,3 @@ class BodyGroup:
         if np.ndim(values) == rows.ndim or len(rows) != 1:
             raise InvalidValueError(f"{name} must have a row for each of the {count} bodies, got {len(rows)}")
         return rows.repeat(count, axis=0)
-
-    def _write(self, field: str, rows: Floats, chosen: Flags) -> None:
-        bulk.set_speeds(
-            self._space, field, *((self._slots, rows) if chosen.all() else (self._slots[chosen], rows[chosen]))
-        )

@@ -25,11 +25,14 @@ def teleport(space: Space, field: str, slots: Slots, values: Floats) -> None:
     space.kernel.wake_neighbours(immovable)
 
 
-def set_speeds(space: Space, field: str, slots: Slots, values: Floats) -> None:
-    """Set velocities or spins of bodies that can have them, as `Rigid` does for one body."""
-    space.write(field, slots, values)
-    if field == "velocity":
-        space.bodies["lag"][slots] = 0.0
+def set_velocities(space: Space, slots: Slots, velocities: Floats) -> None:
+    """Set the velocities of those bodies that are not static, as `Rigid` does for one body."""
+    space.kernel.set_velocities(slots, np.ascontiguousarray(velocities))
+
+
+def set_spins(space: Space, slots: Slots, spins: Floats) -> None:
+    """Set the spins of bodies that can turn, as `Rigid` does for one body."""
+    space.write("spin", slots, spins)
     wake(space, slots)
 
 
@@ -39,11 +42,12 @@ def wake(space: Space, slots: Slots) -> None:
         space.kernel.wake(slots)
 
 
-def members_of_layer(space: Space, layer: int) -> Slots:
-    """The slots of the bodies on the layer with this number, in creation order."""
+def members_of_layer(space: Space, layer: int) -> tuple[Slots, Slots]:
+    """The ids and the slots of the bodies on the layer with this number, in creation order."""
     slots = np.flatnonzero(space.bodies["layer"] == layer).astype(np.int64, copy=False)
     # One plain sort, with the slot in the low bits, is several times as quick as an `argsort`.
-    return np.sort(space.bodies["id"][slots].astype(np.int64) << 32 | slots) & 0xFFFFFFFF
+    both = np.sort(space.bodies["id"][slots].astype(np.int64) << 32 | slots)
+    return both >> 32, both & 0xFFFFFFFF
 
 
 def kinematic_ids(space: Space) -> list[int]:
@@ -77,14 +81,13 @@ def target_travel(space: Space, characters: list[int], dt: float, bounds_of: Cal
     Their searches must be that much wider. Bullets are no obstacles, and nor is what has fallen off the map.
     """
     bodies, unit = space.bodies, space.settings.length_unit
+    if (furthest := space.kernel.top_speed() * dt) <= unit:
+        return furthest
     slots = np.flatnonzero(bodies["motion"] != STATIC).astype(np.int64, copy=False)
     slots = slots[
         ((bodies["bullet"][slots] == 0) | (bodies["motion"][slots] != DYNAMIC)) & (bodies["disabled"][slots] == 0)
     ]
-    travel = np.abs(space.read("velocity", slots)) * dt
-    if (furthest := float(travel.max(initial=0))) <= unit:
-        return furthest
-    seekers, travel = np.array(characters, np.int64), travel.max(axis=1)
+    seekers, travel = np.array(characters, np.int64), np.abs(space.read("velocity", slots)).max(axis=1) * dt
     places, leeway = space.read("position", seekers), np.abs(space.read("velocity", seekers)).max() * dt + NEARBY * unit
     for index in np.flatnonzero(travel > unit).tolist():
         box, by = bounds_of(int(bodies["id"][slots[index]])), leeway + travel[index]

@@ -74,6 +74,12 @@ class Kernel(Protocol):
     def wake_neighbours(self, slots: int | Slots, /) -> None:
         """Wake the sleepers that are next to these bodies or are jointed to them."""
 
+    def set_velocities(self, slots: Slots, velocities: Floats, /) -> None:
+        """Give each body that is not static its row's velocity, clear its lag, and wake it."""
+
+    def top_speed(self) -> float:
+        """The greatest speed along an axis of any active body that is not a dynamic bullet."""
+
     def refilter(self) -> None:
         """Take up a matrix that was put back from a saved state. It changes no state."""
 

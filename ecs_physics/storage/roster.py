@@ -11,6 +11,9 @@ from ecs_physics.core.weak_table import WeakTable
 State = TypeVar("State", bound=HandleState)
 Record = TypeVar("Record")
 
+REMEMBERED = 64
+"""How many of its last changes a roster can name."""
+
 
 class Roster(Generic[State, Record]):
     """The live bodies, or the live joints, of one world, by id and by slot.
@@ -28,6 +31,8 @@ class Roster(Generic[State, Record]):
         self.last_id = 0
         self.revision = 0
         """Grows whenever a member may have come, gone or changed."""
+        self._recent = [0] * REMEMBERED
+        """The id of the member that each of the last revisions was for, in a ring."""
         self.former: WeakTable[State] = WeakTable()
         """The removed members that someone still holds, by identity, for a restore to revive."""
         self._newest, self._is_sorted = 0, True
@@ -55,6 +60,7 @@ class Roster(Generic[State, Record]):
 
     def add(self, member: State) -> None:
         """Add a member, under the id, the slot and the generation that it has been given."""
+        self._recent[self.revision % REMEMBERED] = member.id
         self.revision += 1
         self._changed.add(member.slot)
         self.slots.take(member.slot, member.generation)
@@ -78,14 +84,21 @@ class Roster(Generic[State, Record]):
 
     def touch(self, member: State) -> None:
         """Note that a member's record is out of date. The old one is let go, so that only snapshots keep it."""
+        self._recent[self.revision % REMEMBERED] = member.id
         self.revision += 1
         if member.slot not in self._changed:
             self._changed.add(member.slot)
             self._records = self._records.updated({member.slot: None})
 
+    def changed_since(self, revision: int) -> set[int] | None:
+        """Return the ids of the members that may have come, gone or changed since a revision, or None if many have."""
+        if self.revision - revision > REMEMBERED:
+            return None
+        return {self._recent[each % REMEMBERED] for each in range(revision, self.revision)}
+
     def clear(self) -> None:
         """Let go of everything."""
-        self.revision += 1
+        self.revision += REMEMBERED + 1
         self.by_id, self.by_slot, self._records, self._members = {}, {}, SlotTable(), SlotTable()
 
     def capture(self) -> tuple[SlotTable[Record], SlotTable[State]]:

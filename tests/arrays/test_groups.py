@@ -53,6 +53,16 @@ def test_a_layers_group_follows_its_members(seed):
     assert group.scan(ANGLES, 1).shape == (0, 11) and group.touching().shape == (0,)
 
 
+def test_a_layers_group_follows_any_number_of_changes_between_two_reads():
+    rng, world = np.random.default_rng(0), World()
+    layers = world.create_layer("bots"), world.create_layer("rest")
+    group, bodies = world.group(layer=layers[0]), [world.spawn(Body()) for _ in range(90)]
+    for count in range(90):
+        for body in rng.choice(bodies, count, replace=False):
+            body.layer = layers[body.layer is layers[0]]
+        assert group.bodies == tuple(body for body in bodies if body.layer is layers[0])
+
+
 def test_a_layers_group_follows_an_esper_game():
     with World.attach() as world:
         layer, body = world.create_layer("bots"), Body()

@@ -8,7 +8,17 @@ from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import saved_state
-from ecs_physics.engine.layout import STATE, BodyRow, ConstraintRow, ContactRow, JointRow, TouchRow, WorldRow
+from ecs_physics.engine.layout import (
+    DYNAMIC,
+    STATE,
+    STATIC,
+    BodyRow,
+    ConstraintRow,
+    ContactRow,
+    JointRow,
+    TouchRow,
+    WorldRow,
+)
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.caches import outdate_body, replace_pieces, set_pieces, update_caches
 from ecs_physics.engine.portable.collision.touches import key_of
@@ -108,6 +118,17 @@ class PortableKernel:
     def wake_neighbours(self, slots: int | Slots, /) -> None:
         for body in self._bodies_in(slots):
             wake_neighbours(self._updated(), body)
+
+    def set_velocities(self, slots: Slots, velocities: Floats, /) -> None:
+        rows = self._world.tables.bodies
+        moves = rows["motion"][slots] != STATIC
+        rows["velocity"][slots[moves]], rows["lag"][slots[moves]] = velocities.view(np.complex128)[moves, 0], 0.0
+        self.wake(slots[moves])
+
+    def top_speed(self) -> float:
+        rows = self._world.tables.bodies[[body.slot for body in self._updated().active]]
+        velocities = rows["velocity"][(rows["bullet"] == 0) | (rows["motion"] != DYNAMIC)]
+        return float(np.abs(velocities.view(np.float64)).max(initial=0))
 
     def refilter(self) -> None:
         """The twin keeps no list of pairs, so it has nothing to take up."""

@@ -58,6 +58,18 @@ int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writabl
     return 0;
 }
 
+/* An array of slots that all exist. The caller releases it. */
+int take_slots(const World *world, PyObject *object, Py_buffer *view)
+{
+    if (!take_buffer(object, view, sizeof(int64_t), 0)) return 0;
+    const int64_t *at = view->buf, *end = at + (size_t)view->len / sizeof *at;
+    while (at < end && *at >= 0 && *at < world->slot_count) at++;
+    if (at == end) return 1;
+    PyBuffer_Release(view);
+    PyErr_SetString(PyExc_IndexError, "there is no such slot");
+    return 0;
+}
+
 static int take_plain_number(PyObject *object, double *number)
 {
     int overflow = 0;

@@ -34,6 +34,7 @@ typedef struct {
 /* arguments.c */
 int parse(Kernel *kernel, Arguments arguments, const char *format, ...);
 int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writable);
+int take_slots(const World *world, PyObject *object, Py_buffer *view);
 int take_plain_point(PyObject *object, Vec *point);
 int count_pieces(PyObject *bytes, const PieceRow **first);
 PyObject *tuple_of(const int64_t *integers, int integer_count, const double *reals, int real_count);
@@ -66,7 +67,7 @@ int add_copies_type(PyObject *module, PyObject *kernel_type);
     X(use_tables) X(set_pieces) X(replace_pieces) X(wake_near_pieces) X(mark_disturbed) \
     X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
     X(step) X(last_step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(meetings) X(blended_position) X(blended_angle) \
-    X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
+    X(set_velocities) X(top_speed) X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 #define ARGUMENTS ((Arguments){items, count})
 typedef PyObject *Method(Kernel *, PyObject *const *, Py_ssize_t);

@@ -135,11 +135,8 @@ static PyObject *for_slots(Kernel *kernel, Arguments arguments, void (*act)(Worl
         act(world, slot);
         return unless_failed(world, NONE);
     }
-    if (!parse(kernel, arguments, "O", &slots) || !take_buffer(slots, &view, sizeof(int64_t), 0)) return NULL;
-    const int64_t *first = view.buf, *end = first + (size_t)view.len / sizeof *first, *at = first;
-    while (at < end && *at >= 0 && *at < world->slot_count) at++;
-    if (at < end) PyErr_SetString(PyExc_IndexError, "there is no such slot");
-    else for (at = first; at < end; at++) act(world, (int)*at);
+    if (!parse(kernel, arguments, "O", &slots) || !take_slots(world, slots, &view)) return NULL;
+    for (const int64_t *at = view.buf, *end = at + (size_t)view.len / sizeof *at; at < end; at++) act(world, (int)*at);
     PyBuffer_Release(&view);
     return unless_failed(world, NONE);
 }
