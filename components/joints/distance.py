@@ -33,6 +33,9 @@ class _Distance(Joint):
     def _working_frame(self) -> Frame:
         return self._frame()._replace(length=self.length)
 
+    def _reading(self) -> float:
+        return distance(*self.anchors) - self.length
+
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor_a, self.anchor_b, length=self.length)
 
@@ -64,7 +67,7 @@ class Rod(_Distance, tag="rod"):
     )
 
     def _plan(self) -> JointPlan:
-        return JointPlan([(DISTANCE, RIGID)])
+        return JointPlan([(DISTANCE, RIGID)], low=0.0, high=0.0)
 
 
 class Rope(_Distance, tag="rope"):

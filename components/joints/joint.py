@@ -196,7 +196,7 @@ class Joint(Handle):
         return self._frame()
 
     def _reading(self) -> float:
-        """The angle or the offset that the joint's limits count on, if it can have any."""
+        """What the joint's limits count on, if it can have any: an angle, an offset, or a distance less its length."""
         return 0.0
 
     def _frame_at(self, anchor_a: Point, anchor_b: Point, axis: Point = (1.0, 0.0), length: float = 0.0) -> Frame:

@@ -105,7 +105,7 @@ MOST_SOLVES = 30
 SNAP_ERROR = 0.1
 """Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
 GLIDE_BRAKING = 9.0
-"""Metres or radians a second squared: how hard a joint brakes on its way to a new length or new limits."""
+"""Metres a second squared: how hard a joint brakes on its way to a new length or new limits."""
 GLIDE_GRAVITY = 0.9
 """In a world of strong gravity it brakes with this share of that."""
 GLIDE_START = 10.0

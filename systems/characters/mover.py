@@ -4,6 +4,8 @@ Each is walked to where it will be at the end of the step, and given the velocit
 moves it as it does any kinematic body, and sensors and dynamic bodies feel it.
 """
 
+from functools import partial
+
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.character import ZERO, CharacterState, Intent, Stance
 from ecs_physics.core.elementary import cos_sin, distance
@@ -17,7 +19,8 @@ from ecs_physics.engine.tables import Table
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.characters.backing import Drivers, backing_of
 from ecs_physics.systems.characters.hops import Hop, hop_of, step_with_hops
-from ecs_physics.systems.characters.pusher import Services
+from ecs_physics.systems.characters.riders import Rider, riders_of, step_with_riders
+from ecs_physics.systems.characters.services import Services
 from ecs_physics.systems.characters.stride import Stride
 from ecs_physics.systems.characters.surroundings import Obstacle, Surroundings
 from ecs_physics.systems.characters.system import CharacterSystem
@@ -45,7 +48,7 @@ class Mover:
     ) -> None:
         self._registry, self._filter, self._log = registry, contact_filter, log
         self._services = Services(registry, forces, joints, Drivers(registry), {})
-        self._weights, self._hops = Weights(self._services), list[Hop]()
+        self._weights, self._hops, self._riders = Weights(self._services), list[Hop](), list[Rider]()
         self.characters = characters.by_id
 
     def before_run(self) -> Walkers:
@@ -66,6 +69,7 @@ class Mover:
         bodies, characters = self._registry.bodies.by_id, self.characters
         self._weights.clear()
         self._hops.clear()
+        self._riders.clear()
         self._services.drivers.forget()
         cast = [(bodies[key], each) for key, each in sorted(characters.items()) if bodies[key].options.enabled]
         if not cast:
@@ -90,9 +94,10 @@ class Mover:
 
     def step_engine(self, dt: float, passes: Table | None) -> StepLog | None:
         """Take the engine's step that follows `run`."""
-        if self._hops:
-            return step_with_hops(self._registry.space, self._hops, dt, lambda: self._weights.step_engine(dt, passes))
-        return self._weights.step_engine(dt, passes)
+        step = partial(self._weights.step_engine, dt, passes)
+        if self._riders:
+            step = partial(step_with_riders, self._riders, step)
+        return step_with_hops(self._registry.space, self._hops, dt, step) if self._hops else step()
 
     def _storey(self, character: CharacterState) -> int:
         """How many characters it stands on top of."""
@@ -145,6 +150,7 @@ class Mover:
         rigid.set_velocity(pair(move / dt))
         if walker.ground and abs(dot(move, down)) > around.skin and (hop := hop_of(rigid, stride, start, dt)):
             self._hops.append(hop)
+        self._riders += riders_of(self._services, rigid, stride)
         return max(around.margin, size(move))
 
     def _report(self, body: BodyState, part: int, touched: list[Obstacle], velocity: complex) -> None:

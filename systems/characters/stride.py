@@ -8,7 +8,8 @@ from ecs_physics.core.planar import dot, pair, size
 from ecs_physics.engine.layout import DYNAMIC, STATIC
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.systems.characters.backing import belt_of
-from ecs_physics.systems.characters.pusher import Pusher, Services
+from ecs_physics.systems.characters.pusher import Pusher
+from ecs_physics.systems.characters.services import Services
 from ecs_physics.systems.characters.surroundings import Obstacle, Passable, Surroundings
 from ecs_physics.systems.characters.walker import Walker
 
@@ -67,9 +68,11 @@ class Stride:
         self._inherited = 0j if ground else platform
         if carry:
             walker.slide(carry, carried)
+        around.floor_id = last.ground_id if ground else 0
         if not self._inherited:  # Otherwise its platform is about to be where it is now, and it gets free afterwards.
             walker.get_free(ground, self._pushed, self._is_jammed, self._is_driven)
             walker.blockers.clear()
+        around.floor_id = 0
         # Once it is a little way into a one-way platform, that no longer holds it.
         drops = character.intent.drop and ground
         if drops and not walker.go(walker.up * -5 * around.skin, lambda each: bool(each.surface.one_way)):
@@ -117,9 +120,10 @@ class Stride:
     def _walk_and_push(self, carry: complex) -> tuple[Push, ...]:
         walker, around, dt = self.walker, self.around, self._dt
         start, pusher = walker.position, None
-        self._deck = carry / dt + (complex(*self._character.stance.belt) if self._ground else self._inherited)
+        drift = complex(*self._character.stance.belt) if self._ground else self._inherited
+        self._deck = carry / dt + drift
         for attempt in range(MOST_PUSHES + 1):
-            own, move = self._walk(carry)
+            own, move = self._walk(carry, drift, pushes=(pushes := bool(self._pushed or attempt)))
             self.velocity = velocity = own + carry / dt
             self.touched = around.around(walker.position, 2 * around.skin)
             if self._pushed:
@@ -131,7 +135,7 @@ class Stride:
             if not (met := [self._at_hand(each) for key, each in loose.items() if key not in pusher.fronts]):
                 break
             pusher.push(met, walker.position, start + move, velocity, self._deck)
-            if not walker.blockers:
+            if not walker.blockers and (pushes or not drift):
                 break
             walker.position, walker.ground, walker.blockers = start, None, []
         if pusher:
@@ -180,12 +184,14 @@ class Stride:
                     each for each in walker.blockers if each.rigid is not overhead or not walker.is_ceiling(each.normal)
                 ]
 
-    def _walk(self, carry: complex) -> tuple[complex, complex]:
-        """Walk or fly for a step. Returns its own velocity, and the move that it would have made in the open."""
+    def _walk(self, carry: complex, drift: complex, *, pushes: bool) -> tuple[complex, complex]:
+        """Walk or fly for a step. Returns its own velocity, and the move that it would have made in the open.
+
+        `drift` is the velocity that it has from a belt, or has inherited.
+        """
         walker, around, dt, up = self.walker, self.around, self._dt, self.walker.up
         options, last, ground = self._character.options, self._character.stance, self._ground
-        wanted = complex(*self._character.intent.move) + self._knock
-        wanted += complex(*last.belt) if ground else self._inherited
+        wanted = complex(*self._character.intent.move) + self._knock + drift
         if not self.pull:
             walker.slide(wanted * dt)
             if up and dot(wanted, up) <= 1e-9 * size(wanted):
@@ -195,7 +201,10 @@ class Stride:
         if ground is None or speed > 0 or not walker.is_floor(floor):
             floor = 0j
         sideways = wanted - up * dot(wanted, up)
-        if sideways:
+        if pushes and dot(drift := drift - up * dot(drift, up), sideways - drift) < 0:
+            walker.walk(drift * dt, floor)  # Or it would stand firm against a crate that the same belt brings.
+            walker.walk((sideways - drift) * dt, floor)
+        elif sideways:
             walker.walk(sideways * dt, floor)
         if floor and walker.ground is None:
             snap = SNAP * around.unit if options.snap is None else options.snap

@@ -27,6 +27,9 @@ ONE_WAY_FACING = 0.5
 It is more than for dynamic bodies, or a capsule would walk into the end of a platform at knee height.
 """
 
+HEADROOM = 0.25
+"""Metres: more than a dynamic floor can gain on its rider in one step, by setting off or by stopping dead."""
+
 FLIGHT = 10.0
 """Metres a second. A faster bullet is no obstacle: its own sweep will stop it at the character."""
 
@@ -51,7 +54,19 @@ Passable: TypeAlias = Callable[[Obstacle], bool] | None
 class Surroundings:
     """Everything is taken where it will be at the end of the step, as the character itself will."""
 
-    __slots__ = ("_bodies", "_dt", "_filter", "_geometry", "_id", "_probe", "part", "skin", "unit")
+    __slots__ = (
+        "_bodies",
+        "_dt",
+        "_filter",
+        "_geometry",
+        "_id",
+        "_probe",
+        "floor_id",
+        "part",
+        "passed",
+        "skin",
+        "unit",
+    )
 
     def __init__(
         self, registry: Registry, contact_filter: ContactFilter, body: BodyState, dt: float, margin: float
@@ -60,6 +75,10 @@ class Surroundings:
         self._bodies, self._filter, self._id, self._dt = registry.bodies.by_id, contact_filter, body.id, dt
         self.unit = registry.space.settings.length_unit
         self.skin = SKIN * self.unit
+        self.floor_id = 0
+        """While it gets free, the id of the body that it stood on."""
+        self.passed: list[Rigid] = []
+        """The dynamic bodies whose one-way shapes it was on its way through, when it last looked `around`."""
         for index, surface in enumerate(rigid.model.surfaces):
             if not surface.sensor:
                 pieces, self._geometry, self.part = rigid.model.pieces_of(index), surface.geometry, surface.part
@@ -82,12 +101,14 @@ class Surroundings:
 
     def around(self, position: complex, reach: float) -> list[Obstacle]:
         """What is within reach of its bare shape, the deepest overlap first."""
-        found, near = self._probe.near(position, reach=reach), []
+        found, near, self.passed = self._probe.near(position, reach=reach), [], []
         if len(found) > 1:
             found.sort(key=_depth)
         for hit in found:
             if (each := self._obstacle(hit)) and (each.surface.one_way is None or self._holds(each)):
                 near.append(each)
+            elif each and each.rigid.dynamics.motion == DYNAMIC:
+                self.passed.append(each.rigid)
         return near
 
     @property
@@ -154,6 +175,8 @@ class Surroundings:
     def _holds(self, one_way: Obstacle) -> bool:
         """Whether the character is on a one-way shape's solid side, or was before that moved."""
         rising = dot(complex(*one_way.rigid.velocity_at(pair(one_way.point))), one_way.normal) * self._dt
+        if one_way.rigid.id == self.floor_id and one_way.rigid.dynamics.motion == DYNAMIC:
+            rising = max(rising, HEADROOM * self.unit)
         return _faces(one_way) and one_way.gap >= -self.skin - max(rising, 0.0)
 
 

@@ -1,8 +1,10 @@
 """Characters among loose bodies that something else carries or drives."""
 
 import pytest
-from character_stage import on_every_stage
+from character_stage import Stage, on_every_stage
 from pytest import approx
+
+from ecs_physics import Slider
 
 stage = on_every_stage()
 
@@ -53,6 +55,69 @@ def test_it_pushes_a_crate_along_a_belt_either_way(stage, speed):
     stage.run(3)
     assert stage.x == approx(3 * (speed + 1), abs=0.2)
     assert stage.back(crate.position).real - stage.x == approx(stage.half_width + 0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("speed", [-3, -1, -0.5, 2])
+def test_a_belt_does_not_add_to_its_strength(stage, speed):
+    board(stage, (speed, 0), belt=True)
+    crate = cargo(stage, stage.half_width + 0.3, 1, 0.9, (speed, 0), 1000)
+    start = stage.back(crate.position).real
+    stage.walk(2)
+    stage.run(3)
+    assert stage.back(crate.position).real - start == approx(3 * speed, abs=0.1)
+
+
+def lift(stage, mass):
+    """A deck of 100 kg on an upright slider, with the character at rest on it."""
+    deck = stage.block(-2, -0.2, 2, 0, "dynamic", mass=100)
+    slider = stage.world.connect(Slider(deck, None, stage.out(0, 1), motor_speed=0))
+    hero = stage.enter(0, 0.005, mass=mass)
+    stage.run(0.3)
+    return deck, slider, hero
+
+
+@pytest.mark.parametrize("mass", [None, 80])
+@pytest.mark.parametrize("speed", [0.5, 4])
+def test_it_burdens_a_lift_that_sets_off_with_its_mass_and_no_more(stage, mass, speed):
+    deck, slider, _ = lift(stage, mass)
+    slider.motor_speed, load = speed * stage.unit, 100 + (mass or 0)
+    stage.run()
+    assert (slider.speed, slider.motor_effort) == approx(
+        (speed * stage.unit, load * (9.81 + speed / stage.dt) * stage.unit), rel=0.02
+    )
+    assert stage.keeps_grounded(1) and stage.feet - stage.back(deck.position).imag == approx(0.105, abs=0.005)
+    assert slider.motor_effort == approx(load * 9.81 * stage.unit, rel=0.01)
+    assert (len(stage.began), len(stage.ended)) == (1, 0) and [each.b for each in stage.body.contacts] == [deck]
+
+
+def test_a_jointed_lift_stalls_once_its_rider_is_at_the_ceiling(stage):
+    stage.block(-5, 2, 5, 3)
+    deck, slider, _ = lift(stage, None)
+    slider.motor_speed, slider.max_force = 2 * stage.unit, 20_000 * stage.unit
+    stage.run(2)
+    assert (stage.feet, stage.back(deck.position).imag) == approx((1, 0.9), abs=0.03)
+
+
+@pytest.mark.parametrize("speed", [-3, 3])
+def test_it_stays_on_a_one_way_lift_that_sets_off_or_stops_dead_and_can_still_drop(stage, speed):
+    deck = stage.block(-2, -0.1, 2, 0, "dynamic", mass=100, one_way=(0, 1))
+    slider = stage.world.connect(Slider(deck, None, stage.out(0, 1), motor_speed=0))
+    hero = stage.enter(0, 0.005)
+    stage.run(0.3)
+    for each in (speed, 0):
+        slider.motor_speed = each * stage.unit
+        stage.run(1)
+        assert hero.grounded and stage.feet - stage.back(deck.position).imag == approx(0.055, abs=0.005)
+    hero.drop()
+    stage.run(1)
+    assert stage.feet < stage.back(deck.position).imag - 3
+
+
+def test_a_lift_sleeps_under_it():
+    stage = Stage(sleep=True)
+    deck, _, hero = lift(stage, None)
+    stage.run(1)
+    assert deck.sleeping and hero.grounded
 
 
 @pytest.mark.parametrize("velocity", DECKS)

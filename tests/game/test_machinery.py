@@ -207,6 +207,52 @@ def test_a_load_arrives_at_rest_with_any_gravity(unit, gravity):
     assert (load.position.y / scale, load.velocity.y / scale) == approx((3, 0), abs=1e-3)
 
 
+@pytest.mark.parametrize("speed", [1, 2, 4])
+@pytest.mark.parametrize("steps", [3, 4, 6, 8, 30])
+def test_a_rope_goes_slack_when_its_winch_stops_dead(speed, steps):
+    world = World()
+    load = weight(world, (0, 0), 50)
+    rope = world.connect(Rope(load, None, (0, 0), (0, 9)))
+    for _ in range(steps):
+        rope.length -= speed / 60
+        world.step()
+    before = load.velocity.y
+    world.step()
+    assert (load.velocity.y, rope.force) == approx((before - G / 60, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("angle", [0.1, 0.4])
+def test_a_drawbridge_that_is_raised_at_once_does_not_toss_its_cargo(angle):
+    world = World()
+    deck = world.spawn(Body(position=(2, 0)), Shape(Box(4, 0.2)))
+    crate = world.spawn(Body(position=(3.5, 0.25)), Shape(Box(0.3, 0.3)))
+    hinge = world.connect(Hinge(deck, None, (0, 0), limits=(0, 0)))
+    world.step(count=10)
+    hinge.limits = angle, angle
+    assert max((world.step(), deck.to_local(crate.position).y)[1] for _ in range(60)) < 0.28
+    assert hinge.angle == approx(angle, abs=1e-3)
+
+
+def test_a_rope_that_is_too_short_from_the_start_hauls_its_load_as_far_as_a_ceiling():
+    world = World()
+    world.spawn(Body("static", position=(0, 2.05)), Shape(Box(4, 0.1)))
+    load = weight(world, (0, 0))
+    world.connect(Rope(load, None, (0, 0), (0, 10), length=6))
+    assert max((world.step(), load.position.y)[1] for _ in range(60)) == approx(1.9, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", LIFTS)
+def test_a_lift_that_is_saved_on_its_way_goes_on_with_its_cargo(kind, tmp_path):
+    world = World()
+    lift(world, kind)[2](3)
+    world.step(count=10)
+    world.save(tmp_path / "lift.json")
+    loaded = World.load(tmp_path / "lift.json")
+    deck, crate = loaded.bodies
+    assert max((loaded.step(), deck.position.y)[1] for _ in range(60)) == approx(3, abs=0.02)
+    assert (deck.position.y, crate.position.y) == approx((3, 3.25), abs=0.01)
+
+
 def test_a_spring_pulls_to_a_new_length():
     world = World(gravity=(0, 0))
     load = weight(world, (0, 0))

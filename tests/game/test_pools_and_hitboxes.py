@@ -137,6 +137,21 @@ def test_a_hit_that_has_not_been_reported_when_its_shot_leaves_never_is(leave):
     assert run(world, 5) == ([], [])
 
 
+def test_a_graze_in_a_pooled_bodys_first_step_ends_in_a_later_one():
+    rng, world = np.random.default_rng(0), World()
+    put(world, Box(99, 1), (0, -0.5))
+    box, count = put(world, Box(0.5, 0.5), (0, 5), motion="dynamic"), 0
+    for _ in range(300):
+        box.enabled = False
+        box.position, box.angle, box.velocity = (0, rng.uniform(0.3, 0.4)), rng.uniform(0, 2), (0, 0)
+        box.angular_velocity, box.enabled = rng.uniform(-20, 20), True
+        for _ in range(3):
+            events = world.step()
+            count += len(events.began)
+            assert not (events.began and events.ended)
+    assert count > 50
+
+
 def test_a_shot_that_is_fired_again_at_once_reports_its_next_hit():
     world = World(gravity=(0, 0))
     wall, shot = put(world, Box(1, 9), (5, 0)), world.spawn(Body(bullet=True, enabled=False), Shape(Circle(0.1)))

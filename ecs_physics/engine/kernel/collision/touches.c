@@ -178,7 +178,7 @@ static void count_reports(World *world)
             touch->impulse = impulse, touch->count = held, touch->absence = OWED + 1;
         }
         touch->count = touch->count + change > 0 ? touch->count + change : 0;
-        if (touch->absence < OWED && (touch->count || best)) touch->absence = touch->count ? 0 : -passed;
+        if (touch->absence < OWED && (touch->count || best)) touch->absence = touch->count ? 0 : -(passed || was_switched_off(world, touch));
         world->absent_count += !touch->count || touch->absence >= OWED;
     }
 }

@@ -7,13 +7,15 @@
  *     v = sqrt(2 b s).
  *
  * So the bodies move by their velocities, carry their cargo, are stopped by walls, and arrive at rest. A rope or a limit
- * holds both ways during a glide, or a load that has no weight would fly on. */
+ * holds both ways while its load keeps to the glide, or one that has no weight would fly on. */
 #pragma once
 
 #include "dynamics/joints.h"
 
-/* A joint holds both ways while `settling` is at least this: in its glide, on arriving, and for a step at rest. */
+/* A joint may hold both ways while `settling` is at least this: in its glide, on arriving, and for a step at rest. */
 #define HELD_STEPS 2
+/* It lets go of a load that would need more than this many steps of braking, as when a winch stops dead. */
+#define HELD_LEAD 2.5
 
 INLINE int is_adjusting(const JointRow *joint) { return joint->settling > 0 || joint->reel_speed != 0; }
 
@@ -31,12 +33,13 @@ INLINE void start_reeling(const World *world, JointRow *joint)
     joint->last_reeled = joint->reeled, joint->reeled = 0;
 }
 
-/* Sets a glide's mean speed in an engine step. `unit` is a metre or a radian. */
-INLINE void plan_glide(const World *world, JointRow *joint, double unit, double dt)
+/* Sets a glide's mean speed in an engine step. The joint has a `speed`, and `metre` is a metre in its unit. */
+INLINE void plan_glide(const World *world, JointRow *joint, double speed, double metre, double dt)
 {
-    double braking = most(GLIDE_BRAKING, GLIDE_GRAVITY * length_of(world->settings->gravity) / world->settings->unit) * unit;
+    double braking = most(GLIDE_BRAKING, GLIDE_GRAVITY * length_of(world->settings->gravity) / world->settings->unit) * metre;
+    speed -= joint->reel_speed;
     if (fabs(joint->glide_left) > braking * dt * dt / 2) {
-        double sign = joint->glide_left > 0 ? 1 : -1, within_reach = most(sign * joint->glide_speed, 0) + GLIDE_START * braking * dt;
+        double sign = joint->glide_left > 0 ? 1 : -1, within_reach = most(most(sign * joint->glide_speed, sign * speed), 0) + GLIDE_START * braking * dt;
         joint->glide_speed = sign * least(sqrt(2 * braking * fabs(joint->glide_left)) - braking * dt / 2, within_reach);
         joint->settling = HELD_STEPS + 2;
     } else if (joint->settling > 1) {
@@ -44,6 +47,7 @@ INLINE void plan_glide(const World *world, JointRow *joint, double unit, double 
     } else {
         joint->settling = 0, joint->glide_speed = joint->glide_left = 0;
     }
+    joint->holding = joint->settling >= HELD_STEPS && fabs(speed - joint->glide_speed) <= HELD_LEAD * braking * dt;
 }
 
 /* Bounds a measured row that is on the move, if it is a rigid one or a limit. */
@@ -51,7 +55,7 @@ INLINE void bound_moving_row(const JointRow *joint, int mode, Row *row, double u
 {
     if (mode != RIGID && mode != LOWER && mode != UPPER) return;
     double room = mode == LOWER ? row->error - joint->low : joint->high - row->error;
-    int both_ways = mode == RIGID || (joint->settling >= HELD_STEPS && room < KEEP_MANIFOLD * unit);
+    int both_ways = mode == RIGID || (joint->settling && joint->holding && room < KEEP_MANIFOLD * unit);
     row->low = both_ways || mode == UPPER ? -most_impulse : 0;
     row->high = both_ways || mode == LOWER ? most_impulse : 0;
     row->bounded = 1;

@@ -194,7 +194,7 @@ def count_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) ->
             touch = world.touches[key] = replace(best.touch, impulse=impulse, count=touch.count, absence=OWED + 1)
         touch.count = max(touch.count + change, 0)
         if touch.absence < OWED and (touch.count or best):
-            touch.absence = 0 if touch.count else -passed
+            touch.absence = 0 if touch.count else -(passed or was_switched_off(world, touch))
 
 
 def are_present(world: World, touch: TouchRow) -> bool:

@@ -9,6 +9,7 @@ Such a contact is a spring on the mass of the whole island. Its friction is boun
 
 import math
 
+from ecs_physics.core.planar import size
 from ecs_physics.engine.layout import ANGLE, MOTOR, RIGID, ContactRow
 from ecs_physics.engine.portable.body import JOINTED, MOVABLE, Body
 from ecs_physics.engine.portable.dynamics.adjustment import bound_moving_row, is_on_the_move, plan_glide
@@ -39,6 +40,7 @@ from ecs_physics.engine.portable.dynamics.system import (
     along_row,
     point_row,
     push_along,
+    speed_of,
 )
 from ecs_physics.engine.portable.vector import (
     ANGULAR,
@@ -184,13 +186,18 @@ def push_of(node: Node) -> Twist:
 def start_glide(world: World, source: JointRows, dt: float) -> None:
     """Plan the glide of a joint that is adjusting. After a change, it starts from where the bodies are."""
     joint, last = source.joint.row, source.joint.constraints[-1]
-    if joint.adjusted:
+    if changed := joint.adjusted:
         joint.adjusted, joint.settling, joint.glide_left = False, max(joint.settling, 2), 0.0
-        measure_joint(world, source)
-        for constraint, row in each_row(source):
-            if constraint.measure == last.measure:
-                joint.glide_left -= fault_of(joint, constraint.mode, row.error)
-    plan_glide(world, joint, unit_of(world, last), dt)
+    measure_joint(world, source)
+    for constraint, row in each_row(source) if changed else ():
+        if constraint.measure == last.measure:
+            joint.glide_left -= fault_of(joint, constraint.mode, row.error)
+    row, metre = source.rows[-1], world.settings.unit
+    if last.measure == ANGLE:  # The far end of the shorter arm must brake as gently as a lift does.
+        ends = ((row.a, joint.anchor_a), (row.b, joint.anchor_b))
+        arm = min(size(anchor - node.body.row.centre) + node.body.reach for node, anchor in ends if node.movable)
+        metre /= max(arm, metre)
+    plan_glide(world, joint, speed_of(row), metre, dt)
 
 
 def start_islands(

@@ -39,7 +39,7 @@ from ecs_physics.engine.layout import (
     JointRow,
 )
 from ecs_physics.engine.portable.body import Joint
-from ecs_physics.engine.portable.dynamics.adjustment import HELD_STEPS, is_adjusting, is_on_the_move
+from ecs_physics.engine.portable.dynamics.adjustment import is_adjusting, is_on_the_move
 from ecs_physics.engine.portable.dynamics.system import (
     AT_HIGH,
     AT_LOW,
@@ -194,7 +194,7 @@ def tune_joint(source: JointRows, h: float, impulse_scale: float) -> None:
 
 def motor_speed_of(joint: JointRow, at: float, pace: float, h: float) -> float:
     """Return a motor's speed. It gives way to limits, which move at `pace`, or it would strain against them."""
-    if joint.settling >= HELD_STEPS:
+    if joint.settling and joint.holding:
         return pace
     return clamped(joint.motor_speed, pace - max(at - joint.low, 0.0) / h, pace + max(joint.high - at, 0.0) / h)
 
