@@ -2,6 +2,7 @@
 
 import gc
 import math
+from statistics import fmean
 
 from benchmarks.agreement import require
 from benchmarks.table import Line
@@ -222,13 +223,18 @@ def _seconds(case, count, sleep):
         return cpu_time(lambda: (work(), look_around(world)))
 
 
+def _turn(case, few, sleep):
+    """The seconds at each size. The small one is a mean of ten, or it alone could fit in a machine's quick spell."""
+    return fmean(_seconds(case, few, sleep) for _ in range(10)), _seconds(case, 10 * few, sleep)
+
+
 def _lines(cases, effort):
     """A line for each case, with sleep off or on, whichever grows faster."""
     few = effort.count(500, least=5)
     for work, case in cases.items():
         lines = []
         for sleep in (False, True):
-            turns = [[_seconds(case, count, sleep) for count in (few, 10 * few)] for _ in range(effort.few_rounds)]
+            turns = [_turn(case, few, sleep) for _ in range(effort.few_rounds)]
             small, large = map(min, zip(*turns, strict=True))
             lines.append(Line(work, large, "a tenth as many", small, floor=MOST, cost=True))
         yield max(lines, key=lambda line: line.ratio)
