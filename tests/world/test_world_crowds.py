@@ -46,6 +46,49 @@ def test_crowds_change_no_result():
     assert volleys() == twins
 
 
+def streamed_level(rng, origin):
+    """A level whose chunks came one by one, with searches between them, and were dug, moved and removed meanwhile."""
+    world, chunks = World(), []
+    rock = world.create_layer("rock")
+    for i in range(900):
+        if i % 3:
+            geometry = TileGrid([[(row + column) % 2 for column in range(8)] for row in range(8)], (1, 1))
+        else:
+            geometry = Shape(Circle(0.4), Chain([(x / 3, rng.uniform(0, 0.3 * x)) for x in range(24)]))
+        chunks.append(put(world, geometry, (origin + 8 * i, rng.uniform(-1, 1)), rock if i % 5 == 0 else None))
+        for _ in range(12):
+            world.query_point((origin + 8 * i + 4, 1))
+        chunk = rng.choice(chunks)
+        if i % 7 == 0:
+            chunk.position, chunk.angle = (origin + rng.uniform(0, 8 * i), 20), rng.uniform(0, 6)
+        elif i % 7 == 1 and isinstance(chunk.shape.parts[0], TileGrid):
+            chunk.set_tiles({(rng.randrange(8), rng.randrange(8)): rng.randrange(2)})
+        elif i % 7 == 2:
+            chunks.remove(chunk)
+            world.destroy(chunk)
+    return world
+
+
+@needs_the_kernel
+@pytest.mark.parametrize("origin", [-3600.3, 7e5])
+def test_a_streamed_level_equals_one_that_came_at_once(origin):
+    rng = random.Random(1)
+    world = streamed_level(rng, origin)
+    spots = [(origin + rng.uniform(0, 7200), rng.uniform(-1, 26)) for _ in range(3000)]
+    for spot in spots[:300]:
+        put(world, Circle(0.3), spot, motion="dynamic")
+
+    def seen(each):
+        inside = [[body.position for body in each.query_point(spot)] for spot in spots]
+        hits = [[hit.distance for hit in each.raycast_all((x, y), (x + 9, y - 7))] for x, y in spots]
+        began = len(each.step(count=60).began)
+        assert sum(map(bool, inside)) > 100 and began > 100
+        return inside, hits, began, each.state_hash()
+
+    at_once = World.from_snapshot(world.snapshot())
+    assert seen(world) == seen(at_once)
+
+
 @pytest.mark.parametrize("change", ["move", "destroy", "disable"])
 @pytest.mark.parametrize("count", [1, 20])
 def test_what_hangs_from_a_changed_peg_wakes(change, count):

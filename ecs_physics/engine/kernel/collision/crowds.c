@@ -1,10 +1,13 @@
 /* Pymunk's tree turns into a list when many boxes coincide, as in a parked pool or a volley from one gun.
  *
  * So each fat box is rounded out to a place, on a grid of about its own size. Once a place has some loners, later leaves
- * join a crowd there. A crowd's members have one badge, so a search that does not want them skips them all at once. */
+ * join a crowd there. A crowd's members have one badge, so a search that does not want them skips them all at once.
+ *
+ * A packed leaf always joins a crowd, on a wider grid, which leaves pymunk far fewer leaves to keep in order. */
 #include "collision/crowds.h"
 
 #define MOST_LONERS 16
+#define PACKED_CELLS 4
 #define MOST_GROUPS 8 /* At one place. Any more share a crowd. */
 
 INLINE uint64_t bits_in(double number)
@@ -14,16 +17,16 @@ INLINE uint64_t bits_in(double number)
     return bits;
 }
 
-/* Widens a range to two cells, each the next power of two above its length. */
-INLINE void round_out(double *low, double *high)
+/* Moves a range out to a grid whose lines are `stride` cells apart, and to a cell beyond.
+ * A cell is the next power of two above `cell`, which is at least the range's length. */
+INLINE void round_out(double *low, double *high, double cell, double stride)
 {
-    double cell = *high - *low;
     if (!(cell > 1e-100 && cell < 1e100)) return;
     uint64_t bits = ((bits_in(cell) >> 52) + 1) << 52;
     memcpy(&cell, &bits, sizeof cell);
-    double cells = *low / cell, whole = (double)(int64_t)cells;
-    *low = (whole - (whole > cells)) * cell;
-    *high = *low + 2 * cell;
+    double lines = *low / (stride * cell), whole = (double)(int64_t)lines;
+    *low = (whole - (whole > lines)) * (stride * cell);
+    *high = *low + (stride + 1) * cell;
 }
 
 /* Never 0. */
@@ -59,7 +62,7 @@ int reserve_buckets(Crowds *crowds)
 }
 
 /* The crowd for a badge at a place, which may be new. It is 0 if the place has room for a loner, or memory runs out. */
-static int crowd_for(Crowds *crowds, Badge badge, int tree, Box place, uint32_t hash)
+static int crowd_for(Crowds *crowds, Badge badge, int tree, Box place, uint32_t hash, int packed)
 {
     const Bucket *bucket = bucket_for(crowds, hash);
     int groups = 0, mixed = 0, failed = 0, number;
@@ -70,7 +73,7 @@ static int crowd_for(Crowds *crowds, Badge badge, int tree, Box place, uint32_t 
         if (crowd->badge.group) groups++;
         else mixed = number;
     }
-    if (bucket->loners < MOST_LONERS) return 0;
+    if (!packed && bucket->loners < MOST_LONERS) return 0;
     if (groups >= MOST_GROUPS && mixed) return mixed;
     if (groups >= MOST_GROUPS) badge.group = 0;
     if ((number = crowds->first_free)) crowds->first_free = crowd_at(crowds, number)->next;
@@ -82,15 +85,17 @@ static int crowd_for(Crowds *crowds, Badge badge, int tree, Box place, uint32_t 
 }
 
 /* Seats a leaf anew, and returns its crowd, or 0 for a loner. The crowd that it had may be left empty. */
-int take_seat(Crowds *crowds, int leaf, int tree, Box fat)
+int take_seat(Crowds *crowds, int leaf, int tree, Box fat, int packed)
 {
     Seat *seat = &crowds->seats.items[leaf];
-    round_out(&fat.l, &fat.r);
-    round_out(&fat.b, &fat.t);
+    double width = fat.r - fat.l, height = fat.t - fat.b, stride = packed ? PACKED_CELLS : 1;
+    if (packed) width = height = most(width, height);
+    round_out(&fat.l, &fat.r, width, stride);
+    round_out(&fat.b, &fat.t, height, stride);
     uint32_t hash = hash_of(fat, tree);
     if (hash == seat->hash) return 0;
     leave_seat(crowds, leaf);
-    if (!(seat->crowd = crowd_for(crowds, seat->badge, tree, fat, hash))) {
+    if (!(seat->crowd = crowd_for(crowds, seat->badge, tree, fat, hash, packed))) {
         bucket_for(crowds, seat->hash = hash)->loners++;
         return 0;
     }

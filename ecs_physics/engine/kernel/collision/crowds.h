@@ -26,6 +26,7 @@ typedef struct {
     cpShape *proxy; /* The tree's to make and to free. */
     uint32_t hash;
     int tree, first, next; /* Its first leaf or -1, and the next crowd in its bucket or among the free ones. */
+    unsigned char strayed; /* The tree's too. */
 } Crowd;
 
 typedef struct { int loners, first_crowd; } Bucket;
@@ -40,7 +41,7 @@ typedef struct {
 INLINE Crowd *crowd_at(const Crowds *crowds, int number) { return &crowds->all.items[number - 1]; }
 
 int reserve_buckets(Crowds *crowds);
-int take_seat(Crowds *crowds, int leaf, int tree, Box fat);
+int take_seat(Crowds *crowds, int leaf, int tree, Box fat, int packed);
 void leave_seat(Crowds *crowds, int leaf);
 void free_crowd(Crowds *crowds, int number);
 void free_crowds(Crowds *crowds);

@@ -2,13 +2,15 @@
  *
  * Leaves go into pymunk only when a search needs them, and a tree of a few is searched directly. Pymunk's tree never
  * rebalances, and users spawn in rows. So leaves go in shuffled, and whenever 64 more have gone in one by one, those
- * are taken out and put back shuffled, and likewise at 512, 4,096 and 32,768. */
+ * are taken out and put back shuffled, and likewise at 512, 4,096 and 32,768. Even so the tree deepens with
+ * every batch, so pieces that trickle into a large static tree are packed into crowds. */
 #include "collision/tree.h"
 
 #define FEW 24
 #define FEW_SEARCHES 4 /* So many direct searches in a step cost less than keeping pymunk's tree up to date. */
 #define MOST_PUT_OFF 128 /* Planting a leaf costs about as much as looking at it this often. */
 #define MOST_WAITING 4096
+#define FEWEST_TO_PACK 2048
 #define SMALLEST_RESHUFFLE 64
 #define LARGEST_RESHUFFLE 32768
 #define BYTES_A_LEAF 640 /* More than pymunk allocates for one. */
@@ -103,22 +105,36 @@ static int has_memory_for(const Tree *tree, int new_leaves)
     return found;
 }
 
+/* What a number stands for in a tree. The proxy is NULL if that has gone from the tree. */
+typedef struct { cpShape *proxy; unsigned char *strayed; } Planted;
+
+static Planted planted_in(Forest *forest, int tree, int number)
+{
+    if (number < 0) {
+        Crowd *crowd = crowd_at(&forest->crowds, -number);
+        return (Planted){crowd->tree == tree ? crowd->proxy : NULL, &crowd->strayed};
+    }
+    Leaf *leaf = &forest->leaves.items[number];
+    return (Planted){leaf->tree == tree ? leaf->proxy : NULL, &leaf->strayed};
+}
+
 static void reshuffle(Forest *forest, int number, int count)
 {
     Tree *tree = &forest->trees[number];
     int *items = tree->recent.items + tree->recent.count - count, kept = 0;
     int *chosen = malloc((size_t)count * sizeof *chosen);
     for (int i = 0; chosen && i < count; i++) {
-        Leaf *leaf = &forest->leaves.items[items[i]];
-        if (leaf->tree != number || !leaf->proxy || leaf->strayed) continue;
-        cpSpaceRemoveShape(tree->space, leaf->proxy);
-        leaf->strayed = 1;
+        Planted each = planted_in(forest, number, items[i]);
+        if (!each.proxy || *each.strayed) continue;
+        cpSpaceRemoveShape(tree->space, each.proxy);
+        *each.strayed = 1;
         chosen[kept++] = items[i];
     }
     shuffle(forest, chosen, kept);
     for (int i = 0; i < kept; i++) {
-        forest->leaves.items[chosen[i]].strayed = 0;
-        cpSpaceAddShape(tree->space, forest->leaves.items[chosen[i]].proxy);
+        Planted each = planted_in(forest, number, chosen[i]);
+        *each.strayed = 0;
+        cpSpaceAddShape(tree->space, each.proxy);
     }
     free(chosen);
 }
@@ -146,26 +162,26 @@ static cpShape *new_proxy(Tree *tree, Box box, int number)
     return proxy;
 }
 
-/* Puts a stale leaf into a crowd if its place is full, and returns whether it did. */
-static int join_crowd(Forest *forest, int index)
+/* Puts a stale leaf into a crowd if it is packed or its place is full, and returns whether it did. */
+static int join_crowd(Forest *forest, int index, int packed)
 {
     Leaf *leaf = &forest->leaves.items[index];
     Tree *tree = &forest->trees[leaf->tree];
-    int before = forest->crowds.seats.items[index].crowd, number = take_seat(&forest->crowds, index, leaf->tree, leaf->fat);
+    int before = forest->crowds.seats.items[index].crowd, number = take_seat(&forest->crowds, index, leaf->tree, leaf->fat, packed);
     drop_if_empty(forest, before);
     if (!number) return 0;
     if (leaf->proxy && !leaf->strayed) cpSpaceRemoveShape(tree->space, leaf->proxy);
     if (leaf->proxy) cpShapeFree(leaf->proxy);
     leaf->proxy = NULL, leaf->strayed = 0;
     Crowd *crowd = crowd_at(&forest->crowds, number);
-    if (!crowd->proxy) cpSpaceAddShape(tree->space, crowd->proxy = new_proxy(tree, crowd->box, -number));
+    if (!crowd->proxy) cpSpaceAddShape(tree->space, crowd->proxy = new_proxy(tree, crowd->box, -number)), PUSH(tree->recent, -number);
     return 1;
 }
 
 static int update_proxies(Forest *forest, int number)
 {
     Tree *tree = &forest->trees[number];
-    int new_leaves = 0, batch = 0, failed = 0, kept = 0;
+    int new_leaves = 0, earlier = tree->recent.count, failed = 0, kept = 0;
     EACH(index, tree->stale) new_leaves += forest->leaves.items[*index].tree == number && !forest->leaves.items[*index].proxy;
     if ((new_leaves && !has_memory_for(tree, new_leaves)) || !RESERVE(failed, tree->recent, tree->recent.count + tree->stale.count) ||
         !reserve_buckets(&forest->crowds))
@@ -180,21 +196,22 @@ static int update_proxies(Forest *forest, int number)
     }
     tree->stale.count = kept;
     shuffle(forest, tree->stale.items, kept);
+    int packed = STATIC_TREES >> number & 1 && tree->members.count >= FEWEST_TO_PACK && new_leaves && kept <= tree->members.count / 2;
     EACH(index, tree->stale) {
         Leaf *leaf = &forest->leaves.items[*index];
-        if (join_crowd(forest, *index)) continue;
+        if (join_crowd(forest, *index, packed)) continue;
         if (leaf->proxy) {
             cpSegmentShapeSetEndpoints(leaf->proxy, vec(leaf->fat.l, leaf->fat.b), vec(leaf->fat.r, leaf->fat.t));
         } else {
             leaf->proxy = new_proxy(tree, leaf->fat, *index);
             leaf->strayed = 1;
         }
-        if (leaf->strayed) cpSpaceAddShape(tree->space, leaf->proxy), PUSH(tree->recent, *index), batch++;
+        if (leaf->strayed) cpSpaceAddShape(tree->space, leaf->proxy), PUSH(tree->recent, *index);
         else cpSpaceReindexShape(tree->space, leaf->proxy);
         leaf->strayed = 0;
     }
     tree->stale.count = tree->put_off = 0;
-    keep_balanced(forest, number, batch);
+    keep_balanced(forest, number, tree->recent.count - earlier);
     return !failed;
 }
 
