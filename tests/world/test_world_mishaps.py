@@ -20,6 +20,16 @@ from ecs_physics.systems.collision import live_contacts
 from ecs_physics.systems.lifecycle import Lifecycle
 
 
+@pytest.fixture(autouse=True)
+def _signals_get_through():
+    """A shell's background job ignores Ctrl-C, and Hypothesis leaves the collector a callback that swallows it."""
+    before, callbacks = signal.signal(signal.SIGINT, signal.default_int_handler), gc.callbacks[:]
+    gc.callbacks[:] = [each for each in callbacks if "hypothesis" not in str(each.__module__)]
+    yield
+    gc.callbacks[:] = callbacks
+    signal.signal(signal.SIGINT, before)
+
+
 def after_each_call(owner, name, mishap):
     original = getattr(owner, name)
     return mock.patch.object(owner, name, lambda *arguments: (original(*arguments), mishap())[0])
