@@ -4,6 +4,7 @@ It has the keys that version 2 added to version 1.
 """
 
 import json
+from importlib import resources
 from pathlib import Path
 
 import jsonschema
@@ -28,8 +29,8 @@ def has(thing, **expected):
 
 
 def test_the_schema_takes_it():
-    scene = json.loads(SAMPLE.read_bytes())
-    jsonschema.validate(scene, json.loads((SAMPLE.parent / scene["$schema"]).read_bytes()))
+    schema = resources.files("ecs_physics.persistence") / "scene.schema.json"
+    jsonschema.validate(json.loads(SAMPLE.read_bytes()), json.loads(schema.read_bytes()))
 
 
 def test_tiles_holes_and_characters(world):
