@@ -9,14 +9,28 @@ MINUTES ?= 15
 # tests/engine shows that the twin equals the kernel, so only these need to run on it too.
 TWIN_SAMPLE := tests/world tests/state
 
-.PHONY: demo test lint bench gauntlet soak sanitize sanitize-threads fuzz machines clean
+# The environment has the newest pymunk. These tests use it most, so they also run on the oldest that is allowed.
+PYMUNK ?= 6.9.0
+PYMUNK_SAMPLE := $(addprefix tests/, \
+	engine/test_golden_hashes.py engine/test_kernel_loading.py engine/test_twin_queries.py \
+	geometry/test_triangle_interior.py platforms/test_hardened.py state/test_released_samples.py \
+	state/test_samples_of_version_2.py world/test_world_crowds.py world/test_world_points.py \
+	world/test_world_rays_brute_force.py)
+WITH_PYMUNK := PYTHONPATH=$(abspath $(VENV))/pymunk-$(PYMUNK)
+
+.PHONY: demo test test-pymunk lint bench gauntlet soak sanitize sanitize-threads fuzz machines clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
 
-test: lint
+test: lint test-pymunk
 	$(BIN)/pytest -q -n auto
 	ECS_PHYSICS_KERNEL=0 $(BIN)/pytest -q -n auto -m "not once" $(TWIN_SAMPLE)
+
+# Without a kernel, the tests of it would skip and pass.
+test-pymunk: $(VENV)/with-dev $(VENV)/pymunk-$(PYMUNK)
+	$(WITH_PYMUNK) $(BIN)/python -c "import ecs_physics as e, pymunk; assert e.accelerated and pymunk.version == '$(PYMUNK)'"
+	$(WITH_PYMUNK) $(BIN)/pytest -q -n auto $(PYMUNK_SAMPLE)
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .
@@ -53,6 +67,9 @@ clean:
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/pymunk-%: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $@ pymunk==$*
 
 # The environment outlasts this run, so it gets a kernel even if this run turns that off.
 $(VENV)/with-%: $(INSTALLED) | $(BIN)/python

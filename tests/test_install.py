@@ -4,6 +4,7 @@ The tests that build with zig or on another Python fetch packages, so they need 
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+from ecs_physics.engine import chipmunk
 
 ROOT = Path(__file__).parents[1]
 KERNEL = Path("ecs_physics/engine/kernel")
@@ -278,3 +281,10 @@ def test_a_kernel_built_on_a_newer_python_keeps_the_reference_counts_of_3_11(tmp
     path = os.pathsep.join([str(site), *BORROWED * borrowing])
     lost = run(old, "-S", "-c", LOST_REFERENCES, cwd=tmp_path, PYTHONPATH=path)
     assert lost.split() == ["0", "0", "0"]
+
+
+def test_the_oldest_pymunk_that_is_allowed_is_the_one_that_is_tested():
+    (oldest,) = re.findall(r'^dependencies = .*"pymunk>=([\d.]+),', (ROOT / "pyproject.toml").read_text(), re.MULTILINE)
+    assert f"PYMUNK ?= {oldest}.0\n" in (ROOT / "Makefile").read_text()
+    assert f"pymunk=={oldest}.0" in (ROOT / ".github/workflows/ci.yml").read_text()
+    assert f"pymunk>={oldest}," in chipmunk.REMEDY

@@ -24,6 +24,7 @@ jobs:
             3.11
             3.12
             ${{ matrix.python }}
+      # It runs every test on the newest pymunk, and a sample on the oldest.
       - run: make test
 
   # The Makefile is for POSIX systems, and the lint gives the same answers everywhere, so these run pytest directly.
@@ -42,6 +43,10 @@ jobs:
       # Without a kernel, the tests of it would skip and pass.
       - run: python -c "import ecs_physics, sys; sys.exit(not ecs_physics.accelerated)"
       - run: python -m pytest -q -n auto
+      # Each system has its own build of pymunk, so the oldest is tried here too.
+      - run: python -m pip install "pymunk==6.9.0"
+      - run: python -c "import ecs_physics, sys; sys.exit(not ecs_physics.accelerated)"
+      - run: python -m pytest -q -n auto tests/engine tests/geometry tests/state
 
   wheels:
     runs-on: ${{ matrix.os }}

@@ -1,4 +1,4 @@
-"""What the compiled kernel checks when it is loaded and called, and what happens without it."""
+"""What is checked when the library is imported and the kernel is called, and what happens without the kernel."""
 
 import dataclasses
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pymunk
 import pytest
 from helpers import put
 
@@ -54,3 +55,52 @@ def test_the_portable_path_warns_once():
         [sys.executable, "-W", "always", "-c", script], env=environment, capture_output=True, text=True
     )
     assert result.stdout == "False\n" and result.stderr.count("unset that") == 1
+
+
+def imported_after(change):
+    """Import the library in a process whose pymunk has been changed, and step a world."""
+    script = f"import pymunk, sys; {change}; import ecs_physics as ep; ep.World().step(); print(ep.accelerated)"
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+@needs_kernel
+def test_the_twin_takes_over_if_pymunks_private_bindings_are_gone():
+    result = imported_after("sys.modules['pymunk._chipmunk_cffi'] = None")
+    assert result.stdout == "False\n" and chipmunk.REMEDY in result.stderr
+
+
+def test_a_pymunk_that_would_give_wrong_results_stops_the_import():
+    result = imported_after("pymunk.Space.reindex_shape = lambda space, shape: None")
+    complaint = result.stderr.splitlines()[-1]
+    assert complaint.startswith("ImportError") and pymunk.version in complaint and chipmunk.REMEDY in complaint
+
+
+def grown(box, margin):
+    return pymunk.BB(box.left - margin, box.bottom - margin, box.right + margin, box.top + margin)
+
+
+def distances_changed(change):
+    return lambda query: lambda *given: query(*given)._replace(distance=change(query(*given).distance))
+
+
+FAULTS = {
+    "a mutable vector": (pymunk, "Vec2d", lambda _: dataclasses.make_dataclass("Vec2d", "xy")),
+    "boxes that touch miss": (pymunk.Space, "bb_query", lambda f: lambda s, box, only: f(s, grown(box, -1e-9), only)),
+    "boxes are padded": (pymunk.Space, "bb_query", lambda f: lambda s, box, only: f(s, grown(box, 1e-9), only)),
+    "shapes are found twice": (pymunk.Space, "bb_query", lambda f: lambda *given: 2 * f(*given)),
+    "a filter selects nothing": (pymunk, "ShapeFilter", lambda f: lambda: f(mask=0)),
+    "a move waits for a step": (pymunk.Space, "reindex_shape", lambda _: lambda space, shape: None),
+    "a removal waits for a step": (pymunk.Space, "remove", lambda _: lambda space, shape: None),
+    "a method is gone": (pymunk.Segment, "unsafe_set_endpoints", lambda _: None),
+    "distances have no sign": (pymunk.Shape, "point_query", distances_changed(abs)),
+    "distances are coarse": (pymunk.Shape, "point_query", distances_changed(lambda value: round(value, 7))),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_any_difference_in_pymunks_behaviour_is_noticed(fault, monkeypatch):
+    chipmunk.check_behaviour()
+    owner, name, spoil = FAULTS[fault]
+    monkeypatch.setattr(owner, name, spoil(getattr(owner, name)))
+    with pytest.raises(ImportError, match="needs a pymunk whose"):
+        chipmunk.check_behaviour()

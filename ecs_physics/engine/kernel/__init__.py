@@ -20,11 +20,12 @@ def _load() -> tuple[type[Kernel] | None, str]:
         return None, "it was built from other sources, so reinstall ecs-physics"
     assumptions = _native.assumptions()
     if wrong := chipmunk.mismatches(assumptions):
-        return None, f"this pymunk differs from the one it is for ({wrong[0]}), so install 'pymunk>=7.4,<7.5'"
+        return None, f"this pymunk does not declare what it calls ({wrong[0]}), so {chipmunk.REMEDY}"
     _native.bind(chipmunk.addresses(assumptions))
     return _native.Kernel, ""
 
 
+chipmunk.check_behaviour()
 _NATIVE, _REMEDY = _load()
 
 accelerated: bool = _NATIVE is not None

@@ -1,5 +1,6 @@
 /* What the kernel knows of pymunk's library: a part of what pymunk's cffi declares, and nothing else.
- * Python compares every signature, size and offset listed here with pymunk's before it hands over an address. */
+ * Python compares every signature, size and offset listed here with pymunk's before it hands over an address.
+ * What the functions must do is checked there too, in engine/chipmunk.py. */
 #pragma once
 
 #include "vector.h"
