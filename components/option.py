@@ -31,5 +31,6 @@ class Option(Generic[Value]):
 
     def __set__(self, component: Any, value: Value) -> None:
         if not self._settable:
-            raise AttributeError(f"{type(component).__name__}.{self._name} cannot be changed")
+            owner = type(component).__name__
+            raise AttributeError(f"{owner}.{self._name} cannot be changed; give it when you make the {owner}")
         component._set_option(self._name, value)

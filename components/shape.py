@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
@@ -13,6 +13,7 @@ from ecs_physics.core.geometry.base import pieces_of, spread_of
 from ecs_physics.core.geometry.grid import edited
 from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.memo import Memo, new, remembered
+from ecs_physics.core.subclasses import own_attributes, set_attributes
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
 from ecs_physics.engine.grid_model import GridModel, model_of
 from ecs_physics.engine.inertia import Inertia, inertia_of
@@ -145,15 +146,28 @@ class Shape:
         """Whether the shape is a sensor that also reports other sensors, as a hitbox meets a hurtbox."""
         return self._material.senses_sensors
 
-    def replace(self, **arguments: Any) -> Shape:
+    def replace(self, **arguments: Any) -> Self:
         """Return a copy of the shape with some keyword arguments changed, or with other `parts`.
 
-        An inner `Shape` keeps its own material.
+        An inner `Shape` keeps its own material, unless all the parts are inner shapes. Then each of them is changed.
         """
         if unknown := arguments.keys() - {"parts", *Material._fields}:
             raise TypeError(f"Shape.replace() got an unexpected keyword argument {min(unknown)!r}")
-        parts = arguments.pop("parts", self._parts)
-        return Shape(*(parts if isinstance(parts, (list, tuple)) else [parts]), **self._material._asdict() | arguments)
+        given = arguments.pop("parts", self._parts)
+        parts = given if isinstance(given, (list, tuple)) else [given]
+        if arguments and all(isinstance(part, Shape) for part in parts):
+            parts = [part.replace(**arguments) for part in parts]
+            if not checks.flag("sensor", arguments.get("sensor", self.sensor)):
+                arguments |= {"layer": None, "senses_sensors": False}  # They were meant for the sensors inside.
+        return self._with(parts, **arguments)
+
+    def _with(self, parts: Iterable[Geometry | Shape], **changes: Any) -> Self:
+        """A shape of this class, with these very parts."""
+        shape = object.__new__(type(self))
+        Shape.__init__(shape, *parts, **self._material._asdict() | changes)
+        if type(self) is not Shape:
+            set_attributes(shape, own_attributes(self, Shape))
+        return shape
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Shape) and (self._parts, self._material) == (other._parts, other._material)
@@ -231,7 +245,7 @@ def with_tiles(shape: Shape | None, changes: object) -> Shape:
 
 def _with_grid(part: Any, grid: TileGrid) -> Any:
     if isinstance(part, Shape):
-        return part.replace(parts=[_with_grid(each, grid) for each in part._parts])
+        return part._with([_with_grid(each, grid) for each in part._parts])
     return grid if isinstance(part, TileGrid) else part
 
 
@@ -240,7 +254,7 @@ def with_layers(shape: Shape, replacement: Callable[[Layer], Layer]) -> Shape:
     if shape.layer is None and not shape._sensor_layers:
         return shape
     parts = [with_layers(part, replacement) if isinstance(part, Shape) else part for part in shape._parts]
-    return shape.replace(parts=parts, layer=shape.layer and replacement(shape.layer))
+    return shape._with(parts, layer=shape.layer and replacement(shape.layer))
 
 
 @remembered

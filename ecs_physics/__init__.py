@@ -49,7 +49,7 @@ from ecs_physics.world import World
 
 _released_pickles.register_aliases()
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle",

@@ -7,7 +7,7 @@ import importlib
 import io
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 import esper
 
@@ -19,6 +19,7 @@ from ecs_physics.components.events import Events
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
+from ecs_physics.core.attributes import check_world_attribute
 from ecs_physics.core.errors import PhysicsError, StaleHandleError
 from ecs_physics.core.finalizer import Finalizer
 from ecs_physics.core.interrupts import whole
@@ -59,7 +60,8 @@ class World(Shortcuts):
         sleep: Whether bodies at rest for half a second stop costing time until something disturbs them.
         bounce_threshold: A new contact bounces if it is at least this fast. None is 1 m/s.
         simd: Whether to use the processor's widest vectors. It changes only the speed.
-        max_steps: The most steps that one `advance` takes. Time beyond that is dropped.
+        max_steps: The most steps that one `advance` takes. Time beyond that is dropped. None is as many as make
+            8/60 s, and at least 8.
     """
 
     # These are slots so that `__dict__` has only what a subclass or the user has put there, for a copy to keep.
@@ -76,7 +78,7 @@ class World(Shortcuts):
         sleep: bool = False,
         bounce_threshold: float | None = None,
         simd: bool = True,
-        max_steps: int = 8,
+        max_steps: int | None = None,
     ) -> None:
         settings = checked_settings(
             Settings(dt, length_unit, iterations, substeps, sleep, bounce_threshold, simd, max_steps)
@@ -330,8 +332,8 @@ class World(Shortcuts):
     def add_scene(self, path: str | os.PathLike[str], offset: PointLike = (0, 0)) -> list[Body]:
         """Add a scene file's bodies and joints to this world, moved by `offset`, and return the bodies.
 
-        Layers are matched by name, or made, and the file's world settings are not read. If anything is wrong, such as
-        a body's name that is in use, it raises `SceneError` and adds nothing.
+        Layers are matched by name, or made. A collision group that is in use gets another number. If anything is wrong,
+        such as a body's name that is in use or another `length_unit`, it raises `SceneError` and adds nothing.
         """
         from ecs_physics.persistence.scene import build, files
 
@@ -354,6 +356,13 @@ class World(Shortcuts):
         self._finalizer.run()
         self._registry.space.close()
         self._itself = None
+
+    if not TYPE_CHECKING:  # A type checker would take this to allow any name.
+
+        def __setattr__(self, name, value):
+            if type(self) is World and not hasattr(World, name):
+                check_world_attribute(name)
+            object.__setattr__(self, name, value)
 
     def __enter__(self) -> Self:
         return self

@@ -16,7 +16,8 @@ import ecs_physics.draw
 import ecs_physics.levels
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "examples" / "README.md", *MANUAL]
 
 pytestmark = pytest.mark.once
 
@@ -50,10 +51,10 @@ def test_a_pages_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("module", ["world", "arrays.batch.batch", "components.body", "components.shape"])
+@pytest.mark.parametrize("module", ["world", "arrays.batch.batch", "components.body", "components.shape", "core.vec2"])
 def test_the_docstrings_examples_run(module):
     failed, tried = doctest.testmod(importlib.import_module(f"ecs_physics.{module}"))
     assert tried and not failed
@@ -63,7 +64,7 @@ def test_the_docstrings_examples_run(module):
     "package", [ecs_physics, ecs_physics.draw, ecs_physics.levels], ids=lambda package: package.__name__
 )
 def test_every_public_name_has_a_docstring(package):
-    things = {name: getattr(package, name) for name in package.__all__ if name not in ("accelerated", "Vec2")}
+    things = {name: getattr(package, name) for name in package.__all__ if name != "accelerated"}
     for name, thing in list(things.items()):
         for owner in thing.__mro__ if inspect.isclass(thing) else ():
             if owner.__module__.startswith("ecs_physics"):

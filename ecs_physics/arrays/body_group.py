@@ -13,6 +13,7 @@ from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import details_of
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import LAYER_COUNT, Layer
@@ -25,13 +26,15 @@ from ecs_physics.runtime.simulation import Simulation
 from ecs_physics.systems.query.filters import FilterLike, selection_of
 
 
-class BodyGroup:
+class BodyGroup(NoNewAttributes):
     """Bodies in an order, read and written as numpy arrays at C speed. `World.group` makes one.
 
     With B bodies, readers return new arrays of B rows. Writers take a row for each body, or one row for all, and act as
     each body's own property or method does. Once a member of a fixed group has been destroyed, or the layer that a
     group follows, every call raises `StaleHandleError`.
     """
+
+    _instead = "set it on each of the group's `bodies`"
 
     def __init__(self, simulation: Simulation, bodies: Iterable[Body] | None, layer: Layer | None) -> None:
         self._simulation, self._space, self._registry = simulation, simulation.space, simulation.registry

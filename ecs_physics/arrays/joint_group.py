@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ecs_physics.arrays.members import measures_of, members_of
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import bulk, motors
@@ -18,12 +19,14 @@ from ecs_physics.engine.tables import Slots
 from ecs_physics.runtime.simulation import Simulation
 
 
-class JointGroup:
+class JointGroup(NoNewAttributes):
     """Hinges, sliders and wheels in a fixed order, read and driven as numpy arrays. `World.joint_group` makes one.
 
     With J joints, every array has the shape (J,). Once a member has broken or been destroyed, every call raises
     `StaleHandleError`.
     """
+
+    _instead = "call set_motors, or set it on each of the group's `joints`"
 
     def __init__(self, simulation: Simulation, joints: Iterable[Joint]) -> None:
         simulation.registry.check_open()

@@ -8,6 +8,8 @@ from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 SHORTEST_STEP = 1e-9
 LONGEST_STEP = 1e3
+LONGEST_FRAME = 8 / 60
+"""Seconds: the time that one `advance` covers by default."""
 
 EARTH = Vec2(0.0, -9.81)
 """The default gravity. Like every default in metres it grows with `length_unit`."""
@@ -23,18 +25,23 @@ class Settings(NamedTuple):
     sleep: bool = False
     bounce_threshold: float | None = None
     simd: bool = True
-    max_steps: int = 8
+    max_steps: int | None = None
 
     @property
     def bounce_speed(self) -> float:
         """The bounce threshold in force, in world units."""
         return self.length_unit if self.bounce_threshold is None else self.bounce_threshold
 
+    @property
+    def most_steps(self) -> int:
+        """The `max_steps` in force. By default it is as many steps as make `LONGEST_FRAME`, and at least 8."""
+        return self.max_steps or max(8, math.ceil(LONGEST_FRAME / self.dt - 1e-6))
+
 
 def checked_settings(given: Settings) -> Settings:
-    """The same settings as plain values within their ranges."""
+    """The same settings as plain values within their ranges, with the number in use for `max_steps`."""
     threshold = given.bounce_threshold
-    return Settings(
+    checked = Settings(
         checks.number("dt", given.dt, SHORTEST_STEP, LONGEST_STEP),
         checks.number("length_unit", given.length_unit, 1e-6, 1e6),
         checks.whole("iterations", given.iterations, 1, 10_000),
@@ -42,8 +49,9 @@ def checked_settings(given: Settings) -> Settings:
         checks.flag("sleep", given.sleep),
         None if threshold is None else checks.number("bounce_threshold", threshold, 0, math.inf),
         checks.flag("simd", given.simd),
-        checks.whole("max_steps", given.max_steps, 1, 1_000_000),
+        None if given.max_steps is None else checks.whole("max_steps", given.max_steps, 1, 1_000_000_000),
     )
+    return checked._replace(max_steps=checked.most_steps)
 
 
 def checked_gravity(gravity: PointLike, settings: Settings) -> Point:

@@ -3,17 +3,13 @@
 from collections.abc import Iterable
 from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-from pymunk import Vec2d as Vec2
-
 from ecs_physics.core.elementary import length
+from ecs_physics.core.vec2 import Floats, Vec2
 
 __all__ = ["Floats", "Point", "PointLike", "Vec2", "rotated", "unit"]
 
 Point: TypeAlias = tuple[float, float]
 PointLike: TypeAlias = Iterable[float]
-Floats: TypeAlias = NDArray[np.float64]
 
 
 def rotated(vector: Point, cos: float, sin: float) -> Point:

@@ -1,12 +1,12 @@
 """Reading and moving many bodies at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
-from ecs_physics.engine.rigid import Bounds
+from ecs_physics.engine.rigid import FORCE, INVERSE_MASS, INVERSE_MOMENT, SPIN, TORQUE, VELOCITY, Bounds
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Slots
 
@@ -65,6 +65,20 @@ def write_loads(space: Space, slots: Slots, loads: Floats) -> None:
     """Replace what `read_loads` gives."""
     space.write("force", slots, loads[:, :2])
     space.write("torque", slots, loads[:, 2])
+
+
+def may_pass(space: Space, slots: Iterable[int], dt: float, limit: float) -> bool:
+    """Whether the load on any of a few bodies may take a speed past a limit in `dt` seconds."""
+    reals, stride = space.reals, space.bodies.itemsize // 8
+    for slot in slots:
+        at = slot * stride
+        linear, angular = reals[at + INVERSE_MASS] * dt, reals[at + INVERSE_MOMENT] * dt
+        x = reals[at + VELOCITY] + reals[at + FORCE] * linear
+        y = reals[at + VELOCITY + 1] + reals[at + FORCE + 1] * linear
+        spin = reals[at + SPIN] + reals[at + TORQUE] * angular
+        if x * x + y * y + spin * spin > limit * limit:
+            return True
+    return False
 
 
 def blended(space: Space, field: str, slots: Slots) -> Floats:

@@ -156,7 +156,7 @@ class Stepper:
         try:
             if loaded:
                 forces.hold()
-            for index in range(min(int(count), settings.max_steps)):
+            for index in range(min(int(count), settings.most_steps)):
                 self._step(settings.dt, (1.0 if index else 1 - carried) if loaded else None, True)
             self._clock.alpha, self._registry.space.alpha, share = alpha, alpha, alpha if count else rest
         finally:
@@ -174,6 +174,8 @@ class Stepper:
             self._run_systems(dt)
         if share is not None:
             self._forces.release(share, with_bank=banked)
+        if self._forces.pushed:
+            self._forces.stop_overdriven(dt)
         tick, number, walkers = space.ticks[0], self._clock.step_count + 1, None
         try:
             if self._mover.characters or log.reported:

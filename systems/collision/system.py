@@ -7,14 +7,17 @@ from numpy.typing import NDArray
 
 from ecs_physics.components.body import Body
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.layers import LAYER_COUNT, Layer
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.collision.contact_filter import ContactFilter
 
 
-class CollisionSystem:
+class CollisionSystem(NoNewAttributes):
     """The system that applies the 32-layer matrix to contacts. It is `world.collisions`."""
+
+    _instead = "call set_layer_collision or set_body_collision"
 
     def __init__(self, registry: Registry, contact_filter: ContactFilter) -> None:
         self._registry, self._filter = registry, contact_filter

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ecs_physics.components.body import Body
 from ecs_physics.components.grid_place import place_of
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.elementary import length
 from ecs_physics.core.errors import GeometryError, InvalidValueError
 from ecs_physics.core.geometry.base import Geometry, contains
@@ -27,13 +28,15 @@ LONGEST = 4e9
 """Further than any two points within the limit are apart."""
 
 
-class QuerySystem:
+class QuerySystem(NoNewAttributes):
     """The system that answers rays, sweeps and overlaps. It is `world.queries`.
 
     A filter selects what a query may hit, and the collision matrix plays no part. A query changes nothing.
     One that starts inside a shape hits it at distance 0, and of equally near hits the oldest body's wins. Sensors are
     hit like anything else, so give them a layer of their own.
     """
+
+    _instead = "give each query its own arguments"
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry

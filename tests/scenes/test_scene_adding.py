@@ -160,3 +160,23 @@ def test_a_level_that_esper_has_just_deleted_can_be_added_again(attached, file, 
     added = attached.add_scene(path)
     esper.process()
     assert attached.bodies == added and not old.alive
+
+
+def test_each_call_gets_collision_groups_that_are_not_in_use(file):
+    world = World(gravity=(0, 0))
+    for group in (0, 3):
+        world.spawn(Body(collision_group=group, enabled=False))
+    path = file({"bodies": [{"shape": BALL, "collision_group": group} for group in (0, 0, 1, None, -7)]})
+    first, second = ([body.collision_group for body in world.add_scene(path)] for _ in range(2))
+    assert (first, second) == ([2, 2, 1, None, -7], [5, 5, 6, None, 4])
+    assert [body.collision_group for body in World.load(path).bodies] == [0, 0, 1, None, -7]
+
+
+@pytest.mark.parametrize(("stated", "own"), [(100, 1), (1, 32), (32, 100)])
+def test_a_file_that_states_another_length_unit_is_refused(file, stated, own):
+    world = World(length_unit=own)
+    with pytest.raises(SceneError, match=rf"world\.length_unit: the file has {stated} units .* the world has {own};"):
+        world.add_scene(file(CART | {"world": {"length_unit": stated}}))
+    assert world.bodies == world.layers == []
+    for settings in ({"length_unit": own, "dt": 0.5}, {}):
+        assert world.add_scene(file(CART | {"world": settings}))[1].position == (2, 0)

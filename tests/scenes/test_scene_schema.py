@@ -51,7 +51,7 @@ def test_every_argument_is_a_key_with_the_same_default(name):
     defaults = {field.name: field.default for field in msgspec.structs.fields(getattr(scene_types, name))}
     for key, parameter in inspect.signature(getattr(ecs_physics, name)).parameters.items():
         assert key in defaults
-        if parameter.default is not parameter.empty and key != "gravity":
+        if parameter.default is not parameter.empty and key not in ("gravity", "length_unit"):
             assert defaults[key] == ("inf" if parameter.default == math.inf else parameter.default)
 
 

@@ -97,3 +97,22 @@ def test_a_shape_is_readable_immutable_and_shareable(space):
 def test_only_a_sensor_may_name_a_layer(space):
     with pytest.raises(InvalidValueError, match="sensor"):
         Shape(Circle(1), layer=space.create_layer("vision"))
+
+
+def test_replace_changes_inner_shapes_only_if_there_are_no_other_parts(space):
+    head, handle = Shape(Box(1, 1), density=8, friction=0.1), Shape(Box(2, 1))
+    assert Shape(head, Box(2, 1)).replace(density=3).parts[0] == head
+    changed = Shape(head, handle).replace(density=3)
+    assert [(part.density, part.friction) for part in changed.parts] == [(3, 0.1), (3, 0.6)]
+    assert space.spawn(Body(), changed).mass == approx(9) and changed.density == 3
+    assert Shape(Box(1, 1)).replace(parts=[head], sensor=True).parts[0].sensor
+
+
+def test_replace_gives_a_layer_to_inner_sensors_and_the_world_keeps_each_ones_own(space):
+    eyes, ears, heir = map(space.create_layer, ("eyes", "ears", "heir"))
+    senses = Shape(*(Shape(Box(1, 1), sensor=True, layer=layer) for layer in (eyes, ears)))
+    assert [part.layer for part in senses.replace(layer=heir, senses_sensors=True).parts] == [heir, heir]
+    body = space.spawn(Body(), senses)
+    space.restore(space.snapshot())
+    space.destroy_layer(ears, heir)
+    assert [part.layer for part in body.shape.parts] == [eyes, heir]

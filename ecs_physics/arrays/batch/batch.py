@@ -16,18 +16,20 @@ from ecs_physics.arrays.batch.state import BatchState
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import whole
 from ecs_physics.engine.copies import bytes_a_copy
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.systems import speed_limit
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 """Linux kills a process that passes this, and refuses it no allocation first."""
 
 
-class Batch:
+class Batch(NoNewAttributes):
     """N independent copies of a world, which are stepped in one call on several threads. `World.batch` makes one.
 
     Each copy moves bit for bit as a `World` would that was given the same calls. The copies share the static bodies.
@@ -43,6 +45,8 @@ class Batch:
     ...     pucks.positions()[:, 0, 0].round(6).tolist()
     [1.0, 2.0, 3.0]
     """
+
+    _instead = "set it on the world, and then make the batch or load a snapshot into it"
 
     def __init__(self, world: Simulation, count: int, threads: int | None) -> None:
         count = checks.whole("count", count, 1, 1_000_000_000)
@@ -86,7 +90,15 @@ class Batch:
         Such a body is put to rest, and the others go on. Ctrl-C stops a long call with the copies at the same step.
         """
         with self._state as copies:
-            return copies.step(checks.whole("count", count, 0, 1_000_000_000), self._state.chosen(where))
+            count, chosen = checks.whole("count", count, 0, 1_000_000_000), self._state.chosen(where)
+            dt = copies.settings.dt
+
+            def stop_overdriven() -> None:
+                speed_limit.stop(copies.bodies, speed_limit.overdriven(copies.bodies, dt) & chosen[:, None])
+
+            # With half the limit to spare for gravity and contacts, the steps need not be taken one at a time.
+            is_near = speed_limit.overdriven(copies.bodies, dt * count, limit=checks.LIMIT / 2).any()
+            return copies.step(count, chosen, stop_overdriven if is_near else None)
 
     def reset(self, where: ArrayLike | None = None) -> None:
         """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""

@@ -13,6 +13,7 @@ from ecs_physics.components.body import Body
 from ecs_physics.components.body_options import HEAVIEST, LIGHTEST
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.vectors import Floats, PointLike
@@ -34,12 +35,14 @@ def _checked(name: str, values: ArrayLike, shape: tuple[int, ...], chosen: Flags
     return rows
 
 
-class BatchBodyGroup:
+class BatchBodyGroup(NoNewAttributes):
     """The same B bodies in each of a batch's N copies. `Batch.group` makes one.
 
     It has the calls of a `BodyGroup`, each with a leading axis of N. Arguments broadcast as in numpy. `where` is a bool
     array of shape (N,) that limits a change to some copies, and values are still given for all N.
     """
+
+    _instead = "set it on the bodies before you make the batch"
 
     def __init__(self, batch: BatchState, bodies: Iterable[Body]) -> None:
         with batch as copies:
@@ -249,11 +252,13 @@ class BatchBodyGroup:
         copies.wake(cells)
 
 
-class BatchJointGroup:
+class BatchJointGroup(NoNewAttributes):
     """The same J hinges, sliders and wheels in each of a batch's N copies. `Batch.joint_group` makes one.
 
     Every array has the shape (N, J). In a copy in which a joint has broken, its motor does nothing.
     """
+
+    _instead = "call set_motors, or set it on the joints before you make the batch"
 
     def __init__(self, batch: BatchState, joints: Iterable[Joint]) -> None:
         with batch:

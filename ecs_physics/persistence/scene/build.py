@@ -1,5 +1,7 @@
 """Puts what a decoded scene describes into a world."""
 
+import itertools
+import math
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
@@ -25,6 +27,7 @@ from ecs_physics.persistence.scene.faults import Fault, Within, quoted
 from ecs_physics.persistence.scene.names import Names, SceneLayers
 from ecs_physics.persistence.scene.user_data import UserDataCheck
 from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import LARGEST
 
 _FURTHEST_REST = 4 * checks.LIMIT
@@ -54,8 +57,13 @@ def new_world(
 
 def add(simulation: Simulation, scene: types.Scene, offset: Point, rehearsal: Simulation) -> list[Body]:
     """Add a scene to a world, and return its bodies. It is first built in an empty one, so a fault changes nothing."""
-    _Builder(rehearsal, scene, offset).run()
     registry = simulation.registry
+    stated, own = scene.world.length_unit, registry.space.settings.length_unit
+    if stated is not None and not math.isclose(stated, own):
+        cause = f"the file has {stated:g} units to the metre, and the world has {own:g}"
+        raise Fault(f"{cause}; add it to a World(length_unit={stated:g}), or use World.load", "world", "length_unit")
+    _Builder(rehearsal, scene, offset).run()
+    _renumber_groups(scene.bodies, registry)
     for index, body in enumerate(scene.bodies):
         if body.name in registry.names:
             raise Fault(f"the name {quoted(body.name)} is in use in the world already", "bodies", index, "name")
@@ -68,6 +76,16 @@ def add(simulation: Simulation, scene: types.Scene, offset: Point, rehearsal: Si
     except BaseException:  # Only an interrupt or a lack of memory is left.
         simulation.restore(*before, False)
         raise
+
+
+def _renumber_groups(entries: list[types.Body], registry: Registry) -> None:
+    """Give each of a scene's collision groups that the world has already the lowest number that neither has."""
+    if own := {entry.collision_group for entry in entries if entry.collision_group is not None}:
+        used = {body.options.collision_group for body in registry.bodies.by_id.values()}
+        free = (number for number in itertools.count(1) if number not in used and number not in own)
+        numbers: dict[int | None, int] = dict(zip(sorted(own.intersection(used)), free, strict=False))
+        for entry in entries:
+            entry.collision_group = numbers.get(entry.collision_group, entry.collision_group)
 
 
 class _Builder:

@@ -39,15 +39,13 @@ def describe(simulation: Simulation) -> Members:
     registry, collisions = simulation.registry, simulation.collisions
     bodies, layers = registry.bodies.in_order(), list(registry.layers.by_name.values())
     names = {body.id: body.options.name or index for index, body in enumerate(bodies)}
-    settings, gravity = registry.space.settings, tuple(registry.space.gravity)
-    own_gravity = None if gravity == checked_gravity(EARTH, settings) else gravity
     with Within("bodies"):
         check_pieces([body.shape for body in bodies])
     shapes, named_shapes = _shapes(bodies)
     user_data = UserDataCheck()
     scene = {
         "version": types.VERSION,
-        "world": _entry(types.World, settings._asdict() | {"gravity": own_gravity}),
+        "world": _world(registry),
         "layers": _layers(registry),
         "no_collision": [
             [a.name, b.name] for at, a in enumerate(layers) for b in layers[at:] if not collisions.layers_collide(a, b)
@@ -81,6 +79,17 @@ def _plain(value: object) -> object:
     if isinstance(value, tuple):
         return list(map(_plain, value))
     return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _world(registry: Registry) -> Members:
+    settings = registry.space.settings
+    values = settings._asdict() | {"gravity": tuple(registry.space.gravity)}
+    usual = {
+        "gravity": checked_gravity(EARTH, settings),
+        "length_unit": 1,
+        "max_steps": settings._replace(max_steps=None).most_steps,
+    }
+    return _entry(types.World, values | {key: None for key, value in usual.items() if values[key] == value})
 
 
 def _layers(registry: Registry) -> list[object]:

@@ -281,13 +281,15 @@ class World(Entry):
 
     gravity: Annotated[Pair | None, Meta(description="Left out, it is [0, -9.81] times `length_unit`.")] = None
     dt: float = 1 / 60
-    length_unit: float = 1.0
+    length_unit: Annotated[
+        float | None, Meta(description="Left out, it is 1, or that of the world which the scene is added to.")
+    ] = None
     iterations: int = 10
     substeps: int | None = None
     sleep: bool = False
     bounce_threshold: Unbounded | None = None
     simd: bool = True
-    max_steps: int = 8
+    max_steps: int | None = None
 
 
 class Layer(Entry):

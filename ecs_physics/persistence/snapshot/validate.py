@@ -13,5 +13,6 @@ def validated(state: WorldState) -> WorldState:
     require(0 <= clock.alpha < 1 and 0 <= clock.time <= checks.FINITE and abs(clock.time_error) < 1, "the clock")
     require(0 <= clock.step_count < 1 << 62, "the count of steps")
     return state._replace(
-        records=[system.validate(each, known) for system, each in zip(SYSTEMS, state.records, strict=True)]
+        settings=known.settings,
+        records=[system.validate(each, known) for system, each in zip(SYSTEMS, state.records, strict=True)],
     )
