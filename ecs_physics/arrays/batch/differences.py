@@ -77,7 +77,7 @@ def _collide_only_in(snapshot: bool) -> str:
 def _compared(subject: str, given: Facts, own: Facts) -> Iterator[str]:
     for key, value in given.items():
         if value != own.get(key):
-            shown = checks.show(value), checks.show(own.get(key))
+            shown = [checks.show(tuple(each) if isinstance(each, tuple) else each) for each in (value, own.get(key))]
             yield f"the {key} of {subject} is {shown[0]} in the snapshot and {shown[1]} in the batch"
 
 
