@@ -15,7 +15,7 @@ PYMUNK_SAMPLE := $(addprefix tests/, \
 	engine/test_golden_hashes.py engine/test_kernel_loading.py engine/test_twin_queries.py \
 	geometry/test_triangle_interior.py platforms/test_hardened.py state/test_released_samples.py \
 	state/test_samples_of_version_2.py world/test_world_crowds.py world/test_world_points.py \
-	world/test_world_rays_brute_force.py)
+	world/test_world_rays_brute_force.py world/test_world_vectors.py)
 WITH_PYMUNK := PYTHONPATH=$(abspath $(VENV))/pymunk-$(PYMUNK)
 
 .PHONY: demo test test-pymunk lint bench gauntlet soak sanitize sanitize-threads fuzz machines clean

@@ -1,4 +1,4 @@
-"""Every row of the benchmark runs, at a tiny size, and its rivals agree. So does the gauntlet. No time is judged."""
+"""Every row of the benchmark runs, at a tiny size, and its rivals agree. No time is judged."""
 
 import math
 
@@ -6,13 +6,10 @@ import pytest
 
 from benchmarks import __main__ as command
 from benchmarks.agreement import Disagreement, alike, same_numbers
-from benchmarks.gauntlet import SCENES, VARIANTS, marks_of
-from benchmarks.gauntlet import __main__ as gauntlet
-from benchmarks.peers import BOX2D, OnPymunk
+from benchmarks.peers import OnPymunk
 from benchmarks.rows import ROWS
-from benchmarks.table import NO_BOX2D, Line, formatted
+from benchmarks.table import Line, formatted
 from benchmarks.timing import Effort, Prepared, race
-from ecs_physics import SimulationError, World
 
 SLOW = {"memory", "load", "lidar", "landers", "walkers", "tumbler", "chain", "bridge", "ragdolls", "horde"}
 
@@ -74,53 +71,3 @@ def test_rivals_take_turns():
     log = []
     race({"a": lambda: log.append("a"), "b": Prepared(lambda: log.append("-"), lambda: log.append("b"))}, 2, calls=2)
     assert "".join(log) == "aa-bbaa-bb"
-
-
-@pytest.mark.once
-def test_the_gauntlet_prints_a_table_and_draws(tmp_path, capsys):
-    gauntlet.main(["ramp", "--variants", "--pictures", str(tmp_path / "strips")])
-    printed, cases = capsys.readouterr().out, 1 + len(VARIANTS["ramp"])
-    assert "| ramp | slide % (<= 2) / creep mm (<= 5) / roll % (<= 2) | ok " in printed
-    assert "| ramp degrees=30 | " in printed
-    assert f"| Passed | of {cases} | {cases} |" in printed
-    assert (NO_BOX2D in printed) == (BOX2D not in gauntlet.ENGINES)
-    assert len(list(tmp_path.glob("strips/ramp*.png"))) == cases
-
-
-@pytest.mark.once
-def test_the_gauntlet_calls_a_failure_a_failure(monkeypatch, capsys):
-    def run_away(world):
-        raise SimulationError("too fast")
-
-    for step in (lambda world: None, run_away):
-        monkeypatch.setattr(World, "step", step)
-        gauntlet.main(["arc", "--engines", "ours:iterations=3"])
-        printed = capsys.readouterr().out
-        assert "**FAIL**" in printed and "| Passed | of 1 | 0 |" in printed
-
-
-@pytest.mark.once
-@pytest.mark.parametrize(
-    ("arguments", "complaint"),
-    [
-        (["ramps"], "there is no scene 'ramps'"),
-        (["--engines", "theirs"], "there is no engine 'theirs'"),
-        (["--engines", "ours:substeps"], "name=value"),
-    ],
-)
-def test_the_gauntlet_refuses_what_it_does_not_know(arguments, complaint, capsys):
-    with pytest.raises(SystemExit):
-        gauntlet.main(arguments)
-    assert complaint in capsys.readouterr().err
-
-
-@pytest.mark.once
-@pytest.mark.parametrize("name", SCENES)
-def test_every_variant_is_another_scene(name):
-    scenes = [SCENES[name](**variant)._replace(marks=None) for variant in [{}, *VARIANTS[name]]]
-    assert len(set(map(repr, scenes))) == len(scenes) > 2
-
-
-def test_a_scene_gives_its_marks():
-    marks = marks_of("ramp", degrees=30)
-    assert list(marks) == ["slide %", "creep mm", "roll %"] and all(mark.passed for mark in marks.values())

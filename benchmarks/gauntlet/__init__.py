@@ -7,16 +7,15 @@
 """
 
 from benchmarks.gauntlet.engines import OnEcsPhysics
-from benchmarks.gauntlet.measures import Run
 from benchmarks.gauntlet.scenes import SCENES, VARIANTS
+from benchmarks.gauntlet.series import judge
 
 __all__ = ["SCENES", "VARIANTS", "marks_of"]
 
 
-def marks_of(name, **variant):
-    """Run a scene on this library at its defaults, and return each `Mark` by its label.
+def marks_of(name, engine=OnEcsPhysics, **variant):
+    """Run a scene, by default on this library at its defaults, and return each `Mark` by its label.
 
     The keywords are the scene's own, such as those that `VARIANTS[name]` lists.
     """
-    scene = SCENES[name](**variant)
-    return scene.marks(Run(scene, OnEcsPhysics(scene)))
+    return judge(SCENES[name](**variant), engine).marks

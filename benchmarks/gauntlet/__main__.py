@@ -2,16 +2,19 @@
 
 import argparse
 import json
-import math
 import re
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from benchmarks.gauntlet.actions import Unsupported
 from benchmarks.gauntlet.engines import ENGINES
 from benchmarks.gauntlet.measures import Run
+from benchmarks.gauntlet.page import write_page
 from benchmarks.gauntlet.scenes import SCENES, VARIANTS
+from benchmarks.gauntlet.series import Result, caption
+from benchmarks.gauntlet.table import limits_text, outcome_text, outcomes_of, passed
 from benchmarks.peers import BOX2D
 from benchmarks.table import NO_BOX2D, cells
 from ecs_physics import SimulationError
@@ -21,6 +24,9 @@ NOTE = "The pass marks are our own. In brackets is the mean CPU time of a step a
 
 def main(arguments=None):
     options = _parse(arguments)
+    if options.page:
+        write_page(ENGINES)
+        return
     engines = dict(options.engines)
     cases = [(name, each) for name in options.scenes for each in [{}, *(VARIANTS[name] if options.variants else [])]]
     print(NOTE if BOX2D in ENGINES else f"{NOTE}\n{NO_BOX2D}", end="\n\n")
@@ -29,18 +35,14 @@ def main(arguments=None):
 
     passes = dict.fromkeys(engines, 0)
     for name, variant in cases:
-        title = " ".join([name, *(f"{key}={value}" for key, value in variant.items())])
-        scene = SCENES[name](**variant)
-        runs = _run(scene, engines)
-        marks = {engine: scene.marks(run) for engine, run in runs.items()}
-        results = dict.fromkeys(engines, "**FAIL** (a body ran away)")
-        for engine, run in runs.items():
-            passed = all(mark.passed for mark in marks[engine].values())
-            passes[engine] += passed
-            results[engine] = f"{'ok' if passed else '**FAIL**'} {_values(marks[engine])} [{1e6 * run.cost:.0f} µs]"
-        print(cells([title, _limits(next(iter(marks.values()), {})), *results.values()]), flush=True)
-        if options.pictures and runs:
-            _save_picture(runs, options.pictures, title)
+        title, scene = f"{name} {caption(variant)}".strip(), SCENES[name](**variant)
+        outcomes = outcomes_of(scene, engines)
+        for engine, outcome in outcomes.items():
+            passes[engine] += passed(outcome)
+        texts = [outcome_text(outcome, cost=True) for outcome in outcomes.values()]
+        print(cells([title, limits_text(outcomes.values()), *texts]), flush=True)
+        if options.pictures:
+            _save_picture(scene, engines, outcomes.values(), options.pictures, title)
     print(cells(["Passed", f"of {len(cases)}", *map(str, passes.values())]))
 
 
@@ -57,7 +59,12 @@ def _parse(arguments):
         metavar="ENGINE",
         help="the columns, with any settings: ours ours:substeps=4,iterations=3 Box2D:sleep=true",
     )
+    parser.add_argument("--page", action="store_true", help="instead, run everything and rewrite docs/gauntlet.md")
     options = parser.parse_args(arguments)
+    if options.page and BOX2D not in ENGINES:
+        parser.error("--page needs pyb2d3, which the `bench` extra installs")
+    if options.page and vars(options) != vars(parser.parse_args(["--page"])):
+        parser.error("--page takes no other arguments")
     if unknown := [name for name in options.scenes if name not in SCENES]:
         parser.error(f"there is no scene {unknown[0]!r}; the scenes are {', '.join(SCENES)}")
     if options.pictures and not find_spec("PIL"):
@@ -79,31 +86,21 @@ def _engine(text):
         raise argparse.ArgumentTypeError(f"settings are written as name=value in JSON, not {settings!r}") from None
 
 
-def _run(scene, engines):
-    """Return the run of each engine that reaches the end. One that blows up must not stop the table."""
-    runs = {}
-    for name, engine in engines.items():
-        with suppress(SimulationError):
-            runs[name] = Run(scene, engine(scene))
-    return runs
-
-
-def _values(marks):
-    values = [round(mark.value, 3) for mark in marks.values()]
-    return " / ".join(f"{value:z.3g}" if value < 100 else f"{value:.0f}" for value in values)
-
-
-def _limits(marks):
-    return " / ".join(
-        f"{label} ({'<=' if low == -math.inf else f'{low:g} to'} {high:.3g})" for label, (_, low, high) in marks.items()
-    )
-
-
-def _save_picture(runs, folder, title):
+def _save_picture(scene, engines, outcomes, folder, title):
+    """Of a series, draw the trial behind the first mark that any engine failed, or else behind the first mark."""
     from benchmarks.gauntlet.film import save_strip  # Only pictures need Pillow.
 
+    marks = [mark for outcome in outcomes if isinstance(outcome, Result) for mark in outcome.marks.values()]
+    if not marks:
+        return
+    trial, runs = min(marks, key=lambda mark: mark.passed).trial, {}
+    for name in trial:
+        scene = scene.trials[name]
+    for name, engine in engines.items():
+        with suppress(SimulationError, Unsupported):
+            runs[name] = Run(scene, engine(scene))
     folder.mkdir(parents=True, exist_ok=True)
-    save_strip(runs, folder / ("_".join(re.findall(r"[\w.=-]+", title)) + ".png"))
+    save_strip(runs, " ".join([title, *trial]), folder / ("_".join(re.findall(r"[\w.=-]+", title)) + ".png"))
 
 
 if __name__ == "__main__":

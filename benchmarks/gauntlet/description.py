@@ -31,11 +31,18 @@ class Polygon(NamedTuple):
     points: list[Point]
 
 
-Part = Box | Disc | Capsule | Polygon
+class Line(NamedTuple):
+    """A line has no thickness, and so no mass."""
+
+    a: Point
+    b: Point
+
+
+Part = Box | Disc | Capsule | Polygon | Line
 
 
 class Body(NamedTuple):
-    """A body's shape is one part or a list of them, all of one material."""
+    """A body's shape is one part or a list of them, all of one material. With no parts it needs a mass and a moment."""
 
     shape: Part | list[Part]
     position: Point
@@ -47,10 +54,27 @@ class Body(NamedTuple):
     friction: float = 0.6
     restitution: float = 0
     fixed_rotation: bool = False
+    mass: float | None = None
+    """It takes the place of the density."""
+    moment: float | None = None
+    center_of_mass: Point | None = None
+    """It is in the body's frame, and the moment and the velocity are about it."""
+    sensor: bool = False
+    group: int | None = None
+    """Bodies of one group, which is a positive number, pass through each other."""
+    shot: bool = False
+    """A user of Box2D would flag this body as a bullet. At their defaults, the engines are not told."""
 
     @property
     def parts(self):
         return self.shape if isinstance(self.shape, list) else [self.shape]
+
+
+class Motor(NamedTuple):
+    """A motor drives a joint at a speed, with a force or a torque up to its limit. At no speed it is friction."""
+
+    speed: float
+    limit: float = math.inf
 
 
 class Hinge(NamedTuple):
@@ -60,8 +84,26 @@ class Hinge(NamedTuple):
     b: int | None
     anchor: Point
     limits: tuple[float, float] | None = None
-    brake: float | None = None
-    """The torque of friction in the hinge."""
+    motor: Motor | None = None
+
+
+class Slider(NamedTuple):
+    a: int
+    b: int | None
+    anchor: Point
+    axis: Point
+    limits: tuple[float, float] | None = None
+    motor: Motor | None = None
+
+
+class Spring(NamedTuple):
+    """An undamped spring runs from `anchor` on `a` to `far_anchor` on `b`, and starts at its rest length."""
+
+    a: int
+    b: int | None
+    anchor: Point
+    far_anchor: Point
+    frequency: float
 
 
 class Weld(NamedTuple):
@@ -80,18 +122,6 @@ class Wheel(NamedTuple):
     max_torque: float
 
 
-class Mark(NamedTuple):
-    """A measured value passes if it lies from `low` to `high`."""
-
-    value: float
-    low: float
-    high: float
-
-    @property
-    def passed(self):
-        return self.low <= self.value <= self.high
-
-
 class Scene(NamedTuple):
     """A scene says what there is, how long it runs, and what counts as right."""
 
@@ -100,16 +130,20 @@ class Scene(NamedTuple):
     seconds: float
     marks: Callable
     """This function takes the finished `Run`, and returns each `Mark` by its label."""
-    joints: Sequence[Hinge | Weld | Wheel] = ()
+    joints: Sequence[Hinge | Slider | Spring | Weld | Wheel] = ()
     gravity: float = GRAVITY
+    script: Callable | None = None
+    """Before each step, this takes the steps so far and each moving body's `State`, and returns some `actions`."""
+    sleep: bool = False
+    events: bool = False
+    """Whether the run counts the touches that begin, and the bodies that enter and leave sensors."""
+    view: tuple[Point, float] | None = None
+    """The middle and the width of a picture, where showing all of the motion would hide what matters."""
 
 
-def at_most(value, limit):
-    return Mark(float(value), -math.inf, limit)
-
-
-def within(value, low, high):
-    return Mark(float(value), low, high)
+def rider_of(body, moment):
+    """Return a body with no shape, which has the place, the velocity and the mass of another."""
+    return Body([], body.position, velocity=body.velocity, mass=body.mass, moment=moment)
 
 
 def fixed(shape, position, **options):

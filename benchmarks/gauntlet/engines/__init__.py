@@ -1,7 +1,12 @@
 """A class for each engine builds a scene, steps it at 60 Hz and reads its state.
 
-Each has `step()`, `step_with_events()`, `close()`, `masses` (a mass and a moment for each moving body) and `state()`
-(x, y, angle, the velocity's x and y, and spin for each).
+Each has `step()`, `step_with_events()` and `close()`, and these:
+
+- `masses` is a mass and a moment for each moving body, `state()` a `State`'s numbers and `asleep()` a bool.
+- `act(action)` carries out one of the `actions`, or raises `Unsupported`.
+- `count_events(stepped)` takes what `step` returned, and counts the touches that began, the entries into sensors and
+  the exits from them.
+- `rounding` is the error that the engine's floats may gather in a run, in quantities of about 1.
 """
 
 from benchmarks import peers

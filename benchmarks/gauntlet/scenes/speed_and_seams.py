@@ -5,7 +5,8 @@ from random import Random
 
 import numpy as np
 
-from benchmarks.gauntlet.description import GRAVITY, Body, Box, Disc, Scene, at_most, fixed, floor, room
+from benchmarks.gauntlet.description import GRAVITY, Body, Box, Disc, Scene, fixed, floor, room
+from benchmarks.gauntlet.marks import at_most
 
 
 def thin_wall(thickness=0.1, fastest=100, seed=5):
@@ -56,7 +57,7 @@ def tiles(tile=1, size=0.8, slowest=2):
 
 
 def tumbler(count=200, spin=0.8):
-    """Small boxes churn in a square kinematic drum of 8 m, whose walls are 30 cm thick."""
+    """A square kinematic drum of 8 m, whose walls are 30 cm thick, churns 200 small boxes."""
     side, wall, size = 8, 0.3, 0.25
     drum = Body(room(side, wall), (0, 0), spin=spin, motion="kinematic")
     boxes = [Body(Box(size, size), (0.3 * (index % 20 - 9.5), 0.3 * (index // 20) - 3)) for index in range(count)]
@@ -66,13 +67,13 @@ def tumbler(count=200, spin=0.8):
         furthest = np.maximum(abs(places.real), abs(places.imag)).max(axis=0)
         inside = furthest < side / 2 + wall
         depth = furthest[inside].max(initial=0) - (side - size) / 2
-        return {"out": at_most((~inside).sum(), 0), "wall depth cm": at_most(100 * depth, 100 * size / 2)}
+        return {"out": at_most((~inside).sum(), 0), "wall depth cm": at_most(100 * depth, 2)}
 
     return Scene([], [drum, *boxes], 10, marks)
 
 
 def pile(count=2000, seed=3):
-    """Discs and boxes fall into a bin, five times as many across as up, and should come to rest."""
+    """A wide bin is filled with 2,000 discs and boxes, which should come to rest."""
     random, columns, pitch, bodies = Random(seed), math.ceil(math.sqrt(5 * count)), 0.7, []
     for index in range(count):
         (row, column), shape = divmod(index, columns), random.choice((Disc(0.25), Box(0.5, 0.5)))

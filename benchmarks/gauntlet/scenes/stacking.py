@@ -6,7 +6,12 @@ from random import Random
 
 import numpy as np
 
-from benchmarks.gauntlet.description import Body, Box, Disc, Polygon, Scene, at_most, fixed, floor, room
+from benchmarks.gauntlet.actions import Destroy, Rewind, Save, timetable
+from benchmarks.gauntlet.description import Body, Box, Disc, Polygon, Scene, fixed, floor, room
+from benchmarks.gauntlet.marks import at_most
+from benchmarks.gauntlet.measures import SECOND
+from benchmarks.gauntlet.series import each, listed
+from benchmarks.scenes import DT
 
 
 def stack10(count=10, size=1, seed=1):
@@ -17,6 +22,43 @@ def stack10(count=10, size=1, seed=1):
 def stack20(count=20, size=1, seed=1):
     """Twenty boxes stand in such a column."""
     return _stack(count, size, seed)
+
+
+def towers():
+    """Such columns stand for 15 s, from 60 boxes of a metre down to ten of 2 cm."""
+
+    def trial(size, count, seed):
+        def marks(run):
+            speed = np.maximum(abs(run.vx[-1]), abs(run.vy[-1])).max()
+            return {
+                "drift % of width": at_most(100 * abs(run.dx[-1]).max() / size, 10),
+                "sag % of height": at_most(-100 * run.dy[-1, -1] / (size * count), 1),
+                "widths a second": at_most(speed / size, 0.05),
+            }
+
+        height = size * count
+        return Scene([floor()], _column(count, size, seed), 15, marks, view=((0, height / 2), 1.3 * height))
+
+    builds = (1, 25), (1, 40), (1, 60), (0.5, 30), (0.1, 12), (0.1, 25), (0.02, 10)
+    return listed(trial, [{"size": size, "count": count, "seed": seed} for size, count in builds for seed in (1, 2, 3)])
+
+
+def leaning():
+    """A column of 30 boxes leans past its balance, and must fall."""
+    boxes = [Body(Box(1, 1), (0.04 * row, 0.5 + row)) for row in range(30)]
+    return Scene([floor()], boxes, 10, lambda run: {"top box's height m": at_most(run.y[-1, -1], 10)})
+
+
+def replay():
+    """A ball strikes a tall column, and everything must move in just the same way again from a snapshot."""
+    ball, saved, steps = Body(Disc(0.1), (-20, 8), velocity=(40, 0), shot=True), 13, 100
+    script = timetable({saved: Save(), saved + steps: Rewind()})
+
+    def marks(run):
+        places = run.x + 1j * run.y
+        return {"bodies that differ": at_most((places[-1] != places[saved + steps]).sum(), 0)}
+
+    return Scene([floor()], [*_column(30, 0.5, 1), ball], (saved + 2 * steps) * DT, marks, script=script)
 
 
 def pyramid20(base=20, size=1, gap=0):
@@ -43,6 +85,41 @@ def mass100(mass=100, drop=0.5, offset=0.01):
         }
 
     return Scene([floor()], boxes, 8, marks)
+
+
+def anvil():
+    """One to five boxes of 1 kg carry a box of one or ten tonnes, which is set down or dropped half a metre."""
+
+    def trial(mass, count, drop):
+        boxes = [Body(Box(1, 1), (0.01 * (row % 2), 0.5 + row)) for row in range(count)]
+
+        def marks(run):
+            rise = run.y[1:, -1] - (count + 0.5)
+            return {
+                "crush cm": at_most(-100 * rise.min(), 10),
+                "sag cm a box": at_most(-100 * rise[-1] / count, 1),
+                "hop cm": at_most(100 * rise[np.argmax(rise <= 0) :].max(), 2),
+                "last cm/s": at_most(100 * abs(run.vy[-1, -1]), 1),
+            }
+
+        return Scene([floor()], [*boxes, Body(Box(1, 1), (0, count + 0.5 + drop), density=mass)], 5, marks)
+
+    loads = (1000, 1, 0), (1000, 2, 0), (1000, 2, 0.5), (1000, 5, 0), (10_000, 1, 0), (10_000, 2, 0.5)
+    return listed(trial, [{"mass": mass, "count": count, "drop": drop} for mass, count, drop in loads])
+
+
+def unloading():
+    """Such a load is destroyed, and the two boxes under it must stay where they were built."""
+
+    def trial(mass):
+        boxes = [Body(Box(1, 1), (0, 0.5 + row), density=density) for row, density in enumerate([1, 1, mass])]
+
+        def marks(run):
+            return {"moved cm": at_most(100 * abs(run.dy[-SECOND:, 1]).max(), 2)}
+
+        return Scene([floor()], boxes, 3, marks, script=timetable({2 * SECOND: Destroy(2)}))
+
+    return each(trial, mass=(1000, 10_000))
 
 
 def cards(storeys=5, length=0.5, lean=0.42):
@@ -124,10 +201,13 @@ def confined(across=12, seed=2):
     return Scene([fixed(room(side), (0, 0))], discs, 8, marks, gravity=0)
 
 
-def _stack(count, size, seed):
+def _column(count, size, seed):
     random = Random(seed)
-    boxes = [Body(Box(size, size), (size * random.uniform(-0.01, 0.01), size * (0.5 + row))) for row in range(count)]
-    return Scene([floor()], boxes, 15, _standing(drift=size * count / 2, sag=count, rest=10))
+    return [Body(Box(size, size), (size * random.uniform(-0.01, 0.01), size * (0.5 + row))) for row in range(count)]
+
+
+def _stack(count, size, seed):
+    return Scene([floor()], _column(count, size, seed), 15, _standing(drift=size * count / 2, sag=count, rest=10))
 
 
 def _pyramid(base, size, gap):
@@ -150,9 +230,14 @@ def _standing(drift, sag, rest):
 VARIANTS = {
     stack10: [{"seed": 2}, {"seed": 3, "size": 0.5}, {"seed": 4, "size": 2}, {"seed": 5, "count": 13}],
     stack20: [{"seed": 2}, {"seed": 3}, {"seed": 4, "size": 2}, {"seed": 5, "count": 17}],
+    towers: [],
+    leaning: [],
+    replay: [],
     pyramid20: [{"base": 12}, {"base": 27}, {"size": 0.5}, {"gap": 0.1}],
     pyramid50: [{"base": 40}, {"base": 45, "gap": 0.05}],
     mass100: [{"mass": 30}, {"mass": 200}, {"drop": 1}, {"drop": 0.37, "offset": -0.05}],
+    anvil: [],
+    unloading: [],
     cards: [{"storeys": 3}, {"storeys": 6}, {"length": 0.8}, {"lean": 0.38}],
     arch: [{"count": 11}, {"count": 23}, {"inner": 2.4, "outer": 3}, {"inner": 6, "outer": 7.5}],
     dominoes: [{"count": 12}, {"count": 30}, {"pitch": 0.55}, {"pitch": 0.8}],
