@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ecs_physics.components.body_options import checked_option, checked_options
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.layer_membership import LayerMembership
+from ecs_physics.components.layer_membership import LayerMembership, moved
 from ecs_physics.components.option import Option
 from ecs_physics.components.shape import Shape, inertia_of_shape, with_tiles
 from ecs_physics.components.user_data import UserData
@@ -19,6 +19,7 @@ from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
+from ecs_physics.core.subclasses import replaced, set_attributes
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics, Rigid
@@ -238,7 +239,7 @@ class Body(Handle):
 
     @layer.setter
     def layer(self, layer: Layer) -> None:
-        self._state.world().set_component(self._state, LayerMembership, LayerMembership(layer))
+        self._state.world().set_component(self._state, LayerMembership, moved(self.get(LayerMembership), layer))
 
     @property
     def shape(self) -> Shape | None:
@@ -262,7 +263,7 @@ class Body(Handle):
 
     @property
     def user_data(self) -> Any:
-        """The value in the body's `UserData`, or None if it has none."""
+        """The value in the body's `UserData`, or None if it has none. Setting it gives the body a new `UserData`."""
         state = self._state
         if state.start:
             sync_current_context()
@@ -272,10 +273,10 @@ class Body(Handle):
     def user_data(self, value: Any) -> None:
         state = self._state
         world = state.world()
-        if state.data is None:
-            world.set_component(state, UserData, UserData(value))
-        else:
-            state.data.value = value
+        # Other entities may share the old component, so it is left as it is.
+        old = world.component_of(state, UserData)
+        is_subclass = isinstance(old, UserData) and type(old) is not UserData
+        world.set_component(state, UserData, replaced(old, value=value) if is_subclass else UserData(value))
 
     def get(self, component_type: type[Component]) -> Component | None:
         """Return the component of this type on the body's entity, or None. It works in any esper context."""
@@ -362,30 +363,30 @@ class Body(Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._state
         if state.link is not None:
-            return state.link.reduce("body", state.id)
+            return *state.link.reduce("body", state.id), None if type(self) is Body else self.__getstate__() or None
         kept = () if state.start else ("id", "entity", "generation", "layer", "data")
+        *making, remains = state.reduce_stale() or (_blank_body, (type(self),), {})
         saved = {
             "arguments": state.options._asdict() | (state.start._asdict() if state.start else {}),
-            "remains": {name: getattr(state, name) for name in kept},
-            "attributes": getattr(self, "__dict__", {}),
+            "remains": {name: getattr(state, name) for name in kept} | remains,
+            "attributes": self.__getstate__(),
         }
-        return _blank_body, (type(self),), saved
+        return *making, saved
 
-    def __setstate__(self, state: object) -> None:
-        saved = released_pickles.body_state(state)
+    def __setstate__(self, state: Any) -> None:
         if not hasattr(self, "_state"):
             Body.__init__(self)
+        if self._state.link is not None:
+            return set_attributes(self, state)
+        saved = released_pickles.body_state(state)
         made = Body(**saved["arguments"])._state
-        self._state.options, self._state.start = made.options, made.start
-        for name, value in saved["remains"].items():
-            self._state.start = None
-            setattr(self._state, name, value)
-        if saved["attributes"]:
-            vars(self).update(saved["attributes"])
+        self._state.options, self._state.start = made.options, None if saved["remains"] else made.start
+        set_attributes(self._state, saved["remains"])
+        return set_attributes(self, saved["attributes"])
 
     @property
     def _character(self) -> object:
-        """Released pickles find a live character by this name."""
+        """Pickles find a live character by this name."""
         return next(each for kind, each in self._state.extras.items() if kind.__name__ == "Character")
 
 

@@ -15,6 +15,7 @@ from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import stale
+from ecs_physics.core.subclasses import Extensible, set_attributes
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 ZERO = (0.0, 0.0)
@@ -102,7 +103,7 @@ def checked_option(name: str, value: object) -> Any:
     return None if value is None else checks.number(name, value, 0, math.inf if name == "push_force" else checks.LIMIT)
 
 
-class Character:
+class Character(Extensible):
     """The component that walks a kinematic body whose one solid part is a `Capsule`, a `Box` or a `Circle`.
 
     Each step it is swept, and slides along what it may collide with, under the world's gravity times the body's
@@ -222,14 +223,21 @@ class Character:
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._state
         if state.body is not None and state.body.link is not None:
-            return Body.get, (state.body.handle, Character)
-        saved = {"arguments": state.options._asdict(), "intent": state.intent._asdict()}
+            return getattr, (state.body.handle, "_character"), self.__getstate__() or None
+        saved = {
+            "arguments": state.options._asdict(),
+            "intent": state.intent._asdict(),
+            "attributes": self.__getstate__(),
+        }
         return copyreg.__newobj__, (type(self),), saved  # type: ignore[attr-defined]
 
-    def __setstate__(self, state: object) -> None:
+    def __setstate__(self, state: Any) -> None:
+        if hasattr(self, "_state"):  # It is a live one, which its world has made.
+            return set_attributes(self, state)
         saved = released_pickles.character_state(state)
         Character.__init__(self, **saved["arguments"])
         self._state.intent = Intent(**saved["intent"])
+        return set_attributes(self, saved.get("attributes"))
 
 
 character_state_of: Callable[[Character], CharacterState] = attrgetter("_state")

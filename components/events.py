@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.grid_place import Places
+from ecs_physics.components.grid_place import KnownCell, Places, cell_of
 from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import stale
@@ -72,10 +72,8 @@ class Contact:
         Of two grids, it is the cell of the sensor's, or else of the older body's.
         """
         # Most contacts have no grid, and so are quicker to make without this field.
-        first, second = getattr(self, "_places", (None, None))
-        touch = self._touch if state_of(self.a).id == self._key[0] else turned(self._touch)
-        cell: tuple[int, int] | None = first and first.cell(touch[0], touch[4:6], (-touch[6], -touch[7]))
-        return cell or (second and second.cell(touch[1], touch[4:6], touch[6:8]))
+        places = getattr(self, "_places", (None, None))
+        return cell_of(places, self._touch if state_of(self.a).id == self._key[0] else turned(self._touch))
 
     @property
     def sensor(self) -> bool:
@@ -118,6 +116,10 @@ class Contact:
         if hasattr(self, "_places"):
             contact._places = self._places
         return contact
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        slots = {name: getattr(self, name) for name in Contact.__slots__ if name != "_places"}
+        return None, slots | ({"_places": (KnownCell(self.cell), None)} if hasattr(self, "_places") else {})
 
     def __setstate__(self, state: object) -> None:
         for name, value in released_pickles.contact_slots(state).items():

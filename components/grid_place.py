@@ -8,6 +8,7 @@ from ecs_physics.core.geometry.chunks import Cell
 from ecs_physics.core.geometry.nearest_cell import cell_met
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Point, rotated
+from ecs_physics.engine.protocol import Touch
 
 
 class GridPlace(NamedTuple):
@@ -25,8 +26,25 @@ class GridPlace(NamedTuple):
         return cell_met([each for each in geometries if not isinstance(each, Shape)], local, rotated(inward, cos, -sin))
 
 
-Places = tuple[GridPlace | None, GridPlace | None]
+class KnownCell(NamedTuple):
+    """Stands in for a place whose cell has been worked out, as it is for bytes and pickles."""
+
+    known: Cell | None
+
+    def cell(self, part: int, point: Point, inward: Point) -> Cell | None:
+        """Return the cell."""
+        return self.known
+
+
+Places = tuple[GridPlace | KnownCell | None, GridPlace | None]
 """The places of the two bodies of a touch, in the order of its key."""
+
+
+def cell_of(places: Places, touch: Touch) -> Cell | None:
+    """Return the cell that a touch has met. Of two grids, it is that of the first."""
+    first, second = places
+    cell = first.cell(touch[0], touch[4:6], (-touch[6], -touch[7])) if first else None
+    return cell or (second.cell(touch[1], touch[4:6], touch[6:8]) if second else None)
 
 
 def place_of(body: BodyState) -> GridPlace | None:

@@ -12,7 +12,18 @@ Components: TypeAlias = dict[type, Any]
 class HandleState:
     """The part of a body's or a joint's state that says where it is in a world and in esper."""
 
-    __slots__ = ("__weakref__", "components", "entity", "filed_as", "generation", "handle", "id", "link", "slot")
+    __slots__ = (
+        "__weakref__",
+        "components",
+        "entity",
+        "filed_as",
+        "generation",
+        "handle",
+        "home",
+        "id",
+        "link",
+        "slot",
+    )
 
     handle: Any
     """The `Body` or the joint that users hold."""
@@ -22,11 +33,17 @@ class HandleState:
     """Esper's own table for its entity. That outlasts the entity, so a restore can give the components back."""
     link: WorldLink | None
     """The link to the handle's world, or None unless the handle is alive."""
+    home: WorldLink
+    """The link to the world that a stale handle was in. It is unset before that."""
     id: int
     """Its place in the world's creation order, from 1."""
     entity: int
     slot: int
     generation: int
+
+    def reduce_stale(self) -> tuple[Any, ...] | None:
+        """Say how to pickle a stale handle as one of its world's copy, or return None if that world has no copies."""
+        return self.home.reduce_stale(self) if hasattr(self, "home") else None
 
     def identity(self) -> Hashable:
         """Return what tells it from every other, in its world or in one that was built alike."""

@@ -13,7 +13,7 @@ from ecs_physics.core.geometry.base import pieces_of, spread_of
 from ecs_physics.core.geometry.grid import edited
 from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.memo import Memo, new, remembered
-from ecs_physics.core.subclasses import own_attributes, set_attributes
+from ecs_physics.core.subclasses import Extensible, replaced
 from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
 from ecs_physics.engine.grid_model import GridModel, model_of
 from ecs_physics.engine.inertia import Inertia, inertia_of
@@ -48,7 +48,7 @@ class Material(NamedTuple):
     senses_sensors: bool
 
 
-class Shape:
+class Shape(Extensible):
     """A body's form and material. It is immutable, so any number of entities can share one.
 
     A part is a geometry, or a `Shape` of geometries with a material of its own. Between two shapes, friction mixes
@@ -163,10 +163,8 @@ class Shape:
 
     def _with(self, parts: Iterable[Geometry | Shape], **changes: Any) -> Self:
         """A shape of this class, with these very parts."""
-        shape = object.__new__(type(self))
+        shape = object.__new__(type(self)) if type(self) is Shape else replaced(self)
         Shape.__init__(shape, *parts, **self._material._asdict() | changes)
-        if type(self) is not Shape:
-            set_attributes(shape, own_attributes(self, Shape))
         return shape
 
     def __eq__(self, other: object) -> bool:
@@ -184,7 +182,9 @@ class Shape:
         return f"Shape({', '.join([*map(repr, self._parts), *changed])})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shape_from, (self._parts, self._material._asdict())
+        if type(self) is Shape:
+            return _shape_from, (self._parts, self._material._asdict())
+        return _shape_from, (self._parts, self._material._asdict(), type(self)), self.__getstate__() or None
 
 
 # The rest of the library reads a shape through these, so that none of it is on the public class.
@@ -269,5 +269,7 @@ def _checked_numbers(
     )
 
 
-def _shape_from(parts: tuple[Geometry | Shape, ...], material: dict[str, Any]) -> Shape:
-    return Shape(*parts, **material)
+def _shape_from(parts: tuple[Geometry | Shape, ...], material: dict[str, Any], kind: type[Shape] = Shape) -> Shape:
+    shape = object.__new__(kind)
+    Shape.__init__(shape, *parts, **material)
+    return shape

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import esper
+
+from ecs_physics.core.weak_table import WeakTable
 
 if TYPE_CHECKING:
     from ecs_physics.components.body import Body
     from ecs_physics.components.body_options import BodyOptions
     from ecs_physics.components.body_state import BodyState
     from ecs_physics.components.events import Contact
+    from ecs_physics.components.handle_state import HandleState
     from ecs_physics.components.joints.joint import JointState
 
 Component = TypeVar("Component")
 
 
 class WorldLink(Protocol):
-    """What a world does for its components."""
+    """What a world does for its components. Whoever holds the link keeps the world."""
 
     def sync(self) -> None:
         """Take in what plain esper calls did."""
+
+    def refresh(self) -> None:
+        """Take in what plain esper calls have added or changed, and raise nothing."""
 
     def set_options(self, body: BodyState, options: BodyOptions) -> None:
         """Change how a body behaves."""
@@ -53,8 +58,14 @@ class WorldLink(Protocol):
     def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
         """Say how to pickle a live handle: as the one with this id, number or slot in a copy of the world."""
 
+    def reduce_stale(self, state: HandleState) -> tuple[Any, ...] | None:
+        """Return the same for a stale handle, with what it had on its entity, or None if the world has no copies."""
 
-OPEN_WORLDS: weakref.WeakValueDictionary[str, WorldLink] = weakref.WeakValueDictionary()
+    def is_being_copied(self) -> bool:
+        """Say whether a pickle or a deep copy that has the world in it is under way."""
+
+
+OPEN_WORLDS = WeakTable[WorldLink]()
 """The links to the open worlds, by the name of their esper context."""
 
 

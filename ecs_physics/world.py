@@ -6,6 +6,8 @@ import contextlib
 import importlib
 import io
 import os
+import weakref
+from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
@@ -21,10 +23,10 @@ from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.attributes import check_world_attribute
 from ecs_physics.core.errors import PhysicsError, StaleHandleError
-from ecs_physics.core.finalizer import Finalizer
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
+from ecs_physics.core.subclasses import Extensible, set_attributes
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.persistence.snapshot import copying, digest
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
@@ -39,7 +41,7 @@ D = TypeVar("D")
 AnyJoint = TypeVar("AnyJoint", bound=Joint)
 
 
-class World(Shortcuts):
+class World(Shortcuts, Extensible):
     """A physics world in an esper context of its own. To join a game's context, use `World.attach`.
 
     >>> from ecs_physics import Body, Box, Circle, Shape
@@ -65,7 +67,7 @@ class World(Shortcuts):
     """
 
     # These are slots so that `__dict__` has only what a subclass or the user has put there, for a copy to keep.
-    __slots__ = ("__dict__", "__weakref__", "_clock", "_finalizer", "_itself", "_registry", "_simulation", "_stepper")
+    __slots__ = ("__dict__", "__weakref__", "_clock", "_looks", "_noted", "_registry", "_simulation", "_stepper")
 
     def __init__(
         self,
@@ -90,9 +92,9 @@ class World(Shortcuts):
         forks.watch(simulation)
         self._registry, self._stepper, self._clock = simulation.registry, simulation.stepper, simulation.clock
         self._collisions, self._queries = simulation.collisions, simulation.queries
-        self._finalizer = Finalizer(self, simulation.close)
-        # A cycle leaves a dropped world to the garbage collector, so that `World.load(path).body(name).position` works.
-        self._itself: World | None = self
+        self._noted = simulation.registry.context.noted
+        self._looks: dict[int, Any] = {}
+        """What drawing has worked out for the shapes. Those can hold the world, so no global cache may have it."""
 
     @classmethod
     def attach(cls, *, priority: int = 0, auto_step: bool = True, gravity: PointLike = EARTH, **settings: Any) -> Self:
@@ -107,17 +109,23 @@ class World(Shortcuts):
         checks.number("priority", priority)
         attachment.check_vacant()
         world._open(checked, pull, attach=True)
-        attachment.move_in(world, world._registry, priority=priority, auto_step=auto_step)
+        if auto_step:
+            attachment.move_in(world, world._registry, priority)
         return world
 
     # Entities
 
     def spawn(self, *components: object) -> Body:
         """Make an entity from one `Body` and any other components, the user's own too. Queries see it at once."""
+        if (
+            self._noted
+        ):  # Bodies get their ids in the order in which they were made, whether a query came between or not.
+            self._registry.refresh()
         return self._registry.gate.run(self._simulation.lifecycle.spawn, components)
 
     def connect(self, joint: AnyJoint) -> AnyJoint:
         """Give a joint an entity of its own, at rest as its bodies are now."""
+        self._registry.refresh()
         self._registry.gate.run(self._simulation.joints.connect, joint)
         return joint
 
@@ -136,11 +144,13 @@ class World(Shortcuts):
     @property
     def bodies(self) -> list[Body]:
         """The live bodies, in creation order, in a new list."""
+        self._registry.refresh()
         return [body.handle for body in self._registry.bodies.in_order()]
 
     @property
     def joints(self) -> list[Joint]:
         """The live joints, in creation order, in a new list."""
+        self._registry.refresh()
         return [joint.handle for joint in self._registry.joints.in_order()]
 
     @overload
@@ -287,6 +297,7 @@ class World(Shortcuts):
     def state_hash(self) -> str:
         """Return a digest of every body's pose and velocity, which is equal wherever those are equal bit for bit."""
         self._registry.check_open()
+        self._registry.refresh()
         return self._registry.gate.run(digest.state_hash, self._simulation)
 
     def snapshot(self) -> Snapshot:
@@ -315,7 +326,7 @@ class World(Shortcuts):
         return world
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the world to a JSON scene file, atomically. Its user data must be plain JSON."""
+        """Write the world to a JSON scene file, atomically. Its user data must be plain JSON, or `LevelObject`s."""
         from ecs_physics.persistence.scene.files import save_scene
 
         self._registry.check_open()
@@ -353,9 +364,8 @@ class World(Shortcuts):
         self._stepper.check_idle("close")
         attachment.move_out(self._registry)
         self._registry.gate.run(whole, self._simulation.close)
-        self._finalizer.run()
         self._registry.space.close()
-        self._itself = None
+        self._looks = {}
 
     if not TYPE_CHECKING:  # A type checker would take this to allow any name.
 
@@ -393,27 +403,35 @@ class World(Shortcuts):
             raise PhysicsError(
                 "an attached World cannot be pickled or copied; use World.from_snapshot(world.snapshot())"
             )
-        snapshot = self.snapshot()
-        state = {"components": copying.own_components(self._simulation), "attributes": self.__getstate__()}
-        return type(self).from_snapshot, (snapshot,), state
+        snapshot, seats, belongings = self._registry.gate.run(self._take_apart)
+        state = OrderedDict(belongings, attributes=self.__getstate__())  # A plain dict can have no weak reference.
+        self._simulation.link.copying = weakref.ref(state)
+        return type(self)._reopen, (snapshot, seats), state
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Return the attributes that a subclass or the user has added, which a pickle or a deep copy keeps."""
-        default: Any = super().__getstate__()
-        ours = {*World.__slots__, *Shortcuts.__slots__}
-        return {name: value for each in default for name, value in (each or {}).items() if name not in ours}
+    def _take_apart(self) -> tuple[Snapshot, dict[str, Any], dict[str, Any]]:
+        simulation = self._simulation
+        return Snapshot(simulation.capture()[0]), copying.seating(simulation), copying.belongings(simulation)
+
+    @classmethod
+    def _reopen(cls, snapshot: Snapshot, seats: dict[str, Any]) -> Self:
+        state, world = contents_of(snapshot)[0], cls.__new__(cls)
+        world._open(state.settings, state.gravity, attach=False)
+        copying.reopen(world._simulation, state, seats)
+        return world
 
     def __copy__(self) -> Self:
         raise PhysicsError("a World has no shallow copy; use copy.deepcopy, or World.from_snapshot(world.snapshot())")
 
     def __setstate__(self, state: object) -> None:
         saved = released_pickles.world_state(state)
-        copying.hand_over(self._simulation, saved["components"])
-        for name, value in (saved["attributes"] or {}).items():
-            object.__setattr__(self, name, value)
+        copying.hand_over(self._simulation, saved)
+        set_attributes(self, saved["attributes"])
 
     def _follow(self, layer: Layer) -> BodyGroup:
         return self.group(layer=layer)
+
+    def _find_stale(self, kind: type, record: list[Any], entity: int) -> object:
+        return self._simulation.link.find_stale(kind, record, entity)
 
     def _find(self, kind: str, key: int) -> object:
         return self._simulation.find(kind, key)

@@ -1,13 +1,12 @@
 """The system that keeps the bodies and their components in snapshots. `motion.py` keeps how they lie and move."""
 
-import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ecs_physics.components.body_options import checked_options
 from ecs_physics.components.body_state import NO_EXTRAS, BodyState
 from ecs_physics.components.handle_state import Components
-from ecs_physics.components.layer_membership import LayerMembership
+from ecs_physics.components.layer_membership import LayerMembership, moved
 from ecs_physics.components.shape import Shape, sensor_layers_of, with_layers
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core.interrupts import whole
@@ -15,7 +14,7 @@ from ecs_physics.core.layers import DEFAULT_NAME, Layer, key_of
 from ecs_physics.core.memo import new
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.rigid import Kinematics
-from ecs_physics.storage.parts import Parts
+from ecs_physics.storage.parts import Parts, user_data_in
 from ecs_physics.storage.records import BodyRecord
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, require
@@ -75,9 +74,8 @@ class BodySystem(System[BodiesRecord]):
             pairs = [(each, body or registry.stand_in_body(each)) for each, body in zip(wanted, found, strict=True)]
             staying = {body for each, body in pairs if body.rigid and body.identity() == each[:4]}
             leaving = [body for body in map(bodies.by_slot.get, slots) if body and body not in staying]
-            homes = {body: registry.entities.home_for(body) for _, body in pairs if body not in staying}
-            restoring.revived += homes
-            whole(self._replace, leaving, pairs, homes)
+            restoring.revived += [body for _, body in pairs if body not in staying]
+            whole(self._replace, leaving, pairs, staying, members is not None)
         bodies.adopt(record.bodies, members)
         bodies.last_id = record.last_id
 
@@ -85,36 +83,27 @@ class BodySystem(System[BodiesRecord]):
         self,
         leaving: list[BodyState],
         pairs: list[tuple[BodyRecord, BodyState]],
-        homes: dict[BodyState, tuple[int, Components]],
+        staying: set[BodyState],
+        own: bool,
     ) -> None:
+        """With `own`, the snapshot is one that this world has made."""
         while leaving:
             self._lifecycle.remove(leaving[-1])
             leaving.pop()
-        layers = self._registry.layers
-        own_shapes = functools.cache(lambda shape: with_layers(shape, lambda layer: layers.handle(key_of(layer))))
+        layers, own_shapes = self._registry.layers, dict[object, Shape]()
         for record, body in pairs:
             layer, shape = layers.handle(record.layer), record.shape
             if shape and sensor_layers_of(shape):
-                shape = body.shape if body.shape == own_shapes(shape) else own_shapes(shape)
-            edits = _edits_for(body.components, shape, layer)
-            if body in homes:
-                entity, components = homes[body]
-                data = components.get(UserData)
-                body.options, parts = (
-                    record.options,
-                    Parts(shape, layer, data if isinstance(data, UserData) else None, NO_EXTRAS),
-                )
-                self._lifecycle.add(
-                    body,
-                    record[:4],
-                    entity,
-                    components,
-                    parts,
-                    self._lifecycle.dynamics_of(record.options, shape),
-                    _AT_REST,
-                )
-                for kind, component in edits.items():
-                    self._registry.entities.put(body, kind, component)
+                key = shape if type(shape) is Shape else id(shape)
+                if key not in own_shapes:
+                    own_shapes[key] = with_layers(shape, lambda layer: layers.handle(key_of(layer)))
+                shape = own_shapes[key]
+                if type(shape) is type(body.shape) and shape == body.shape:
+                    shape = body.shape
+            if not own and type(shape) is Shape and shape == body.shape:
+                shape = body.shape  # It may be of a subclass, which bytes do not know.
+            if body not in staying:
+                self._revive(body, record, shape, layer)
             else:
                 rigid, parts = body.live(), Parts(shape, layer, body.data, body.extras)
                 whole(
@@ -122,11 +111,30 @@ class BodySystem(System[BodiesRecord]):
                     body,
                     record.options,
                     parts,
-                    edits,
+                    _edits_for(body.components, shape, layer),
                     body.options.name,
                     rigid.collision,
                     rigid.dynamics,
                 )
+
+    def _revive(self, body: BodyState, record: BodyRecord, shape: Shape | None, layer: Layer) -> None:
+        entities = self._registry.entities
+        entities.move_home(body)
+        components, found = body.components, user_data_in(body.components)
+        data = body.data if any(each is body.data for each in found) else found[-1] if found else None
+        body.options, dynamics = record.options, self._lifecycle.dynamics_of(record.options, shape)
+        parts = Parts(shape, layer, data, NO_EXTRAS)
+        self._lifecycle.add(body, record[:4], body.entity, components, parts, dynamics, _AT_REST)
+        edits = _edits_for(components, shape, layer)
+        own: Components = {Shape: shape, UserData: data, LayerMembership: components.get(LayerMembership)}
+        # What plain esper calls did to its subclasses just before it went has never been filed.
+        if self._registry.context.has_subclass(components) or any(
+            each is not None and type(each) is not kind for kind, each in own.items()
+        ):
+            edits = own | edits
+        for kind, component in edits.items():
+            entities.put(body, kind, component)
+        entities.file(body.entity)
 
 
 def validate_bodies(bodies: Sequence[BodyRecord], known: Validated) -> None:
@@ -142,6 +150,6 @@ def _edits_for(components: Components, shape: Shape | None, layer: Layer) -> Com
     """What must change on an entity for it to have this shape and this layer."""
     edits: Components = {} if components.get(Shape) is shape else {Shape: shape}
     membership = components.get(LayerMembership)
-    if getattr(membership, "layer", None) is not layer and (membership or layer.name != DEFAULT_NAME):
-        edits[LayerMembership] = LayerMembership(layer)
+    if getattr(membership, "layer", None) is not layer and (membership is not None or layer.name != DEFAULT_NAME):
+        edits[LayerMembership] = moved(membership, layer)
     return edits

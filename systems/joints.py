@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ecs_physics.components.body import Body
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components
-from ecs_physics.components.joints.joint import Joint, JointState, joint_identity, joint_state_of, make_joint
+from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of, make_joint
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.handles import foreign
@@ -15,10 +15,12 @@ from ecs_physics.core.interrupts import whole
 from ecs_physics.core.memo import new
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.joints import EngineJoint, Frame
-from ecs_physics.storage.records import JointRecord
+from ecs_physics.storage.parts import check_made
+from ecs_physics.storage.records import JointRecord, identity_of
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, is_bounded, require
 from ecs_physics.systems.collision.contact_filter import ContactFilter
+from ecs_physics.systems.joint_matching import match_joints
 
 
 class JointsRecord(NamedTuple):
@@ -37,16 +39,28 @@ class JointSystem(System[JointsRecord]):
         self._registry, self._filter = registry, contact_filter
         self._by_body: dict[BodyState, dict[JointState, None]] = {}
 
-    def connect(self, joint: Joint, frame: Frame | None = None) -> None:
-        """Give a joint an entity and take it in, at rest as the bodies are now or in a given frame."""
+    def connect(self, joint: Joint, frame: Frame | None = None, host: BodyState | None = None) -> None:
+        """Take a joint in, at rest as the bodies are now or in a given frame.
+
+        It gets an entity of its own, unless a `host` has room for it on its entity.
+        """
         self._registry.check_open()
         if not isinstance(joint, Joint):
             raise checks.refuse("joint", "a joint, such as Hinge(a, b, anchor)", joint)
-        self.take_in(None, {type(joint): joint}, type(joint), frame)
+        check_made(joint)
+        if host and type(joint) not in host.components:
+            self._take_in(joint, host.entity, host.components, type(joint), frame)
+        else:
+            self._take_in(joint, None, {}, type(joint), frame)
 
-    def take_in(self, entity: int | None, components: Components, kind: type, frame: Frame | None = None) -> None:
-        """Take in the joint that is filed under a type among some components, which get an entity if they have none."""
-        registry, joint = self._registry, joint_state_of(components[kind])
+    def take_in(self, entity: int, components: Components, kind: type) -> None:
+        """Take in the joint that plain esper calls have filed under a type on an entity."""
+        self._take_in(components[kind], entity, components, kind, None)
+
+    def _take_in(
+        self, handle: Joint, entity: int | None, components: Components, kind: type, frame: Frame | None
+    ) -> None:
+        registry, joint = self._registry, joint_state_of(handle)
         if joint.generation:
             self.own("joint", joint.handle)
             raise InvalidValueError(f"{joint.handle!r} is connected already; make a new joint")
@@ -75,6 +89,12 @@ class JointSystem(System[JointsRecord]):
         """Give a live joint other arguments."""
         whole(self._update, joint, arguments)
 
+    def remove_broken(self, joints: Sequence[JointState]) -> None:
+        """Destroy the joints that the last step has broken, which go on answering where and how hard that was."""
+        for joint in joints:
+            joint.note_break()
+        self.disconnect(joints)
+
     def disconnect(self, joints: Sequence[JointState]) -> None:
         """Destroy some live joints, with their entities."""
         whole(self._disconnect, joints)
@@ -92,10 +112,9 @@ class JointSystem(System[JointsRecord]):
             numbers[1], numbers[0], a.live(), b.live() if b else None, joint.arguments["collide"]
         )
         joint.id, joint.slot, joint.generation = numbers
-        joint.link = registry.link
+        joint.link, joint.breakage = registry.link, None
         joint.configure()
         registry.joints.add(joint)
-        registry.context.watch([joint.filed_as])
         registry.entities.settle(joint, entity, components)
         for body in filter(None, (a, b)):
             self._by_body.setdefault(body, {})[joint] = None
@@ -118,8 +137,16 @@ class JointSystem(System[JointsRecord]):
             self._by_body.get(body, {}).pop(joint, None)
             if not self._by_body.get(body):
                 self._by_body.pop(body, None)
-        joint.link = None
+        joint.home, joint.link = self._registry.link, None
         joint.engine = None
+
+    def body_added(self, body: BodyState) -> None:
+        if body.entity in self._registry.entities.joints_at:
+            self._touch_guests(body)
+
+    def _touch_guests(self, host: BodyState) -> None:
+        for joint in self._registry.entities.joints_at.get(host.entity, ()):
+            self._registry.joints.touch(joint)
 
     def body_changed(self, body: BodyState) -> None:
         for joint in self._by_body.get(body, ()):
@@ -128,6 +155,7 @@ class JointSystem(System[JointsRecord]):
                 joint.live().let_go()
 
     def body_removed(self, body: BodyState) -> None:
+        self.body_added(body)
         for joint in list(self._by_body.get(body, ())):
             whole(self._remove, joint)
 
@@ -151,6 +179,7 @@ class JointSystem(System[JointsRecord]):
             all(each.a in known.bodies and (not each.b or each.b in known.bodies) for each in joints),
             "a joint's bodies",
         )
+        require(all(not each.host or each.host in known.bodies for each in joints), "a joint's entity")
         return record._replace(joints=record.joints.updated({each.slot: each for each in joints}))
 
     def restore(self, record: JointsRecord, restoring: Restoring) -> None:
@@ -159,12 +188,10 @@ class JointSystem(System[JointsRecord]):
         if slots := joints.differences(record.joints, members, everything=restoring.everything):
             wanted, by_id = sorted(filter(None, map(record.joints.get, slots))), registry.bodies.by_id
             ends = [(by_id[each.a], by_id.get(each.b)) for each in wanted]
-            identities = [
-                (joint_identity(each.tag, each.slot, each.generation, *pair), each.slot)
-                for each, pair in zip(wanted, ends, strict=True)
-            ]
+            identities = [(identity_of(each, *pair), each.slot) for each, pair in zip(wanted, ends, strict=True)]
             if restoring.by_name:
-                preferred = self._alike(wanted, ends)
+                held = {*registry.entities.orphans, *joints.by_id.values()}
+                preferred = match_joints(wanted, ends, [each for each in held if isinstance(each, JointState)])
             else:
                 preferred = [members and members.get(each.slot) for each in wanted]
             found = joints.match(identities, preferred)
@@ -174,35 +201,27 @@ class JointSystem(System[JointsRecord]):
             ]
             staying = {joint for each, joint in pairs if _can_become(joint, each)}
             leaving = [joint for joint in map(joints.by_slot.get, slots) if joint and joint not in staying]
-            homes = {joint: registry.entities.home_for(joint) for _, joint in pairs if joint not in staying}
-            whole(self._replace, leaving, pairs, homes)
+            whole(self._replace, leaving, pairs, staying)
+            for joint in registry.entities.orphans:
+                if isinstance(joint, JointState) and joint.link is None:
+                    joint.breakage = joint.last_breakage
         joints.adopt(record.joints, members)
         joints.last_id = record.last_id
-
-    def _alike(
-        self, wanted: list[JointRecord], ends: list[tuple[BodyState, BodyState | None]]
-    ) -> list[JointState | None]:
-        """Joints have no names, so each record takes the oldest joint of its kind that held the same two bodies."""
-        held = [*self._registry.entities.orphans, *self._registry.joints.by_id.values()]
-        spare: dict[object, list[JointState]] = {}
-        for joint in sorted({each for each in held if isinstance(each, JointState)}, key=lambda each: -each.id):
-            spare.setdefault((joint.tag, joint.a, joint.b), []).append(joint)
-        lists = [spare.get((each.tag, *pair)) for each, pair in zip(wanted, ends, strict=True)]
-        return [joints.pop() if joints else None for joints in lists]
 
     def _replace(
         self,
         leaving: list[JointState],
         pairs: list[tuple[JointRecord, JointState]],
-        homes: dict[JointState, tuple[int, Components]],
+        staying: set[JointState],
     ) -> None:
         while leaving:
             self._remove(leaving[-1])
             leaving.pop()
         for record, joint in pairs:
             joint.frame, joint.arguments = record.frame, record.arguments
-            if joint in homes:
-                self._add(joint, record[:3], *homes[joint])
+            if joint not in staying:
+                self._registry.entities.move_home(joint, self._registry.bodies.by_id.get(record.host))
+                self._add(joint, record[:3], joint.entity, joint.components)
             else:
                 joint.configure()
 
@@ -220,5 +239,8 @@ def validated_joint(record: JointRecord) -> JointRecord:
     )
     require(is_bounded(record.frame) and math.isclose(math.hypot(*record.frame.axis), 1), "a joint's rest state")
     require(record.frame.length >= 0, "a joint's length")
+    require(
+        not record.breakage or (is_bounded(record.breakage[:2]) and not math.isnan(record.breakage.force)), "a break"
+    )
     made = make_joint(record.tag, Body(), Body() if record.b else None, record.arguments)
     return record._replace(arguments=joint_state_of(made).arguments)

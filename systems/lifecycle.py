@@ -1,6 +1,5 @@
 """The system that carries bodies from esper into the engine, changes them there, and takes them out again."""
 
-import functools
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -9,13 +8,10 @@ from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_options import BodyOptions
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components
-from ecs_physics.components.joints import Joint
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape, compiled, inertia_of_shape, sensor_layers_of
 from ecs_physics.components.user_data import UserData
-from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.handles import foreign, stale
 from ecs_physics.core.interrupts import whole
 from ecs_physics.core.layers import Layer
@@ -23,11 +19,10 @@ from ecs_physics.core.memo import new
 from ecs_physics.engine.model import NO_MODEL
 from ecs_physics.engine.rigid import Collision, Dynamics, Kinematics, Rigid
 from ecs_physics.storage.clock import Clock
-from ecs_physics.storage.parts import Parts, check_aliases, parts_in, parts_of
+from ecs_physics.storage.parts import Parts, check_aliases, parts_in, parts_of, user_data_in
 from ecs_physics.storage.registry import Registry
+from ecs_physics.systems import composition
 from ecs_physics.systems.base import System
-
-_WRAPPERS = {Geometry: "Shape({})", Layer: "LayerMembership({})", Joint: "world.connect({})", type: "an instance of {}"}
 
 
 class Lifecycle:
@@ -41,17 +36,22 @@ class Lifecycle:
         self._drivers = {system.component: system for system in observers if system.component}
         self.kinds: tuple[type, ...] = (Body, Shape, LayerMembership, UserData, *self._drivers)
         """The types of component that make up a body."""
+        self._are_plain = composition.PlainKinds(registry.context)
 
     def spawn(self, components: tuple[object, ...]) -> Body:
         """Make an entity and take it in."""
         self._registry.check_open()
         by_type: Components = dict(zip(map(type, components), components, strict=False))
-        if Body not in by_type or len(by_type) < len(components) or _has_unwrapped(*by_type):
-            raise _wrong_components(components)
-        return self._take_in(None, by_type).handle
+        if Body in by_type and len(by_type) == len(components) and self._are_plain[tuple(by_type)]:
+            return self._take_in(None, by_type).handle
+        body = self._take_in(None, composition.for_spawn(self._registry.context, components))
+        self._registry.entities.file(body.entity)
+        return body.handle
 
     def take_in(self, entity: int, components: Components) -> None:
         """Take in the new body, or the changed parts, that plain esper calls have given an entity."""
+        if not self._are_plain[tuple(components)]:
+            composition.check(self._registry.context, components)
         check_aliases(components, self.kinds)
         body = self._registry.entities.body_at.get(entity)
         if body is None:
@@ -80,9 +80,16 @@ class Lifecycle:
 
     def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
         """Add, swap or remove one of this library's components, on the entity and in the world alike."""
+        if kind is UserData:  # Games set it at every frame, and nothing else depends on it.
+            whole(self._set_data, body, component)
+            return
         now = {Shape: body.shape, LayerMembership: LayerMembership(body.layer), UserData: body.data, **body.extras}
         components = {key: each for key, each in (now | {kind: component}).items() if each is not None}
         self._change(body, body.options, parts_in(components, self._drivers), {kind: component})
+
+    def _set_data(self, body: BodyState, data: Any) -> None:
+        body.data = data
+        self._registry.entities.put(body, UserData, data)
 
     def _change(self, body: BodyState, options: BodyOptions, parts: Parts, edits: Components | None = None) -> None:
         self._check(body, options, parts)
@@ -204,10 +211,10 @@ class Lifecycle:
         registry.bodies.remove(body)
         registry.entities.orphan(body)
         self._unname(body, body.options.name)
-        if isinstance(data := body.components.get(UserData), UserData):
-            body.data = data  # A plain esper call may have added it since the last sync.
+        if added := [each for each in user_data_in(body.components) if each is not body.data]:
+            body.data = added[-1]  # A plain esper call has added it since the last sync.
         registry.deaths += 1
-        body.link = None
+        body.home, body.link = registry.link, None
         body.rigid = None
 
     def _unname(self, body: BodyState, name: str | None) -> None:
@@ -230,17 +237,3 @@ def _not_new(body: BodyState, registry: Registry) -> Exception:
     if body.link is not registry.link:
         return foreign("the Body", body.handle)
     return InvalidValueError(f"one Body belongs to one entity, and {body.handle!r} has one; make a new Body")
-
-
-@functools.lru_cache(maxsize=64)
-def _has_unwrapped(*kinds: type) -> bool:
-    return any(issubclass(kind, tuple(_WRAPPERS)) for kind in kinds)
-
-
-def _wrong_components(components: tuple[object, ...]) -> InvalidValueError:
-    for component in components:
-        for kind, wrapper in _WRAPPERS.items():
-            if isinstance(component, kind):
-                shown = checks.show(component)
-                return InvalidValueError(f"spawn takes components, got {shown}; use {wrapper.format(shown)}")
-    return checks.refuse("components", "one Body (not a subclass) and at most one of each other type", components)

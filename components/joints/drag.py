@@ -23,7 +23,7 @@ def default_pull(mass: Mass, length_unit: float) -> Mass:
 
 
 class Drag(Joint, tag="drag"):
-    """A joint that pulls one point of a towards `target`, as a mouse does."""
+    """A joint that pulls one point of a towards `target`, as a mouse does. Its `anchors` are those two."""
 
     __slots__ = ()
     _takes_b = False
@@ -52,10 +52,8 @@ class Drag(Joint, tag="drag"):
         fallback=lambda drag: drag.anchor,
     )
 
-    @property
-    def anchors(self) -> tuple[Vec2, Vec2]:
-        """Where the point that the drag holds is now, and its target, in world coordinates."""
-        return super().anchors[0], self.target
+    def _anchors(self) -> tuple[Vec2, Vec2]:
+        return super()._anchors()[0], self.target
 
     def _measure(self) -> Frame:
         return self._frame_at(self.anchor, self.anchor)

@@ -15,6 +15,7 @@ from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.errors import InvalidValueError, PhysicsError
 from ecs_physics.core.handles import Handle, stale
+from ecs_physics.core.subclasses import set_attributes
 from ecs_physics.core.vectors import Point, Vec2, rotated, unit
 from ecs_physics.engine.joints import EngineJoint, Frame, JointPlan
 from ecs_physics.engine.rigid import Rigid
@@ -32,10 +33,18 @@ class Motor(NamedTuple):
     """The name of the argument that limits it."""
 
 
+class Breakage(NamedTuple):
+    """A joint's anchors and its force at the end of the step in which it broke."""
+
+    anchor_a: Point
+    anchor_b: Point
+    force: float
+
+
 class JointState(HandleState):
     """All that the library knows of one joint. The systems work on this, and users see only its `Joint`."""
 
-    __slots__ = ("a", "arguments", "b", "engine", "frame", "is_guest", "tag")
+    __slots__ = ("a", "arguments", "b", "breakage", "engine", "frame", "is_guest", "last_breakage", "tag")
 
     handle: Joint
     frame: Frame
@@ -50,6 +59,15 @@ class JointState(HandleState):
         self.id = self.entity = self.slot = self.generation = 0
         self.is_guest = False
         """Whether the user has put it on a body's entity."""
+        self.breakage: Breakage | None = None
+        """How it broke, while it is stale for that reason."""
+        self.last_breakage: Breakage | None = None
+        """The same, kept through a restore that revives it, for a later one that goes forward again."""
+
+    def note_break(self) -> None:
+        """Keep the anchors and the force of a joint that has just broken, and is about to be removed."""
+        if self.engine is not None and self.breakage is None:
+            self.breakage = self.last_breakage = Breakage(*self.handle._anchors(), self.engine.force())
 
     def live(self) -> EngineJoint:
         """Return the engine's side of the joint, or raise the error that says why there is none."""
@@ -77,12 +95,12 @@ class JointState(HandleState):
         return self.handle._motor
 
     def identity(self) -> Hashable:
-        return joint_identity(self.tag, self.slot, self.generation, self.a, self.b)
+        return joint_identity(self.tag, self.slot, self.generation, self.frame, self.a, self.b)
 
 
-def joint_identity(tag: str, slot: int, generation: int, a: BodyState, b: BodyState | None) -> Hashable:
+def joint_identity(tag: str, slot: int, generation: int, frame: Frame, a: BodyState, b: BodyState | None) -> Hashable:
     """Return the key of a joint. It must not keep the bodies alive, since their components may hold the joint."""
-    return tag, slot, generation, weakref.ref(a), b and weakref.ref(b)
+    return tag, slot, generation, frame[:2], weakref.ref(a), b and weakref.ref(b)
 
 
 class Joint(Handle):
@@ -167,12 +185,20 @@ class Joint(Handle):
 
     @property
     def force(self) -> float:
-        """The size of the force that the joint held with, as the mean over the last step. Torques do not count."""
-        return self._state.live().force()
+        """The size of the force that the joint held with, as the mean over the last step. Torques do not count.
+
+        A joint that broke answers with the force that broke it.
+        """
+        state = self._state
+        return state.breakage.force if state.breakage else state.live().force()
 
     @property
     def anchors(self) -> tuple[Vec2, Vec2]:
-        """Where the joint's points on a and on b are now, in world coordinates."""
+        """Where the joint's points on a and on b are now, in world coordinates, or where they were when it broke."""
+        breakage = self._state.breakage
+        return (Vec2(*breakage.anchor_a), Vec2(*breakage.anchor_b)) if breakage else self._anchors()
+
+    def _anchors(self) -> tuple[Vec2, Vec2]:
         frame, (a, b) = self._frame(), self._rigids()
         return a.to_world(frame.anchor_a), b.to_world(frame.anchor_b) if b else Vec2(*frame.anchor_b)
 
@@ -225,29 +251,43 @@ class Joint(Handle):
     def __reduce__(self) -> tuple[Any, ...]:
         state = self._state
         if state.link is not None:
-            return state.link.reduce("joint", state.slot)
-        saved = {"a": self.a, "b": self.b} | {
-            name: getattr(state, name) for name in ("arguments", "entity", "generation")
-        }
-        return _blank_joint, (state.tag,), saved
+            return *state.link.reduce("joint", state.slot), self.__getstate__() or None
+        *making, remains = state.reduce_stale() or (_blank_joint, (state.tag, type(self)), {})
+        saved = {name: getattr(state, name) for name in ("arguments", "entity", "generation")}
+        breakage = state.breakage and tuple(state.breakage)
+        return *making, saved | {
+            "a": self.a, "b": self.b, "breakage": breakage, "remains": remains, "attributes": self.__getstate__(),
+        }  # fmt: skip
 
-    def __setstate__(self, state: object) -> None:
+    def __setstate__(self, state: Any) -> None:
+        if hasattr(self, "_state") and self._state.link is not None:
+            return set_attributes(self, state)
         saved = released_pickles.joint_state(state)
-        self._construct(saved["a"], saved["b"], saved["arguments"])
-        self._state.entity, self._state.generation = saved["entity"], saved["generation"]
+        if not hasattr(self, "_state"):
+            self._construct(saved["a"], saved["b"], saved["arguments"])
+        own, breakage = self._state, saved.get("breakage")
+        own.entity, own.generation = saved["entity"], saved["generation"]
+        own.breakage = own.last_breakage = Breakage(*breakage) if breakage else None
+        set_attributes(own, saved.get("remains"))
+        return set_attributes(self, saved.get("attributes"))
 
 
 joint_state_of: Callable[[Joint], JointState] = attrgetter("_state")
 """The library's own way from a joint to its state."""
 
 
-def _blank_joint(tag: str) -> Joint:
-    return object.__new__(JOINT_KINDS[tag])
+def _blank_joint(tag: str, kind: type[Joint] | None = None) -> Joint:
+    return object.__new__(kind or JOINT_KINDS[tag])
 
 
-def make_joint(tag: str, a: Body, b: Body | None, arguments: Mapping[str, Any]) -> Joint:
-    """Make a joint through its public constructor, and then set the arguments that the constructor does not take."""
-    joint = _blank_joint(tag)
+def make_joint(
+    tag: str, a: Body, b: Body | None, arguments: Mapping[str, Any], kind: type[Joint] | None = None
+) -> Joint:
+    """Make a joint through its public constructor, and then set the arguments that the constructor does not take.
+
+    It is of the subclass `kind` if one is given, whose own constructor is not called.
+    """
+    joint = _blank_joint(tag, kind)
     joint._construct(a, b, arguments)
     return joint
 

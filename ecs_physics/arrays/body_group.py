@@ -40,6 +40,7 @@ class BodyGroup(NoNewAttributes):
         self._simulation, self._space, self._registry = simulation, simulation.space, simulation.registry
         registry = self._registry
         registry.check_open()
+        registry.refresh()
         if layer is not None and bodies is not None:
             raise InvalidValueError("a group takes either bodies or a layer, got both")
         self._layer = None if layer is None else registry.layers.own("layer", layer)
@@ -70,8 +71,8 @@ class BodyGroup(NoNewAttributes):
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._layer is not None:
-            return self._simulation.call_on_world("_follow", self._layer)
-        return self._simulation.call_on_world("group", self.bodies)
+            return self._simulation.link.call_on_world("_follow", self._layer)
+        return self._simulation.link.call_on_world("group", self.bodies)
 
     def entities(self) -> NDArray[np.int64]:
         """Return the bodies' esper entities, of shape (B,)."""
@@ -143,7 +144,7 @@ class BodyGroup(NoNewAttributes):
 
         A fan starts at `offset` in its body's frame. With `turn`, the angles count from the body's own, in radians.
         """
-        slots, (mask, ignored) = self._live(), selection_of(self._registry, filter)
+        (mask, ignored), slots = selection_of(self._registry, filter), self._live()
         refuse_ignored(ignored)
         fan, distance = checks.array("angles", angles, None), checks.number("distance", distance, 0)
         poses = loads.fan_poses(self._space.read, slots, offset, turn)

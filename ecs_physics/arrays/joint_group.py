@@ -44,7 +44,7 @@ class JointGroup(NoNewAttributes):
         return len(self._members)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._simulation.call_on_world("joint_group", self.joints)
+        return self._simulation.link.call_on_world("joint_group", self.joints)
 
     def positions(self) -> Floats:
         """Return the angle of each hinge and wheel in radians, and the offset of each slider."""

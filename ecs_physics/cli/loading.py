@@ -57,14 +57,7 @@ def _level_world(path: str, length_unit: float) -> World:
             ranks = {name.partition("/")[0]: -index for index, name in order}
             order.sort(key=lambda pair: ranks[pair[1].partition("/")[0]])
         for index, name in order:
-            for body in level.spawn(world, name, layer=layers[min(index, LAYER_COUNT - 1)]):
-                if item := body.user_data:  # A scene file, which `--out` may write, holds only plain JSON.
-                    body.user_data = {
-                        "id": item.id,
-                        "name": item.name,
-                        "type": item.type,
-                        "properties": item.properties,
-                    }
+            level.spawn(world, name, layer=layers[min(index, LAYER_COUNT - 1)])
     except BaseException:
         world.close()
         raise

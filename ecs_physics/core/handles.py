@@ -1,9 +1,10 @@
 """Slots with generation counters, and the errors for handles that have lost theirs."""
 
 from ecs_physics.core.errors import ForeignHandleError, StaleHandleError
+from ecs_physics.core.subclasses import Extensible
 
 
-class Handle:
+class Handle(Extensible):
     """A body, layer or joint. Each is equal only to itself, so none can be taken for its slot's next owner."""
 
     __slots__ = ("__weakref__",)
@@ -52,6 +53,14 @@ class Slots:
     def release(self, slot: int) -> None:
         """Free a slot."""
         self._free[slot] = None
+
+    def history(self) -> tuple[list[int], list[int]]:
+        """Return each slot's last generation and the free slots, which decide what `next` gives."""
+        return list(self._generations), list(self._free)
+
+    def adopt(self, generations: list[int], free: list[int]) -> None:
+        """Go on from the `history` of a world with the same members."""
+        self._generations, self._free = list(generations), dict.fromkeys(free)
 
     def tidy(self) -> None:
         """Hand the free slots out from the lowest again, so that a level which is built anew gets the same ones."""

@@ -83,7 +83,7 @@ class LayerTable:
         """The tables that held until each destroy of a layer, for as long as a contact from then lasts."""
         self.epoch = 0
         """The number of layers destroyed so far. Within one epoch a layer's number keeps its meaning."""
-        self._generations = [0] * (LAYER_COUNT + 1)
+        self.generations = [0] * (LAYER_COUNT + 1)
         self._known = WeakTable[Layer]()
 
     def create(self, name: object) -> Layer:
@@ -95,7 +95,7 @@ class LayerTable:
 
     def create_numbered(self, name: str, number: int) -> Layer:
         """Make a layer with a name and a number that are both free."""
-        self.reset([*self.keys(), (number, self._generations[number] + 1, name)])
+        self.reset([*self.keys(), (number, self.generations[number] + 1, name)])
         return self.by_name[name]
 
     def default(self) -> Layer:
@@ -170,7 +170,7 @@ class LayerTable:
         by_number: list[Layer | None] = [None] * (LAYER_COUNT + 1)
         for layer, key in layers.items():
             layer._key, layer._bit, layer._table, by_number[key[0]] = key, 1 << (key[0] - 1), self, layer
-            self._generations[layer.number] = max(self._generations[layer.number], layer.generation)
+            self.generations[layer.number] = max(self.generations[layer.number], layer.generation)
         self.by_name, self.by_number = {layer.name: layer for layer in layers}, tuple(by_number)
 
     def own(self, name: str, layer: object) -> Layer:

@@ -12,9 +12,10 @@ _MOVED_MODULES = {
     "ecs_physics.systems.group": "ecs_physics.arrays.body_group",
 }
 
-# These have not moved, and pickles name them though they are private: `World._find`, `Body._character`,
-# `shape._shape_from`, `BodyOptions`, `Kinematics`, `CharacterOptions`, `Intent`, `Stance`, `joints.joint.Frame`, and
-# the slots of `Contact` and `Hit`.
+# Pickles name these too, though they are private: `World._find`, `_follow`, `_reopen` and `_find_stale`,
+# `Body._character`, `shape._shape_from`, `_blank_body`, `_blank_joint`, `geometry.base._of_subclass`, `BodyOptions`,
+# `Kinematics`, `CharacterOptions`, `Intent`, `Stance`, `joints.joint.Frame`, `GridPlace`, `KnownCell`,
+# `levels.level.LevelObject`, and the slots of `Contact` and `Hit`.
 
 
 def register_aliases() -> None:

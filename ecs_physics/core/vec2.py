@@ -20,6 +20,7 @@ _Pair: TypeAlias = tuple[float, float]
 _Array: TypeAlias = NDArray[Any]
 
 _new = tuple.__new__
+_SEQUENCES, _NUMBERS = (tuple, list), (float, int)
 
 
 class Vec2(Vec2d):
@@ -97,9 +98,9 @@ class Vec2(Vec2d):
     def dot(self, other: _Array) -> Any: ...
     def dot(self, other: _Pair | _Array) -> Any:
         """Return the scalar product with another vector, or with each row of an array."""
-        x, y = _columns(other)
-        product = self[0] * x + self[1] * y
-        return product if isinstance(product, np.ndarray) else float(product)
+        x, y = other if type(other) is Vec2 else _columns(other)
+        product: Any = self[0] * x + self[1] * y
+        return product if type(product) is np.ndarray else float(product)
 
     def cross(self, other: _Pair | _Array) -> Any:
         """Return the z of the vector product with another vector, or with each row of an array."""
@@ -108,7 +109,7 @@ class Vec2(Vec2d):
 
     def get_distance_squared(self, other: _Pair | _Array) -> Any:
         """Return the square of the distance to a point, or to each row of an array."""
-        x, y = _columns(other)
+        x, y = other if type(other) is Vec2 else _columns(other)
         return (self[0] - x) ** 2 + (self[1] - y) ** 2
 
     get_dist_sqrd = get_distance_squared
@@ -116,7 +117,7 @@ class Vec2(Vec2d):
     def get_distance(self, other: _Pair | _Array) -> Any:
         """Return the distance to a point, or to each row of an array."""
         square = self.get_distance_squared(other)
-        return np.sqrt(square) if isinstance(square, np.ndarray) else math.sqrt(square)
+        return np.sqrt(square) if type(square) is np.ndarray else math.sqrt(square)
 
     def get_angle_between(self, other: _Pair | _Array) -> Any:
         """Return the angle in radians from this vector to another, or to each row of an array."""
@@ -171,7 +172,8 @@ class Vec2(Vec2d):
 
     def normalized(self) -> "Vec2":
         """Return the unit vector of this direction, or (0, 0) for (0, 0)."""
-        return _new(Vec2, Vec2d.normalized(self))
+        length = self.length
+        return _new(Vec2, (self[0] / length, self[1] / length) if length else (0.0, 0.0))
 
     def normalized_and_length(self) -> tuple["Vec2", float]:
         """Return the vector's `normalized()` and its length."""
@@ -208,7 +210,7 @@ class Vec2(Vec2d):
 
 def _columns(other: Any) -> Any:
     """The x and the y of one point, or the two columns of rows of points."""
-    if isinstance(other, (tuple, list)) and len(other) == 2 and isinstance(other[0], (float, int)):
+    if isinstance(other, _SEQUENCES) and len(other) == 2 and isinstance(other[0], _NUMBERS):
         return other
     points = np.asarray(other)
     if points.shape[-1:] != (2,):

@@ -17,6 +17,9 @@ class WeakTable(Generic[Value]):
     def __setitem__(self, key: Hashable, value: Value) -> None:
         self._references[key] = weakref.ref(value, functools.partial(self._references.pop, key))
 
+    def __delitem__(self, key: Hashable) -> None:
+        del self._references[key]
+
     def __len__(self) -> int:
         return len(self._references)
 

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import weakref
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -70,8 +69,9 @@ class Look:
 
 def look_of(shape: Shape) -> Look:
     """Programs write `Shape(Circle(0.5))` anew for each of a thousand balls, so small ones are shared."""
-    small = len(shape.parts) == 1 and isinstance(shape.parts[0], (Box, Capsule, Circle)) and shape.layer is None
-    return _shared_look(shape) if small else Look(shape)
+    small = len(shape.parts) == 1 and type(shape.parts[0]) in (Box, Capsule, Circle)
+    # A layer holds its world, and a subclass may.
+    return _shared_look(shape) if small and shape.layer is None and type(shape) is Shape else Look(shape)
 
 
 _shared_look = functools.lru_cache(maxsize=256)(Look)
@@ -79,18 +79,15 @@ _shared_look = functools.lru_cache(maxsize=256)(Look)
 Looks: TypeAlias = dict[int, tuple[Shape, Look]]
 """Looks by the id of their shape. Holding the shape keeps its id."""
 
-_looks: dict[int, tuple[weakref.ref[World], Looks]] = {}
-
 
 def known_looks(world: World) -> Looks:
     """Return the looks of the shapes that a world had when it was last drawn."""
-    return _looks[id(world)][1] if id(world) in _looks else {}
+    return world._looks  # noqa: SLF001
 
 
 def remember_looks(world: World, looks: Looks) -> None:
     """Keep a world's looks for as long as it lives."""
-    # A `WeakKeyDictionary` has a callback in Python, which would swallow a Ctrl-C that landed in it.
-    _looks[id(world)] = weakref.ref(world, functools.partial(_looks.pop, id(world))), looks
+    world._looks = looks  # noqa: SLF001
 
 
 def _area(loop: Floats) -> float:

@@ -1,8 +1,6 @@
 """One world's systems, wired together."""
 
 import functools
-import operator
-import weakref
 from typing import Any, NamedTuple
 
 from ecs_physics.components.body import Body
@@ -63,16 +61,14 @@ class WorldState(NamedTuple):
 class Simulation:
     """Makes one world's systems, and carries out the calls that involve several of them.
 
-    Esper's global table keeps the components alive, and they keep this alive. So it holds its `World` only weakly, and
-    a world that the user drops can still be closed.
+    Nothing global holds a self-contained world, so it is freed as any cycle is, once nothing holds it or its handles.
     """
 
     def __init__(
         self, world: object, settings: Settings, gravity: Point, *, attach: bool, like: Space | None = None
     ) -> None:
-        self.world = weakref.ref(world)
-        self.space, self.clock, link = Space(settings, gravity, like=like), Clock(), Link(self.world, self.reduce)
-        self.registry = registry = Registry(self.space, EsperContext(attach=attach), link)
+        self.space, self.clock, self.link = Space(settings, gravity, like=like), Clock(), (link := Link(world))
+        self.registry = registry = Registry(self.space, EsperContext(link, attach=attach), link)
         self.filter, self.log, self.forces = ContactFilter(registry), EventLog(registry), Forces(self.space)
         self.joints, self.characters = JointSystem(registry, self.filter), CharacterSystem(registry)
         observers: list[System[Any]] = [self.joints, self.filter, self.characters, self.log, self.forces]
@@ -174,7 +170,7 @@ class Simulation:
         for system, record in zip(self._systems, records):  # noqa: B905 (The keyword would cost a tenth of a small restore.)
             system.restore(record, restoring)
         if self.registry.entities.orphans:
-            self.registry.entities.delete_orphans()
+            self.registry.entities.delete_orphans(spare_joints=True)
         self.clock.set(clock)
         space.alpha, self.stepper.returned = clock.alpha, None
 
@@ -192,15 +188,6 @@ class Simulation:
         registry.entities.clear()
         registry.deaths += 1
         registry.closed = True
-
-    def call_on_world(self, method: str, *arguments: object) -> tuple[Any, ...]:
-        """Return a result for `__reduce__` that calls a method of the world's copy."""
-        self.registry.check_open()
-        return operator.call, (getattr(self.world(), method), *arguments)
-
-    def reduce(self, kind: str, key: int) -> tuple[Any, ...]:
-        """Say how to pickle a live handle: as `find` of its kind and key, in the world's copy."""
-        return self.call_on_world("_find", kind, key)
 
     def find(self, kind: str, key: int) -> object:
         """Return the live body with an id, layer with a number, or joint in a slot, or else the system of this name."""

@@ -217,7 +217,7 @@ class Stepper:
         if log.recording is None or log.recording.step != number:
             log.prepare(began, ended, [self._registry.joints.by_slot[slot].handle for slot in broken], number)
         if joints := log.record().broken:
-            self._joints.disconnect(list(map(joint_state_of, joints)))
+            self._joints.remove_broken(list(map(joint_state_of, joints)))
         for slot in runaways:
             self._forces.forget(slot)
 

@@ -9,6 +9,7 @@ from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
+from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 
@@ -25,13 +26,16 @@ class Parts(NamedTuple):
 
 
 def parts_in(components: Components, extra_kinds: Iterable[type]) -> Parts:
-    """Pick the parts out of an entity's components, which esper knows by the exact type that each is filed under."""
+    """Pick the parts out of an entity's components, among which each is filed under its base."""
     extras = NO_EXTRAS
     for kind in extra_kinds:
         if kind in components:
             extras = {**extras, kind: components[kind]}
     membership = components.get(LayerMembership)
-    return new(Parts, (components.get(Shape), membership and membership.layer, components.get(UserData), extras))
+    return new(
+        Parts,
+        (components.get(Shape), None if membership is None else membership.layer, components.get(UserData), extras),
+    )
 
 
 def check_aliases(components: Components, kinds: Iterable[type]) -> None:
@@ -39,6 +43,24 @@ def check_aliases(components: Components, kinds: Iterable[type]) -> None:
     for kind in kinds:
         if kind in components and not isinstance(components[kind], kind):
             raise checks.refuse(f"a component with the alias {kind.__name__}", "of that type", components[kind])
+
+
+def is_made(component: object) -> bool:
+    """Say whether the constructor of one of the library's types of component has run, which a subclass may forget."""
+    if isinstance(component, (UserData, LayerMembership)):
+        return hasattr(component, "value" if isinstance(component, UserData) else "layer")
+    return hasattr(component, "_compiled" if isinstance(component, Shape) else "_state")
+
+
+def check_made(component: object) -> None:
+    """Raise unless `is_made`."""
+    if not is_made(component):
+        raise InvalidValueError(f"{type(component).__name__}.__init__ must call super().__init__(...)")
+
+
+def user_data_in(components: Components) -> list[UserData]:
+    """Return what counts as an entity's `UserData`. Between two syncs, plain esper calls can leave several there."""
+    return [each for kind, each in components.items() if isinstance(each, UserData) and kind in type(each).__mro__]
 
 
 def parts_of(body: BodyState) -> Parts:

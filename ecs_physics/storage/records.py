@@ -3,11 +3,13 @@
 Snapshot bytes hold these fields by position, so a new one goes at the end and has a default.
 """
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
+from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_options import BodyOptions
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.joints.joint import JointState
+from ecs_physics.components.joints.joint import Breakage, JointState, joint_identity
 from ecs_physics.components.shape import Shape, with_layers
 from ecs_physics.core.layers import Layer, LayerKey, key_of
 from ecs_physics.core.memo import new
@@ -38,6 +40,9 @@ class JointRecord(NamedTuple):
     b: int
     arguments: dict[str, Any]
     frame: Frame
+    host: int = 0
+    """The body whose entity it is on, or 0."""
+    breakage: Breakage | None = None
 
 
 def body_record(body: BodyState) -> BodyRecord:
@@ -49,7 +54,15 @@ def body_record(body: BodyState) -> BodyRecord:
 def joint_record(joint: JointState) -> JointRecord:
     """Return the record of a joint as it is now."""
     ends = joint.a.id, joint.b.id if joint.b else 0
-    return new(JointRecord, (joint.id, joint.slot, joint.generation, joint.tag, *ends, joint.arguments, joint.frame))
+    body = joint.components.get(Body) if joint.link else None
+    host = body.id if isinstance(body, Body) and body.alive and state_of(body).components is joint.components else 0
+    numbers = joint.id, joint.slot, joint.generation
+    return new(JointRecord, (*numbers, joint.tag, *ends, joint.arguments, joint.frame, host, joint.breakage))
+
+
+def identity_of(record: JointRecord, a: BodyState, b: BodyState | None) -> Hashable:
+    """Return the identity of a recorded joint between these bodies."""
+    return joint_identity(record.tag, record.slot, record.generation, record.frame, a, b)
 
 
 def _detached(layer: Layer) -> Layer:

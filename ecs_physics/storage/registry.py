@@ -2,7 +2,7 @@
 
 from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.joints.joint import JointState, joint_state_of, make_joint
+from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of, make_joint
 from ecs_physics.components.world_link import WorldLink
 from ecs_physics.core import checks
 from ecs_physics.core.errors import StaleHandleError
@@ -34,9 +34,12 @@ class Registry:
     def check_open(self) -> None:
         """Raise if the world was closed."""
         if self.closed:
-            raise StaleHandleError(
-                "this World was closed or dropped, and all in it was destroyed; keep it or make a new one"
-            )
+            raise StaleHandleError("this World was closed, and all in it was destroyed; make a new one")
+
+    def refresh(self) -> None:
+        """Take in what plain esper calls have added or changed, so that the caller sees it."""
+        if self.context.noted:
+            self.link.refresh()
 
     def own(self, name: str, body: object) -> BodyState:
         """Return the state of an argument that must be a live body of this world."""
@@ -47,18 +50,22 @@ class Registry:
             raise foreign(name, body)
         return state
 
-    def stand_in_body(self, record: BodyRecord) -> BodyState:
+    def stand_in_body(self, record: BodyRecord, kind: type[Body] = Body) -> BodyState:
         """Make a stale handle for a recorded body whose own is not at hand."""
-        body = state_of(Body())
+        Body.__init__(handle := object.__new__(kind))
+        body = state_of(handle)
+        body.home = self.link
         body.id, body.slot, body.generation, body.birth, body.options = record[:5]
         body.start, body.layer, body.filed_as, body.components = None, self.layers.handle(record.layer), Body, {}
         self.bodies.former[record[:4]] = body
         return body
 
-    def stand_in_joint(self, record: JointRecord, a: BodyState, b: BodyState | None) -> JointState:
+    def stand_in_joint(
+        self, record: JointRecord, a: BodyState, b: BodyState | None, kind: type[Joint] | None = None
+    ) -> JointState:
         """Make a stale handle for a recorded joint whose own is not at hand."""
-        joint = joint_state_of(make_joint(record.tag, a.handle, b.handle if b else None, record.arguments))
+        joint = joint_state_of(make_joint(record.tag, a.handle, b.handle if b else None, record.arguments, kind))
         joint.id, joint.slot, joint.generation, joint.frame = record.id, record.slot, record.generation, record.frame
-        joint.filed_as, joint.components = type(joint.handle), {}
+        joint.filed_as, joint.components, joint.home = type(joint.handle), {}, self.link
         self.joints.former[joint.identity()] = joint
         return joint

@@ -8,16 +8,16 @@ import numpy as np
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import Contact, Events, contacts_from, details_of, turned
-from ecs_physics.components.joints.joint import Joint, joint_identity, joint_state_of
+from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
 from ecs_physics.engine.tables import TOUCH, Table, packer_of
-from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, joint_record
+from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, identity_of, joint_record
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
 from ecs_physics.systems.bodies import validate_bodies
-from ecs_physics.systems.collision.grid_touches import GridTouches
+from ecs_physics.systems.collision.grid_touches import NO_CELLS, GridTouches, TouchCells
 from ecs_physics.systems.joints import validated_joint
 from ecs_physics.systems.layers import are_layers
 
@@ -48,6 +48,7 @@ class LogRecord(NamedTuple):
     reported: tuple[tuple[PairKey, tuple[Touch, ...]], ...] = ()
     departed: tuple[BodyRecord, ...] = ()
     layer_tables: tuple[tuple[LayerKey, ...], ...] = ()
+    cells: TouchCells = NO_CELLS
 
 
 class Recording(NamedTuple):
@@ -138,10 +139,9 @@ class EventLog(System[LogRecord]):
         self.departed, self._grids = {}, GridTouches()
 
     def capture(self, kept: Kept) -> LogRecord:
-        if self._grids.open or self._grids.closed:
-            kept[self._grids] = self._grids.open.copy(), self._grids.closed
+        cells = self._grids.capture()
         if not (self.latest or self.undelivered or self.reported or self.departed):
-            return _EMPTY_LOG
+            return _EMPTY_LOG if cells is NO_CELLS else new(LogRecord, (*_EMPTY_LOG[:-1], cells))
         writer, alive = _Writer(set(self.departed.values())), self._registry.bodies.by_id
         latest, undelivered = writer.events(self.latest), writer.events(self.undelivered)
         reported = [
@@ -149,7 +149,19 @@ class EventLog(System[LogRecord]):
         ]
         departed = sorted(body_record(body)._replace(shape=None) for body in writer.departed)
         kept[self] = writer
-        return LogRecord(latest, undelivered, tuple(reported), tuple(departed), tuple(map(keys_in, writer.tables)))
+        return LogRecord(
+            latest, undelivered, tuple(reported), tuple(departed), tuple(map(keys_in, writer.tables)), cells
+        )
+
+    def stale_handles(self) -> tuple[list[BodyState], list[JointState]]:
+        """Return the destroyed bodies and the broken joints that a snapshot would name now."""
+        writer = _Writer(set(self.departed.values()))
+        writer.events(self.latest), writer.events(self.undelivered)
+        return sorted(writer.departed, key=lambda body: body.id), list(map(joint_state_of, writer.broken))
+
+    def forget(self) -> None:
+        """Drop what is known of past steps, because the engine has been given the state of later ones."""
+        self.latest, self.undelivered, self.departed, self._grids.open, self._grids.closed = None, None, {}, {}, {}
 
     @classmethod
     def validate(cls, record: LogRecord, known: Validated) -> LogRecord:
@@ -174,9 +186,8 @@ class EventLog(System[LogRecord]):
     def restore(self, record: LogRecord, restoring: Restoring) -> None:
         registry = self._registry
         self.last_stepped_id = registry.bodies.last_id
-        still_open, self._grids.closed = restoring.kept.get(self._grids, ({}, {}))
-        self._grids.open = still_open.copy()
-        if record is _EMPTY_LOG:
+        self._grids.open, self._grids.closed = record.cells.open.copy(), record.cells.closed
+        if record is _EMPTY_LOG or not (record.reported or record.departed or any(record.latest + record.undelivered)):
             self.latest, self.undelivered, self.reported, self.departed = None, None, {}, {}
             return
         self.reported = {key: list(touches) for key, touches in record.reported}
@@ -194,8 +205,11 @@ class EventLog(System[LogRecord]):
 
     def _stale_joint(self, record: JointRecord) -> Joint:
         a, b = self._body(record.a), self._body(record.b) if record.b else None
-        joint = self._registry.joints.former.get(joint_identity(record.tag, record.slot, record.generation, a, b))
-        return (joint if joint and not joint.link else self._registry.stand_in_joint(record, a, b)).handle
+        joint = self._registry.joints.former.get(identity_of(record, a, b))
+        if joint is None or joint.link:
+            joint = self._registry.stand_in_joint(record, a, b)
+        joint.breakage = joint.last_breakage = record.breakage
+        return joint.handle
 
     def _body(self, body_id: int) -> BodyState:
         return self._registry.bodies.by_id.get(body_id) or self.departed[body_id]

@@ -1,30 +1,60 @@
 """Remembers how the grids were when their touches began, since an `ended` names the cell of its `began`."""
 
 from collections.abc import Iterable
+from typing import TypeAlias, cast
 
 from ecs_physics.components.body import state_of
 from ecs_physics.components.events import Contact, Events, details_of, set_places
-from ecs_physics.components.grid_place import Places, place_of
-from ecs_physics.engine.protocol import PairKey
+from ecs_physics.components.grid_place import KnownCell, Places, cell_of, place_of
+from ecs_physics.core.geometry.chunks import Cell
+from ecs_physics.engine.protocol import PairKey, Touch
+
+Met: TypeAlias = dict[PairKey, tuple[Places, Touch]]
+SavedCells: TypeAlias = list[tuple[PairKey, Cell | None]]
+
+_ANY_TOUCH = cast(Touch, (0,) * 13)
+
+
+class TouchCells:
+    """The open touches with a grid, and those that the last step with events closed, as a snapshot keeps them."""
+
+    __slots__ = ("closed", "open")
+
+    def __init__(self, still_open: Met, closed: Met) -> None:
+        self.open, self.closed = still_open, closed
+
+    def saved(self) -> list[SavedCells]:
+        """Return both as bytes hold them. Only now are the cells worked out."""
+        return [[(key, cell_of(*met[key])) for key in sorted(met)] for met in (self.open, self.closed)]
+
+    @classmethod
+    def from_saved(cls, saved: tuple[SavedCells, SavedCells]) -> "TouchCells":
+        """Undo `saved`."""
+        both: list[Met] = [{key: ((KnownCell(cell), None), _ANY_TOUCH) for key, cell in cells} for cells in saved]
+        return cls(*both)
+
+
+NO_CELLS = TouchCells({}, {})
 
 
 class GridTouches:
-    """The places of the open touches that have a grid. After a restore from bytes, the present grids stand in."""
+    """The places of the open touches that have a grid. Where none is known, the present grids stand in."""
 
     def __init__(self) -> None:
         self.ids: set[int] = set()
         """The live bodies that have a grid."""
-        self.open: dict[PairKey, Places] = {}
-        self.closed: dict[PairKey, Places] = {}
+        self.open: Met = {}
+        self.closed: Met = {}
         """Those that the last step with events closed."""
 
     def take(self, events: Events) -> None:
         """Give a step's events their places."""
         self.closed = {}
         for contact in events.began:
-            key = details_of(contact)[0]
+            key, touch, _ = details_of(contact)
             if key[0] in self.ids or key[1] in self.ids:
-                self.open[key] = places = places_of(contact)
+                places = places_of(contact)
+                self.open[key] = places, touch
                 set_places(contact, places)
         for contact in events.ended:
             if (key := details_of(contact)[0]) in self.open:
@@ -35,10 +65,14 @@ class GridTouches:
         """Give their places to contacts that began earlier."""
         for contact in contacts:
             key = details_of(contact)[0]
-            if places := self.closed.get(key) or self.open.get(key):
-                set_places(contact, places)
+            if met := self.closed.get(key) or self.open.get(key):
+                set_places(contact, met[0])
             elif key[0] in self.ids or key[1] in self.ids:
                 set_places(contact, places_of(contact))
+
+    def capture(self) -> TouchCells:
+        """Return what a snapshot keeps."""
+        return TouchCells(self.open.copy(), self.closed) if self.open or self.closed else NO_CELLS
 
 
 def places_of(contact: Contact) -> Places:

@@ -76,6 +76,8 @@ def read_filter(given: object) -> tuple[tuple[Layer, ...], int, Body | None]:
 def selection_of(registry: Registry, given: object) -> Selection:
     """Return a filter as a mask and the id of the ignored body. Its handles are checked anew at each query."""
     registry.check_open()
+    if registry.context.noted:
+        registry.refresh()
     if given is None:
         return EVERY_LAYER, 0
     layers, mask, ignore = read_filter(given)

@@ -23,6 +23,7 @@ from ecs_physics.engine.thin_probes import ThinProbe
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.query.filters import FilterLike, selection_of
 from ecs_physics.systems.query.hits import Hit, Hits
+from ecs_physics.systems.query.seams import SeamedProbe, has_seams
 
 LONGEST = 4e9
 """Further than any two points within the limit are apart."""
@@ -39,7 +40,7 @@ class QuerySystem(NoNewAttributes):
     _instead = "give each query its own arguments"
 
     def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+        self._registry, self._noted = registry, registry.context.noted
 
     def raycast(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> Hit | None:
         """Return the nearest hit on the way from `start` to `end`, or None.
@@ -48,7 +49,9 @@ class QuerySystem(NoNewAttributes):
         """
         registry = self._registry
         mask, ignored = (
-            (EVERY_LAYER, 0) if filter is None and not registry.closed else selection_of(self._registry, filter)
+            (EVERY_LAYER, 0)
+            if filter is None and not (registry.closed or self._noted)
+            else selection_of(self._registry, filter)
         )
         # A wrapper in the engine would add a tenth to the time of this call.
         found = registry.space.kernel.raycast(start, end, mask, ignored)
@@ -125,6 +128,8 @@ class QuerySystem(NoNewAttributes):
         found = sweep(space, probe, (x, y), angle, (dx, dy), selection, tolerance=resting)
         if thickness < 2 * resting:
             found = self._thin(geometry, (x, y), angle, selection).first_hits((dx, dy), found)
+        elif has_seams(geometry):
+            found = SeamedProbe(space, geometry, (x, y), angle, selection, resting).first_hits((dx, dy), found)
         if not found:
             return None
         body_id, part, layer, _, _, _, share, gap, at_x, at_y, nx, ny = (
@@ -146,6 +151,10 @@ class QuerySystem(NoNewAttributes):
         overlapped = [each for each in found if each.gap < 0]
         if not geometry.area and len(overlapped) < len(found):
             overlapped += self._thin(geometry, position, angle, selection).entered()
+        elif len(overlapped) < len(found) and has_seams(geometry):
+            space = self._registry.space
+            probe = SeamedProbe(space, geometry, position, angle, selection, RESTING * space.settings.length_unit)
+            overlapped += [each for each in found if each.gap >= 0 and probe.encloses(each)]
         return self._bodies(overlapped)
 
     def query_point(self, point: PointLike, filter: FilterLike = None) -> list[Body]:

@@ -216,8 +216,9 @@ def test_an_overloaded_joint_breaks_once(make):
     assert world.step(count=180).broken == [weak]
     assert world.joints == [strong] and not weak.alive and weak.a.velocity.y < -20
     assert strong.force == approx(98.1, rel=0.02)
+    assert weak.force > 50
     with pytest.raises(ep.StaleHandleError, match="destroyed"):
-        _ = weak.force
+        _ = weak.break_force
 
 
 @every_kind

@@ -33,7 +33,7 @@ def test_layers_past_the_last_share_it(write, capsys):
     layers = (object_layer('<object type="box" width="1" height="1"/>', name=name) for name in names)
     world = final_world(write(tmx("".join(layers))))
     assert [body.layer.name for body in world.bodies] == ["unnamed", "unnamed'", *names[2:32], "31", "31"]
-    assert world.bodies[0].user_data["type"] == "box" and "the last 3 share '31'" in capsys.readouterr().err
+    assert world.bodies[0].user_data.type == "box" and "the last 3 share '31'" in capsys.readouterr().err
 
 
 def test_a_bad_json_map_is_refused_as_a_map(write, capsys):

@@ -23,6 +23,7 @@ from level_files import (
 )
 from pytest import approx
 
+from ecs_physics import World
 from ecs_physics.levels import read_level
 
 pytestmark = pytest.mark.once
@@ -118,3 +119,15 @@ def test_a_million_tiles_that_each_have_a_full_box_are_within_a_grids_limits(wri
     layer = data_layer('encoding="base64" compression="zlib"', packed(np.full((1000, 1000), 2), "zlib"))
     path = write(tmx(layer, tileset('<object width="16" height="16"/>'), size=(1000, 1000)))
     assert grid_of(path, scale=0.1).area == approx(1600**2)
+
+
+def test_a_tile_that_the_map_does_not_use_has_its_shape_when_it_is_set(write):
+    world = World()
+    (ground,) = read_level(write(tmx(tile_layer([[1, 0, 0], [0, 0, 0]])), "a.tmx")).spawn(world, "ground")
+    ground.set_tiles({(0, 1): 2})
+    assert world.raycast((24, -5), (24, 20)).point.y == approx(12)
+
+
+def test_a_fault_in_a_tile_that_the_map_does_not_use_is_no_fault(write):
+    faulty = tileset('<object gid="1" x="0" y="0"/>')
+    assert grid_of(write(tmx(tile_layer([[1, 0, 0], [0, 0, 0]]), faulty), "a.tmx")).area == 256

@@ -297,4 +297,4 @@ class Driver:
         uses = {Body: lambda body: body.position, ep.Layer: lambda layer: self.world.raycast((0, 0), (0, 0), layer)}
         for handle in self.handles:
             with contextlib.nullcontext() if handle.alive else pytest.raises(ep.StaleHandleError):
-                uses.get(type(handle), lambda joint: joint.force)(handle)
+                uses.get(type(handle), lambda joint: joint.break_force)(handle)

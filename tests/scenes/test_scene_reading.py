@@ -82,8 +82,8 @@ def joined(**joint):
         ({"layers": list(map(str, range(33)))}, "at most 32 layers"),
         ({"layers": list(map(str, range(32))), "bodies": [{}]}, "bodies[0]: no room for the layer 'default'"),
         ({"layers": ["a"], "no_collision": [["a", "b"]]}, 'no_collision[0][1]: no layer is named "b"'),
-        ({"version": 0}, "version: must be 1 or 2, got 0"),
-        ({"version": True}, "version: must be 1 or 2, got true"),
+        ({"version": 0}, "version: must be 1 or 2 or 3, got 0"),
+        ({"version": True}, "version: must be 1 or 2 or 3, got true"),
         ([], "must be an object, got []"),
         ('{"bodies": [{"mass": 1, "mass": 2}]}', 'bodies[0]: the key "mass" is there more than once'),
         ('{"bodies": [{"user_data": {"a": 1, "a": 2}}]}', 'bodies[0].user_data: the key "a" is there more than once'),
@@ -116,7 +116,7 @@ def test_the_line_and_column_are_those_of_the_key(old, new, ending, sample, refu
 
 
 @pytest.mark.parametrize(
-    "text", ['{"magnets": 1, "magnets": 2, "bodies": 3, "version": 3}', '{"version": 3, // new\n}', '{"version": 3.0}']
+    "text", ['{"magnets": 1, "magnets": 2, "bodies": 3, "version": 4}', '{"version": 4, // new\n}', '{"version": 4.0}']
 )
 def test_a_newer_version_is_reported_first(text, refusal):
     assert "newer than this ecs-physics reads" in refusal(text)

@@ -31,9 +31,9 @@ pytestmark = pytest.mark.once
 def test_defaults_are_left_out(saved):
     world = World(length_unit=100)
     world.spawn(Body(), Shape(Circle(2)))
-    assert saved(World()) == '{\n  "version": 2\n}\n'
+    assert saved(World()) == '{\n  "version": 3\n}\n'
     body = {"shape": {"parts": [{"type": "circle", "radius": 2}]}}
-    assert json.loads(saved(world)) == {"version": 2, "world": {"length_unit": 100}, "bodies": [body]}
+    assert json.loads(saved(world)) == {"version": 3, "world": {"length_unit": 100}, "bodies": [body]}
 
 
 def test_gravity_scales_only_when_left_out(load, saved):

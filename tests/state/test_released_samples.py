@@ -1,7 +1,8 @@
 """What each release saved still opens whole. A folder of `tests/samples` holds one world, as that commit saved it.
 
 `expected.json` is what that release read from the world. `types.pickle` has a smaller world, with one of each public
-type that `things.pickle` lacks. The files must never be made again by a later one.
+type that `things.pickle` lacks, and `additions.pickle` has the types that were new.
+The files must never be made again by a later one.
 """
 
 import json
@@ -9,13 +10,15 @@ import pickle
 from pathlib import Path
 from types import SimpleNamespace
 
+import esper
 import pytest
 from pytest import approx
 
 import ecs_physics as ep
 from ecs_physics import Snapshot, World
 
-RELEASES = sorted(path.parent for path in (Path(__file__).parents[1] / "samples").glob("*/expected.json"))
+SAMPLES = Path(__file__).parents[1] / "samples"
+RELEASES = sorted(path.parent for path in SAMPLES.glob("*/expected.json"))
 
 READERS = {
     "scene.json": World.load,
@@ -41,7 +44,7 @@ def world(folder, kind):
 
 
 def test_the_samples_are_there():
-    assert "b227166" in [folder.name for folder in RELEASES]
+    assert {"b227166", "a5b1030"} <= {folder.name for folder in RELEASES}
 
 
 def test_it_holds_what_the_release_saw(world, folder, kind):
@@ -64,12 +67,15 @@ def test_it_has_the_settings_of_the_scene_that_the_release_wrote(world, folder, 
         del scene["version"]
         for body in scene["bodies"]:
             body.pop("user_data", None)
+        for joint in scene["joints"]:
+            joint.get("rest", {}).pop("saved_for", None)
     assert new == old
 
 
 def test_it_goes_on_from_where_it_was(world):
     tower = [world.body(f"sleeper{i}") for i in range(3)]
-    hero, (hinge, weld, rod, *_, drag) = world.body("hero"), world.joints
+    hero, (hinge, weld, rod, *others) = world.body("hero"), world.joints
+    drag = next(each for each in others if isinstance(each, ep.Drag))
     start = hero.position.x
     world.step(count=30)
     assert hero.position.x - start == approx(1, abs=0.05)
@@ -120,7 +126,8 @@ def test_every_other_public_type_that_the_release_pickled_works(folder):
     world, gone = things.world, things.stale_body
     floor, ball, props = world.body("floor"), world.body("ball"), world.layer("props")
     (landing,) = things.events.between(props, floor.layer).began
-    assert (landing.a, landing.b, landing.step, landing.normal, landing.velocity_a) == (ball, floor, 2, (0, -1), (0, 0))
+    assert (landing.a, landing.b, landing.step, landing.normal) == (ball, floor, 2, (0, -1))
+    assert landing.velocity_a.y == approx(0 if folder.name == "b227166" else -9.81 / 60)
     assert things.events.broken == [things.stale_joint] and things.later_events.ended[0].other(floor) is gone
     assert things.contact.b is floor and things.contact.impulse > 0
     assert (things.hit.body, things.hit.layer, things.hit.user_data, things.hit.normal) == (ball, props, "mine", (0, 1))
@@ -143,3 +150,19 @@ def test_every_other_public_type_that_the_release_pickled_works(folder):
     assert len({type(world.connect(joint)) for joint in things.joints}) == 8
     assert (hinge.limits, hinge.motor_speed, hinge.a.mass, drag.target) == ((-1, 1), 2, 3, (4, 4))
     world.step()
+
+
+def test_the_types_that_came_with_a5b1030_work():
+    things = SimpleNamespace(**pickle.loads((SAMPLES / "a5b1030" / "additions.pickle").read_bytes()))
+    world, (motor,) = things.world, things.motors.joints
+    arm = world.body("arm")
+    assert (world.damping, world.note, world.max_steps, arm.get(dict)) == (0.5, "kept", 8, {"own": 1})
+    assert arm.user_data == things.level.objects[0] and things.level.spawn(World(), "terrain")
+    assert (things.contact.b, things.contact.cell, things.hit.cell) == (arm, (0, 1), (0, 2))
+    assert things.followers.bodies == (arm,) and things.bounds == arm.bounds and world.joints == [motor]
+    with world.context():
+        assert esper.get_component(str) == [(motor.entity, "on the joint")]
+    gear, pulley = things.joints
+    world.spawn(gear.a), world.spawn(gear.b), world.connect(gear), world.connect(pulley)
+    world.step()
+    assert (gear.ratio, pulley.over_b) == (-2, (32, 5))

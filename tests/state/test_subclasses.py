@@ -33,6 +33,22 @@ class Door(ep.Hinge):
         super().__init__(leaf, None, (1, 0), limits=(0, 2))
 
 
+OWN_KINDS = [type(f"Own{type(each).__name__}", (type(each),), {"__module__": __name__}) for each in LOOSE]
+globals().update({kind.__name__: kind for kind in OWN_KINDS})
+
+
+class Hero(ep.Character):
+    pass
+
+
+class Tag(UserData):
+    pass
+
+
+class Team(ep.LayerMembership):
+    pass
+
+
 class Arena(World):
     __slots__ = ("score",)
 
@@ -42,9 +58,212 @@ class Arena(World):
         self.score, self.team, self.itself = [0], self.group(), self
 
 
-class Idle(esper.Processor):
-    def process(self, dt):
-        raise AssertionError
+def plainly(world, *components):
+    with world.context():
+        return world.body(esper.create_entity(*components))
+
+
+def one_by_one(world, *components):
+    with world.context():
+        entity = esper.create_entity()
+        for component in reversed(components):
+            esper.add_component(entity, component)
+            world.sync()
+        return world.body(entity)
+
+
+MAKERS = [World.spawn, plainly, one_by_one]
+
+
+def walker(world, make=World.spawn):
+    parts = Player("kinematic", position=(0, 5)), Hitbox(Coin()), Hero(), Tag("mine"), Team(world.create_layer("red"))
+    return make(world, *parts), parts
+
+
+def assert_filed(world, body, parts):
+    """Each part is found by its own type and by its base."""
+    with world.context():
+        for part in parts:
+            for kind in type(part).__mro__[:2]:
+                assert esper.get_component(kind) == [(body.entity, part)] and body.get(kind) is part
+                assert world.each(kind) == [(body.entity, (part,))]
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_a_subclass_counts_as_its_base_and_is_found_by_both(make):
+    world = World()
+    body, parts = walker(world, make)
+    parts[2].move = (2, 0)
+    world.step(count=30)
+    assert tuple(body.position) == pytest.approx((1, 5 - 9.81 / 8))
+    hit = world.raycast(body.position - (5, 0), body.position)
+    assert (hit.body, hit.layer.name, hit.user_data) == (parts[0], "red", "mine")
+    assert_filed(world, body, parts)
+
+
+def test_a_subclass_that_was_there_before_the_world_or_after_clear_database_counts():
+    esper.switch_world("subclasses")
+    try:
+        esper.create_entity(early := Player())
+        with World.attach() as world:
+            esper.process()
+            assert world.bodies == [early]
+            esper.clear_database()
+            esper.create_entity(late := type("Late", (Player,), {})())
+            esper.process()
+            assert world.bodies == [late]
+    finally:
+        esper.switch_world("default")
+        esper.delete_world("subclasses")
+
+
+@pytest.mark.parametrize("make", MAKERS)
+@pytest.mark.parametrize("by", ["own type", "base"])
+@pytest.mark.parametrize("index", range(5))
+def test_removing_a_subclass_by_either_type_removes_it(make, by, index):
+    world = World()
+    body, parts = walker(world, make)
+    kinds = type(parts[index]).__mro__[:2]
+    with world.context():
+        if index == 1:
+            esper.remove_component(body.entity, Hero)
+        esper.remove_component(body.entity, kinds[by == "base"])
+    with world.context():
+        assert [esper.get_component(kind) for kind in kinds] == [[], []]
+    gone = [not body.alive] if index == 0 else [None, body.shape is None, not parts[2].ground, body.user_data is None]
+    assert [*gone, body.layer.name == "default"][index] is True
+
+
+@pytest.mark.parametrize("synced", [True, False])
+def test_a_later_component_replaces_one_of_the_same_base(synced):
+    class Hurtbox(Shape):
+        pass
+
+    world, shapes = World(), [Shape(Circle(1)), Hitbox(Circle(2)), Hurtbox(Circle(3)), Hitbox(Circle(4)), Shape(Coin())]
+    for count in range(2, 6):
+        with world.context():
+            entity = esper.create_entity(body := Body(), shapes[0])
+            for shape in shapes[1:count]:
+                if synced:
+                    world.sync()
+                esper.add_component(entity, shape)
+        assert body.shape is shape
+        assert [body.get(kind) for kind in (Hitbox, Hurtbox)] == [
+            shape if type(shape) is kind else None for kind in (Hitbox, Hurtbox)
+        ]
+
+
+def test_a_subclass_that_is_taken_off_and_put_back_in_one_frame_stays():
+    world = World()
+    body = world.spawn(Body(), shape := Hitbox(Coin()))
+    for kind, alias in ((Shape, None), (Hitbox, None), (Hitbox, Shape)):
+        with world.context():
+            esper.add_component(body.entity, esper.remove_component(body.entity, kind), type_alias=alias)
+        assert body.shape is body.get(Shape) is shape
+
+
+@pytest.mark.parametrize("make", MAKERS[:2])
+@pytest.mark.parametrize("twice", [lambda: (Player(), Body()), lambda: (Body(), Shape(Coin()), Hitbox(Coin()))])
+def test_two_components_that_count_as_one_type_are_refused(make, twice):
+    world = World()
+    with pytest.raises(ep.InvalidValueError, match="at most one"):
+        make(world, *twice())
+    world.step()
+    assert world.bodies == []
+
+
+@pytest.mark.parametrize("make", MAKERS[:2])
+@pytest.mark.parametrize("base", [Body, Shape, ep.Character, UserData])
+def test_a_subclass_that_forgets_its_bases_constructor_is_refused(make, base):
+    forgetful = type("Forgetful", (base,), {"__init__": lambda self: None})()
+    world = World()
+    with pytest.raises(ep.InvalidValueError, match=r"Forgetful.__init__ must call super"):
+        make(world, forgetful, *[Body()] * (base is not Body))
+    world.step()
+
+
+def test_subclasses_on_an_entity_without_a_body_are_left_alone():
+    world, other = World(), type("Other", (UserData,), {})(2)
+    with world.context():
+        entity = esper.create_entity(tag := Tag(1))
+        esper.add_component(entity, other)
+        world.sync()
+        assert esper.components_for_entity(entity) == (tag, other)
+
+
+def test_a_bodys_setters_keep_the_classes():
+    world = World()
+    body, _ = walker(world)
+    body.get(Tag).note, body.get(Hitbox).note = "tag", "shape"
+    body.user_data, body.layer, body.shape = "new", world.create_layer("blue"), body.shape.replace(friction=0)
+    assert_filed(world, body, [body.get(kind) for kind in (Tag, Team, Hitbox)])
+    assert (body.get(Tag).value, body.get(Team).layer.name, body.get(Hitbox).friction) == ("new", "blue", 0)
+    assert (body.get(Tag).note, body.shape.note) == ("tag", "shape")
+    body.shape = Shape(Coin())
+    assert body.get(Hitbox) is None
+
+
+def test_several_subclasses_of_one_joint_may_share_an_entity():
+    class Latch(Door):
+        pass
+
+    world = World()
+    leaf = world.spawn(Body())
+    alone = world.connect(Door(leaf))
+    with world.context():
+        entity = esper.create_entity(door := Door(leaf), latch := Latch(leaf))
+        assert world.joints == [alone, door, latch]
+        assert sorted(esper.get_component(ep.Hinge), key=lambda row: row[0]) == [(alone.entity, alone), (entity, door)]
+        esper.remove_component(entity, ep.Hinge)
+        world.sync()
+        assert world.joints == [alone, latch] and esper.component_for_entity(entity, ep.Hinge) is latch
+
+
+@pytest.mark.parametrize(
+    "removal",
+    [
+        World.destroy,
+        lambda world, body: esper.delete_entity(body.entity),
+        lambda world, body: esper.remove_component(body.entity, Player),
+        lambda world, body: esper.add_component(body.entity, Shape(Circle(3))),
+    ],
+)
+@pytest.mark.parametrize("match", [None, "name"])
+def test_a_restore_brings_subclasses_back(removal, match):
+    world = World()
+    body, parts = walker(world)
+    snapshot = world.snapshot()
+    with world.context():
+        removal(world, body)
+    world.restore(snapshot, match=match)
+    assert_filed(world, body, parts)
+
+
+def test_a_saved_game_leaves_a_level_its_subclasses():
+    worlds = World(), World()
+    for world in worlds:
+        body, parts = walker(world)
+        body.name = "hero"
+    worlds[0].step(count=9)
+    world.restore(Snapshot.from_bytes(worlds[0].snapshot().to_bytes()), match="name")
+    assert_filed(world, body, parts)
+
+
+@pytest.mark.parametrize("clone", CLONES)
+@pytest.mark.parametrize("first", range(6))
+def test_a_copy_keeps_subclasses_and_their_attributes_whichever_comes_first(clone, first):
+    world = World()
+    body, parts = walker(world)
+    parts = (*parts, world.connect(Door(body)))
+    for part in (*parts[:4], parts[5]):
+        part.owner, part.notes = body, [type(part).__name__]
+    _, twin, copies = clone((parts[first], world, parts))
+    assert (
+        list(map(type, copies)) == list(map(type, parts)) and twin.bodies == [copies[0]] and twin.joints == [copies[5]]
+    )
+    assert all(each.owner is copies[0] and each.notes == [type(each).__name__] for each in (*copies[:4], copies[5]))
+    assert_filed(twin, copies[0], copies[:5])
+    assert copies[0].shape is copies[1] and copies[0].user_data == "mine" and copies[4].layer is twin.layer("red")
 
 
 @pytest.mark.parametrize("joint_alias", [ep.Hinge, ep.Joint])
@@ -65,7 +284,7 @@ def test_components_that_are_added_under_an_alias_count(joint_alias):
         assert not door.alive
         world.destroy(body)
         world.restore(snapshot)
-    assert [type(each) for each in copy.deepcopy(world).bodies] == [Body]
+    assert [type(each) for each in copy.deepcopy(world).bodies] == [Player]
 
 
 @pytest.mark.parametrize("alias", [Body, Shape, UserData, ep.LayerMembership, ep.Character, ep.Hinge])
@@ -87,13 +306,15 @@ def through_bytes(world):
 
 
 @pytest.mark.parametrize("clone", [*CLONES, through_bytes])
-def test_joints_and_geometries_are_copied_as_their_bases(clone):
+def test_joints_and_geometries_keep_their_classes_in_all_but_bytes(clone):
     world = World()
     world.connect(Door(put(world, Coin(), motion="dynamic")))
     for index, geometry in enumerate(LOOSE):
-        put(world, type("Own", (type(geometry),), {})(*geometry.__reduce__()[1]), (9 + 3 * index, 0))
+        put(world, OWN_KINDS[index](*geometry.__reduce__()[1]), (9 + 3 * index, 0))
     twin = clone(world)
-    assert [type(each) for each in twin.joints] == [ep.Hinge] and twin.joints[0].limits == (0, 2)
+    kinds = [type(twin.joints[0]), *(type(body.shape.parts[0]) for body in twin.bodies)]
+    assert kinds == ([ep.Hinge, Circle, *map(type, LOOSE)] if clone is through_bytes else [Door, Coin, *OWN_KINDS])
+    assert twin.joints[0].limits == (0, 2)
     assert [body.shape.parts[0] for body in twin.bodies] == [Circle(0.25), *LOOSE]
     world.step(count=9), twin.step(count=9)
     assert twin.state_hash() == world.state_hash()
@@ -107,23 +328,17 @@ def test_a_scene_file_holds_them_as_their_bases(tmp_path):
 
 
 @pytest.mark.parametrize("clone", CLONES)
-def test_a_joint_that_is_not_connected_is_copied_as_its_base(clone):
+def test_a_joint_that_is_not_connected_keeps_its_class(clone):
     door = clone(Door(Player(position=(3, 4))))
-    assert (type(door), door.limits, type(door.a), door.a.position) == (ep.Hinge, (0, 2), Player, (3, 4))
+    assert (type(door), door.limits, type(door.a), door.a.position) == (Door, (0, 2), Player, (3, 4))
 
 
 @pytest.mark.parametrize("clone", CLONES)
-def test_a_copy_of_a_world_keeps_its_attributes_and_leaves_out_its_systems_and_other_entities(clone):
+def test_a_copy_of_a_world_keeps_its_class_and_its_attributes(clone):
     arena = Arena(2)
-    arena.add_system(Idle())
-    with arena.context():
-        esper.create_entity("no body")
     twin = clone(arena)
     assert type(twin) is Arena and twin.itself is twin and twin.score == [0] and twin.score is not arena.score
     assert list(twin.players) == list(twin.team.bodies) == twin.bodies
-    twin.step()
-    with twin.context():
-        assert esper.get_component(str) == []
 
 
 @pytest.mark.parametrize("clone", CLONES)

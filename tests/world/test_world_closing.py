@@ -7,7 +7,9 @@ import esper
 import pytest
 from helpers import put
 
-from ecs_physics import Body, Box, Circle, StaleHandleError, UserData, World
+import ecs_physics as ep
+from ecs_physics import Body, Box, Circle, Shape, StaleHandleError, UserData, World
+from ecs_physics.draw import render
 
 
 class Payload:
@@ -83,18 +85,86 @@ def test_a_world_may_be_closed_inside_its_own_context(game):
     assert esper.current_world == game and set(esper.list_worlds()) <= contexts
 
 
-@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-def test_a_dropped_world_is_freed_with_its_contacts_and_components():
-    contexts, world, payload = set(esper.list_worlds()), World(sleep=True), Payload()
+def busy_world():
+    """A world in which everything that can hold it does."""
+    world = World(sleep=True)
+
+    class Holder(esper.Processor):
+        def process(self, dt):
+            assert world.bodies
+
+    class Crate(Shape):
+        pass
+
     put(world, Box(10, 1), (0, -0.5))
-    boxes = [put(world, Box(1, 1), (2 * index, 0.5), motion="dynamic") for index in range(3)]
-    world.spawn(Body(), payload)
-    world.step(count=60)
-    boxes[0].wake()
-    references = weakref.ref(world), weakref.ref(payload)
-    del world, payload
+    crate, eyes = Crate(Box(1, 1)), world.create_layer("eyes")
+    crate.world = world
+    box = world.spawn(Body(position=(0, 0.5)), crate, Holder(), UserData(world))
+    put(world, Circle(1), sensor=True).shape = Shape(Circle(1), sensor=True, layer=eyes)
+    world.connect(ep.Rope(box, None, (0, 1), (0, 5)))
+    world.add_system(holder := Holder())
+    with world.context():
+        esper.create_entity(Payload(), world)
+        esper.set_handler("hit", holder.process)
+        esper.get_component(Payload)
+    world.step(count=40)
+    world.checkpoint = world.snapshot()
+    render(world, (40, 30))
+    return world
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize(
+    ("held", "use"),
+    [
+        (lambda world: world.bodies[1], lambda box: box.position.y == pytest.approx(0.5, abs=0.01) and box.touching),
+        (lambda world: world.joints[0], lambda rope: rope.anchors[1] == (0, 5)),
+        (lambda world: world.layer("eyes"), lambda layer: layer.mask == 1),
+        (lambda world: world.group(), lambda group: len(group.positions()) == 3),
+        (lambda world: world.queries, lambda queries: queries.query_point((4, -0.5))),
+        (lambda world: world.raycast((4, 5), (4, -5)), lambda hit: hit.body.position == (0, -0.5)),
+    ],
+)
+def test_a_handle_keeps_its_world_and_a_world_that_nothing_holds_is_freed(held, use):
+    contexts, world = set(esper.list_worlds()), busy_world()
+    handle, references = held(world), [weakref.ref(each) for each in (world, world._registry.space)]
+    del world
     gc.collect()
-    assert not boxes[0].alive and set(esper.list_worlds()) <= contexts
-    del boxes
+    assert use(handle) and references[0]().step() is not None
+    del handle
     gc.collect()
-    assert [reference() for reference in references] == [None, None]
+    assert [reference() for reference in references] == [None, None] and set(esper.list_worlds()) == contexts
+
+
+@pytest.mark.parametrize(
+    "outlives", [lambda world: world.batch(2), lambda world: World.from_snapshot(world.snapshot())]
+)
+def test_a_batch_or_a_copy_does_not_keep_the_original(outlives):
+    world = World()
+    put(world, Circle(1), layer=world.create_layer("props"), motion="dynamic")
+    other, reference = outlives(world), weakref.ref(world)
+    del world
+    gc.collect()
+    assert reference() is None and other.step() is not None
+
+
+@pytest.mark.parametrize("auto_step", [True, False])
+def test_an_attached_world_lasts_as_long_as_its_context(game, auto_step):
+    esper.switch_world("passing")
+    reference = weakref.ref(World.attach(auto_step=auto_step))
+    esper.clear_database()
+    gc.collect()
+    assert reference() is not None
+    esper.switch_world(game)
+    esper.delete_world("passing")
+    gc.collect()
+    assert reference() is None
+
+
+def test_a_closed_attached_world_is_freed_though_its_context_goes_on(game):
+    with World.attach() as world:
+        world.destroy(world.spawn(Body()))
+    reference = weakref.ref(world)
+    del world
+    gc.collect()
+    assert reference() is None

@@ -6,6 +6,7 @@ import pytest
 from helpers import put
 from pytest import approx
 
+import ecs_physics as ep
 from ecs_physics import (
     Body,
     Box,
@@ -160,12 +161,88 @@ def test_destroying_what_esper_has_deleted_leaves_esper_working(attached, immedi
     assert attached.step_count == 2 and esper.get_component(Tag) == []
 
 
-def test_a_deferred_delete_after_destroy_is_explained(attached):
+def broken_joint(world):
+    joint = world.connect(ep.Weld(world.spawn(Body(velocity=(9, 0))), None, break_force=0))
+    world.step()
+    return joint
+
+
+def joint_of_a_destroyed_body(world):
+    joint = world.connect(ep.Weld(world.spawn(Body()), None))
+    world.destroy(joint.a)
+    return joint
+
+
+def body_gone_by(removal):
+    def gone(world):
+        before, body = world.snapshot(), world.spawn(Body())
+        removal(world, body, before)
+        return body
+
+    return gone
+
+
+REMOVALS = {
+    "destroy": body_gone_by(lambda world, body, _: world.destroy(body)),
+    "clear": body_gone_by(lambda world, *_: world.clear()),
+    "restore": body_gone_by(lambda world, _, before: world.restore(before)),
+    "finished delete": body_gone_by(lambda world, body, _: (esper.delete_entity(body.entity), world.step())),
+    "break": broken_joint,
+    "lost body": joint_of_a_destroyed_body,
+}
+
+
+@pytest.mark.parametrize("removal", REMOVALS)
+@pytest.mark.parametrize("kind", ["attached", "space"])
+def test_a_deferred_delete_of_an_entity_that_the_library_removed_does_nothing(removal, kind, request):
+    world = request.getfixturevalue(kind)
+    with world.context():
+        gone, other = REMOVALS[removal](world), esper.create_entity(Tag())
+        esper.delete_entity(gone.entity)
+        esper.process(), world.step(), esper.process()
+        assert not gone.alive and not esper.entity_exists(gone.entity) and esper.entity_exists(other)
+
+
+def test_such_a_delete_spares_a_body_that_comes_back_and_outlasts_the_world(attached):
     body = attached.spawn(Body())
+    entity, joint, snapshot = body.entity, attached.connect(ep.Weld(body, None)), attached.snapshot()
     attached.destroy(body)
-    esper.delete_entity(body.entity)
-    with pytest.raises(PhysicsError, match="delete each entity once"):
+    esper.delete_entity(entity)
+    attached.restore(snapshot)
+    esper.process()
+    assert attached.body(entity) is body
+    attached.close()
+    esper.delete_entity(joint.entity)
+    esper.process()
+    assert list(esper.get_entities()) == [entity]
+
+
+@pytest.mark.parametrize(
+    "sees",
+    [
+        lambda world, body: world.raycast((-5, 0), (5, 0)).body is body,
+        lambda world, body: world.queries.overlap(Box(1, 1)) == [body],
+        lambda world, body: world.scan((-5, 0), [0], 9).distance[0] == 4,
+        lambda world, body: world.bodies == [body],
+        lambda world, body: world.group().bodies == (body,),
+        lambda world, body: world.spawn(Body()).id == 2,
+    ],
+)
+def test_an_entity_is_seen_before_the_next_step(attached, sees):
+    esper.create_entity(body := Body(), Shape(Circle(1)))
+    assert sees(attached, body)
+
+
+def test_a_query_leaves_deletes_and_errors_to_the_next_sync(attached):
+    bomb, swapped = put(attached, Circle(1)), put(attached, Circle(1), (9, 0))
+    esper.delete_entity(bomb.entity, immediate=True)
+    esper.add_component(swapped.entity, successor := Body())
+    half_made, wrong = esper.create_entity(late := Body(), Circle(1)), esper.create_entity(Body(), Box(1, 1))
+    assert attached.overlap(Circle(3), bomb.position, {"ignore": bomb}) == [] and attached.bodies == [bomb, swapped]
+    esper.add_component(half_made, Shape(Circle(1)))
+    with pytest.raises(InvalidValueError, match=f"entity {wrong} "):
         attached.step()
+    assert attached.bodies == [successor, late]
 
 
 def test_clear_database_is_not_hidden_by_reused_ids(attached):

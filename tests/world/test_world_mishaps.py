@@ -16,7 +16,6 @@ from pytest import approx
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, World
 from ecs_physics.draw import render
-from ecs_physics.systems.collision import live_contacts
 from ecs_physics.systems.lifecycle import Lifecycle
 
 
@@ -57,21 +56,6 @@ def test_ctrl_c_waits_until_the_engine_is_whole_again(call):
     assert history(world, 5) == history(plain, 5)
 
 
-def test_a_dropped_world_is_not_collected_in_the_middle_of_a_call():
-    gc.disable()
-    try:
-        world = World()
-        floor, _ = put(world, Box(9, 1), (0, -0.5)), put(world, Box(1, 1), (0, 0.49), motion="dynamic")
-        world.step(count=2)
-        del world
-        with after_each_call(live_contacts, "_merged", gc.collect):
-            assert len(floor.contacts) == 1
-    finally:
-        gc.enable()
-    gc.collect()
-    assert not floor.alive
-
-
 class TooSlowError(Exception):
     def __init__(self, *, seconds):
         self.seconds = seconds
@@ -87,7 +71,7 @@ def test_a_signal_that_lands_while_dropped_worlds_are_collected_is_not_lost(erro
     contexts, worlds = set(esper.list_worlds()), [playground(), playground()]
     worlds[0].destroy_layer(worlds[0].create_layer("gone"))
     render(worlds[0])
-    hero, batch_world = worlds[0].body("hero"), World()
+    hero, batch_world = weakref.ref(worlds[0].body("hero")), World()
     worlds += [batch_world, batch_world.batch(2)]
     # Functions in C leave the signal pending for whatever Python code runs next.
     trip = functools.partial(next, map(_thread.interrupt_main, [signal.SIGINT]))
@@ -99,7 +83,7 @@ def test_a_signal_that_lands_while_dropped_worlds_are_collected_is_not_lost(erro
             len(esper.list_worlds())
     finally:
         signal.signal(signal.SIGINT, before)
-    assert caught.value is error and not hero.alive and set(esper.list_worlds()) == contexts
+    assert caught.value is error and hero() is None and set(esper.list_worlds()) == contexts
 
 
 def test_a_snapshot_leaves_deferred_deletes_to_the_game(attached):

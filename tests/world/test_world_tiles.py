@@ -216,3 +216,20 @@ def test_set_tiles_needs_one_grid():
 def test_wrong_tiles_are_refused_by_name(tiles):
     with pytest.raises(GeometryError, match="tiles"):
         TileGrid([[1]], tiles=tiles)
+
+
+@pytest.mark.parametrize(
+    "clone",
+    [
+        lambda world: World.from_snapshot(world.snapshot()),
+        lambda world: World.from_snapshot(Snapshot.from_bytes(world.snapshot().to_bytes())),
+        lambda world: pickle.loads(pickle.dumps(world)),
+    ],
+)
+def test_the_end_of_a_contact_names_its_cell_in_a_copy_though_that_was_dug_out(clone):
+    world = World()
+    ground = world.spawn(Body("static"), Shape(TileGrid([[1, 1, 1]])))
+    world.spawn(Body(position=(1.5, 1.2)), Shape(Circle(0.2)))
+    assert world.step(count=5).began[0].cell == (0, 1)
+    ground.set_tiles({(0, 1): 0})
+    assert [contact.cell for contact in clone(clone(world)).step(count=9).ended] == [(0, 1)]

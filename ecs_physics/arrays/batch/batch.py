@@ -90,15 +90,18 @@ class Batch(NoNewAttributes):
         Such a body is put to rest, and the others go on. Ctrl-C stops a long call with the copies at the same step.
         """
         with self._state as copies:
-            count, chosen = checks.whole("count", count, 0, 1_000_000_000), self._state.chosen(where)
-            dt = copies.settings.dt
+            count, state = checks.whole("count", count, 0, 1_000_000_000), self._state
+            chosen, dt = state.chosen(where), copies.settings.dt
+            if not state.has_loads:
+                return copies.step(count, chosen)
 
             def stop_overdriven() -> None:
                 speed_limit.stop(copies.bodies, speed_limit.overdriven(copies.bodies, dt) & chosen[:, None])
 
-            # With half the limit to spare for gravity and contacts, the steps need not be taken one at a time.
-            is_near = speed_limit.overdriven(copies.bodies, dt * count, limit=checks.LIMIT / 2).any()
-            return copies.step(count, chosen, stop_overdriven if is_near else None)
+            is_near = speed_limit.is_near(copies.bodies, dt * count)
+            ran_away = copies.step(count, chosen, stop_overdriven if is_near else None)
+            state.has_loads = not (count and chosen.all())
+            return ran_away
 
     def reset(self, where: ArrayLike | None = None) -> None:
         """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""

@@ -187,7 +187,7 @@ class BatchBodyGroup(NoNewAttributes):
             self._push(chosen, None, self._rows("torques", torques, (), chosen, checks.FINITE))
 
     def _push(self, chosen: Flags, forces: Floats | None, torques: Floats | None) -> None:
-        totals = {}
+        totals, self._batch.has_loads = {}, True
         with np.errstate(all="ignore"):
             if forces is not None:
                 totals["force"] = self._read("force") + forces

@@ -30,7 +30,7 @@ def state_of_copy(batch: BatchState, index: int) -> WorldState:
     for _ in range(steps):
         model.clock.tick(copies.settings.dt)
     if steps:
-        model.log.latest, model.log.undelivered, model.log.departed = None, None, {}
+        model.log.forget()
     return model.capture()[0]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import weakref
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -13,7 +14,6 @@ from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, JointState, 
 from ecs_physics.components.shape import Shape, inertia_of_shape
 from ecs_physics.core import checks
 from ecs_physics.core.errors import ForeignHandleError, PhysicsError, StaleHandleError
-from ecs_physics.core.finalizer import Finalizer
 from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.copies import Copies, Start
@@ -23,6 +23,7 @@ from ecs_physics.engine.tables import Slots
 from ecs_physics.runtime.simulation import Simulation, WorldState
 from ecs_physics.storage.records import BodyRecord
 from ecs_physics.systems.bodies import BodySystem
+from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.query.filters import read_filter
 
@@ -43,13 +44,13 @@ class BatchState:
     def __init__(self, world: Simulation, state: WorldState, count: int, threads: int) -> None:
         registry = world.registry
         self.count, self._lock, self._process = count, threading.RLock(), os.getpid()
+        # A handle would keep the original world alive.
         self._slots: dict[object, int] = {
-            each: each.slot for each in (*registry.bodies.by_id.values(), *registry.joints.by_id.values())
+            weakref.ref(each): each.slot for each in (*registry.bodies.by_id.values(), *registry.joints.by_id.values())
         }
-        self._layers = {layer: layer.mask for layer in registry.layers.by_name.values()}
-        self.model = Simulation(self, state.settings, state.gravity, attach=False, like=world.space)
+        self._layers = {weakref.ref(layer): layer.mask for layer in registry.layers.by_name.values()}
+        self.model = Simulation(None, state.settings, state.gravity, attach=False, like=world.space)
         """A private world, which turns snapshots into rows and back."""
-        self._finalizer = Finalizer(self, self.model.close)
         self.model.restore(state, {}, by_name=False)
         rigids = (each.live() for each in self.model.registry.bodies.by_id.values())
         self._copies: Copies | None = Copies(
@@ -60,6 +61,8 @@ class BatchState:
         self.masses, self._gyrations = np.empty(self.copies.bodies.shape), np.empty(self.copies.bodies.shape)
         self.points: dict[int, tuple[Floats, Flags]] = {}
         """By slot, each copy's points for a chain, and whether the copy has been given any."""
+        self.has_loads = False
+        """Whether a force may be waiting for a copy's next step."""
         self.load(self.first, np.ones(count, np.bool_))
 
     def __enter__(self) -> Copies:
@@ -94,7 +97,7 @@ class BatchState:
         """Free everything."""
         with self._own_lock():
             self._copies = None
-            self._finalizer.run()
+            self.model.close()
             self.model.space.close()
             self._slots, self.points, self.origins = {}, {}, np.empty(0, object)
             self.masses = self._gyrations = np.empty(0)
@@ -109,6 +112,7 @@ class BatchState:
 
     def load(self, origin: Origin, chosen: Flags) -> None:
         """Put some copies at an origin. It does no harm if it is run twice."""
+        self.has_loads |= any(origin.state.record_of(Forces))
         self.copies.load(origin.start, chosen)
         boxed = np.empty(1, object)
         boxed[0] = origin
@@ -179,9 +183,9 @@ class BatchState:
         return joint_state_of(joint), self._slot_of(name, joint, joint_state_of(joint))
 
     def _slot_of(self, name: str, handle: object, state: object) -> int:
-        if state not in self._slots:
+        if weakref.ref(state) not in self._slots:
             raise ForeignHandleError(f"{name} is {handle!r}, which was not in the world when the batch was made")
-        return self._slots[state]
+        return self._slots[weakref.ref(state)]
 
     def record_in(self, slot: int) -> BodyRecord:
         """Return the record that a body had when the batch was made."""
@@ -192,9 +196,9 @@ class BatchState:
         """Return a filter as a mask, and the slot of the ignored body or -1."""
         layers, mask, ignore = ((), 0, None) if given is None else read_filter(given)
         for layer in layers:
-            if layer not in self._layers:
+            if weakref.ref(layer) not in self._layers:
                 raise ForeignHandleError(
                     f"a filter's layer is {layer!r}, which was not in the world when the batch was made"
                 )
-            mask |= self._layers[layer]
+            mask |= self._layers[weakref.ref(layer)]
         return mask or EVERY_LAYER, NO_BODY if ignore is None else self.slot_of_body("a filter's ignore", ignore)

@@ -5,13 +5,14 @@ from collections.abc import Hashable
 from typing import Any, ClassVar
 
 from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.subclasses import Extensible
 from ecs_physics.core.vectors import Point, Vec2
 
 GEOMETRY_KINDS: dict[str, type["Geometry"]] = {}
 """The library's own kinds of geometry, by the tag that scenes and snapshots know them by."""
 
 
-class Geometry(ABC):
+class Geometry(Extensible, ABC):
     """An immutable form in a body's frame. Two are equal if their kind and their arguments are."""
 
     # Slots behind read-only properties are immutable enough, and far cheaper to fill than a frozen class.
@@ -68,7 +69,10 @@ class Geometry(ABC):
         return f"{type(self).__name__}({arguments})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return GEOMETRY_KINDS[self._tag], tuple(self._arguments().values())
+        kind, arguments = GEOMETRY_KINDS[self._tag], tuple(self._arguments().values())
+        if type(self) is kind:
+            return kind, arguments
+        return _of_subclass, (type(self), arguments), self.__getstate__() or None
 
     def __deepcopy__(self, memo: object) -> "Geometry":
         return self
@@ -105,6 +109,13 @@ def spread_of(geometry: Geometry) -> Spread:
 def contains(geometry: Geometry, point: Point) -> bool:
     """Say whether a point of its frame is strictly inside a geometry, without rounding error."""
     return geometry._contains(*point)
+
+
+def _of_subclass(kind: type[Geometry], arguments: tuple[Any, ...]) -> Geometry:
+    """A subclass's own constructor may take anything, so a copy is made with its base's."""
+    geometry = object.__new__(kind)
+    GEOMETRY_KINDS[kind._tag].__init__(geometry, *arguments)
+    return geometry
 
 
 def _brief(value: Any) -> str:

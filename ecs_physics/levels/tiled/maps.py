@@ -1,5 +1,6 @@
 """Walks a Tiled map's layers and makes a `Level` of them."""
 
+import contextlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,7 +30,9 @@ def read_tiled(path: str, scale: float, y_up: bool) -> Level:
         if header.orientation != "orthogonal":
             raise SceneError(f"the orientation {header.orientation!r} cannot be read; only orthogonal maps can")
         width, height = header.width * header.tilewidth, header.height * header.tileheight
-        contents = list(_MapReader(path, header, Frame(scale, y_up, height)).contents(header.layers, "", (0.0, 0.0)))
+        reader = _MapReader(path, header, Frame(scale, y_up, height))
+        contents = list(reader.contents(header.layers, "", (0.0, 0.0)))
+        reader.add_unused_tiles()
         return Level(path, contents, (width * scale, height * scale), records.property_values(header.properties))
 
 
@@ -40,6 +43,7 @@ class _MapReader:
         self._resources = Resources(self._budget)
         self._numbering = self._resources.numbering(header.tilesets, path)
         self._tile_parts: dict[int, list[Geometry]] = {}
+        self._layers_tiles: list[dict[int, list[Geometry]]] = []
 
     def contents(self, tables: tuple[Table, ...], prefix: str, offset: Point) -> Iterator[TileLayer | LevelObject]:
         """The tile layers and objects of the map or of a group, whose name and offset they take on."""
@@ -76,7 +80,8 @@ class _MapReader:
             cells = np.where(np.isin(cells, blanks), np.uint32(0), cells)
         if len(used) == len(blanks):
             return
-        tiles = {}
+        tiles: dict[int, list[Geometry]] = {}
+        self._layers_tiles.append(tiles)
         for gid in used:
             try:
                 if not is_empty(gid) and (parts := self._parts(gid)):
@@ -87,6 +92,18 @@ class _MapReader:
         size = width, height = self._header.tilewidth, self._header.tileheight
         corner = offset[0] + (layer.x + column) * width, offset[1] + (layer.y + row) * height
         yield self._frame.tile_layer(name, cells, size, corner, tiles)
+
+    def add_unused_tiles(self) -> None:
+        """Give each tile layer the shapes of all the map's tiles, since `set_tiles` may bring any of them into it."""
+        # A tile that the map does not use must not keep the map from being read.
+        for gid in self._numbering.described() if self._layers_tiles else ():
+            with contextlib.suppress(SceneError):
+                self._parts(gid)
+        known = {gid: parts for gid, parts in self._tile_parts.items() if parts}
+        with contextlib.suppress(SceneError):
+            for tiles in self._layers_tiles:
+                self._budget.add_copies(len(known))
+                tiles.update(known)
 
     def _parts(self, gid: int) -> list[Geometry]:
         """A tile's geometry from its cell's least corner. There is none if the tile fills its cell."""

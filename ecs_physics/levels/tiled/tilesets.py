@@ -78,6 +78,10 @@ class Numbering:
         self._tilesets = dict(tilesets)
         self._firsts = sorted(self._tilesets)
 
+    def described(self) -> list[int]:
+        """The numbers of the tiles that their tilesets say something about, without flips."""
+        return [first + index for first, tileset in self._tilesets.items() for index in tileset.tiles]
+
     def tile(self, gid: int) -> Tile:
         """The tile that a number with flips stands for."""
         number = gid & _NUMBER_BITS

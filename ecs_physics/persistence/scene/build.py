@@ -1,5 +1,6 @@
 """Puts what a decoded scene describes into a world."""
 
+import copy
 import itertools
 import math
 from collections.abc import Callable
@@ -8,10 +9,10 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 from msgspec.structs import asdict
 
-from ecs_physics.components.body import Body
+from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.character import Character, Intent, character_state_of
 from ecs_physics.components.joints.arguments import world_point
-from ecs_physics.components.joints.joint import Joint, arguments_declared_by, make_joint
+from ecs_physics.components.joints.joint import Joint, arguments_declared_by, joint_state_of, make_joint
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
@@ -19,10 +20,11 @@ from ecs_physics.core import checks
 from ecs_physics.core.elementary import length
 from ecs_physics.core.geometry.base import GEOMETRY_KINDS, Geometry
 from ecs_physics.core.layers import LAYER_COUNT
-from ecs_physics.core.vectors import Point, unit
+from ecs_physics.core.level_object import LevelObject
+from ecs_physics.core.vectors import Point, Vec2, unit
 from ecs_physics.engine.joints import Frame
 from ecs_physics.persistence.piece_budget import check_pieces
-from ecs_physics.persistence.scene import types
+from ecs_physics.persistence.scene import level_objects, types
 from ecs_physics.persistence.scene.faults import Fault, Within, quoted
 from ecs_physics.persistence.scene.names import Names, SceneLayers
 from ecs_physics.persistence.scene.user_data import UserDataCheck
@@ -139,7 +141,7 @@ class _Builder:
 
     def _spawn(self, entry: types.Body, shape: Shape | None) -> Body:
         arguments = asdict(entry)
-        for key in ("layer", "user_data", "character", "shape"):
+        for key in ("layer", "user_data", "level_objects", "character", "shape"):
             del arguments[key]
         arguments["position"] = self._moved(entry.position)
         body = Body(**arguments)
@@ -150,14 +152,24 @@ class _Builder:
             components.append(shape)
         if entry.layer is not None:
             components.append(LayerMembership(self._layers.find(entry.layer, "layer")))
-        if entry.user_data is not msgspec.UNSET:
-            with Within("user_data"):
-                self._user_data.add(entry.user_data)
-            components.append(UserData(entry.user_data))
+        if entry.user_data is not msgspec.UNSET or entry.level_objects:
+            components.append(UserData(self._user_data_of(entry)))
         if entry.character is not None:
             with Within("character"):
                 components.append(_character(entry.character))
         return self._simulation.lifecycle.spawn(tuple(components))
+
+    def _user_data_of(self, entry: types.Body) -> object:
+        value = None if entry.user_data is msgspec.UNSET else entry.user_data
+        with Within("user_data"):
+            self._user_data.add(value)
+        holder = [copy.deepcopy(value) if entry.level_objects else value]
+        for index, each in enumerate(entry.level_objects):
+            with Within("level_objects", index):
+                with Within("properties"):
+                    self._user_data.add(each.properties)
+                level_objects.put(holder, each.at, _level_object(each))
+        return holder[0]
 
     def _shape(self, entry: types.Shape | types.InnerShape) -> Shape:
         """Equal entries give one `Shape`, which is checked and compiled once."""
@@ -184,7 +196,7 @@ class _Builder:
         return self._bodies[name]
 
     def _connect(self, entry: types.AnyJoint) -> None:
-        arguments, declared = _arguments(entry, "a", "b", "rest"), arguments_declared_by(_tag(entry))
+        arguments, declared = _arguments(entry, "a", "b", "rest", "on"), arguments_declared_by(_tag(entry))
         arguments |= {
             name: self._moved(at) for name, at in arguments.items() if at and declared[name].check is world_point
         }
@@ -194,7 +206,14 @@ class _Builder:
             frame = None if entry.rest is None else _frame(entry.rest, joint)
         if frame and b is None:
             frame = frame._replace(anchor_b=self._moved(frame.anchor_b))
-        self._simulation.joints.connect(joint, frame)
+        if frame and entry.rest and entry.rest.saved_for:
+            edited = [key for key, value in entry.rest.saved_for.items() if getattr(entry, key, value) != value]
+            anew = joint_state_of(joint).measure()
+            frame = frame._replace(
+                **{part: getattr(anew, part) for key in edited for part in types.MEASURED_FROM.get(key, ())}
+            )
+        host = None if entry.on is None else state_of(self._body(entry.on, "on"))
+        self._simulation.joints.connect(joint, frame, host)
 
 
 def _geometry(entry: types.Kind) -> Geometry:
@@ -210,6 +229,15 @@ def _geometry(entry: types.Kind) -> Geometry:
                     with Within("parts", place):
                         tiles[tile.number].append(_geometry(part))
     return GEOMETRY_KINDS[_tag(entry)](**arguments)
+
+
+def _level_object(entry: types.LevelObject) -> LevelObject:
+    geometries = []
+    for index, part in enumerate(entry.geometries):
+        with Within("geometries", index):
+            geometries.append(_geometry(part))
+    pose = Vec2(*checks.point("position", entry.position)), checks.number("angle", entry.angle)
+    return LevelObject(entry.layer_name, entry.id, entry.name, entry.type, entry.properties, *pose, tuple(geometries))
 
 
 def _tag(entry: types.Entry) -> str:

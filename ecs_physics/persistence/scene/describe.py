@@ -18,12 +18,15 @@ from ecs_physics.core import checks
 from ecs_physics.core.geometry import TileGrid
 from ecs_physics.core.geometry.base import Geometry, arguments_of, tag_of
 from ecs_physics.core.layers import DEFAULT_NAME, LAYER_COUNT
+from ecs_physics.core.level_object import LevelObject
 from ecs_physics.core.settings import EARTH, checked_gravity
 from ecs_physics.persistence.piece_budget import check_pieces
 from ecs_physics.persistence.scene import types
-from ecs_physics.persistence.scene.faults import Fault, Within, spelled
+from ecs_physics.persistence.scene.faults import Fault, Place, Within, spelled
+from ecs_physics.persistence.scene.level_objects import without_level_objects
 from ecs_physics.persistence.scene.user_data import UserDataCheck
 from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.storage.records import joint_record
 from ecs_physics.storage.registry import Registry
 
 Members: TypeAlias = dict[str, Any]
@@ -145,12 +148,26 @@ def _body(body: BodyState, shapes: Mapping[int, Members | str], user_data: UserD
         raise Fault(": ".join(filter(None, (repr(body.handle), spelled(fault.place[:8]), fault.cause)))) from None
     entry = _entry(types.Body, values | {"layer": None if body.layer.name == DEFAULT_NAME else body.layer.name})
     if body.data is not None:
-        entry["user_data"] = body.data.value
+        found: list[tuple[Place, LevelObject]] = []
+        entry["user_data"] = (
+            without_level_objects(body.data.value, found) if user_data.has_level_objects else body.data.value
+        )
+        if found:
+            entry["level_objects"] = [_level_object(*each) for each in found]
     if Character in body.extras:
         entry["character"] = _character(body.extras[Character])
     if body.shape is not None:
         entry["shape"] = shapes[id(body.shape)]
     return entry
+
+
+def _level_object(place: Place, item: LevelObject) -> Members:
+    with Within():
+        pose = {"position": checks.point("position", item.position), "angle": checks.number("angle", item.angle)}
+    names = {name: getattr(item, name) for name in ("layer_name", "id", "name", "type", "properties")}
+    return _entry(
+        types.LevelObject, {"at": place, **names, **pose, "geometries": list(map(_geometry, item.geometries))}
+    )
 
 
 def _character(character: Character) -> Members:
@@ -166,6 +183,11 @@ def _character(character: Character) -> Members:
 
 
 def _joint(joint: JointState, names: Mapping[int, str | int]) -> Members:
-    rest = {} if joint.frame[:-1] == joint.measure()[:-1] else {"rest": _entry(types.Rest, joint.frame._asdict())}
     ends = {"a": names[joint.a.id]} | ({"b": names[joint.b.id]} if joint.b else {})
-    return {"type": joint.tag} | ends | _entry(_TYPES[joint.tag], joint.arguments | rest)
+    entry = {"type": joint.tag} | ends | _entry(_TYPES[joint.tag], joint.arguments)
+    if host := joint_record(joint).host:
+        entry["on"] = names[host]
+    if joint.frame[:-1] != joint.measure()[:-1]:
+        saved_for = {name: _plain(value) for name, value in joint.arguments.items() if name in types.MEASURED_FROM}
+        entry["rest"] = _entry(types.Rest, joint.frame._asdict() | {"saved_for": saved_for or None})
+    return entry

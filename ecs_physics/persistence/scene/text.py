@@ -38,7 +38,7 @@ def decoded(data: bytes) -> str:
 def parsed(text: str) -> Any:
     """Plain values, with a `Flaw` for each object that repeats a key and for each NaN or Infinity."""
     if not text or text.isspace():
-        raise Fault('the file is empty; the least scene is {"version": 2}')
+        raise Fault('the file is empty; the least scene is {"version": 3}')
     _refuse_deep_nesting(text)
     try:
         try:

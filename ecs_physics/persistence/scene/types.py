@@ -1,6 +1,6 @@
 """The scene format. Files are decoded into these types, and the JSON Schema is generated from them.
 
-Version 2 only added keys to version 1, so the same types read both.
+Each version has only added keys to the one before, so the same types read them all.
 
 Editors show the docstrings. Ranges are left to the constructors, so that a file and a call are refused alike.
 """
@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import UNSET, Meta, Struct, field
 
-VERSION = 2
+VERSION = 3
 
 Pair: TypeAlias = tuple[float, float]
 Unbounded: TypeAlias = float | Literal["inf", "-inf"]
@@ -141,6 +141,22 @@ class Character(Entry):
     inherited_velocity: Annotated[Pair, Meta(description="The velocity that it has from its platform.")] = ZERO
 
 
+class LevelObject(Entry, kw_only=True):
+    """An object of a level, which is its body's user data or a part of that."""
+
+    at: Annotated[
+        tuple[str | int, ...], Meta(description="The keys and indices that lead to a null in `user_data`.")
+    ] = ()
+    layer_name: str
+    id: int | str
+    name: str
+    type: str
+    properties: dict[str, Any]
+    position: Pair
+    angle: float
+    geometries: list[Geometry]
+
+
 class Body(Entry):
     """An entity: the arguments of its Body, and its other components."""
 
@@ -162,6 +178,7 @@ class Body(Entry):
     collision_group: int | None = None
     layer: Annotated[str | None, Meta(description='A name from `layers`. Left out, it is "default".')] = None
     user_data: Annotated[Any, Meta(description="Any JSON value.")] = UNSET
+    level_objects: tuple[LevelObject, ...] = ()
     character: Character | None = None
     shape: Annotated[Shape | str | None, Meta(description="A shape, or the name of one in `shapes`.")] = None
 
@@ -173,6 +190,17 @@ class Rest(Entry):
     anchor_b: Pair
     axis: Pair = (1.0, 0.0)
     angle: Annotated[float, Meta(description="The angle of a, less that of b.")] = 0.0
+    saved_for: Annotated[
+        dict[str, Pair | float] | None,
+        Meta(description="The joint's keys as they were saved. One that has been edited since overrules `rest`."),
+    ] = None
+
+
+MEASURED_FROM = {
+    "anchor": ("anchor_a", "anchor_b"), "anchor_a": ("anchor_a",), "anchor_b": ("anchor_b",), "axis": ("axis",),
+    "angle": ("angle",), "ratio": ("angle",),
+}  # fmt: skip
+"""For a joint's key, the parts of its rest state that depend on it."""
 
 
 class Joint(Kind, kw_only=True):
@@ -182,6 +210,7 @@ class Joint(Kind, kw_only=True):
     collide: bool = False
     break_force: Unbounded = "inf"
     rest: Rest | None = None
+    on: Annotated[str | int | None, Meta(description="The body whose esper entity the joint shares.")] = None
 
 
 class Coupling(Joint, kw_only=True):
@@ -305,7 +334,7 @@ class Scene(Entry):
     schema: Annotated[str | None, Meta(description="For editors. It is not read.")] = field(
         name="$schema", default=None
     )
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     world: World = field(default_factory=World)
     layers: list[str | Layer] = []
     no_collision: Annotated[list[tuple[str, str]], Meta(description="Pairs of layers that do not collide.")] = []

@@ -5,6 +5,7 @@ import re
 from enum import Enum
 
 from ecs_physics.core import checks
+from ecs_physics.core.level_object import LevelObject
 from ecs_physics.persistence.scene.disk import MAX_BYTES, TOO_LARGE
 from ecs_physics.persistence.scene.faults import Fault, Flaw, Within
 from ecs_physics.persistence.scene.text import MAX_DEPTH
@@ -29,9 +30,11 @@ class UserDataCheck:
         self._size = 0
         self._measured: dict[int, tuple[int, int]] = {}
         self._open: set[int] = set()
+        self._in_level_object = False
+        self.has_level_objects = False
 
     def add(self, value: object) -> None:
-        """Raise unless one more value is plain JSON, and still fits into the file."""
+        """Raise unless one more value is plain JSON or `LevelObject`s, and still fits into the file."""
         self._size += self._measure(value)[0]
         if self._size > MAX_BYTES:
             raise Fault(TOO_LARGE)
@@ -44,6 +47,8 @@ class UserDataCheck:
             size, depth = self._measured.get(id(value)) or self._measure_inside(value)
             _refuse_deeper(len(self._open) + depth)
             return size, depth
+        if type(value) is LevelObject and not self._in_level_object:
+            return self._measure_level_object(value)
         if isinstance(value, Enum) or not (value is None or isinstance(value, (str, int, float))):
             advice = "a list" if isinstance(value, (tuple, set, frozenset)) else "text, numbers, lists and dicts"
             raise Fault(f"{checks.show(value)} is of type {type(value).__name__}, which is not JSON; use {advice}")
@@ -52,6 +57,15 @@ class UserDataCheck:
         if isinstance(value, int) and abs(value) >= _LARGEST_INTEGER:
             raise Fault("the number is too large")
         return len(check_text(value)) + 2 if isinstance(value, str) else 1, 0
+
+    def _measure_level_object(self, item: LevelObject) -> tuple[int, int]:
+        self.has_level_objects = self._in_level_object = True
+        fields = {name: getattr(item, name) for name in ("layer_name", "id", "name", "type", "properties")}
+        size, depth = self._measure_inside(fields)  # type: ignore[arg-type]
+        del self._measured[id(fields)]
+        self._in_level_object = False
+        _refuse_deeper(depth + 1)
+        return size, 0
 
     def _measure_inside(self, value: list[object] | dict[object, object]) -> tuple[int, int]:
         if id(value) in self._open:

@@ -18,6 +18,7 @@ from ecs_physics.persistence.snapshot.shapes import ShapeWriter, read_parts
 from ecs_physics.persistence.snapshot.validate import validated
 from ecs_physics.runtime.simulation import SYSTEMS, WorldState
 from ecs_physics.systems.bodies import BodySystem
+from ecs_physics.systems.collision.grid_touches import SavedCells, TouchCells
 from ecs_physics.systems.joints import JointSystem
 
 TAG = b"ecs_physics snapshot 2\n"
@@ -41,6 +42,8 @@ def encode(state: WorldState) -> bytes:
             return columns.from_state(value)
         if isinstance(value, Shape):
             return shapes.number_of(value)
+        if isinstance(value, TouchCells):
+            return value.saved()
         raise NotImplementedError(type(value))
 
     encoder = msgspec.msgpack.Encoder(enc_hook=plain, order="deterministic")
@@ -91,6 +94,8 @@ def _state_from(payload: Payload) -> WorldState:
         if kind is SpaceState:
             joints = records[SYSTEMS.index(JointSystem)].joints
             return columns.to_state(value, sorted(slot for slot, _ in joints.items()))
+        if kind is TouchCells:
+            return TouchCells.from_saved(msgspec.convert(value, tuple[SavedCells, SavedCells]))
         return parts[msgspec.convert(value, int)]
 
     if unknown := payload.records.keys() - {system.key for system in SYSTEMS}:

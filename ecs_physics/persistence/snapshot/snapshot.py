@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import copy
+from itertools import chain
 from typing import Any
 
+from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.joints.joint import Joint, joint_state_of
 from ecs_physics.core import checks
+from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.runtime.simulation import WorldState
 from ecs_physics.systems.base import Kept
 from ecs_physics.systems.bodies import BodySystem
@@ -54,10 +59,27 @@ class Snapshot:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Snapshot.from_bytes, (self.to_bytes(),)
+        return Snapshot.from_bytes, (self.to_bytes(),), self._handles_to_copy() or None
 
-    def __deepcopy__(self, memo: object) -> Snapshot:
-        return self
+    def __setstate__(self, handles: list[Body | Joint]) -> None:
+        self._kept = {
+            Snapshot: [state_of(each) if isinstance(each, Body) else joint_state_of(each) for each in handles]
+        }
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Snapshot:
+        if not (handles := self._handles_to_copy()):
+            return self
+        twin = memo[id(self)] = Snapshot(self._state)
+        twin.__setstate__(copy.deepcopy(handles, memo))
+        return twin
+
+    def _handles_to_copy(self) -> list[Body | Joint]:
+        """A snapshot that is copied with its world keeps its handles, so that a restore gives them their components."""
+        tables = [table for table in self._kept.values() if isinstance(table, SlotTable)]
+        members = chain(self._kept.get(Snapshot, ()), (member for table in tables for _, member in table.items()))
+        first: Any = next(members, None)
+        link = first and (first.link or getattr(first, "home", None))
+        return [each.handle for each in (first, *members)] if link and link.is_being_copied() else []
 
 
 def contents_of(snapshot: object) -> tuple[WorldState, Kept]:
