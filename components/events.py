@@ -175,6 +175,10 @@ class Events:
     broken: list[Joint]
     """The joints whose force passed their `break_force`. They are destroyed."""
 
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        """Without this, a world that has events could not be pickled with the oldest protocols."""
+        return None, {"began": self.began, "ended": self.ended, "broken": self.broken}
+
     def between(self, layer_a: Layer, layer_b: Layer) -> Events:
         """Return the events between two layers, with each contact turned so that `a` is on `layer_a`.
 

@@ -121,11 +121,11 @@ def _poses(world: World, bodies: list[Body], blended: bool) -> Iterable[tuple[Se
 
 
 def _contacts(bodies: list[Body], carry: _Carry) -> list[Point]:
-    asked: set[Body] = set()
+    asked: set[int] = set()
     points = []
     for body in bodies:
-        asked.add(body)
-        points += [carry(body, contact.point) for contact in body.contacts if contact.b not in asked]
+        asked.add(body.id)
+        points += [carry(body, contact.point) for contact in body.contacts if contact.b.id not in asked]
     return points
 
 

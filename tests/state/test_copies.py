@@ -135,3 +135,12 @@ def test_a_snapshot_by_itself_takes_nothing_of_the_users_along(clone):
     clone(world)
     world.spawn(Body(), UserData(each for each in "cannot be copied"))
     assert len(World.from_snapshot(clone(world.snapshot())).bodies) == 2
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_a_world_with_events_pickles_with_every_protocol(protocol):
+    world = World()
+    put(world, Box(9, 1)), put(world, Circle(0.5), (0, 0.9), motion="dynamic")
+    world.step()
+    twin = pickle.loads(pickle.dumps(world, protocol))
+    assert [contact.b for contact in twin.events.began] == twin.bodies[1:]

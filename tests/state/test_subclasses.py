@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from dataclasses import dataclass
 
 import esper
 import pytest
@@ -9,6 +10,7 @@ from helpers import LOOSE, put
 
 import ecs_physics as ep
 from ecs_physics import Body, Circle, Shape, Snapshot, UserData, World
+from ecs_physics.draw import render
 
 pytestmark = pytest.mark.once
 
@@ -350,3 +352,18 @@ def test_a_joint_on_a_bodys_entity_does_not_double_its_components_in_a_copy(clon
     twin = clone(world)
     with twin.context():
         assert esper.get_component(str) == [(twin.bodies[0].entity, "mine")] and len(twin.joints) == 1
+
+
+def test_a_body_that_is_a_dataclass_and_so_has_no_hash_works():
+    @dataclass
+    class Enemy(Body):
+        health: int = 3
+
+        def __post_init__(self):
+            super().__init__(position=(0, 0.9))
+
+    world = World()
+    floor, enemies = put(world, Circle(0.5)), [world.spawn(Enemy(), Shape(Circle(0.5))) for _ in range(2)]
+    world.step()
+    assert len(floor.touching) == len(world.group(enemies)) == len(copy.deepcopy(world).each(Enemy)) == 2
+    assert render(world, (40, 30)).size == (40, 30)
