@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ecs_physics import PhysicsError, World
 from ecs_physics.core import checks
+from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.files import save_file
 from ecs_physics.draw import extras
 from ecs_physics.draw.camera import Size, ViewLike, checked_size, checked_view, settled
@@ -26,12 +27,14 @@ _SHORTEST = 2  # Hundredths of a second. Browsers slow a shorter frame down to t
 _STILL = 10
 
 
-class Recorder:
+class Recorder(NoNewAttributes):
     """Collects moments of a world, and saves them as a looping GIF that plays at the speed of `world.time`.
 
     It keeps poses and no pixels, and paints when it saves. The arguments are those of `render`;
     `view=None` is one fixed view that fits the whole recording.
     """
+
+    _instead = "give it when you make the Recorder"
 
     def __init__(
         self,

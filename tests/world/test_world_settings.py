@@ -7,6 +7,7 @@ import pytest
 
 import ecs_physics as ep
 from ecs_physics import Body, Snapshot, World
+from ecs_physics.draw import Recorder
 
 pytestmark = pytest.mark.once
 
@@ -55,6 +56,7 @@ def test_batches_and_groups_take_no_attributes():
         (world.joint_group([hinge]), "limits", "each of"),
         (world.collisions, "matrix", "set_layer_collision"),
         (world.queries, "filter", "each query"),
+        (Recorder(world), "view", "when you make"),
     ]:
         with pytest.raises(AttributeError, match=f"{name}.*{remedy}"):
             setattr(owner, name, 0)
