@@ -108,7 +108,7 @@ class Body(Handle):
         "The body's drag, as a rate a second: its speed falls as `exp(-linear_damping * t)`."
     )
     angular_damping = Option[float]("The drag on the body's spin, as a rate a second, like `linear_damping`.")
-    bullet = Option[bool]("Whether the body is swept against dynamic bodies and sensors, as well as against walls.")
+    bullet = Option[bool]("Whether the body stops right at a dynamic one that it hits, and never carries that off.")
     enabled = Option[bool](
         "Whether the body takes part. A disabled one keeps its state, but does not move, touch or show in queries, "
         "its joints lie dormant, and forces on it are dropped."

@@ -60,7 +60,8 @@ class World(Shortcuts, Extensible):
         iterations: The solver's effort in each of the engine's steps. More is stiffer and slower.
         substeps: The number of whole engine steps in each step. None is 1.
         sleep: Whether bodies at rest for half a second stop costing time until something disturbs them.
-        bounce_threshold: A new contact bounces if it is at least this fast. None is 1 m/s.
+        bounce_threshold: A new contact bounces if it is at least this fast. None is the lesser of 1 m/s and what
+            gravity adds in 0.11 s.
         simd: Whether to use the processor's widest vectors. It changes only the speed.
         max_steps: The most steps that one `advance` takes. Time beyond that is dropped. None is as many as make
             8/60 s, and at least 8.
@@ -269,7 +270,7 @@ class World(Shortcuts, Extensible):
     substeps = Option[int | None]("The number of whole engine steps in each step. None is 1.", settable=False)
     sleep = Option[bool]("Whether bodies that are at rest fall asleep.", settable=False)
     bounce_threshold = Option[float | None](
-        "The least speed at which a contact bounces. None is 1 m/s.", settable=False
+        "The least speed at which a contact bounces. None follows gravity, up to 1 m/s.", settable=False
     )
     simd = Option[bool]("Whether the solver uses the processor's widest vectors.", settable=False)
     max_steps = Option[int]("The most steps that one call of `advance` takes.", settable=False)

@@ -36,7 +36,7 @@ def settled_world():
 
 
 def load_cannon(world):
-    # The crates are dynamic, so only a bullet is sure to meet them at their surface.
+    # A bullet stops exactly where it meets a crate.
     return world.spawn(Body(position=(0, 0.5), mass=2, bullet=True), Shape(Circle(0.25)))
 
 

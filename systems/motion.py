@@ -10,6 +10,7 @@ from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, NO_BODY, OWED, STATIC
 from ecs_physics.engine.saved_state import SpaceState, Tables
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Table, column
+from ecs_physics.engine.tuning import HIGHEST_LEVEL
 from ecs_physics.systems.base import LARGEST, MOST_SLOTS, Kept, Restoring, System, Validated, require
 
 
@@ -49,10 +50,11 @@ def _validate_bodies(tables: Tables, known: Validated) -> None:
     require(tables.slots.tolist() == [body.slot for body in records], "the bodies' slots")
     require(bodies["motion"].tolist() == [MOTION_CODES[body.options.motion] for body in records], "a motion type")
     # Forces may be as large as they like: the next step reports a body that they make run away.
-    unbounded = "force", "torque", "stiffening", "last_stiffening"
+    unbounded = "force", "torque", "steady_force", "steady_torque", "stiffening", "last_stiffening"
     require(_is_finite(bodies, *unbounded, limit=LARGEST * LONGEST_STEP), "a body's motion")
     require(_is_finite(bodies, "force", "torque"), "a body's motion")
     require(_is_unit(bodies, "rotation") and _is_between(bodies["lag"], 0, 1), "a body's motion")
+    require(_is_between(bodies["effort_level"], 0, HIGHEST_LEVEL) and (bodies["load_age"] >= 0).all(), "an effort")
     static, upright = bodies["motion"] == STATIC, np.array([body.options.fixed_rotation for body in records], np.bool_)
     require(not bodies["velocity"][static].any() and not bodies["spin"][static | upright].any(), "a body's speed")
     asleep = bodies["next_sleeper"] != NO_BODY

@@ -21,17 +21,9 @@ from ecs_physics import SimulationError, World, accelerated
 pytestmark = pytest.mark.once
 needs_kernel = pytest.mark.skipif(not accelerated, reason="the twin would take too long")
 
-NOT_YET_CURED = {
-    *("anvil", "towers", "unloading", "gas", "loaded_ball", "threshold", "buoy", "orbit", "oscillator"),
-    *("doll_heaps", "out_of_limits", "propeller", "thrown_chain", "winch"),
-    *("barrage", "cut_shot", "door", "recoil", "tripwire", "two_doors", "searchlight", "slow_fall", "weak_motor"),
-}
-
 
 def assert_passes(name, marks):
     failed = {label: mark for label, mark in marks.items() if not mark.passed}
-    if failed and name in NOT_YET_CURED:
-        pytest.xfail("the engine does not pass this yet")
     assert marks and not failed, f"{name} fails: {failed}"
 
 

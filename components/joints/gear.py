@@ -33,7 +33,7 @@ class Gear(Joint, tag="gear"):
     def _measure(self) -> Frame:
         a, b = self._rigids()
         frame = self._frame_at(a.centre_of_mass(), (b or a).centre_of_mass())
-        return frame._replace(angle=self.ratio * a.angle() - (b.angle() if b else 0.0))
+        return frame._replace(angle=self.ratio * a.joint_angle() - (b.joint_angle() if b else 0.0))
 
     def _plan(self) -> JointPlan:
         return JointPlan([(GEARED, RIGID)], ratio=self.ratio)

@@ -90,6 +90,12 @@ class JointState(HandleState):
         handle = self.handle
         self.live().configure(handle._working_frame(), handle._plan(), self.arguments["break_force"], handle._reading)
 
+    def plain_frame(self) -> Frame:
+        """Return the rest state for bodies that have the same angles as this joint's, and no winding."""
+        a, b = self.handle._rigids()
+        winding = self.handle._plan().ratio * a.winding() - (b.winding() if b else 0.0)
+        return self.frame._replace(angle=self.frame.angle - winding)
+
     def motor(self) -> Motor | None:
         """Return what the joint's motor is, or None if its kind has none."""
         return self.handle._motor
@@ -185,9 +191,9 @@ class Joint(Handle):
 
     @property
     def force(self) -> float:
-        """The size of the force that the joint held with, as the mean over the last step. Torques do not count.
+        """The size of the force that the joint held with, as the mean over the last step.
 
-        A joint that broke answers with the force that broke it.
+        Torques do not count, but a gear's is its torque on a. A joint that broke answers with the force that broke it.
         """
         state = self._state
         return state.breakage.force if state.breakage else state.live().force()
@@ -228,11 +234,10 @@ class Joint(Handle):
     def _frame_at(self, anchor_a: Point, anchor_b: Point, axis: Point = (1.0, 0.0), length: float = 0.0) -> Frame:
         a, b = self._rigids()
         if b is None:
-            return Frame(a.to_local(anchor_a), anchor_b, unit(axis), a.angle(), length)
+            return Frame(a.to_local(anchor_a), anchor_b, unit(axis), a.joint_angle(), length)
         cos, sin = b.rotation()
-        return Frame(
-            a.to_local(anchor_a), b.to_local(anchor_b), rotated(unit(axis), cos, -sin), a.angle() - b.angle(), length
-        )
+        angle = a.joint_angle() - b.joint_angle()
+        return Frame(a.to_local(anchor_a), b.to_local(anchor_b), rotated(unit(axis), cos, -sin), angle, length)
 
     def _construct(self, a: Body, b: Body | None, arguments: Mapping[str, Any]) -> None:
         later = {name: value for name, value in arguments.items() if self._declared[name].later}

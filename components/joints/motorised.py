@@ -1,6 +1,7 @@
 """What the joints that have a motor have in common."""
 
 from ecs_physics.components.joints.joint import Joint
+from ecs_physics.engine.winding import unwound
 
 
 class Motorised(Joint):
@@ -23,7 +24,8 @@ class Turning(Motorised):
     def angle(self) -> float:
         """How far a has turned against b since the joint was connected, in radians, plus a hinge's given `angle`."""
         rest, (a, b) = self._frame().angle, self._rigids()
-        return a.angle() - (b.angle() if b else 0.0) - rest
+        angle, limits = a.joint_angle() - (b.joint_angle() if b else 0.0) - rest, self._state.arguments.get("limits")
+        return unwound(angle, *limits) if limits else angle
 
     @property
     def speed(self) -> float:

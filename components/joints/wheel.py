@@ -36,9 +36,7 @@ class Wheel(Turning, tag="wheel"):
         super().__init__(a, b, axis=axis, **spring, **motor, collide=collide, break_force=break_force)
 
     axis = Argument[Vec2](direction, "The direction of the suspension, in world coordinates as given.", settable=False)
-    frequency = Argument[float](
-        hertz, "The frequency in hertz at which the wheel would bounce freely against the chassis."
-    )
+    frequency = Argument[float](hertz, "The frequency in hertz at which the chassis would bounce on all of its wheels.")
     damping_ratio = Argument[float](
         not_negative, "The spring's damping. At 0 it bounces for ever, and at 1 it just does not bounce."
     )

@@ -48,8 +48,8 @@ class JointGroup(NoNewAttributes):
 
     def positions(self) -> Floats:
         """Return the angle of each hinge and wheel in radians, and the offset of each slider."""
-        self._live()
-        return self._readings.positions(self._read)
+        slots = self._live()
+        return self._readings.positions(self._read, self._space.joints, slots)
 
     def speeds(self) -> Floats:
         """Return how fast each position changes, in radians or world units a second."""

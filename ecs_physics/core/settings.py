@@ -28,11 +28,6 @@ class Settings(NamedTuple):
     max_steps: int | None = None
 
     @property
-    def bounce_speed(self) -> float:
-        """The bounce threshold in force, in world units."""
-        return self.length_unit if self.bounce_threshold is None else self.bounce_threshold
-
-    @property
     def most_steps(self) -> int:
         """The `max_steps` in force. By default it is as many steps as make `LONGEST_FRAME`, and at least 8."""
         return self.max_steps or max(8, math.ceil(LONGEST_FRAME / self.dt - 1e-6))

@@ -84,6 +84,19 @@ class Vec2(Vec2d):
     def __floordiv__(self, other: Any) -> Any:
         return _scaled(operator.floordiv, self, other)
 
+    def __bool__(self) -> bool:
+        return self[0] != 0 or self[1] != 0
+
+    @property
+    def length_squared(self) -> float:
+        """The square of the vector's length."""
+        return self[0] * self[0] + self[1] * self[1]
+
+    @property
+    def polar_tuple(self) -> tuple[float, float]:
+        """The vector's length, and its angle in radians."""
+        return self.length, self.angle
+
     def __neg__(self) -> "Vec2":
         return _new(Vec2, (-self[0], -self[1]))
 

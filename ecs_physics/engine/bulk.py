@@ -1,14 +1,15 @@
 """Reading and moving many bodies at once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
-from ecs_physics.engine.rigid import FORCE, INVERSE_MASS, INVERSE_MOMENT, SPIN, TORQUE, VELOCITY, Bounds
+from ecs_physics.engine.rigid import Bounds
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Slots
+from ecs_physics.engine.winding import rewound
 
 NEARBY = 100.0
 """Metres: more than a character is across, or starts to move in one step."""
@@ -19,6 +20,8 @@ def teleport(space: Space, field: str, slots: Slots, values: Floats) -> None:
     immovable = slots[space.bodies["motion"][slots] != DYNAMIC] if space.settings.sleep else slots[:0]
     space.changed_statics.update(slots[space.bodies["motion"][slots] == STATIC].tolist())
     space.kernel.wake_neighbours(immovable)
+    if field == "angle":
+        space.write("winding", slots, rewound(space.read("winding", slots), space.read("angle", slots), values))
     space.write(field, slots, values)
     space.write(f"previous_{field}", slots, values)
     space.kernel.disturb(slots)
@@ -65,20 +68,6 @@ def write_loads(space: Space, slots: Slots, loads: Floats) -> None:
     """Replace what `read_loads` gives."""
     space.write("force", slots, loads[:, :2])
     space.write("torque", slots, loads[:, 2])
-
-
-def may_pass(space: Space, slots: Iterable[int], dt: float, limit: float) -> bool:
-    """Whether the load on any of a few bodies may take a speed past a limit in `dt` seconds."""
-    reals, stride = space.reals, space.bodies.itemsize // 8
-    for slot in slots:
-        at = slot * stride
-        linear, angular = reals[at + INVERSE_MASS] * dt, reals[at + INVERSE_MOMENT] * dt
-        x = reals[at + VELOCITY] + reals[at + FORCE] * linear
-        y = reals[at + VELOCITY + 1] + reals[at + FORCE + 1] * linear
-        spin = reals[at + SPIN] + reals[at + TORQUE] * angular
-        if x * x + y * y + spin * spin > limit * limit:
-            return True
-    return False
 
 
 def blended(space: Space, field: str, slots: Slots) -> Floats:

@@ -137,7 +137,7 @@ class Copies:
         self._copies.enter(index)
         return self._workspaces[0].kernel.save(), self._workspaces[0].bodies.copy()
 
-    def step(self, count: int, chosen: Flags, before_each: Callable[[], None] | None = None) -> Flags:
+    def step(self, count: int, chosen: Flags) -> Flags:
         """Step some copies, and return in which a body ran away. An interrupt leaves them all at the same step."""
         ran_away, done, copies = np.zeros(len(chosen), np.bool_), 0, int(np.count_nonzero(chosen))
         if not count:  # No contact begins in such a call, and the forces wait for the next.
@@ -147,9 +147,6 @@ class Copies:
             while done < count and copies:
                 each = self._seconds_a_step * copies
                 steps = max(1, min(count - done, int(ROUND / each), 8 * done + 8))
-                if before_each:
-                    steps = 1
-                    before_each()
                 threads, started = self._threads_for(each * steps), time.perf_counter()
                 self._copies.step(self.settings.dt, steps, not done, done + steps < count, chosen, ran_away, threads)
                 self._seconds_a_step = max((time.perf_counter() - started) * threads / (steps * copies), 1e-7)

@@ -8,6 +8,8 @@ from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.layout import MOTOR
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.tables import Slots, Table
+from ecs_physics.engine.tuning import WINDING_SLACK
+from ecs_physics.engine.winding import unwound
 
 Reader = Callable[[str, Slots], Floats]
 """Gives one field of the bodies in some slots, with zeros for `NO_BODY`."""
@@ -33,9 +35,13 @@ class Readings:
         self._sliders = np.flatnonzero(slides)
         self._frames = [rows[name][slides].view(np.float64).reshape(-1, 2) for name in ("anchor_a", "anchor_b", "axis")]
 
-    def positions(self, read: Reader) -> Floats:
+    def positions(self, read: Reader, joints: Table, slots: Slots) -> Floats:
         """Return the angles in radians and the offsets in world units."""
-        positions: Floats = read("angle", self._a) - read("angle", self._b) - self._rest
+        of_a, of_b = (read("angle", each) + read("winding", each) for each in (self._a, self._b))
+        positions: Floats = of_a - of_b - self._rest
+        low, high = joints["low"][..., slots], joints["high"][..., slots]
+        if (outside := (positions < low - WINDING_SLACK) | (positions > high + WINDING_SLACK)).any():
+            positions[outside] = list(map(unwound, positions[outside], low[outside], high[outside]))
         if len(self._sliders):
             on_a, on_b, axis = self._anchors(read)
             positions[..., self._sliders] = ((on_a - on_b) * axis).sum(axis=-1)

@@ -6,8 +6,23 @@ They were found by experiment on the scenes of `make gauntlet`. Changing one cha
 RUNAWAY = 1e15
 """World units. A body that gets further or faster than this is put to rest."""
 
+FASTEST = 1e9
+"""World units or radians a second. So is one that a load would make faster than this, which no setter takes."""
+
 DUST = 1e-14
 """Metres or radians a second. A lower speed is only rounding, and would decay into the slow denormal numbers."""
+
+EARTH_GRAVITY = 9.81
+
+# Loads.
+BALANCE = 0.05
+"""A body is in balance while its velocity changes by less than this share of the kick that its load gives it."""
+BALANCE_TIME = 0.1
+"""The seconds of balance after which all of a load is steady. A swing passes through its balance sooner."""
+MOST_STRETCH = 4.0
+"""To make up for the age of its load, a body that is not free goes at most this many moves further."""
+JUST_BEGUN = -1.0
+"""The `balanced_for` of a load that has acted for one step."""
 
 # Contacts.
 MOST_PAIRS = 1_000_000
@@ -16,7 +31,7 @@ PAIRS_A_BODY = 16
 """In a huge world the limit is this many for each active body instead."""
 MARGIN = 0.02
 """Pieces that are nearer than this have a contact, so that the solver can stop them before they overlap."""
-MOST_LOOKAHEAD = 1.0
+MOST_LOOKAHEAD = 6.0
 """A jointed body's margin grows by its travel in a step up to this, since a sweep would open its joints."""
 KEEP_MANIFOLD = 0.001
 """A manifold is used again until its bodies have moved this far against each other."""
@@ -43,7 +58,11 @@ ONE_WAY_MOST_PIECES = 32
 
 # The contact solver.
 CONTACT_FREQUENCY = 0.125
-"""The frequency of a contact's spring in cycles a substep, which is 60 Hz by default. It doubles against a wall."""
+"""The frequency of a contact's spring in cycles a substep, which is 60 Hz by default."""
+WALL_FREQUENCY = 2.0
+"""What that is multiplied by against an immovable body."""
+JOINTED_FREQUENCY = 0.6
+"""The same for a jointed body. Its figure follows a solve later, and on a stiffer spring that lag makes it flutter."""
 STIFFEST_CONTACT = 1000.0
 """Hertz: the most that this frequency comes to in a short step."""
 CONTACT_DAMPING_RATIO = 10.0
@@ -55,12 +74,43 @@ MOST_LEAD = 0.1
 """Radians: how far ahead a loaded contact's geometry may be extrapolated."""
 COLOURS = 32
 
+# Effort.
+MOST_SQUASH = 0.005
+"""The share of the thinner body by which a load may squash a contact in a small heap."""
+SMALL_HEAP = 5.0
+"""In a heap of more contacts than this, the squash that is allowed grows with the square root of their number."""
+MOST_BUCKLING = 0.25
+"""The share of its buckling load that a stack may carry."""
+LARGE_HEAP, LARGE_HEAP_BUCKLING = 256.0, 0.75
+"""In a heap of more contacts than the first, that share is the second."""
+WIDEST_GAP = 0.01
+"""How far a body's turning may open its joint."""
+WIDEST_TURN = 0.25
+"""Radians: how far a body may turn about a joint in one solve."""
+LEANING = 0.3
+"""A contact carries a body, or holds it from one side, if more than this share of its normal points that way."""
+FAR_HEAVIER = 8.0
+"""The ratio of masses from which the force on a contact is watched at every step."""
+SURVEY_PERIOD = 8
+"""Every heap's weights are surveyed once in this many steps."""
+EASING = 0.6
+"""A heap's effort falls only once it needs less than this share of the next lower, so that it does not hunt."""
+HIGHEST_LEVEL = 15
+MOST_WORK = 32768.0
+"""The most that a heap's contacts times its effort may come to."""
+JOINT_WORK = 16
+"""A jointed body costs as much as this many contacts."""
+RAISED_PUSH_OUT_SPEED = 0.01
+"""Metres a second: what takes the place of `PUSH_OUT_SPEED` at a raised effort, or a heavy load would be tossed."""
+
 # Sweeps.
 FAST = 0.027
 """A body is swept if it travels further than this in a step, or than half its inner radius."""
 SWEEP_DEPTH = 0.002
 """A sweep stops a body between half of this and all of it inside its target."""
 MOST_ADVANCES = 32
+MOST_STRIDES = 256
+"""How many more advances two dynamic pieces get, if those leave their time of impact undecided."""
 MOST_LEGS = 8
 """The most times that one body's path is changed in a step."""
 WIDE_TURN = 0.2
@@ -69,8 +119,28 @@ MOST_UNTURNS = 4
 """The most times that such a turn is halved."""
 GLANCING = 0.5
 """The sine of the steepest hit that a body which is already in contact slides on from."""
+DEAD_LEEWAY = 0.25
+"""Two dynamic bodies may run into each other by this share of the thinner one's inner radius before a sweep acts."""
+LIVELY_LEEWAY = 0.05
+"""The same if they bounce well, where the depth would show in the direction of the bounce."""
+LIVELY_RESTITUTION = 0.3
+PRESSED_LEEWAY = 0.5
+"""The same if they start in contact, or are both in a heap."""
+JOINTED_LEEWAY = 3.0
+"""What that is multiplied by if both have joints."""
+SAME_FACE = 0.98
+"""The cosine of the angle by which the normal may turn while they do so."""
+OUTWEIGHS = 4.0
+"""A sweep lets a body carry one off that it outweighs by this factor."""
+STILL_MASS = 1e100
+"""The mass that a body has behind it if that stands still. A wall that moves is still harder to stop."""
+MOST_YIELDS = 2
+"""A body that has been stopped this often in a step is trapped, so what it meets next stops too."""
+MOST_ENCOUNTER_ROUNDS = 16
 
 # Impacts.
+BOUNCE_TIME = 0.11
+"""By default an impact bounces if it is as fast as gravity makes a body in this many seconds, or as 1 m/s."""
 SETTLED_SPEED = 0.005
 """Metres a second. A new contact that closes more slowly than this needs no impact."""
 LEAST_REBOUND = 0.25
@@ -82,6 +152,8 @@ MOST_STRUCK = 8
 MOST_IMPACT_ROUNDS = 32
 
 # The direct solver. A stiffness is a multiple of a row's effective mass.
+ISLAND_STRIDE = 2
+"""The contact solver takes this many substeps for each solve of the islands."""
 RIGID_STIFFNESS = 1e5
 MOTOR_STIFFNESS = 1e6
 JAM_LOAD = 250.0
@@ -94,14 +166,20 @@ FASTEST_CORRECTION = 4000.0
 """A rate a second. All of an error is undone in each substep, unless that is so short that it would be a kick."""
 ISLAND_PUSH_OUT_SPEED = 1.5
 """Metres a second: the most that the direct solver undoes an overlap with."""
+LEAST_WHIRL = 0.03
+"""Radians. A body whirls if its mean turn in a solve is more than this."""
 PULL_RATE = 12.0
 """A rate a second, at which a drag closes on its target."""
 HEAVY_RATIO = 20.0
 """A contact is solved directly if both of its sides outweigh the lighter of the two bodies by this much."""
 SLOW_SHARE = 0.02
 """How much of the way a body's slow velocity goes to its velocity at each solve."""
+MOST_PIVOTS = 12
+"""For this many solves in one substep, an island takes whole steps to find which rows are at their bounds."""
 MOST_SOLVES = 30
-"""After this many solves in one substep, an island gives up on finding which rows are at their bounds."""
+"""After this many, it frees no more rows."""
+STALLED_SPEED = 1e-4
+"""Metres or radians a second. A motor at its limit whose joint is slower than this has stalled."""
 SNAP_ERROR = 0.1
 """Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
 GLIDE_BRAKING = 9.0
@@ -110,11 +188,17 @@ GLIDE_GRAVITY = 0.9
 """In a world of strong gravity it brakes with this share of that."""
 GLIDE_START = 10.0
 """It gets up to speed this many times as hard as it brakes. To start at once would toss its cargo."""
+SAME_POSE = 1e-3
+"""Radians: how near to a whole number of turns a change of angle must be to leave the pose the same."""
+WINDING_SLACK = 0.25
+"""Radians. A hinge that is whole turns from being this near to its limits counts as there."""
 PULLEY_STOP = 0.01
 """How near an anchor may be hauled to the point that its rope runs over."""
 
 # Sleep.
 IDLE_SPEED = 0.05
 """Metres a second. A body that is slower than this counts as at rest."""
+DRIFT_SPEED = 0.001
+"""The same for a body that nothing holds or slows."""
 IDLE_TIME = 0.5
 """The seconds for which bodies must be at rest before they fall asleep."""

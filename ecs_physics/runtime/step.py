@@ -22,6 +22,9 @@ from ecs_physics.systems.sync import Sync
 ALMOST_A_STEP = 1 - 1e-9
 """The share of a step that counts as a whole one, so that sixty frames of 1/60 s are sixty steps."""
 
+LONGEST_FRAME = 0.1
+"""Seconds. A force that is meant for longer than this is not taken for a sample of one that follows the position."""
+
 _blank = object.__new__
 
 
@@ -112,7 +115,7 @@ class Stepper:
                 try:
                     self.running = gate.busy = True
                     if count == 1:
-                        self._step(seconds, None, False)
+                        self._step(seconds, None, None)
                     elif count:
                         self._steps(seconds, count)
                     else:
@@ -138,7 +141,7 @@ class Stepper:
             if share:
                 forces.hold()
             for _ in range(count):
-                self._step(dt, share, False)
+                self._step(dt, share, None)
         finally:
             if share:
                 forces.bank(0.0)
@@ -152,19 +155,20 @@ class Stepper:
             count, alpha = count + 1, max(alpha - 1, 0.0)
         if not count:
             self._sync.run()
+        ages = elapsed <= LONGEST_FRAME and count <= settings.most_steps
         loaded, share = bool(forces.pushed or len(forces.slots)), 0.0
         try:
             if loaded:
                 forces.hold()
             for index in range(min(int(count), settings.most_steps)):
-                self._step(settings.dt, (1.0 if index else 1 - carried) if loaded else None, True)
+                self._step(settings.dt, (1.0 if index else 1 - carried) if loaded else None, index * ages)
             self._clock.alpha, self._registry.space.alpha, share = alpha, alpha, alpha if count else rest
         finally:
             if loaded:
-                forces.bank(share)
+                forces.bank(share, count * ages)
 
-    def _step(self, dt: float, share: float | None, banked: bool) -> None:
-        """With a `share`, forces are being held, and this step gets that much of them."""
+    def _step(self, dt: float, share: float | None, age: float | None) -> None:
+        """With a `share`, forces are being held, and this step gets that much of them. `advance` gives their `age`."""
         registry, log, space = self._registry, self._log, self._registry.space
         if self._gate.waiting:
             self._gate.catch_up()
@@ -173,9 +177,7 @@ class Stepper:
         if self.systems:
             self._run_systems(dt)
         if share is not None:
-            self._forces.release(share, with_bank=banked)
-        if self._forces.pushed:
-            self._forces.stop_overdriven(dt)
+            self._forces.release(share, age)
         tick, number, walkers = space.ticks[0], self._clock.step_count + 1, None
         try:
             if self._mover.characters or log.reported:

@@ -8,6 +8,7 @@ import math
 import random
 
 from gameplay_scenarios import hoists, pools
+from hard_scenarios import efforts, encounters, pushes
 from helpers import LOOSE, put
 from playground import digest, playground
 
@@ -301,7 +302,7 @@ def runaways(rng, **settings):
 
 SCENARIOS = [
     everything, pile, crowded_plank, seams, one_way, bullets, bounces, linkages, machines, sleepers, walkers, pixels,
-    meddling, runaways, hoists, pools, jams, hooks,
+    meddling, runaways, hoists, pools, jams, hooks, efforts, encounters, pushes,
 ]  # fmt: skip
 
 

@@ -12,13 +12,14 @@ import os
 from pathlib import Path
 
 import pytest
+from hard_scenarios import efforts, encounters, pushes
 from playground import portable
 from scenarios import bullets, everything, hoists, linkages, machines, pixels, pools, seams, trace
 
 import ecs_physics as ep
 
 RECORDED = Path(__file__).with_name("golden_hashes.json")
-GOLDEN = [everything, seams, bullets, linkages, machines, pixels, hoists, pools]
+GOLDEN = [everything, seams, bullets, linkages, machines, pixels, hoists, pools, efforts, encounters, pushes]
 
 
 def hash_of(scenario, **settings):

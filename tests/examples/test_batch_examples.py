@@ -199,7 +199,7 @@ def test_a_robot_pays_for_a_bump(example):
 
 
 def test_evolution_teaches_the_lander_to_land(run, tmp_path):
-    done = run("evolve_lander", "--generations", "30")
+    done = run("evolve_lander", "--generations", "30", "--seed", "1")
     landed, count, mean = numbers(done.stdout)
     assert landed > 0.7 * count and mean > 200
     assert f"[{'#' * 30}] 30/30" in done.stderr

@@ -301,8 +301,7 @@ def test_it_is_drawn_between_its_start_and_the_wall():
 
 def test_the_flag_and_the_shape_may_change_in_flight():
     world = space()
-    for x in (5, 15):
-        world.spawn(Body(position=(x, 0), mass=1e9), Shape(WALLS["box"]))
+    world.spawn(Body(position=(15, 0), mass=1e9), Shape(WALLS["box"]))
     shot = fire(world, (600, 0), position=(-10, 0))
     world.step()
     shot.bullet = False

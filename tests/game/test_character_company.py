@@ -177,7 +177,7 @@ def test_a_walk_through_a_sensor_into_a_wall_reports_each_once(stage):
 
 
 @pytest.mark.parametrize("bullet", [False, True])
-def test_a_dash_sets_off_a_thin_sensor_if_it_is_a_bullet(bullet):
+def test_a_dash_sets_off_a_thin_sensor(bullet):
     stage = Stage()
     stage.floor()
     gate = stage.block(2, 0, 2.1, 2, sensor=True)
@@ -185,7 +185,7 @@ def test_a_dash_sets_off_a_thin_sensor_if_it_is_a_bullet(bullet):
     stage.body.bullet = bullet
     stage.walk(240)
     stage.run(0.1)
-    assert [each.a for each in stage.began if each.sensor] == [each.a for each in stage.ended] == [gate] * bullet
+    assert [each.a for each in stage.began if each.sensor] == [each.a for each in stage.ended] == [gate]
 
 
 def test_its_own_sensor_senses_and_does_not_block():

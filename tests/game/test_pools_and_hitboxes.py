@@ -285,9 +285,15 @@ def test_hitboxes_and_queries_find_the_hurtboxes_of_a_moving_crowd(swords):
     hitboxes = scatter(swords, "kinematic", HITBOX, blades)
     for step in range(40):
         crowd[step].enabled = False
-        world.step()
+        began = {(contact.a, contact.b) for contact in world.step().began}
         for sword in hitboxes:
             gaps = {body: (body.position - sword.position).length - 1 for body in crowd if body.enabled}
+            # A body that grazed the sword within the step touches it until the next.
+            gaps = {
+                body: gap
+                for body, gap in gaps.items()
+                if not (0 < gap < 0.2 and {(sword, body), (body, sword)} & began)
+            }
             found = [sword.touching, *[world.overlap(Circle(0.5), sword.position, hurtboxes)] * (step % 3 == 0)]
             for bodies in found:
                 assert all((body in bodies) == (gap < 0) for body, gap in gaps.items() if abs(gap) > 0.03)
@@ -313,3 +319,38 @@ def test_replace_changes_only_what_it_is_given():
         shape.replace(frction=1)
     with pytest.raises(ep.InvalidValueError, match="sensor=True"):
         shape.replace(senses_sensors=True)
+
+
+@pytest.mark.parametrize("becomes", [{"sensor": True}, {"sensor": True, "senses_sensors": True}])
+@pytest.mark.parametrize("ghost_is_older", [False, True])
+def test_a_contact_goes_on_through_a_swap_between_solid_and_sensor(becomes, ghost_is_older):
+    world, solid = World(gravity=(0, 0)), Shape(Circle(0.5))
+    things = [(Body("static"), Shape(Box(5, 5), sensor=True, senses_sensors=True)), (Body(), solid)]
+    zone, ghost = (body for body, _ in things)
+    for thing in things[:: -1 if ghost_is_older else 1]:
+        world.spawn(*thing)
+    assert len(world.step().began) == 1
+    for shape in [solid.replace(**becomes), solid] * 2:
+        ghost.shape = shape
+        events = world.step(count=2)
+        assert (events.began, events.ended, zone.touching) == ([], [], [ghost])
+    ghost.position = (9, 0)
+    assert pairs(world.step(count=2).ended) == [(zone, ghost)]
+
+
+@pytest.mark.parametrize("change", ["destroy", "disable", "reshape", "move"])
+def test_a_static_sensor_comes_and_goes_without_waking_what_it_senses(change):
+    world, _, low, high = stack(sleep=True)
+    world.step(count=90)
+    zone = world.spawn(Body("static", position=high.position), Shape(Circle(0.2), sensor=True))
+    assert pairs(world.step(count=3).began) == [(zone, high)]
+    match change:
+        case "destroy":
+            world.destroy(zone)
+        case "disable":
+            zone.enabled = False
+        case "reshape":
+            zone.shape = Shape(Circle(0.2, (9, 0)), sensor=True)
+        case "move":
+            zone.position = (9, 9)
+    assert pairs(world.step(count=2).ended) == [(zone, high)] and low.sleeping and high.sleeping

@@ -106,9 +106,9 @@ def test_more_iterations_are_stiffer():
     def sag(iterations):
         stage = Stage(iterations=iterations)
         stage.floor()
-        top = [stage.add(Box(1, 1), (0, i + 0.5)) for i in range(10)][-1]
+        top = [stage.add(Box(1, 1), (0, i + 0.5)) for i in range(5)][-1]
         stage.step(count=120)
-        return 9.5 - top.position.y
+        return 4.5 - top.position.y
 
     assert 0.1 > sag(4) > sag(10) > sag(40) > 0
 

@@ -26,7 +26,15 @@ def test_the_greater_restitution_counts(ball, floor, expected):
 
 @pytest.mark.parametrize(
     ("speed", "threshold", "bounces"),
-    [(0.99, None, False), (1, None, True), (0.5, 0, True), (2.9, 3, False), (3, 3, True), (9, math.inf, False)],
+    [
+        (0.3, None, True),
+        (0.99, 1, False),
+        (1, 1, True),
+        (0.5, 0, True),
+        (2.9, 3, False),
+        (3, 3, True),
+        (9, math.inf, False),
+    ],
 )
 def test_only_a_fast_enough_contact_bounces(speed, threshold, bounces):
     assert rebound(speed, 1, bounce_threshold=threshold) == approx(speed * bounces, abs=1e-6)

@@ -93,3 +93,8 @@ def test_the_library_returns_such_vectors(yard):
 def test_nothing_lies_along_a_zero_vector():
     assert HERE.projection((0, 0)) == (0, 0) == Vec2(0, 0).normalized()
     assert HERE.projection(np.array([[0, 0], [0, 2]])).tolist() == [[0, 0], [0, -2.5]]
+
+
+def test_a_vector_is_the_same_on_every_pymunk():
+    assert not Vec2(0, 0) and Vec2(0, 1)
+    assert (Vec2(3, 4).length_squared, Vec2(0, 2).polar_tuple) == (25, (2, np.pi / 2))

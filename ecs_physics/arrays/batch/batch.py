@@ -23,7 +23,6 @@ from ecs_physics.engine.copies import bytes_a_copy
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime.simulation import Simulation
-from ecs_physics.systems import speed_limit
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 """Linux kills a process that passes this, and refuses it no allocation first."""
@@ -90,18 +89,7 @@ class Batch(NoNewAttributes):
         Such a body is put to rest, and the others go on. Ctrl-C stops a long call with the copies at the same step.
         """
         with self._state as copies:
-            count, state = checks.whole("count", count, 0, 1_000_000_000), self._state
-            chosen, dt = state.chosen(where), copies.settings.dt
-            if not state.has_loads:
-                return copies.step(count, chosen)
-
-            def stop_overdriven() -> None:
-                speed_limit.stop(copies.bodies, speed_limit.overdriven(copies.bodies, dt) & chosen[:, None])
-
-            is_near = speed_limit.is_near(copies.bodies, dt * count)
-            ran_away = copies.step(count, chosen, stop_overdriven if is_near else None)
-            state.has_loads = not (count and chosen.all())
-            return ran_away
+            return copies.step(checks.whole("count", count, 0, 1_000_000_000), self._state.chosen(where))
 
     def reset(self, where: ArrayLike | None = None) -> None:
         """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""

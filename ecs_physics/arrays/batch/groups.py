@@ -21,6 +21,7 @@ from ecs_physics.engine import motors
 from ecs_physics.engine.layout import ALONG, DYNAMIC, MOST_CONSTRAINTS, NO_BODY, STATIC
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.tables import Slots
+from ecs_physics.engine.winding import rewound
 from ecs_physics.systems.query.filters import FilterLike
 
 Cells = tuple[Slots, Slots]
@@ -141,6 +142,9 @@ class BatchBodyGroup(NoNewAttributes):
 
             def teleport(cells: Cells, values: Floats) -> None:
                 copies.wake_neighbours(cells)
+                if field == "angle":
+                    rows = copies.bodies
+                    copies.write("winding", cells, rewound(rows["winding"][cells], rows["angle"][cells], values))
                 copies.write(field, cells, values)
                 copies.write(f"previous_{field}", cells, values)
                 copies.disturb(cells)
@@ -187,7 +191,7 @@ class BatchBodyGroup(NoNewAttributes):
             self._push(chosen, None, self._rows("torques", torques, (), chosen, checks.FINITE))
 
     def _push(self, chosen: Flags, forces: Floats | None, torques: Floats | None) -> None:
-        totals, self._batch.has_loads = {}, True
+        totals = {}
         with np.errstate(all="ignore"):
             if forces is not None:
                 totals["force"] = self._read("force") + forces
@@ -281,7 +285,7 @@ class BatchJointGroup(NoNewAttributes):
     def positions(self) -> Floats:
         """Return the angle of each hinge and wheel in radians, and the offset of each slider."""
         with self._batch as copies:
-            return self._readings.positions(copies.read)
+            return self._readings.positions(copies.read, copies.joints, self._slots)
 
     def speeds(self) -> Floats:
         """Return how fast each position changes, in radians or world units a second."""

@@ -23,7 +23,6 @@ from ecs_physics.engine.tables import Slots
 from ecs_physics.runtime.simulation import Simulation, WorldState
 from ecs_physics.storage.records import BodyRecord
 from ecs_physics.systems.bodies import BodySystem
-from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.query.filters import read_filter
 
@@ -61,8 +60,6 @@ class BatchState:
         self.masses, self._gyrations = np.empty(self.copies.bodies.shape), np.empty(self.copies.bodies.shape)
         self.points: dict[int, tuple[Floats, Flags]] = {}
         """By slot, each copy's points for a chain, and whether the copy has been given any."""
-        self.has_loads = False
-        """Whether a force may be waiting for a copy's next step."""
         self.load(self.first, np.ones(count, np.bool_))
 
     def __enter__(self) -> Copies:
@@ -112,7 +109,6 @@ class BatchState:
 
     def load(self, origin: Origin, chosen: Flags) -> None:
         """Put some copies at an origin. It does no harm if it is run twice."""
-        self.has_loads |= any(origin.state.record_of(Forces))
         self.copies.load(origin.start, chosen)
         boxed = np.empty(1, object)
         boxed[0] = origin

@@ -7,7 +7,8 @@ from operator import attrgetter
 
 from ecs_physics.engine.layout import BOTH_SENSORS, SENSOR_A, SENSOR_B, BodyRow, ConstraintRow, JointRow
 from ecs_physics.engine.portable.piece import Piece
-from ecs_physics.engine.portable.vector import STILL, Box, Pose, Twist
+from ecs_physics.engine.portable.vector import ANGULAR, STILL, Box, Pose, Twist, divide
+from ecs_physics.engine.tuning import DEAD_LEEWAY, FAR_HEAVIER, FAST, LIVELY_LEEWAY
 
 # A body's status. The bits in LASTING follow its row, and the others are for one engine step.
 ACTIVE = 1
@@ -17,22 +18,62 @@ MOVABLE = 2
 ASLEEP = 4
 JOINTED = 8
 """The body is dynamic and has a joint."""
-BULLET = 16
-DAMPED = 32
-LASTING = 63
-STARTED = 64
-IN_SOLVER = 128
-PUSHED = 256
+BULLET = 1 << 4
+DAMPED = 1 << 5
+LIVELY = 1 << 7
+"""A solid piece of the body bounces well."""
+LASTING = (1 << 10) - 1
+STARTED = 1 << 10
+IN_SOLVER = 1 << 11
+PUSHED = 1 << 12
 """A contact has pushed the body."""
-COUPLED = 512
+COUPLED = 1 << 13
 """Something that moves has pushed the body."""
-SUNK = 1024
+SUNK = 1 << 14
 """The body's `sunk` is set."""
-SPEEDY = 2048
+SPEEDY = 1 << 15
 """The body moves far enough to be swept against static bodies."""
-MUST_SWEEP = 4096
-TO_SWEEP = 8192
-RAN_AWAY = 16384
+BRISK = 1 << 16
+"""The body moves far enough to be swept against dynamic bodies."""
+MUST_SWEEP = 1 << 17
+TO_SWEEP = 1 << 18
+REROUTED = 1 << 19
+"""The body's path is not the one that the solver gave it."""
+BACKED = 1 << 21
+"""The body's `backing` is set."""
+SUPPORTED = 1 << 22
+"""A contact pushed the body in the last step."""
+RAN_AWAY = 1 << 23
+CROWDED = 1 << 24
+"""The body has a contact with another movable one."""
+OUT_OF_STEP = 1 << 27
+"""The body has a contact with a moving one that has another time to make up, or none."""
+ROLLING = 1 << 25
+"""The body rolls on a wall, on a round piece that is off its centre of mass."""
+
+
+@dataclass(slots=True, eq=False)
+class Figure:
+    """A figure is all the dynamic bodies that joints tie together."""
+
+    members: list["Body"] = field(default_factory=list)
+    mass: float = 0.0
+    is_anchored: bool = False
+    """One of the members is jointed to an immovable body."""
+
+
+@dataclass(slots=True)
+class Backing:
+    """This is what a sweep has stopped a body against. The normal points at the body."""
+
+    normal: complex = 0j
+    mass: float = 0.0
+    carrier: "Body | None" = None
+    """The body rides on this one."""
+    revisions: int = 0
+    """This was the sum of the two bodies' revisions when it began to."""
+    count: int = 0
+    """The body has been stopped this often in this engine step."""
 
 
 @dataclass(slots=True)
@@ -68,8 +109,12 @@ class Body:
     """The cores of the body's pieces reach this far from its centre of mass."""
     inner_radius: float = math.inf
     """This is the inner radius of the body's thinnest solid piece."""
-    figure_mass: float = 0.0
-    """This is the mass of all that joints tie the body to. It is infinite if that is anchored."""
+    figure: Figure = field(default_factory=Figure)
+    backing: Backing = field(default_factory=Backing)
+    revision: int = 0
+    """This counts the changes that sweeps make to the body's path."""
+    step_velocity: Twist = STILL
+    """This was the velocity at the start of the whole step."""
     start: Start = field(default_factory=Start)
     velocity: Twist = STILL
     shift: Twist = STILL
@@ -79,7 +124,7 @@ class Body:
     damping: Twist = STILL
     """A substep's damping leaves this share of the velocity."""
     lookahead: float = 0.0
-    """A jointed body's margin against walls grows by this much."""
+    """A jointed body's margin grows by this much."""
     sunk: float = 0.0
     """The body is this deep in an immovable piece. Read it with `sunk_of`."""
 
@@ -120,6 +165,50 @@ def pose_of(body: Body) -> Pose:
 def sunk_of(body: Body) -> float:
     """Return how deep a body was in an immovable piece at the start of this engine step."""
     return body.sunk if body.status & SUNK else 0.0
+
+
+def square_gyration(row: BodyRow) -> float:
+    """Return the square of a body's radius of gyration, or 0 if it cannot turn."""
+    return row.inverse_mass / row.inverse_moment if row.inverse_moment > 0 else 0.0
+
+
+def square_speed(row: BodyRow, twist: Twist) -> float:
+    """Return the square of the speed at which a body would have as much energy as it has with a twist."""
+    return twist[0] * twist[0] + twist[1] * twist[1] + twist[ANGULAR] * twist[ANGULAR] * square_gyration(row)
+
+
+def mass_with_figure(body: Body) -> float:
+    """Return the mass of a dynamic body with all that is jointed to it."""
+    return body.figure.mass if body.status & JOINTED else divide(1.0, body.row.inverse_mass)
+
+
+def is_anchored(body: Body) -> bool:
+    """Return whether joints tie a dynamic body to an immovable one."""
+    return bool(body.status & JOINTED) and body.figure.is_anchored
+
+
+def is_far_heavier(body: Body, other: Body) -> bool:
+    """Return whether one dynamic body is far heavier than another, each with its figure."""
+    if not (body.status | other.status) & JOINTED:
+        return other.row.inverse_mass > FAR_HEAVIER * body.row.inverse_mass
+    return mass_with_figure(body) > FAR_HEAVIER * mass_with_figure(other)
+
+
+def thickness_between(a: Body, b: Body) -> float:
+    """Return the inner radius of the smaller of two bodies, which their leeway is a share of."""
+    return a.inner_radius if a.reach + a.inner_radius < b.reach + b.inner_radius else b.inner_radius
+
+
+def leeway_for(inner_radius: float, unit: float, *, is_lively: bool) -> float:
+    """Return how far two dynamic bodies of this inner radius may run into each other in a step."""
+    return min((LIVELY_LEEWAY if is_lively else DEAD_LEEWAY) * inner_radius, 2 * FAST * unit)
+
+
+def back_with(body: Body, backing: Backing) -> None:
+    """Note what a sweep has stopped a body against."""
+    backing.count = 1 + (body.backing.count if body.status & BACKED else 0)
+    body.status |= BACKED
+    body.backing = backing
 
 
 def collider_with(body: Body, key: int) -> Collider | None:

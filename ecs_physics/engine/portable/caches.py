@@ -14,6 +14,7 @@ from ecs_physics.engine.portable.body import (
     BULLET,
     DAMPED,
     JOINTED,
+    LIVELY,
     MOVABLE,
     Body,
     Collider,
@@ -24,6 +25,7 @@ from ecs_physics.engine.portable.collision.broadphase import fit_boxes, thicknes
 from ecs_physics.engine.portable.piece import Piece, reach_from
 from ecs_physics.engine.portable.vector import STILL, Pose, to_world, twist
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.tuning import LIVELY_RESTITUTION
 
 
 def set_pieces(world: World, body: Body, pieces: Sequence[Piece], sensor_layers: Sequence[int]) -> None:
@@ -62,7 +64,7 @@ def outdate_body(world: World, body: Body) -> None:
 def update_status(world: World, body: Body) -> None:
     """Take up a change of a body's life, motion type or sleep."""
     row, was = body.row, body.status
-    status = was & JOINTED
+    status = was & (JOINTED | LIVELY)
     present = row.id and not row.disabled
     if present and row.motion == KINEMATIC:
         status |= ACTIVE
@@ -90,6 +92,19 @@ def load_body(body: Body) -> None:
     body.start = Start(body.velocity, STILL, row.position, body.frame.point, row.rotation, row.angle)
 
 
+def update_kinds(world: World, body: Body) -> None:
+    """Take up what kinds of piece a body has."""
+    pieces = [collider.piece for collider in body.colliders]
+    is_lively = any(not piece.sensor and piece.restitution >= LIVELY_RESTITUTION for piece in pieces)
+    body.status = body.status & ~LIVELY | LIVELY * is_lively
+    # A static sensor that has gone may have had contacts with sleepers.
+    world.partition_outdated |= body in world.crossers and bool(world.resting)
+    if any(piece.sensor for piece in pieces) or (body.row.bullet and body.row.motion == KINEMATIC):
+        world.crossers[body] = None
+    else:
+        world.crossers.pop(body, None)
+
+
 def update_body(world: World, body: Body) -> None:
     """Work out anew all that is cached of a body."""
     world.joints_outdated |= bool(body.joints)
@@ -97,6 +112,7 @@ def update_body(world: World, body: Body) -> None:
         world.movers[body] = None
     else:
         world.movers.pop(body, None)
+    update_kinds(world, body)
     update_status(world, body)
     load_body(body)
     body.reach, body.inner_radius = 0.0, math.inf

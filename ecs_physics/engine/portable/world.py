@@ -58,6 +58,10 @@ class World:
         self.active: dict[Body, None] = {}
         self.movers: dict[Body, None] = {}
         """These are all the bodies that are not static, asleep or not."""
+        self.crossers: dict[Body, None] = {}
+        """These bodies have a sensor, or are kinematic bullets."""
+        self.watching: list[Body] = []
+        """These static bodies have a sensor that has just been disturbed, and so have pairs with the sleepers."""
         self.outdated: dict[Body, None] = {}
         self.sleeper_count = 0
         self.partition_outdated = False
@@ -71,6 +75,8 @@ class World:
 
         # Scratch for one step.
         self.steps_a_second = 0.0
+        self.effort = 1
+        """The substeps of the heaps that are being solved are multiplied by this."""
         self.reports: list[Report] = []
         self.early_reports = 0
         """How many of the reports are of changes that were made before the step."""

@@ -189,5 +189,5 @@ def _joint(joint: JointState, names: Mapping[int, str | int]) -> Members:
         entry["on"] = names[host]
     if joint.frame[:-1] != joint.measure()[:-1]:
         saved_for = {name: _plain(value) for name, value in joint.arguments.items() if name in types.MEASURED_FROM}
-        entry["rest"] = _entry(types.Rest, joint.frame._asdict() | {"saved_for": saved_for or None})
+        entry["rest"] = _entry(types.Rest, joint.plain_frame()._asdict() | {"saved_for": saved_for or None})
     return entry

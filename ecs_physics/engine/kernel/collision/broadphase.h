@@ -32,6 +32,16 @@ INLINE Sieve sieve_for(const World *world, const Collider *own)
     return (Sieve){own->piece->sensor == 1 ? layers : layers | layers << 32, own->group};
 }
 
+INLINE int pair_precedes(const Pair *a, const Pair *b) { return (a->key_b < b->key_b) | ((a->key_b == b->key_b) & (a->key_a < b->key_a)); }
+
+/* The first of a pair is on the body that is less free to move, or else on the older. */
+INLINE Pair pair_of(const World *world, int index_a, int index_b)
+{
+    const Collider *a = &world->colliders.items[index_a], *b = &world->colliders.items[index_b];
+    if (a->motion > b->motion || (a->motion == b->motion && a->key > b->key)) return (Pair){a->key, b->key, index_b, index_a, b->body, a->body};
+    return (Pair){b->key, a->key, index_a, index_b, a->body, b->body};
+}
+
 void unpair_body(World *world, int slot);
 void fit_some_boxes(World *world, int slot, double dt, int low, int high);
 void fit_boxes(World *world, int slot, double dt);

@@ -14,7 +14,7 @@ int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, con
     double time = 0, swing = 0;
     if (path_a->turn != 0) swing += fabs(path_a->turn) * reach_from(a, path_a->local_centre);
     if (path_b->turn != 0) swing += fabs(path_b->turn) * reach_from(b, path_b->local_centre);
-    for (int advances = 0; advances < MOST_ADVANCES; advances++) {
+    for (int advances = 0; advances < MOST_ADVANCES + limits.more_advances; advances++) {
         Pose pose_a = pose_at(path_a, time);
         Hull placed = placed_hull(hull_b, relative(pose_a, pose_at(path_b, time)), room);
         Vec local_normal;
@@ -31,6 +31,7 @@ int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, con
         double closing = dot(sub(path_a->shift, path_b->shift), normal) + swing;
         if (!(closing > 0) || (time += (gap - limits.target) / closing) > limits.latest) return CLEAR;
     }
+    impact->time = time;
     return UNDECIDED;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 
 /* They are too near if they start within `near`. Otherwise they are moved towards the gap `target`, and have hit once
  * they are within `enough`. A hit after the time `latest` does not count. */
-typedef struct { double near, target, enough, latest; } Tolerances;
+typedef struct { double near, target, enough, latest; int more_advances; } Tolerances;
 
 /* The pose of the body's origin. */
 INLINE Pose pose_at(const Path *path, double time)

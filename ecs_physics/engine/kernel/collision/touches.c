@@ -6,6 +6,8 @@
 
 #include "collision/broadphase.h"
 
+#define HANDED_OVER (-2) /* Within a step, the `absence` of a touch that goes on under another key. */
+
 INLINE int compare_touches(const TouchRow *a, const TouchRow *b)
 {
     if (a->id_a != b->id_a) return a->id_a < b->id_a ? -1 : 1;
@@ -150,6 +152,58 @@ static int starts_afresh(const World *world, const TouchRow *touch, int count, c
     return count <= 0 && touch->absence < OWED && !is_callers && was_switched_off(world, touch);
 }
 
+/* The place of the first touch that is not before a key. */
+static int place_of_touch(const World *world, int count, const TouchRow *key)
+{
+    int low = 0;
+    for (int high = count; low < high;) {
+        int middle = (low + high) / 2;
+        if (compare_touches(&world->touches.items[middle], key) < 0) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+/* A part that turns from solid to sensor or back, inside a sensor that senses both, gives their touch another key. */
+static TouchRow *forerunner_of(const World *world, const TouchRow *touch)
+{
+    int64_t tick = world->settings->tick;
+    int is_disturbed = world->bodies[touch->a].disturbed_at == tick || world->bodies[touch->b].disturbed_at == tick;
+    if (touch->sensor_part == SOLID || !is_disturbed || was_switched_off(world, touch)) return NULL;
+    int of_two_sensors = touch->sensor_part >> 32 != 0;
+    for (int is_turned = 0; is_turned < 2; is_turned++) {
+        TouchRow key = {is_turned ? touch->id_b : touch->id_a, is_turned ? touch->id_a : touch->id_b, 0};
+        for (int at = place_of_touch(world, world->touches.count, &key); at < world->touches.count; at++) {
+            TouchRow *old = &world->touches.items[at];
+            if (old->id_a != key.id_a || old->id_b != key.id_b) break;
+            if (old->count || old->absence || (old->sensor_part >> 32 != 0) == of_two_sensors) continue;
+            /* The touch with a solid has the hitbox as its a. */
+            int is_same_hitbox = !is_turned ? old->part_a == touch->part_a : of_two_sensors ? old->part_a == touch->part_b : old->part_b == touch->part_a;
+            if (is_same_hitbox) return old;
+        }
+    }
+    return NULL;
+}
+
+/* Has new touches go on from their forerunners. Their `impulse` of -1 says that they have no `began`. */
+static void hand_over_touches(World *world)
+{
+    EACH(touch, world->began) {
+        TouchRow *old = forerunner_of(world, touch);
+        if (old) old->absence = HANDED_OVER, touch->impulse = -1;
+    }
+}
+
+static void drop_handed_beginnings(World *world)
+{
+    int kept = 0;
+    EACH(touch, world->began) {
+        if (touch->impulse == -1) touch_like(world, touch)->impulse = 0;
+        else world->began.items[kept++] = *touch;
+    }
+    world->began.count = kept;
+}
+
 /* Applies the reports, and lists the touches that are new or are replaced. A pass makes a touch's absence -1. */
 static void count_reports(World *world)
 {
@@ -190,12 +244,7 @@ static void insert_new_touches(World *world)
     touches->count += world->began.count;
     for (int fresh = world->began.count; fresh > 0; fresh--) {
         const TouchRow *touch = &world->began.items[fresh - 1];
-        int low = 0;
-        for (int high = old; low < high;) {
-            int middle = (low + high) / 2;
-            if (compare_touches(&touches->items[middle], touch) < 0) low = middle + 1;
-            else high = middle;
-        }
+        int low = place_of_touch(world, old, touch);
         memmove(touches->items + low + fresh, touches->items + low, (size_t)(old - low) * sizeof *touch);
         touches->items[low + fresh - 1] = *touch;
         old = low;
@@ -211,7 +260,9 @@ static void close_absent_touches(World *world)
     int replaced = world->ended.count, fresh = world->began.count;
     world->absent_count = 0;
     EACH(touch, world->touches) {
-        if (touch->absence > OWED) {
+        if (touch->absence == HANDED_OVER) {
+            continue;
+        } else if (touch->absence > OWED) {
             touch->absence = OWED;
         } else if (touch->absence == OWED) {
             if (!are_present(world, touch)) continue;
@@ -240,7 +291,10 @@ void settle_touches(World *world)
         return;
     if (reports) {
         count_reports(world);
+        int is_disturbed = world->settings->disturbed_at == world->settings->tick;
+        if (is_disturbed) hand_over_touches(world);
         insert_new_touches(world);
+        if (is_disturbed) drop_handed_beginnings(world);
     }
     if (world->absent_count) close_absent_touches(world);
 }

@@ -13,7 +13,7 @@ typedef struct {
     double block[3][3], pivots[3];
     double slow[3], stiffening, last_stiffening, need;
     double push[3], drive[3];    /* For `islands.c`: what the rows add in one substep, and the velocity that it moves by. */
-    int slot, movable, springs;
+    int slot, movable, springs, wheels;
     int island, position, first_edge, last_edge, degree, first_neighbour, mark;
 } Node;
 
@@ -23,7 +23,7 @@ typedef struct {
     int to;
 } Coupling;
 
-enum { AT_LOW = -1, FREE, AT_HIGH, HELD };
+enum { AT_LOW = -1, FREE, AT_HIGH };
 
 /* A scalar constraint, whose impulse is clamp(base - stiffness * J v, low, high) at the new velocities. */
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
     double base, stiffness, low, high, impulse;
     double mass;       /* Its own effective mass. */
     double error;
+    double radial[2]; /* Of a pin: how far each anchor is from its centre of mass, along the row. */
     double trial, now; /* The impulse before its clamp, at no change and at the latest answer. */
     double lever[2], bend, stiffening, last_stiffening, need;
     double rate;       /* For whoever aims it. */

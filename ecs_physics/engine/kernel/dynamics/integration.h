@@ -5,6 +5,6 @@
 
 void start_body(World *world, int slot, double dt);
 void look_ahead(World *world, int slot, double dt);
-void move_bodies(World *world, double dt);
+void move_bodies(World *world, double dt, int first_engine_step);
 void place_body(World *world, int slot, double dt);
 void store_velocity(World *world, int slot);

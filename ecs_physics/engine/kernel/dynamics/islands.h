@@ -3,8 +3,6 @@
 
 #include "world.h"
 
-#define ISLAND_STRIDE 2 /* Substeps of the contact solver for each solve of the islands. */
-
 int belongs_inside(const World *world, int a, int b);
 void build_islands(World *world);
 void start_islands(World *world, double substep, double impulse_scale, double dt);

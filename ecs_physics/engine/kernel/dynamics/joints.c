@@ -43,7 +43,7 @@ static void find_figure(World *world, int first, int mark)
             if (is_dynamic(world, other) && notes[other].mark != mark) notes[other].mark = mark, PUSH(*members, other);
         }
     }
-    for (int at = start; at < members->count; at++) notes[members->items[at]].figure_mass = anchored ? INFINITY : mass;
+    for (int at = start; at < members->count; at++) notes[members->items[at]].figure = (Figure){mass, start, members->count - start, anchored};
 }
 
 /* Takes up a change to the table of joints, or to a jointed body. It can be tried again if it fails. */

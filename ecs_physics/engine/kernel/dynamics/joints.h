@@ -15,6 +15,28 @@ INLINE int other_end(const World *world, int link)
     return link & 1 ? joint->a : slot_of_b(world, joint);
 }
 
+INLINE double mass_with_figure(const World *world, int slot)
+{
+    return world->status.items[slot] & JOINTED ? world->notes.items[slot].figure.mass : 1 / world->frames.items[slot].inverse_mass;
+}
+
+INLINE int is_anchored(const World *world, int slot)
+{
+    return world->status.items[slot] & JOINTED && world->notes.items[slot].figure.is_anchored;
+}
+
+INLINE int is_far_heavier(const World *world, int slot, int other)
+{
+    if (!((world->status.items[slot] | world->status.items[other]) & JOINTED))
+        return world->frames.items[other].inverse_mass > FAR_HEAVIER * world->frames.items[slot].inverse_mass;
+    return mass_with_figure(world, slot) > FAR_HEAVIER * mass_with_figure(world, other);
+}
+
+INLINE int share_a_figure(const World *world, int a, int b)
+{
+    return world->status.items[a] & world->status.items[b] & JOINTED && world->notes.items[a].figure.first == world->notes.items[b].figure.first;
+}
+
 /* joints.c */
 void update_joints(World *world);
 void start_joints(World *world);

@@ -6,6 +6,7 @@
 #include "dynamics/impacts.h"
 #include "dynamics/integration.h"
 #include "dynamics/joints.h"
+#include "dynamics/loads.h"
 #include "dynamics/sleep.h"
 #include "dynamics/solver.h"
 
@@ -22,6 +23,7 @@ static void catch_up(World *world, double dt)
     world->failed = world->reports.count = world->loaded.count = world->began.count = world->ended.count = world->broken.count = world->runaways.count = 0;
     update_caches(world);
     update_joints(world);
+    update_watchers(world);
     THEN(partition_contacts(world));
     if (world->settings->disturbed_at == world->settings->tick) {
         /* Python sets a velocity without telling the kernel. */
@@ -58,17 +60,19 @@ static void forget_impulses(World *world)
 static void engine_step(World *world, double dt, int first)
 {
     EACH(slot, world->active) world->status.items[*slot] &= LASTING;
+    world->any_raised = 0;
+    world->effort = 1;
     EACH(slot, world->jointed) if (world->status.items[*slot] & ACTIVE) start_body(world, *slot, dt);
     link_contacts(world, dt, first);
     if (world->seeds.count && !world->failed) {
         resolve_impacts(world, dt); /* Those that a change of velocity since the last step has brought about. */
         EACH(slot, world->active) if (world->status.items[*slot] & STARTED) world->starts.items[*slot].velocity = world->motions.items[*slot].velocity;
     }
+    if (first) EACH(slot, world->loaded) kick_body(world, *slot);
     THEN(solve(world, dt));
-    THEN(move_bodies(world, dt));
+    THEN(move_bodies(world, dt, first));
     THEN(find_pairs(world));
     THEN(sweep_bodies(world, dt));
-    THEN(find_pairs(world));
     THEN(partition_contacts(world));
     THEN(collide(world, dt, 0));
     THEN(wake_touched(world));
@@ -83,7 +87,7 @@ static void take_back(World *world)
     EACH(slot, world->active) {
         BodyRow *body = &world->bodies[*slot];
         if (body->moved_at != tick + 1) continue;
-        Twist velocity = world->settings->engine_steps > 1 ? world->notes.items[*slot].step_velocity : world->starts.items[*slot].velocity;
+        Twist velocity = world->settings->engine_steps > 1 || is_loaded(body) ? world->notes.items[*slot].step_velocity : world->starts.items[*slot].velocity;
         body->position = body->previous_position, body->angle = body->previous_angle, body->rotation = rotation_by(body->angle);
         body->velocity = velocity.linear, body->spin = velocity.angular;
         body->moved_at = 0;
@@ -110,8 +114,8 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
         take_back(world);
         return;
     }
+    use_up_loads(world);
     settings->tick++;
-    EACH(slot, world->loaded) world->bodies[*slot].force = vec(0, 0), world->bodies[*slot].torque = 0;
     if (settings->sleep) fall_asleep(world, dt);
     break_joints(world);
     world->failed = 0; /* Bodies that lacked the memory to fall asleep stay awake. */

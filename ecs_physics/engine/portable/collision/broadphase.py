@@ -7,7 +7,7 @@ pair again on exact boxes, so it does not matter which other pairs either list h
 import operator
 from collections.abc import Iterable, Iterator
 
-from ecs_physics.engine.portable.body import ACTIVE, Body, Collider, pose_of, share_a_group
+from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, Body, Collider, pose_of, share_a_group
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.piece import Piece, box_of, is_line
 from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, boxes_meet, linear, magnitude
@@ -63,15 +63,30 @@ def find_colliders(world: World, trees: Iterable[int], box: Box) -> list[Collide
     return found
 
 
-def neighbours_of_active(world: World) -> Iterator[tuple[Collider, Collider]]:
-    """Yield each active collider with each that is near it, so two active ones come twice."""
-    for body in world.active:
+def neighbours_of(world: World, bodies: Iterable[Body]) -> Iterator[tuple[Collider, Collider]]:
+    """Yield each collider of some bodies with each that is near it, so two of those bodies come twice."""
+    for body in bodies:
         # This is more than the narrowphase's margin, so that rounding cannot lose a pair.
-        margin = 1.02 * MARGIN * world.settings.unit + body.lookahead + 1e-15 * magnitude(body.row.position)
+        margin = 1.02 * MARGIN * world.settings.unit + 2.01 * body.lookahead + 1e-15 * magnitude(body.row.position)
         for own in body.colliders:
             for motion in EVERY_TREE if world.matrix[own.layer - 1] else ():
                 for other in world.trees[motion].find_leaves(box_grown(own.box, margin)):
                     yield own, other
+
+
+def in_order(world: World, found: Iterable[tuple[Collider, Collider]]) -> list[tuple[Collider, Collider]]:
+    """Return those pairs that may collide, once each and in the contacts' order.
+
+    The first of a pair is on the body that is less free to move, or else on the older.
+    """
+    pairs = {(b, a) if (b.motion, b.key) < (a.motion, a.key) else (a, b) for a, b in found}
+    return sorted((pair for pair in pairs if may_collide(world, *pair)), key=lambda pair: (pair[1].key, pair[0].key))
+
+
+def swept_pairs(world: World, bodies: Iterable[Body], trees: Iterable[int]) -> list[tuple[Collider, Collider]]:
+    """Return the pairs of some bodies' colliders and those of some motion types whose swept boxes meet."""
+    owns = [own for body in bodies for own in body.colliders]
+    return in_order(world, ((own, other) for own in owns for other in find_colliders(world, trees, own.swept_box)))
 
 
 def check_limit(world: World) -> None:
@@ -80,7 +95,7 @@ def check_limit(world: World) -> None:
     if sum(len(body.colliders) for body in world.active) * sum(len(world.trees[each]) for each in EVERY_TREE) <= most:
         return
     margin = MARGIN * world.settings.unit
-    for own, other in neighbours_of_active(world):
+    for own, other in neighbours_of(world, world.active):
         a, b = (other, own) if (other.motion, other.key) < (own.motion, own.key) else (own, other)
         if boxes_meet(a.box, box_grown(b.box, margin)) and may_collide(world, a, b):
             halves += 1 if other.body.status & ACTIVE else 2
@@ -89,16 +104,7 @@ def check_limit(world: World) -> None:
 
 
 def find_pairs(world: World) -> list[tuple[Collider, Collider]]:
-    """Return every two colliders that are near, that may collide, and of which one is active, in the contacts' order.
-
-    The first of a pair is on the body that is less free to move, or else on the older.
-    """
+    """Return the pairs of colliders that are near, and of which one is active or is watching a sleeper."""
     check_limit(world)
-    pairs = []
-    for own, other in neighbours_of_active(world):
-        if (other.motion, other.key) < (own.motion, own.key):
-            pairs.append((other, own))
-        elif not other.body.status & ACTIVE:  # An active one finds this pair itself.
-            pairs.append((own, other))
-    pairs.sort(key=lambda pair: (pair[1].key, pair[0].key))
-    return [(a, b) for a, b in pairs if may_collide(world, a, b)]
+    watched = [(own, other) for own, other in neighbours_of(world, world.watching) if other.body.status & ASLEEP]
+    return in_order(world, [*neighbours_of(world, world.active), *watched])

@@ -1,21 +1,25 @@
-"""A bullet reports what it crosses and cannot be stopped by: sensors, and solids if it is a sensor or is kinematic."""
+"""Reports what a fast piece crosses within a step and cannot be stopped by.
+
+That is a sensor, a solid if the piece is itself a sensor, and a solid if the piece is of a kinematic bullet.
+"""
 
 import bisect
 
-from ecs_physics.core.planar import dot
-from ecs_physics.engine.layout import DYNAMIC, PASSING, TOUCHING
-from ecs_physics.engine.portable.body import Body, Collider
-from ecs_physics.engine.portable.collision.broadphase import find_colliders, may_collide
+from ecs_physics.core.planar import dot, size
+from ecs_physics.engine.layout import KINEMATIC, PASSING, TOUCHING
+from ecs_physics.engine.portable.body import BULLET, Collider
+from ecs_physics.engine.portable.collision.broadphase import swept_pairs, thickness_of
 from ecs_physics.engine.portable.collision.one_way import is_solid_at
 from ecs_physics.engine.portable.collision.time_of_impact import HIT, TOO_NEAR, Tolerances, path_of, time_of_impact
 from ecs_physics.engine.portable.collision.touches import report_pass
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.vector import linear, turned_back
 from ecs_physics.engine.portable.world import World, contact_order
+from ecs_physics.engine.tuning import FAST
 
 
 def is_known(world: World, a: Collider, b: Collider) -> bool:
-    """Return whether two pieces, in this order, have a contact that is touching or passing."""
+    """Return whether a pair has a contact that is touching or passing, and so will tell when the pieces part."""
     at = bisect.bisect_left(world.contacts, (b.key, a.key), key=contact_order)
     return any(
         contact_order(contact) == (b.key, a.key) and contact.flags & (TOUCHING | PASSING)
@@ -23,24 +27,31 @@ def is_known(world: World, a: Collider, b: Collider) -> bool:
     )
 
 
-def report_crossings(world: World, body: Body) -> None:
-    """Report a pass for each piece that a bullet has crossed on its final path."""
-    path, unit = path_of(body), world.settings.unit
+def look_for_crossing(world: World, a: Collider, b: Collider) -> None:
+    """Report a pass if two pieces have met on their final paths."""
+    are_solid = not a.piece.sensor and not b.piece.sensor
+    if are_solid and not any(each.motion == KINEMATIC and each.body.status & BULLET for each in (a, b)):
+        return
+    of_a, of_b, unit = path_of(a.body), path_of(b.body), world.settings.unit
+    thickness = thickness_of(a.piece, unit) + thickness_of(b.piece, unit)
+    swing = abs(of_a.turn) * a.body.reach + abs(of_b.turn) * b.body.reach
+    is_fast = size(of_a.shift - of_b.shift) + swing > min(FAST * unit, thickness / 2)
+    if not ((a.body.status | b.body.status) & BULLET or is_fast) or is_known(world, a, b):
+        return
     limits = Tolerances(near=0.0, target=-1e-6 * unit, enough=0.0, latest=1.0)
-    for own in body.colliders:
-        for target in find_colliders(world, EVERY_TREE, own.swept_box):
-            solid = not own.piece.sensor and not target.piece.sensor
-            if (solid and own.motion == DYNAMIC) or not may_collide(world, own, target):
-                continue
-            other = path_of(target.body)
-            outcome, impact = time_of_impact(target.piece, other, own.piece, path, unit, limits)
-            # What it is known to be in has a contact, which tells when it leaves.
-            if outcome != HIT and (outcome != TOO_NEAR or is_known(world, own, target) or is_known(world, target, own)):
-                continue
-            if solid and not (
-                is_solid_at(target.piece, turned_back(impact.normal, other.rotation))
-                and is_solid_at(own.piece, -turned_back(impact.normal, path.rotation))
-            ):
-                continue
-            speed = max(dot(linear(target.body.velocity) - linear(body.velocity), impact.normal), 0.0)
-            report_pass(world, target, own, impact.point, impact.normal, speed=speed, impulse=0.0, time=impact.time)
+    outcome, impact = time_of_impact(a.piece, of_a, b.piece, of_b, unit, limits)
+    if outcome not in (HIT, TOO_NEAR):
+        return
+    if are_solid and not (
+        is_solid_at(a.piece, turned_back(impact.normal, of_a.rotation))
+        and is_solid_at(b.piece, -turned_back(impact.normal, of_b.rotation))
+    ):
+        return
+    speed = max(dot(linear(a.body.velocity) - linear(b.body.velocity), impact.normal), 0.0)
+    report_pass(world, a, b, impact.point, impact.normal, speed=speed, impulse=0.0, time=impact.time)
+
+
+def report_crossings(world: World) -> None:
+    """Report the crossings of all active bodies."""
+    for a, b in swept_pairs(world, world.active, EVERY_TREE) if world.crossers else ():
+        look_for_crossing(world, a, b)

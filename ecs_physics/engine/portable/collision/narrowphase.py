@@ -8,7 +8,7 @@ import itertools
 import math
 import operator
 
-from ecs_physics.core.planar import dot, turned
+from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import (
     DYNAMIC,
     FACE_OF_A,
@@ -16,21 +16,30 @@ from ecs_physics.engine.layout import (
     GHOST,
     INERT,
     PASSING,
+    ROLLS,
     SENSING,
+    STRUCK,
     TOUCHING,
     TWO_POINTS,
     ContactRow,
 )
 from ecs_physics.engine.portable.body import JOINTED, Body, Collider, sensor_flags
 from ecs_physics.engine.portable.collision.broadphase import find_pairs
-from ecs_physics.engine.portable.collision.manifold import CORNER_FEATURE, FACE_A, FACE_B, hulls_of, make_manifold
+from ecs_physics.engine.portable.collision.manifold import (
+    CORNER_FEATURE,
+    FACE_A,
+    FACE_B,
+    Manifold,
+    hulls_of,
+    make_manifold,
+)
 from ecs_physics.engine.portable.collision.one_way import is_passing
 from ecs_physics.engine.portable.collision.seams import mark_ghosts, mend_seams
 from ecs_physics.engine.portable.collision.touches import begin_touch, end_touch
-from ecs_physics.engine.portable.piece import has_seams, placed_hull
-from ecs_physics.engine.portable.vector import Pose, box_grown, boxes_meet, cross, relative
+from ecs_physics.engine.portable.piece import Piece, has_seams, placed_hull
+from ecs_physics.engine.portable.vector import ANGULAR, Pose, box_grown, boxes_meet, cross, linear, magnitude, relative
 from ecs_physics.engine.portable.world import World, contact_order, is_alive, least_gap, points_of
-from ecs_physics.engine.tuning import KEEP_MANIFOLD, MARGIN, PARTING
+from ecs_physics.engine.tuning import FLUSH, KEEP_MANIFOLD, MARGIN, PARTING
 
 
 def is_disturbed(world: World, a: Body, b: Body) -> bool:
@@ -73,6 +82,20 @@ def is_replaced(was: ContactRow, a: Collider, b: Collider) -> bool:
     return bool(flags) and (was.part_a, was.part_b) != (a.piece.part, b.piece.part)
 
 
+def only_clips(world: World, a: Piece, b: Piece, manifold: Manifold, was: ContactRow | None) -> bool:
+    """Return whether two loose polygons would newly meet by a sliver of their sides.
+
+    They do when a box slides from one crate on to the next. Immovable pieces have their seams mended instead.
+    """
+    if len(manifold.points) < 2 or a.corner_count < 3 or b.corner_count < 3 or has_seams(a) or has_seams(b):
+        return False
+    if was and was.impulse_0 + was.impulse_1 > 0:
+        return False
+    thinner = min(a.inner_radius, b.inner_radius)
+    width = abs(cross(manifold.points[0] - manifold.points[1], manifold.normal))
+    return width < min(FLUSH * world.settings.unit, thinner / 16) and min(manifold.gaps) > -thinner
+
+
 def make_contact(
     world: World, a: Collider, b: Collider, centres: Pose, margin: float, was: ContactRow | None, dt: float
 ) -> ContactRow | None:
@@ -82,6 +105,8 @@ def make_contact(
     hull_a, hull_b = hulls_of(piece_a, piece_b, unit)
     manifold, flags = make_manifold(hull_a, placed_hull(hull_b, pose), margin, unit), sensor_flags(a, b)
     if manifold is None or (flags and min(manifold.gaps) > 0):
+        return None
+    if not flags and a.motion == DYNAMIC and only_clips(world, piece_a, piece_b, manifold, was):
         return None
     if not flags:
         sided = piece_a.one_way != 0 or piece_b.one_way != 0
@@ -117,8 +142,11 @@ def make_contact(
         features=features[0] | features[-1] << 15,
         restitution=max(piece_a.restitution, piece_b.restitution),
     )  # fmt: skip
+    if a.motion != DYNAMIC and not flags and len(gaps) == 1 and manifold.face == FACE_A and piece_b.radius > 0:
+        aside = magnitude(piece_b.hull.points[0] - b.body.row.centre)
+        contact.flags |= ROLLS * (piece_b.corner_count > 1 or aside > 1e-6 * piece_b.radius)
     if was:
-        contact.flags |= was.flags & (TOUCHING | FRESH)
+        contact.flags |= was.flags & (TOUCHING | FRESH | STRUCK)
     if was and not flags:
         contact.impulse, contact.rebound = was.impulse, was.rebound
         if dot(was.normal, normal) > 0.7:
@@ -161,14 +189,29 @@ def finish_piece(world: World, contacts: list[ContactRow], only_disturbed: bool)
         update_touching(world, contact)
 
 
+def margin_of(world: World, a: Body, b: Body, dt: float) -> float:
+    """Return how near two bodies' pieces must be to have a contact.
+
+    A sweep would stop a whole figure for one of its bodies, so a jointed body has its contacts a step ahead.
+    """
+    margin = MARGIN * world.settings.unit
+    if not (a.status | b.status) & JOINTED:
+        return margin
+    if a.row.motion != DYNAMIC:
+        return margin + b.lookahead
+    turning = abs(a.velocity[ANGULAR]) * a.reach + abs(b.velocity[ANGULAR]) * b.reach
+    travel = (size(linear(a.velocity) - linear(b.velocity)) + turning) * dt
+    return max(margin, min(a.lookahead + b.lookahead, travel))
+
+
 def collide(world: World, dt: float, *, only_disturbed: bool) -> None:
     """Replace the contacts of all active bodies, or only those of the disturbed ones."""
     old = {contact_order(contact): contact for contact in world.contacts}
-    contacts, base_margin = [], MARGIN * world.settings.unit
+    contacts = []
     for _, pairs in itertools.groupby(find_pairs(world), key=operator.itemgetter(1)):
         of_piece = []
         for a, b in pairs:
-            margin = base_margin + b.body.lookahead if a.motion != DYNAMIC and b.body.status & JOINTED else base_margin
+            margin = margin_of(world, a.body, b.body, dt)
             if only_disturbed and not is_disturbed(world, a.body, b.body):
                 continue
             if not boxes_meet(a.box, box_grown(b.box, margin)):

@@ -1,7 +1,7 @@
 """Keeps fast bodies from passing through what they may collide with.
 
-Every dynamic body is swept against static and kinematic pieces, and a bullet against dynamic ones too. A path that
-hits is changed in one of three ways, and what is left of it is swept again:
+Every dynamic body is swept against static and kinematic pieces, and `encounters.py` sweeps them against each other. A
+path that hits is changed in one of three ways, and what is left of it is swept again:
 
 - The body stops just inside the target, and goes on with it if that moves. The narrowphase then finds the contact,
   and the impact is resolved. A free body makes up for the lost time in its next step, as its `lag`.
@@ -18,15 +18,20 @@ from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
 from ecs_physics.engine.portable.body import (
     ASLEEP,
+    BACKED,
+    BRISK,
     COUPLED,
     JOINTED,
     MOVABLE,
     MUST_SWEEP,
     PUSHED,
+    REROUTED,
     SPEEDY,
     TO_SWEEP,
+    Backing,
     Body,
     Collider,
+    back_with,
     pose_of,
     sunk_of,
 )
@@ -37,7 +42,6 @@ from ecs_physics.engine.portable.collision.broadphase import (
     may_collide,
     thickness_of,
 )
-from ecs_physics.engine.portable.collision.crossings import report_crossings
 from ecs_physics.engine.portable.collision.manifold import hulls_of, separation
 from ecs_physics.engine.portable.collision.one_way import is_solid_at
 from ecs_physics.engine.portable.collision.seams import holds
@@ -55,7 +59,6 @@ from ecs_physics.engine.portable.collision.time_of_impact import (
     time_of_impact,
 )
 from ecs_physics.engine.portable.collision.touches import are_touching, report_pass
-from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.dynamics.integration import place_body, unswept_travel
 from ecs_physics.engine.portable.dynamics.sleep import wake_body
 from ecs_physics.engine.portable.piece import box_of, has_seams, is_line, placed_hull, reach_from
@@ -84,6 +87,7 @@ from ecs_physics.engine.tuning import (
     MOST_LEGS,
     MOST_UNTURNS,
     ONE_WAY_MOST_PIECES,
+    STILL_MASS,
     SWEEP_DEPTH,
     WIDE_TURN,
 )
@@ -160,6 +164,12 @@ def try_target(
     outcome, impact = time_of_impact(target.piece, other, own.piece, path, unit, limits)
     if outcome == CLEAR:
         return hit, 0j
+    if outcome == TOO_NEAR and own.body.status & REROUTED:
+        # The solver has not seen this path, so it has not kept the piece out of what it lies on.
+        carried = to_world(pose_at(other, 1.0), to_local(pose_at(other, 0.0), path.centre)) - path.centre
+        last_gap = max(impact.gap, 0.0) + dot(path.shift - carried, impact.normal)
+        if last_gap < -depth and is_stopped_by(world, own, path, target, other, impact):
+            return Hit(own, target, impact._replace(gap=last_gap), by_core=True, swung=False), impact.normal
     held, swing = 0j, None
     if outcome == TOO_NEAR:
         held, swing = impact.normal, swings_in(world, own, path, target, other, start=impact, latest=latest)
@@ -192,7 +202,7 @@ def burying_body(own: Collider, path: Path, targets: list[Collider]) -> Body | N
 def first_hit(world: World, body: Body, path: Path, elapsed: float, thorough: bool) -> Hit | None:
     """Return the first hit on a path that starts when this share of the step has passed."""
     hit, end, held = None, pose_at(path, 1.0), 0j
-    trees = EVERY_TREE if body.row.bullet else (STATIC, KINEMATIC)
+    trees = STATIC, KINEMATIC
     for own in body.colliders:
         if own.piece.sensor:
             continue
@@ -213,7 +223,7 @@ def deflect(world: World, body: Body, hit: Hit, centre: complex, time: float | N
     """Take out of a body's velocity what heads into an immovable target. With a time, report that as a pass."""
     other, normal = hit.target.body, hit.impact.normal
     closing = dot(velocity_at(other.velocity, centre - other.frame.point) - linear(body.velocity), normal)
-    if closing <= 0 or hit.target.motion == DYNAMIC:
+    if closing <= 0:
         return
     if time is not None:
         impulse = divide(closing, body.row.inverse_mass)
@@ -221,13 +231,17 @@ def deflect(world: World, body: Body, hit: Hit, centre: complex, time: float | N
     body.velocity = twist(linear(body.velocity) + times(normal, closing), body.velocity[ANGULAR])
 
 
+def is_bouncy(hit: Hit) -> bool:
+    """Return whether the two pieces of a hit have any restitution."""
+    return max(hit.own.piece.restitution, hit.target.piece.restitution) > 0
+
+
 def slides(world: World, body: Body, hit: Hit, against_target: complex, dt: float) -> bool:
     """Return whether a body slides on from a hit, given its whole step's travel against the target."""
     if hit.swung or dot(hit.held, hit.impact.normal) < 0:
         return False  # In a wedge it would slide into the other side.
     into = -dot(against_target, hit.impact.normal)
-    bouncy = max(hit.own.piece.restitution, hit.target.piece.restitution) > 0
-    bounces = bouncy and into >= world.settings.bounce_speed * dt
+    bounces = is_bouncy(hit) and into >= world.settings.bounce_speed * dt
     return bool(body.status & (PUSHED | JOINTED)) and not bounces and 0 < into <= GLANCING * size(against_target)
 
 
@@ -242,9 +256,9 @@ def hold_back(body: Body, share: float) -> None:
     start.span *= share
 
 
-def ride(body: Body, hit: Hit, other: Path, path: Path) -> Path:
+def ride(body: Body, target: Collider, other: Path, path: Path) -> Path:
     """Return the rest of a path for a body that goes on with its target."""
-    if other.turn == 0 or reach_from(hit.target.piece, other.local_centre) == 0:
+    if other.turn == 0 or reach_from(target.piece, other.local_centre) == 0:
         return replace(path, shift=other.shift, turn=0.0)
     lever = path.centre - other.centre
     shift = other.shift + (turned(lever, rotation_by(other.turn)) - lever)
@@ -255,12 +269,13 @@ def follow_hit(world: World, body: Body, hit: Hit, path: Path, elapsed: float, d
     """Return the path that is left after a hit, the share of the step that has passed, and whether the body goes on."""
     target, normal = hit.target.body, hit.impact.normal
     if hit.by_core:
-        deflect(world, body, hit, path.centre, None)
+        if not is_bouncy(hit):
+            deflect(world, body, hit, path.centre, None)
         return replace(path, shift=path.shift - times(normal, hit.impact.gap)), elapsed, True
     left = 1 - elapsed
     elapsed += left * hit.impact.time
     onward = path_from(path, hit.impact.time)
-    riding = ride(body, hit, path_from(path_of(target), elapsed), onward)
+    riding = ride(body, hit.target, path_from(path_of(target), elapsed), onward)
     if hit.swung and hit.impact.time == 0:
         # It is too deep to turn at all, so it spends the step on coming out.
         return replace(riding, shift=riding.shift - times(normal, hit.impact.gap)), elapsed, True
@@ -269,12 +284,7 @@ def follow_hit(world: World, body: Body, hit: Hit, path: Path, elapsed: float, d
         onward.shift -= times(normal, into + hit.impact.gap)
         deflect(world, body, hit, onward.centre, elapsed)
         return onward, elapsed, True
-    if target.status & TO_SWEEP and target.status & MOVABLE and target.row.bullet:
-        # Two bullets both stop where they meet.
-        target.shift = twist_plus(STILL, target.shift, elapsed)
-        hold_back(target, elapsed)
-        place_body(world, target)
-    elif riding.shift != 0 or riding.turn != 0:
+    if riding.shift != 0 or riding.turn != 0:
         return riding, elapsed, True
     hold_back(body, elapsed)
     return riding, elapsed, False
@@ -312,7 +322,7 @@ def keeping_cores_out(world: World, body: Body, move: Path) -> Path:
     return replace(move, shift=0j, turn=0.0)
 
 
-def sweep_body(world: World, body: Body, dt: float) -> None:
+def sweep_against_walls(world: World, body: Body, dt: float) -> None:
     """Follow a body's path from hit to hit, and put the body where that ends."""
     start = path = path_of(body)
     elapsed = 0.0
@@ -323,6 +333,8 @@ def sweep_body(world: World, body: Body, dt: float) -> None:
             return
         if hit is None:
             break
+        body.revision += 1
+        back_with(body, Backing(hit.impact.normal, STILL_MASS if hit.target.body.shift == STILL else math.inf))
         goes_on = False
         if leg < MOST_LEGS:
             path, elapsed, goes_on = follow_hit(world, body, hit, path, elapsed, dt)
@@ -335,15 +347,15 @@ def sweep_body(world: World, body: Body, dt: float) -> None:
     place_body(world, body)
 
 
-def alerted_bullets(world: World) -> list[Body]:
-    """Return the sleeping bullets that something fast has come over, which must be swept too."""
+def alerted_sleepers(world: World) -> list[Body]:
+    """Return the sleepers that a fast kinematic body has come over, which must be swept too."""
     return [
         other.body
         for body in world.active
-        if body.status & SPEEDY
+        if body.status & (MOVABLE | SPEEDY) == SPEEDY
         for own in body.colliders
         for other in find_colliders(world, [DYNAMIC], own.swept_box)
-        if other.body.status & ASLEEP and other.body.row.bullet
+        if other.body.status & ASLEEP and not own.piece.sensor and not other.piece.sensor
         if boxes_meet(other.box, own.swept_box) and may_collide(world, own, other)
     ]
 
@@ -357,23 +369,15 @@ def nears_a_wall(world: World, body: Body) -> bool:
 
 
 def sweep_bodies(world: World, dt: float) -> None:
-    """Sweep the bodies that need it. All have been placed at the ends of their paths, and bullets are `TO_SWEEP`."""
+    """Sweep the bodies that need it against the walls. All have been placed at the ends of their paths."""
     check_limit(world)
-    alerted = alerted_bullets(world) if world.sleeper_count else []
+    alerted = alerted_sleepers(world) if world.sleeper_count else []
     for body in alerted:
         wake_body(world, body)
     if alerted:
         check_limit(world)
     for body in world.active:
-        if body in alerted or (body.status & MOVABLE and nears_a_wall(world, body)):
-            body.status |= TO_SWEEP
-    # Ordinary bodies go first, so that bullets meet them on their final paths. Then it is by age.
-    swept = [body for body in world.active if body.status & TO_SWEEP]
-    swept.sort(key=lambda body: (body.row.bullet, body.row.id))
-    for body in swept:
-        if body.status & MOVABLE:
-            sweep_body(world, body, dt)
-        body.status &= ~TO_SWEEP
-    for body in swept:
-        if body.row.bullet:
-            report_crossings(world, body)
+        if body.status & MOVABLE and nears_a_wall(world, body):
+            sweep_against_walls(world, body, dt)
+            if body.status & BACKED:
+                body.status |= BRISK

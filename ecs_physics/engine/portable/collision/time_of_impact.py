@@ -52,6 +52,7 @@ class Tolerances(NamedTuple):
     """They have hit once they are within this gap."""
     latest: float
     """A hit after this time does not count."""
+    more_advances: int = 0
 
 
 def path_of(body: Body) -> Path:
@@ -82,7 +83,7 @@ def time_of_impact(
     for piece, path in ((a, path_a), (b, path_b)):
         if path.turn != 0:
             swing += abs(path.turn) * reach_from(piece, path.local_centre)
-    for advances in range(MOST_ADVANCES):
+    for advances in range(MOST_ADVANCES + limits.more_advances):
         pose_a = pose_at(path_a, time)
         placed = placed_hull(hull_b, relative(pose_a, pose_at(path_b, time)))
         gap, local_normal = separation(hull_a, placed)
@@ -95,7 +96,7 @@ def time_of_impact(
         closing = dot(path_a.shift - path_b.shift, normal) + swing
         if not closing > 0 or (time := time + (gap - limits.target) / closing) > limits.latest:
             return CLEAR, Impact()
-    return UNDECIDED, Impact()
+    return UNDECIDED, Impact(time)
 
 
 def core_hits(a: Piece, path_a: Path, core: complex, path_b: Path, clearance: float) -> Impact | None:

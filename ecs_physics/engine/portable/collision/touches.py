@@ -197,6 +197,29 @@ def count_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) ->
             touch.absence = 0 if touch.count else -(passed or was_switched_off(world, touch))
 
 
+def forerunner_of(world: World, touch: TouchRow, began: list[TouchRow]) -> TouchRow | None:
+    """Return the touch that a new one goes on from, if any.
+
+    A part that turns from solid to sensor or back, inside a sensor that senses both, gives their touch another key.
+    """
+    is_disturbed = world.settings.tick in world.tables.bodies["disturbed_at"][[touch.a, touch.b]]
+    if touch.sensor_part == SOLID or not is_disturbed or was_switched_off(world, touch):
+        return None
+    of_two_sensors = touch.sensor_part >> 32 != 0
+    for ids in ((touch.id_a, touch.id_b), (touch.id_b, touch.id_a)):
+        for old in (world.touches[key] for key in sorted(world.touches) if key[:2] == ids and key[2] != SOLID):
+            if old.count or old.absence or (old.sensor_part >> 32 != 0) == of_two_sensors:
+                continue
+            # The touch with a solid has the hitbox as its a.
+            if old.id_a == touch.id_a:
+                is_same_hitbox = old.part_a == touch.part_a
+            else:
+                is_same_hitbox = old.part_a == touch.part_b if of_two_sensors else old.part_b == touch.part_a
+            if is_same_hitbox and all(old is not each for each in began):
+                return old
+    return None
+
+
 def are_present(world: World, touch: TouchRow) -> bool:
     """Return whether both bodies of a touch are alive and enabled."""
     a, b = world.tables.bodies[touch.a], world.tables.bodies[touch.b]
@@ -223,6 +246,11 @@ def settle_touches(world: World) -> tuple[list[TouchRow], list[TouchRow]]:
     """Return the touches that began in this step and those that ended, each in the order of their keys."""
     began, ended = list[TouchRow](), list[TouchRow]()
     count_reports(world, began, ended)
+    for touch in list(began) if world.settings.disturbed_at == world.settings.tick else ():
+        if old := forerunner_of(world, touch, began):
+            del world.touches[key_of(old)]
+            began.remove(touch)
+            touch.impulse = 0.0
     close_absent_touches(world, began, ended)
     return sorted(began, key=key_of), sorted(ended, key=key_of)
 

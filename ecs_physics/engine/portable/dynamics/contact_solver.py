@@ -7,6 +7,9 @@ length h its impulse is at least zero, and is
     kept (last - m (J v + rate C))     in the soft pass, with the push-out capped,
     last - m J v                       in the rigid pass.
 
+The cap also limits the load that a contact can bear. So at a raised effort it leaves that part of the bias out: the
+contact is a spring unless that would part the pieces faster than the cap, and is then rigid at that speed.
+
 Two points are solved together and exactly, so that a box lands straight. They lie on one tangent, so a contact has one
 row of friction. Levers are scalars, and are fixed for the step. So gravity and the warm start together are just what
 the last substep did to a body: v += v - before.
@@ -20,7 +23,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import FRESH, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import ACTIVE, COUPLED, MOVABLE, PUSHED, Body
+from ecs_physics.engine.portable.body import ACTIVE, COUPLED, JOINTED, MOVABLE, PUSHED, Body
 from ecs_physics.engine.portable.collision.touches import begin_touch, report_impulse
 from ecs_physics.engine.portable.vector import (
     ANGULAR,
@@ -34,16 +37,25 @@ from ecs_physics.engine.portable.vector import (
     twist_plus,
 )
 from ecs_physics.engine.portable.world import World, points_of
-from ecs_physics.engine.tuning import CONTACT_FREQUENCY, MOST_LEAD, PUSH_OUT_RATE, STIFFEST_CONTACT
+from ecs_physics.engine.tuning import (
+    CONTACT_FREQUENCY,
+    FAR_HEAVIER,
+    JOINTED_FREQUENCY,
+    MOST_LEAD,
+    PUSH_OUT_RATE,
+    STIFFEST_CONTACT,
+    WALL_FREQUENCY,
+)
 
 
 class Softness(NamedTuple):
-    """This is what a substep's passes need. Each spring is a rate and the share of an impulse that it keeps."""
+    """This is what a substep's passes need."""
 
     substep: float
     push_out_speed: float
-    between_bodies: tuple[float, float]
-    against_wall: tuple[float, float]
+    is_raised: bool
+    springs: dict[float, tuple[float, float]]
+    """For each multiple of the frequency, this has a rate and the share of an impulse that the spring keeps."""
 
 
 @dataclass(slots=True)
@@ -63,6 +75,8 @@ class ContactPoint:
     """The present pass lets the point close at this speed."""
     share: float = 1.0
     """The present pass keeps this share of the rigid impulse."""
+    spring_bias: float | None = None
+    """At a raised effort, this is the bias without its cap."""
 
 
 @dataclass(slots=True)
@@ -90,6 +104,26 @@ class ContactConstraint:
 def contact_phase(substep: float) -> float:
     """Return the radians of a contact's spring in a substep. A tiny step must not turn an overlap into a kick."""
     return 2 * math.pi * min(CONTACT_FREQUENCY, STIFFEST_CONTACT * substep)
+
+
+def contact_compliance(substep: float) -> float:
+    """Return how far a contact between loose bodies is pressed in, for each unit of force on each unit of mass."""
+    period = substep / contact_phase(substep)
+    return period * period
+
+
+def frequency_between(a: Body, b: Body) -> float:
+    """Return what the frequency of a contact outside the islands is multiplied by.
+
+    A jointed body that is far heavier than what it touches barely moves for it, and so is like a wall.
+    """
+    if not (a.status | b.status) & JOINTED:
+        return 1.0 if a.status & MOVABLE else WALL_FREQUENCY
+    is_light = any(
+        own.status & JOINTED and FAR_HEAVIER * own.row.inverse_mass >= other.row.inverse_mass
+        for own, other in ((a, b), (b, a))
+    )
+    return JOINTED_FREQUENCY if is_light else WALL_FREQUENCY
 
 
 def pack(world: World, contact: ContactRow, dt: float, impulse_scale: float) -> ContactConstraint:
@@ -162,25 +196,32 @@ def warm_start(constraints: list[ContactConstraint]) -> None:
         finish_contact(k, spin_a, spin_b, load, k.friction_impulse)
 
 
+def push_alone(p: ContactPoint, last: float, parting: float, turning: float) -> float:
+    """Return what a point would push with if the other did not push."""
+    alone = last - p.mass * ((parting + p.bias) + turning)
+    if p.spring_bias is not None:
+        alone = min(alone + p.impulse * (1 / p.share - 1), last - p.mass * ((parting + p.spring_bias) + turning))
+    return alone * p.share
+
+
 def solve_contact(k: ContactConstraint) -> float:
     """Solve a contact's points by their `bias` and `share`, and then its friction. Return its load."""
     ax, ay, spin_a = k.a.velocity
     bx, by, spin_b = k.b.velocity
     dx, dy = bx - ax, by - ay
     parting, p = dx * k.nx + dy * k.ny, k.points[0]
-    speed = (parting + p.bias) + (spin_b * p.lever_b - spin_a * p.lever_a)
+    turning = spin_b * p.lever_b - spin_a * p.lever_a
     if len(k.points) == 1:
-        alone = (p.impulse - p.mass * speed) * p.share
+        alone = push_alone(p, p.impulse, parting, turning)
         load = alone if alone > 0 else 0.0
         added, p.impulse = load - p.impulse, load
         spin_a -= (k.moment_a * p.lever_a) * added
         spin_b += (k.moment_b * p.lever_b) * added
     else:
-        # Each point's `alone` is what it would push with if the other did not push.
         q = k.points[1]
-        speed_q = (parting + q.bias) + (spin_b * q.lever_b - spin_a * q.lever_a)
-        alone, relief = (p.impulse + p.relief * q.impulse - p.mass * speed) * p.share, p.relief * p.share
-        alone_q, relief_q = (q.impulse + q.relief * p.impulse - q.mass * speed_q) * q.share, q.relief * q.share
+        turning_q = spin_b * q.lever_b - spin_a * q.lever_a
+        alone, relief = push_alone(p, p.impulse + p.relief * q.impulse, parting, turning), p.relief * p.share
+        alone_q, relief_q = push_alone(q, q.impulse + q.relief * p.impulse, parting, turning_q), q.relief * q.share
         first = alone if alone > 0 else 0.0
         if alone_q > relief_q * first:
             first = max(0.0, (alone - relief * alone_q) * divide(1.0, 1 - relief * relief_q))
@@ -203,12 +244,13 @@ def soft_pass(constraints: list[ContactConstraint], softness: Softness) -> None:
     """Solve the contacts as springs, which pushes overlapping pieces apart."""
     inverse_substep, cap = 1 / softness.substep, -softness.push_out_speed
     for k in constraints:
-        rate, kept = softness.between_bodies if k.mass_a > 0 else softness.against_wall
+        rate, kept = softness.springs[frequency_between(k.a, k.b)]
         for p in k.points:
             if p.gap > 0:
                 p.bias, p.share = p.gap * inverse_substep, 1.0
             else:
                 p.bias, p.share = max(cap + PUSH_OUT_RATE * p.gap, rate * p.gap), kept
+                p.spring_bias = rate * p.gap if softness.is_raised else None
         solve_contact(k)
 
 
@@ -221,7 +263,7 @@ def rigid_pass(constraints: list[ContactConstraint], softness: Softness) -> None
         drift = (bx - ax) * k.nx + (by - ay) * k.ny
         for p in k.points:
             p.gap = gap = p.first_gap + drift + (turn_b * p.lever_b - turn_a * p.lever_a)
-            p.bias, p.share = gap * inverse_substep if gap > 0 else 0.0, 1.0
+            p.bias, p.share, p.spring_bias = gap * inverse_substep if gap > 0 else 0.0, 1.0, None
         k.total += solve_contact(k)
 
 
@@ -240,12 +282,15 @@ def carry_on(bodies: list[Body]) -> None:
 
 
 def store_impulses(world: World, contact: ContactRow, impulses: list[float], friction: float, total: float) -> None:
-    """Take a contact's last impulses, and their total over the engine step.
+    """Take a contact's last impulses, which are kept as for the least effort, and their total over the engine step.
 
     A contact that has pushed touches, even if its pieces are apart again by the end of the step.
     """
-    contact.impulse_0, contact.impulse_1 = impulses[0], impulses[1] if len(impulses) == 2 else 0.0
-    contact.friction_impulse = friction
+    contact.impulse_0, contact.impulse_1 = (
+        impulses[0] * world.effort,
+        impulses[1] * world.effort if impulses[1:] else 0.0,
+    )
+    contact.friction_impulse = friction * world.effort
     if not total > 0:
         contact.rebound = 0.0
         return

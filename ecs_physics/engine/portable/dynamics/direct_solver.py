@@ -8,8 +8,13 @@ That is the least of a convex cost. With each row's side fixed, as free or at a 
 
     (M + sum_free(J' D J)) x = sum_free(J' trial) + sum_bound(J' bound),   trial = base - D J v.
 
-The sides start as they last were. If any changes, the system is solved again, and the answer is the least of the cost
-on the line from the last answer to the new. Flipping sides with no such search can cycle for ever.
+The sides start as they last were. While any changes, the system is solved again, in up to three phases:
+
+- Pivoting takes each answer whole, and a row goes from one bound to the other only by way of being free. That is quick,
+  but it can cycle.
+- Searching takes the least of the cost on the line from the last answer to the new. That cannot cycle, but it can be
+  slow.
+- Closing frees no row, and so must end. To stop at an unfinished answer instead would explode.
 
 A pull turns what it pulls on back into line, like a spring that is too stiff for a light link. So a body needs the
 inertia h sum(|impulse| lever), and a rod the mass 2 h |impulse| / length across itself. What they lack is added as
@@ -24,21 +29,19 @@ from ecs_physics.engine.portable.dynamics.system import (
     AT_HIGH,
     AT_LOW,
     FREE,
-    HELD,
     Island,
     across,
     along_row,
     change_of,
-    push_along,
     side_of_impulse,
     speed_of,
 )
-from ecs_physics.engine.portable.vector import ANGULAR, STILL, clamped, divide, twist_plus
-from ecs_physics.engine.tuning import MOST_SOLVES
+from ecs_physics.engine.portable.vector import ANGULAR, clamped, twist_plus
+from ecs_physics.engine.tuning import MOST_PIVOTS, MOST_SOLVES
 
 BISECTIONS = 24
 MOST_RETRIES = 2
-SWEEPS = 4
+PIVOTING, SEARCHING, CLOSING = range(3)
 
 
 def search_line(island: Island) -> float:
@@ -82,24 +85,6 @@ def search_line(island: Island) -> float:
     return high
 
 
-def give_up(island: Island) -> None:
-    """Hold the bounded rows at what a few sweeps give them, since to stop at an unfinished answer would explode."""
-    for node in island.nodes:
-        node.change = STILL
-    for row in island.rows:
-        row.impulse = 0.0
-    for row in island.rows * SWEEPS:
-        if row.mass == 0:
-            continue
-        wanted = row.trial - row.stiffness * change_of(row)
-        impulse = clamped(row.impulse + divide(wanted - row.impulse, 1 + row.stiffness / row.mass), row.low, row.high)
-        push_along(row, impulse - row.impulse)
-        row.impulse = impulse
-    for row in island.rows:
-        if row.bounded:
-            row.side = HELD
-
-
 def assemble(island: Island) -> None:
     """Build the linear system for the rows' present sides."""
     clear_matrix(island)
@@ -112,7 +97,7 @@ def assemble(island: Island) -> None:
     for row in island.rows:
         if row.side == FREE:
             add_to_matrix(row, row.stiffness, row.trial)
-        elif force := row.impulse if row.side == HELD else row.low if row.side == AT_LOW else row.high:
+        elif force := row.low if row.side == AT_LOW else row.high:
             add_to_matrix(row, 0.0, force)
         if row.stiffening != 0:
             sideways = across(row)
@@ -120,13 +105,17 @@ def assemble(island: Island) -> None:
             add_to_matrix(sideways, row.stiffening, slow - row.stiffening * speed_of(sideways))
 
 
-def read_rows(island: Island, substep: float) -> bool:
+def read_rows(island: Island, substep: float, phase: int) -> bool:
     """Take the rows' impulses from the answer, and the stiffening that they need. Return whether any changed side."""
     changed = False
     for row in island.rows:
-        row.now = row.impulse if row.side == HELD else row.trial - row.stiffness * change_of(row)
-        if row.bounded and row.side != HELD:
+        row.now = row.trial - row.stiffness * change_of(row)
+        if phase == CLOSING and row.side != FREE:
+            row.now = row.low if row.side == AT_LOW else row.high
+        elif row.bounded:
             side = side_of_impulse(row, row.now)
+            if phase == PIVOTING and side == -row.side and row.low != row.high:
+                side = FREE
             changed |= side != row.side
             row.side = side
         pull = substep * abs(clamped(row.now, row.low, row.high))
@@ -147,26 +136,23 @@ def solve_island(island: Island, substep: float) -> None:
     """Leave the answer in the nodes' `change` and the rows' `impulse`. An impact has a substep of zero."""
     for row in island.rows:
         row.trial = row.base - row.stiffness * speed_of(row)
-        if row.side == HELD:
-            row.side = side_of_impulse(row, row.impulse)
         # A bound may have moved to infinity, or the two together.
         if row.low == row.high:
             row.side = AT_HIGH
         elif row.side != FREE and math.isinf(row.low if row.side == AT_LOW else row.high):
             row.side = FREE
 
-    searching, retries = False, MOST_RETRIES
+    unsettled, retries = False, MOST_RETRIES
     for solves in itertools.count(1):
-        if solves > MOST_SOLVES:
-            give_up(island)
-            searching = False
+        phase = PIVOTING if solves <= MOST_PIVOTS else SEARCHING if solves <= MOST_SOLVES else CLOSING
         assemble(island)
         solve_matrix(island)
-        share = search_line(island) if searching else 1.0
+        # A search starts from an answer whose rows are on their true sides.
+        share = search_line(island) if unsettled and phase == SEARCHING and solves > MOST_PIVOTS + 1 else 1.0
         for node in island.nodes if share < 1 else ():
             node.change = twist_plus(node.last_change, twist_plus(node.change, node.last_change, -1.0), share)
-        searching = read_rows(island, substep) or share < 1
-        if searching:
+        unsettled = read_rows(island, substep, phase) or share < 1
+        if unsettled:
             for node in island.nodes:
                 node.last_change = node.change
             continue

@@ -23,15 +23,28 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, turned
-from ecs_physics.engine.layout import FRESH, INERT, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import BULLET, MOVABLE, Body, other_end
+from ecs_physics.engine.layout import FRESH, INERT, MOTOR, TOUCHING, ContactRow
+from ecs_physics.engine.portable.body import (
+    BULLET,
+    JOINTED,
+    LIVELY,
+    MOVABLE,
+    STARTED,
+    SUPPORTED,
+    Body,
+    leeway_for,
+    other_end,
+    thickness_between,
+)
 from ecs_physics.engine.portable.collision.touches import begin_touch, report_impulse
+from ecs_physics.engine.portable.dynamics.adjustment import is_adjusting
 from ecs_physics.engine.portable.dynamics.direct_solver import solve_island
 from ecs_physics.engine.portable.dynamics.integration import store_velocity
 from ecs_physics.engine.portable.dynamics.joint_rows import (
     add_joint_rows,
     add_up_impulses,
     aim_joint_for_impact,
+    each_row,
     measure_joint,
 )
 from ecs_physics.engine.portable.dynamics.ordering import order_system
@@ -53,6 +66,7 @@ from ecs_physics.engine.tuning import (
     HARD_IMPACT,
     KEEP_MANIFOLD,
     LEAST_REBOUND,
+    MARGIN,
     MOST_IMPACT_ROUNDS,
     MOST_STRUCK,
     PARTING,
@@ -100,10 +114,33 @@ def can_push(world: World, contact: ContactRow) -> bool:
 
 
 def is_in_range(world: World, contact: ContactRow, gap: float, closing: float, dt: float) -> bool:
-    """Return whether a point is near enough to bounce now. Between loose bodies nothing else would catch it."""
+    """Return whether a point is near enough to bounce now. If not, a sweep brings it there."""
+    a, b, unit = world.bodies[contact.a], world.bodies[contact.b], world.settings.unit
+    either, near = a.status | b.status, PARTING * unit
+    if a.status & MOVABLE and either & JOINTED:
+        near = MARGIN * unit
+    elif a.status & MOVABLE and not either & BULLET:
+        leeway = leeway_for(thickness_between(a, b), unit, is_lively=bool(either & LIVELY))
+        near = max(near if contact.flags & TOUCHING else 0.0, leeway)
+    return gap < closing * dt and least_gap(contact) <= near
+
+
+def fall_of(body: Body, normal: complex) -> float:
+    """Return the acceleration along a normal of a body that is free to follow it."""
+    falls = body.status & (MOVABLE | STARTED | SUPPORTED) == MOVABLE | STARTED
+    return dot(linear(body.start.acceleration), normal) if falls else 0.0
+
+
+def arrives_at(world: World, contact: ContactRow, normal: complex, closing: float, gap: float, speed: float) -> bool:
+    """Return whether two pieces that close across a gap meet at no less than a speed.
+
+    Under an acceleration a they meet at sqrt(closing^2 + 2 a gap), which for an overlap is how fast they did meet.
+    """
+    if not closing > 0 or contact.flags & (TOUCHING | FRESH) == TOUCHING:
+        return closing >= speed
     a, b = world.bodies[contact.a], world.bodies[contact.b]
-    loose = bool(a.status & MOVABLE) and not (a.status | b.status) & BULLET
-    return gap < closing * dt and (loose or least_gap(contact) <= PARTING * world.settings.unit)
+    fall = fall_of(a, normal) - fall_of(b, normal) if a.status & MOVABLE else -dot(linear(b.start.acceleration), normal)
+    return closing * closing + 2 * fall * gap >= speed * speed
 
 
 def room_of(contact: ContactRow, gap: float) -> float:
@@ -123,7 +160,8 @@ def approach_of(world: World, contact: ContactRow, dt: float) -> Approach:
         closing = head_on + (a.velocity[ANGULAR] * lever - b.velocity[ANGULAR] * (lever - aside))
         speeds.append(closing)
         fastest = max(fastest, closing - room_of(contact, gap) / dt)
-        bounces |= contact.restitution > 0 and closing >= threshold and is_in_range(world, contact, gap, closing, dt)
+        if contact.restitution > 0 and is_in_range(world, contact, gap, closing, dt):
+            bounces |= arrives_at(world, contact, normal, closing, gap, threshold)
     # One point that is only near may be a near miss.
     adjoins = contact.flags & TOUCHING or (len(speeds) == 2 and least_gap(contact) <= PARTING * unit)
     rammed = bool(adjoins) and not a.status & MOVABLE and fastest > HARD_IMPACT * unit
@@ -268,14 +306,19 @@ def solve_group(system: System) -> None:
 
 def share_without_gain(system: System) -> float:
     """Return the share s of the impulses at which the gain of energy, s first + s s second / 2, is at most zero."""
+    # What speed an idle joint has is only drift. In a jam it would be a motor without a limit.
+    for source in system.joints:
+        for constraint, row in each_row(source):
+            if constraint.mode != MOTOR and not is_adjusting(source.joint.row):
+                row.rate = 0.0
     first = second = 0.0
     first_contact_row = system.rows.index(system.contacts[0].points[0])
     for index, row in enumerate(system.rows):
-        # A joint's speed and a belt's are given from outside, and are not the bodies' to keep.
+        # The speeds of a motor, a winch and a belt are given from outside, and are not the bodies' to keep.
         given = row.rate if index < first_contact_row or row.high != math.inf else 0.0
         first += row.impulse * (speed_of(row) - given)
         second += row.impulse * change_of(row)
-    return -2 * first / second if first < 0 and second > -2 * first * (1 + 1e-9) else 1.0
+    return max(-2 * first / second, 0.0) if second > max(-2 * first * (1 + 1e-9), 0.0) else 1.0
 
 
 def share_without_wedging(world: World, system: System) -> float:

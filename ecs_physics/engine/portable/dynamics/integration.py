@@ -4,6 +4,7 @@ from ecs_physics.core.elementary import decay
 from ecs_physics.core.planar import size, turned
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.portable.body import (
+    BRISK,
     BULLET,
     COUPLED,
     DAMPED,
@@ -11,16 +12,18 @@ from ecs_physics.engine.portable.body import (
     JOINTED,
     MOVABLE,
     MUST_SWEEP,
+    OUT_OF_STEP,
     PUSHED,
     RAN_AWAY,
     SPEEDY,
     STARTED,
-    TO_SWEEP,
     Body,
     Start,
+    leeway_for,
     sunk_of,
 )
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes
+from ecs_physics.engine.portable.dynamics.loads import is_loaded, kick_body, load_change, make_up_for_age
 from ecs_physics.engine.portable.vector import (
     ANGULAR,
     STILL,
@@ -33,7 +36,7 @@ from ecs_physics.engine.portable.vector import (
     twist_plus,
 )
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.tuning import DUST, FAST, MOST_LOOKAHEAD, RUNAWAY
+from ecs_physics.engine.tuning import DUST, FAST, FASTEST, MOST_LOOKAHEAD, RUNAWAY
 
 
 def without_dust(speed: float, dust: float) -> float:
@@ -58,8 +61,19 @@ def put_to_rest(world: World, body: Body) -> None:
     body.status |= RAN_AWAY
     row = body.row
     row.force = row.slow_velocity = 0j
+    row.loaded_at = 0
     row.torque = row.lag = row.slow_spin = row.stiffening = row.last_stiffening = 0.0
     body.velocity = body.shift = body.start.velocity = body.start.acceleration = STILL
+
+
+def note_start(world: World, body: Body) -> None:
+    """Keep what a body was at the start of the step."""
+    row = body.row
+    if row.moved_at != world.settings.tick + 1:
+        row.moved_at, row.previous_position, row.previous_angle = world.settings.tick + 1, row.position, row.angle
+        body.step_velocity = twist(row.velocity, row.spin)
+        if is_loaded(row):
+            world.loaded.append(body)
 
 
 def start_body(world: World, body: Body, dt: float) -> None:
@@ -68,16 +82,16 @@ def start_body(world: World, body: Body, dt: float) -> None:
     body.status |= STARTED
     body.velocity, body.shift = twist(row.velocity, row.spin), STILL
     start = body.start = Start(body.velocity, STILL, row.position, body.frame.point, row.rotation, row.angle)
-    if row.moved_at != settings.tick + 1:
-        row.moved_at, row.previous_position, row.previous_angle = settings.tick + 1, row.position, row.angle
-        if row.force != 0 or row.torque != 0:
-            world.loaded.append(body)
+    note_start(world, body)
     if row.motion == DYNAMIC:
         along = times(settings.gravity, row.gravity_scale) + times(row.force, row.inverse_mass)
         start.acceleration = twist(along, row.torque * row.inverse_moment if row.inverse_moment > 0 else 0.0)
     # Caught here, a huge force reaches no other body.
-    if not is_within_limits(row.position, twist_plus(start.velocity, start.acceleration, dt)):
+    after = twist_plus(start.velocity, start.acceleration, dt)
+    if not is_within_limits(row.position, after) or (is_loaded(row) and max(map(abs, after)) > FASTEST):
         put_to_rest(world, body)
+    if is_loaded(row):
+        start.acceleration = twist_plus(start.acceleration, load_change(world, row), -1.0)
 
 
 def flight_for(damping: float, dt: float) -> tuple[float, float, float]:
@@ -123,6 +137,8 @@ def store_velocity(world: World, body: Body) -> None:
 def place_body(world: World, body: Body) -> None:
     """Put a body at the end of its shift, with the velocity that it has there. Adding zero turns -0.0 into 0.0."""
     row, start, turn = body.row, body.start, body.shift[ANGULAR]
+    if not body.status & STARTED:  # It has woken in this step.
+        note_start(world, body)
     row.angle = start.angle + turn + 0.0
     row.rotation = rotation_by(row.angle) if turn != 0 else start.rotation
     centre = turned(row.centre, row.rotation)
@@ -134,9 +150,9 @@ def place_body(world: World, body: Body) -> None:
 
 
 def make_up_lag(body: Body, dt: float) -> None:
-    """Add the time that a sweep took from a body's last step. That cannot be done if others go by where the body is."""
+    """Add the time that a sweep took from a body's last step, unless others without it go by where the body is."""
     lag, body.row.lag = body.row.lag, 0.0
-    if body.status & (COUPLED | JOINTED):
+    if body.status & JOINTED or (body.status & COUPLED and body.status & OUT_OF_STEP):
         return
     time, gain = lag * dt, STILL if body.status & PUSHED else body.start.acceleration
     body.shift = twist_plus(body.shift, twist_plus(body.velocity, gain, time / 2), time)
@@ -144,13 +160,18 @@ def make_up_lag(body: Body, dt: float) -> None:
     body.start.span = 1 + lag
 
 
-def move_bodies(world: World, dt: float) -> None:
+def move_bodies(world: World, dt: float, first_engine_step: bool) -> None:
     """Move every active body after the solver, and note which may need a sweep."""
     for body in world.active:
         if not body.status & STARTED:
             start_body(world, body, dt)
+            if first_engine_step and is_loaded(body.row):
+                kick_body(world, body)
         if not (body.status & IN_SOLVER and body.status & MOVABLE):
             fly_freely(body, dt)  # A kinematic body's move is exact, whether it has contacts or not.
+            body.row.effort_level = 0
+        if is_loaded(body.row):
+            make_up_for_age(world, body, dt)
         if body.row.lag != 0:
             make_up_lag(body, dt)
         if (
@@ -159,14 +180,15 @@ def move_bodies(world: World, dt: float) -> None:
             or not abs(body.start.angle + body.shift[ANGULAR]) <= RUNAWAY
         ):
             put_to_rest(world, body)
-        travel, turn = linear(body.shift), without_dust(body.shift[ANGULAR], DUST * dt)
-        body.shift = twist(travel, turn)
-        if size(travel) + abs(turn) * body.reach > unswept_travel(world, body):
+        body.shift = twist(linear(body.shift), without_dust(body.shift[ANGULAR], DUST * dt))
+        travel = size(linear(body.shift)) + abs(body.shift[ANGULAR]) * body.reach
+        if travel > unswept_travel(world, body):
             body.status |= SPEEDY
         if sunk_of(body) > body.inner_radius / 2:
             body.status |= MUST_SWEEP
         if body.status & JOINTED:
             look_ahead(world, body, dt)
-        if body.status & BULLET:
-            body.status |= TO_SWEEP
+        leeway = leeway_for(body.inner_radius, world.settings.unit, is_lively=False)
+        if body.status & MOVABLE and (travel > leeway / 2 or body.status & (MUST_SWEEP | BULLET)):
+            body.status |= BRISK
         place_body(world, body)

@@ -9,9 +9,18 @@ Such a contact is a spring on the mass of the whole island. Its friction is boun
 
 import math
 
-from ecs_physics.core.planar import size
-from ecs_physics.engine.layout import ANGLE, MOTOR, RIGID, ContactRow
-from ecs_physics.engine.portable.body import JOINTED, MOVABLE, Body
+from ecs_physics.core.planar import dot, size, turned
+from ecs_physics.engine.layout import ANGLE, MOTOR, RIGID, ROLLS, ContactRow
+from ecs_physics.engine.portable.body import (
+    CROWDED,
+    JOINTED,
+    MOVABLE,
+    ROLLING,
+    Body,
+    collider_with,
+    is_anchored,
+    mass_with_figure,
+)
 from ecs_physics.engine.portable.dynamics.adjustment import bound_moving_row, is_on_the_move, plan_glide
 from ecs_physics.engine.portable.dynamics.block_matrix import add_to_matrix, clear_matrix, solve_matrix
 from ecs_physics.engine.portable.dynamics.contact_solver import ContactConstraint, contact_phase, store_impulses
@@ -38,6 +47,7 @@ from ecs_physics.engine.portable.dynamics.system import (
     System,
     across,
     along_row,
+    change_of,
     point_row,
     push_along,
     speed_of,
@@ -47,10 +57,13 @@ from ecs_physics.engine.portable.vector import (
     STILL,
     Pose,
     Twist,
+    cross,
     divide,
     left_of,
     linear,
     rotation_by,
+    times,
+    turned_back,
     twist,
     twist_plus,
 )
@@ -59,41 +72,50 @@ from ecs_physics.engine.tuning import (
     CONTACT_DAMPING_RATIO,
     HEAVY_RATIO,
     ISLAND_PUSH_OUT_SPEED,
+    ISLAND_STRIDE,
     JAM_EFFORT,
     JAM_LOAD,
     SLOW_SHARE,
     SNAP_ERROR,
+    STALLED_SPEED,
+    WALL_FREQUENCY,
 )
 
-ISLAND_STRIDE = 2
-"""The contact solver takes this many substeps for each solve of the islands."""
 MOST_SNAPS = 8
 MOST_SNAP_TURN = 0.5
 
 
-def phase_of(h: float) -> float:
+def phase_of(world: World, h: float) -> float:
     """Return the radians of an inside contact's spring in one solve. It is as stiff as a contact with a wall."""
-    return 2 * ISLAND_STRIDE * contact_phase(h / ISLAND_STRIDE)
+    return WALL_FREQUENCY * ISLAND_STRIDE * contact_phase(h * world.effort / ISLAND_STRIDE)
 
 
 def figure_mass_of(body: Body) -> float:
-    """Return the mass of a movable body with all that is jointed to it."""
-    return body.figure_mass if body.status & JOINTED else divide(1.0, body.row.inverse_mass)
+    """Return the mass of a movable body with all that is jointed to it, which is infinite if that is anchored."""
+    return math.inf if is_anchored(body) else mass_with_figure(body)
+
+
+def rolls_alone(body: Body) -> bool:
+    """Return whether a body rolls on a wall about a point off its centre of mass, and has nothing else to do with."""
+    return body.status & (ROLLING | CROWDED | JOINTED) == ROLLING
 
 
 def belongs_inside(a: Body, b: Body) -> bool:
     """Return whether the direct solver takes a contact of a movable body b."""
     if not a.status & MOVABLE:
-        return bool(b.status & JOINTED)
+        return bool(b.status & JOINTED) or rolls_alone(b)
+    if not (a.status | b.status) & JOINTED:
+        return False
     lighter = divide(1.0, max(a.row.inverse_mass, b.row.inverse_mass))
     return min(figure_mass_of(a), figure_mass_of(b)) > HEAVY_RATIO * lighter
 
 
-def build_islands(world: World, inside: list[ContactRow]) -> System:
-    """Return the ordered system of the joints that are awake and of some contacts. Its rows are still blank."""
+def build_islands(world: World, inside: list[ContactRow], level: int) -> System:
+    """Return the ordered system of the awake joints at one level and of some contacts. Its rows are still blank."""
     system = System()
     for joint in world.joints:
-        if (joint.a.status | joint.b.status) & MOVABLE:
+        body = joint.a if joint.a.status & MOVABLE else joint.b
+        if body.status & MOVABLE and body.row.effort_level == level:
             add_joint_rows(system, joint)
     for contact in inside:
         system.add_contact(contact, world.bodies[contact.a], world.bodies[contact.b])
@@ -112,6 +134,35 @@ def pose_nodes(world: World, system: System) -> None:
         measure_joint(world, source)
 
 
+def axle_of(body: Body, contact: ContactRow, normal: complex) -> complex:
+    """Return the way from the centre of mass to the corner of a round piece's core that is nearest to its wall."""
+    collider = collider_with(body, contact.key_b)
+    corners = (
+        [turned(point - body.row.centre, body.frame.rotation) for point in collider.piece.hull.points]
+        if collider
+        else []
+    )
+    return min(corners, key=lambda corner: dot(corner, normal), default=0j)
+
+
+def follow_axle(rows: ContactRows, h: float) -> tuple[float, complex]:
+    """Bring a rolling contact's rows up to its axle. Return the gap, and the curving along the normal and the tangent.
+
+    A round piece is held at its axle, which circles the centre of mass. Rows that stayed as they were for a whole step
+    would take energy at each step's start, by turning the velocity to their new direction. So they follow the axle e,
+    and allow for its curve: the chord that it takes in a solve has the velocity v + w x e - w^2 h e / 2.
+    """
+    point, friction, a, b = rows.points[0], rows.friction, rows.friction.a.body, rows.friction.b.body
+    normal, axle = linear(point.jacobian_b), turned(rows.axle, rotation_by(b.shift[ANGULAR]))
+    collider, spin = collider_with(b, rows.contact.key_b), b.velocity[ANGULAR]
+    point.jacobian_b = twist(normal, cross(axle, normal))
+    friction.jacobian_b = twist(
+        linear(friction.jacobian_b), dot(axle, normal) - (collider.piece.radius if collider else 0.0)
+    )
+    gap = point.error + dot((linear(b.shift) - linear(a.shift)) + (axle - rows.axle), normal)
+    return gap, times(turned_back(axle, normal), -spin * spin * h / 2)
+
+
 def tune_contact(system: System, rows: ContactRows, geometry: ContactConstraint, scale: float, phase: float) -> None:
     """Set what lasts for a step in a contact's rows. A point's `error` stays its gap at the start of the step."""
     contact, friction, normal, load = rows.contact, rows.friction, complex(geometry.nx, geometry.ny), 0.0
@@ -125,20 +176,24 @@ def tune_contact(system: System, rows: ContactRows, geometry: ContactConstraint,
     friction.stiffness, friction.impulse = stiffness, contact.friction_impulse * scale
     sticks = abs(friction.impulse) < 0.99 * contact.friction * load
     friction.side = FREE if sticks else AT_LOW if friction.impulse < 0 else AT_HIGH
+    if contact.flags & ROLLS and rolls_alone(friction.b.body) and friction.a.body.velocity[ANGULAR] == 0:
+        rows.axle = axle_of(friction.b.body, contact, normal)
 
 
 def aim_contact(world: World, rows: ContactRows, h: float) -> None:
     """Set what lasts for one solve in a contact's rows."""
-    friction, phase, load = rows.friction, phase_of(h), 0.0
+    friction, phase, load, curving = rows.friction, phase_of(world, h), 0.0, 0j
     rate = phase / (2 * CONTACT_DAMPING_RATIO + phase) / h
     for row in rows.points:
         gap = row.error + along_row(row, row.a.body.shift, row.b.body.shift)
+        if rows.axle != 0:
+            gap, curving = follow_axle(rows, h)
         bias = gap / h if gap > 0 else max(rate * gap, -ISLAND_PUSH_OUT_SPEED * world.settings.unit)
-        row.base = -row.stiffness * bias
+        row.base = -row.stiffness * (bias + curving.real)
         load += row.impulse
     friction.high = rows.contact.friction * load
     friction.low = -friction.high
-    friction.base = friction.impulse - friction.stiffness * rows.contact.slip
+    friction.base = friction.impulse - friction.stiffness * (rows.contact.slip + curving.imag)
 
 
 def find_faults(world: World, system: System, limit: float, islands: list[Island]) -> list[Island]:
@@ -204,14 +259,14 @@ def start_islands(
     world: World, system: System, geometries: list[ContactConstraint], substep: float, impulse_scale: float, dt: float
 ) -> None:
     """Tune the rows, close the joints that are far open, and give the bodies the impulses of the last substep."""
-    h = ISLAND_STRIDE * substep
+    h, square = ISLAND_STRIDE * substep, world.effort * world.effort  # A stiffening goes with the substep's square.
     for source in system.joints:
         if source.rows and (source.joint.row.adjusted or source.joint.row.settling):
             start_glide(world, source, dt)
         measure_joint(world, source)
-        tune_joint(source, h, impulse_scale)
+        tune_joint(world, source, h, impulse_scale)
     for rows, geometry in zip(system.contacts, geometries, strict=True):
-        tune_contact(system, rows, geometry, ISLAND_STRIDE * impulse_scale, phase_of(h))
+        tune_contact(system, rows, geometry, ISLAND_STRIDE * impulse_scale, phase_of(world, h))
 
     snapping = system.islands
     for snaps in range(MOST_SNAPS):
@@ -231,7 +286,7 @@ def start_islands(
         node.push, node.slow = push_of(node), twist(body.row.slow_velocity, body.row.slow_spin)
         body.velocity = twist_plus(body.velocity, node.push, 1.0)
         if node.inverse[ANGULAR] > 0:
-            node.stiffening, node.last_stiffening = body.row.stiffening, body.row.last_stiffening
+            node.stiffening, node.last_stiffening = body.row.stiffening / square, body.row.last_stiffening / square
 
 
 def limit_drives(world: World, system: System, h: float) -> None:
@@ -296,17 +351,19 @@ def advance_islands(system: System, substep: float) -> None:
 
 def finish_islands(world: World, system: System) -> None:
     """Put what the next step starts from in the rows of the bodies, the joints and the contacts."""
+    square = world.effort * world.effort
     for body, node in system.movable.items():
         body.row.slow_velocity, body.row.slow_spin = linear(node.slow), node.slow[ANGULAR]
-        body.row.stiffening, body.row.last_stiffening = node.stiffening, node.last_stiffening
+        body.row.stiffening, body.row.last_stiffening = node.stiffening * square, node.last_stiffening * square
     for source in system.joints:
         joint = source.joint.row
         joint.driving = False
         for constraint, row in each_row(source):
-            constraint.impulse = row.impulse
-            constraint.stiffening, constraint.last_stiffening = row.stiffening, row.last_stiffening
+            constraint.impulse = row.impulse * world.effort
+            constraint.stiffening, constraint.last_stiffening = row.stiffening * square, row.last_stiffening * square
             if constraint.mode == MOTOR:
-                joint.driving = row.side == FREE and abs(row.rate) > abs(joint.motor_speed) / 2
+                is_slow = abs(speed_of(row) + change_of(row)) <= STALLED_SPEED * unit_of(world, constraint)
+                joint.driving = not (row.side != FREE and is_slow) and abs(row.rate) > abs(joint.motor_speed) / 2
     for rows in system.contacts:
         impulses = [row.impulse / ISLAND_STRIDE for row in rows.points]
         store_impulses(world, rows.contact, impulses, rows.friction.impulse / ISLAND_STRIDE, rows.total)

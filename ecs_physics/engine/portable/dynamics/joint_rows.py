@@ -56,12 +56,14 @@ from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.tuning import (
     FASTEST_CORRECTION,
     KEEP_MANIFOLD,
+    LEAST_WHIRL,
     MOST_CORRECTION,
     MOTOR_STIFFNESS,
     PULL_RATE,
     PULLEY_STOP,
     RIGID_STIFFNESS,
 )
+from ecs_physics.engine.winding import unwound
 
 
 def each_row(source: JointRows) -> Iterator[tuple[ConstraintRow, Row]]:
@@ -96,6 +98,7 @@ def add_joint_rows(system: System, joint: Joint) -> None:
         if constraint.mode == SPRING:
             row.a.springs += 1
             row.b.springs += 1
+            row.b.wheels += constraint.measure == ALONG
 
 
 def span_of(world: World, line: complex) -> tuple[float, complex]:
@@ -129,7 +132,9 @@ def measure_joint(world: World, source: JointRows) -> None:
         measure, lever = constraint.measure, lever_b
         if is_angular(constraint):
             ratio = joint.ratio if measure == GEARED else 1.0
-            row.error = ratio * a.angle - b.angle - joint.angle
+            row.error = ratio * (a.angle + a.body.row.winding) - (b.angle + b.body.row.winding) - joint.angle
+            if measure == ANGLE:
+                row.error = unwound(row.error, *((0.0, 0.0) if constraint.mode == RIGID else (joint.low, joint.high)))
             row.jacobian_a, row.jacobian_b = (0.0, 0.0, ratio), (0.0, 0.0, -1.0)
             continue
         if measure >= PULLEY:
@@ -144,7 +149,7 @@ def measure_joint(world: World, source: JointRows) -> None:
             lever, row.error = lever_b + offset, dot(normal, offset)
         else:
             normal = 1 + 0j if measure == OFFSET_X else 1j
-            row.error = dot(normal, offset)
+            row.error, row.radial = dot(normal, offset), (dot(normal, lever_a), -dot(normal, lever_b))
         row.jacobian_a, row.jacobian_b = twist(normal, cross(lever_a, normal)), twist(-normal, -cross(lever, normal))
     for constraint, row in each_row(source) if is_adjusting(joint) else ():
         if is_on_the_move(source.joint, constraint):
@@ -156,9 +161,15 @@ def mobility_of(node: Node, lever: float) -> float:
     return node.springs * (node.inverse[0] + lever * lever * node.inverse[ANGULAR])
 
 
-def tune_spring(joint: JointRow, row: Row, h: float) -> None:
-    """Tune a spring. Its frequency is that of the two masses, as if it held them by their centres."""
-    mass = divide(1.0, row.a.inverse[0] + row.b.inverse[0])
+def sprung_mass(constraint: ConstraintRow, a: Node, b: Node) -> float:
+    """Return the mass that a spring has its frequency with: a wheel's share of the chassis, or else the two masses."""
+    return (
+        b.mass[0] / b.wheels if constraint.measure == ALONG and b.movable else divide(1.0, a.inverse[0] + b.inverse[0])
+    )
+
+
+def tune_spring(joint: JointRow, row: Row, mass: float, h: float) -> None:
+    """Tune a spring to have its frequency with this mass, as if it held the bodies by their centres."""
     omega = min(2 * math.pi * joint.frequency, math.sqrt(RIGID_STIFFNESS) / h)
     k = mass * omega * omega
     fastest = h * h * k * (mobility_of(row.a, row.lever_a) + mobility_of(row.b, row.lever_b))
@@ -167,9 +178,9 @@ def tune_spring(joint: JointRow, row: Row, h: float) -> None:
     row.stiffness = min(h * (2 * joint.damping_ratio * mass * omega + theta * h * k), 2 * RIGID_STIFFNESS * mass)
 
 
-def tune_joint(source: JointRows, h: float, impulse_scale: float) -> None:
+def tune_joint(world: World, source: JointRows, h: float, impulse_scale: float) -> None:
     """Set what lasts for a step, in rows that have been measured."""
-    joint = source.joint.row
+    joint, square = source.joint.row, world.effort * world.effort
     for constraint, row in each_row(source):
         mode, mobility = constraint.mode, response(row, row)
         most_impulse = joint.max_effort * h if mode in (MOTOR, PULL) else math.inf
@@ -183,13 +194,13 @@ def tune_joint(source: JointRows, h: float, impulse_scale: float) -> None:
         row.stiffness = row.mass * (MOTOR_STIFFNESS if mode in (MOTOR, PULL) else RIGID_STIFFNESS)
         row.impulse = clamped(constraint.impulse * impulse_scale, row.low, row.high)
         row.side = AT_LOW if row.impulse <= row.low else AT_HIGH if row.impulse >= row.high else FREE
-        row.stiffening, row.last_stiffening = constraint.stiffening, constraint.last_stiffening
+        row.stiffening, row.last_stiffening = constraint.stiffening / square, constraint.last_stiffening / square
         if not is_angular(constraint) and row.a.inverse[ANGULAR] > 0:
             row.lever_a = size(joint.anchor_a - row.a.body.row.centre)
         if not is_angular(constraint) and row.b.inverse[ANGULAR] > 0:
             row.lever_b = size(joint.anchor_b - row.b.body.row.centre)
         if mode == SPRING:
-            tune_spring(joint, row, h)
+            tune_spring(joint, row, sprung_mass(constraint, row.a, row.b), h)
 
 
 def motor_speed_of(joint: JointRow, at: float, pace: float, h: float) -> float:
@@ -206,6 +217,24 @@ def limit_pull(along_x: Row, along_y: Row, limit: float) -> None:
     for row, own in ((along_x, x), (along_y, y)):
         row.high = own * divide(limit, wanted) if wanted > limit else own + (limit - wanted) * 0.7
         row.low = -row.high
+
+
+def curve_of(row: Row, h: float) -> float:
+    """Return by how much the turning of its bodies will change a pin's error in a solve.
+
+    A Jacobian moves an anchor along its tangent, but a turn by t takes it round an arc. So the error will grow by
+    (cos t - 1) r + (sin t - t) r', and that is undone ahead. Undone a solve late, it would drain a whirling arm. A spin
+    that is far from its slow mean may be gone after this solve, so that much of it is left out. That would upset a
+    swing, which is drained too little to need any of this.
+    """
+    curve = 0.0
+    for node, radial, jacobian in ((row.a, row.radial[0], row.jacobian_a), (row.b, row.radial[1], row.jacobian_b)):
+        if abs(node.slow[ANGULAR]) * h <= LEAST_WHIRL:
+            continue
+        lasting = 2 * node.slow[ANGULAR]
+        turn = clamped(node.body.velocity[ANGULAR], min(lasting, 0.0), max(lasting, 0.0)) * h
+        curve -= turn * turn * (radial * (1 / 2) + turn * jacobian[ANGULAR] * (1 / 6))
+    return curve
 
 
 def aim_joint(world: World, source: JointRows, h: float) -> None:
@@ -226,9 +255,11 @@ def aim_joint(world: World, source: JointRows, h: float) -> None:
                 limit_pull(source.rows[index - 1], row, joint.max_effort * h)
         else:
             error = row.error - joint.low if mode == LOWER else row.error - joint.high if mode == UPPER else row.error
-            cap = MOST_CORRECTION * unit_of(world, constraint)
+            if mode == RIGID and constraint.measure < ALONG:
+                error += curve_of(row, h)
+            cap = MOST_CORRECTION * world.effort * unit_of(world, constraint)
             is_open = error > 0 if mode == LOWER else mode == UPPER and error < 0
-            bias = error / h if is_open else clamped(error * min(1 / h, FASTEST_CORRECTION), -cap, cap)
+            bias = error / h if is_open else clamped(error * min(1 / h, FASTEST_CORRECTION * world.effort), -cap, cap)
             row.base = -row.stiffness * (bias - pace)
     if is_adjusting(joint):
         joint.reel_left -= joint.reel_speed * h
@@ -238,7 +269,7 @@ def aim_joint(world: World, source: JointRows, h: float) -> None:
 def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:
     """Have a joint keep the speeds that it has. Open limits, and forces that are finite, have no time to act."""
     joint = source.joint.row
-    tune_joint(source, dt, 0.0)
+    tune_joint(world, source, dt, 0.0)
     for constraint, row in each_row(source):
         mode = constraint.mode
         room = row.error - joint.low if mode == LOWER else joint.high - row.error if mode == UPPER else 0.0
@@ -256,6 +287,8 @@ def add_up_impulses(world: World, system: System) -> None:
         joint, impulse = source.joint.row, 0j
         for constraint, row in each_row(source):
             impulse += times(linear(row.jacobian_a), row.impulse)
+            if constraint.measure == GEARED:
+                impulse = complex(row.jacobian_a[ANGULAR] * row.impulse, impulse.imag)
             if constraint.mode == MOTOR:
                 joint.effort += row.impulse * world.steps_a_second
         joint.force += size(impulse) * world.steps_a_second

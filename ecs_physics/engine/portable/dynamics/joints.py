@@ -1,12 +1,7 @@
-"""Finds which bodies the joints tie together, and breaks joints.
-
-A figure is all the dynamic bodies that joints tie together. It is anchored if one is jointed to an immovable body.
-"""
-
-import math
+"""Finds which bodies the joints tie together, and breaks joints."""
 
 from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
-from ecs_physics.engine.portable.body import ASLEEP, JOINTED, Body, Joint, other_end
+from ecs_physics.engine.portable.body import ASLEEP, JOINTED, Body, Figure, Joint, other_end
 from ecs_physics.engine.portable.dynamics.adjustment import start_reeling
 from ecs_physics.engine.portable.tables import rows_of
 from ecs_physics.engine.portable.vector import divide
@@ -22,20 +17,19 @@ def is_sound(world: World, row: JointRow) -> bool:
 
 
 def find_figure(first: Body) -> None:
-    """Go through a dynamic body's figure, breadth first. Mark its bodies as jointed, and tell them its mass."""
-    members, mass, anchored = [first], 0.0, False
+    """Go through a dynamic body's figure, breadth first, and mark its bodies as jointed."""
+    figure = Figure([first])
     first.status |= JOINTED
-    for body in members:
-        mass += divide(1.0, body.row.inverse_mass)
+    for body in figure.members:
+        body.figure = figure
+        figure.mass += divide(1.0, body.row.inverse_mass)
         for joint in body.joints:
             other = other_end(joint, body)
             if other.row.motion != DYNAMIC:
-                anchored = True
+                figure.is_anchored = True
             elif not other.status & JOINTED:
                 other.status |= JOINTED
-                members.append(other)
-    for body in members:
-        body.figure_mass = math.inf if anchored else mass
+                figure.members.append(other)
 
 
 def update_joints(world: World) -> None:

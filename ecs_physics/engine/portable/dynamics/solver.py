@@ -9,22 +9,26 @@ by side. Solving them one by one, colour after colour, gives the same result.
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import NamedTuple
 
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.planar import dot, turned
-from ecs_physics.engine.layout import FRESH, INERT, STATIC, TOUCHING, ContactRow, WorldRow
+from ecs_physics.engine.layout import FRESH, INERT, ROLLS, STATIC, STRUCK, TOUCHING, TWO_POINTS, ContactRow, WorldRow
 from ecs_physics.engine.portable.body import (
     ACTIVE,
+    CROWDED,
     DAMPED,
     IN_SOLVER,
     JOINTED,
     MOVABLE,
     MUST_SWEEP,
+    OUT_OF_STEP,
+    ROLLING,
     STARTED,
     SUNK,
+    SUPPORTED,
     Body,
     collider_with,
+    is_far_heavier,
     sunk_of,
 )
 from ecs_physics.engine.portable.collision.time_of_impact import CLEAR, Tolerances, path_of, time_of_impact
@@ -41,9 +45,11 @@ from ecs_physics.engine.portable.dynamics.contact_solver import (
     store,
     warm_start,
 )
+from ecs_physics.engine.portable.dynamics.effort import choose_levels, effort_at
+from ecs_physics.engine.portable.dynamics.heaps import Link
+from ecs_physics.engine.portable.dynamics.impacts import arrives_at
 from ecs_physics.engine.portable.dynamics.integration import start_body
 from ecs_physics.engine.portable.dynamics.islands import (
-    ISLAND_STRIDE,
     advance_islands,
     belongs_inside,
     build_islands,
@@ -52,30 +58,22 @@ from ecs_physics.engine.portable.dynamics.islands import (
     start_islands,
 )
 from ecs_physics.engine.portable.dynamics.system import System
-from ecs_physics.engine.portable.vector import ANGULAR, clamped, cross, linear, times, twist_plus
+from ecs_physics.engine.portable.vector import ANGULAR, STILL, clamped, cross, linear, times, twist_plus
 from ecs_physics.engine.portable.world import World, least_gap
 from ecs_physics.engine.tuning import (
     COLOURS,
     CONTACT_DAMPING_RATIO,
     FAST,
     HARD_IMPACT,
+    ISLAND_STRIDE,
+    JOINTED_FREQUENCY,
     MARGIN,
     PARTING,
     PUSH_OUT_SPEED,
+    RAISED_PUSH_OUT_SPEED,
     SETTLED_SPEED,
+    WALL_FREQUENCY,
 )
-
-
-class Link(NamedTuple):
-    """A link is a contact that the solver works on."""
-
-    number: int
-    """This is the contact's index in the world's list."""
-    contact: ContactRow
-    a: Body
-    b: Body
-    apart: bool
-    """The two pieces were not touching at the start of the engine step."""
 
 
 def note_depth(contact: ContactRow, wall: Body, body: Body, dt: float) -> None:
@@ -85,11 +83,27 @@ def note_depth(contact: ContactRow, wall: Body, body: Body, dt: float) -> None:
     body.status |= SUNK
 
 
+def closing_of(link: Link) -> float:
+    """Return how fast body b's centre heads into body a."""
+    return dot(linear(link.a.velocity) - linear(link.b.velocity), turned(link.contact.normal, link.a.frame.rotation))
+
+
 def may_be_struck(world: World, link: Link) -> bool:
     """Return whether a contact can bounce, or its body heads into an immovable one at the speed of a hard impact."""
-    _, contact, a, b, _ = link
-    speed = dot(linear(a.velocity) - linear(b.velocity), turned(contact.normal, a.frame.rotation))
-    return contact.restitution > 0 or (not a.status & MOVABLE and speed > HARD_IMPACT * world.settings.unit)
+    is_rammed = not link.a.status & MOVABLE and closing_of(link) > HARD_IMPACT * world.settings.unit
+    return link.contact.restitution > 0 or is_rammed
+
+
+def strikes_figure(world: World, link: Link) -> bool:
+    """Return whether a jointed body and a loose one are about to hit hard, or have just done so.
+
+    Stopped by itself, the jointed one would be thrown back by the rest of its figure.
+    """
+    (_, contact, a, b, apart), hard = link, HARD_IMPACT * world.settings.unit
+    was_struck, is_mixed = bool(contact.flags & STRUCK), bool((a.status ^ b.status) & JOINTED)
+    is_coming = is_mixed and apart and closing_of(link) > max(hard, least_gap(contact) * world.steps_a_second)
+    contact.flags = contact.flags & ~STRUCK | is_coming * STRUCK
+    return is_coming or (is_mixed and was_struck)
 
 
 def link_contacts(world: World, dt: float, first_engine_step: bool) -> list[Link]:
@@ -110,6 +124,16 @@ def link_contacts(world: World, dt: float, first_engine_step: bool) -> list[Link
         if gap < 0 and not a.status & MOVABLE:
             note_depth(contact, a, b, dt)
         links.append(Link(number, contact, a, b, apart=gap > 0 and not contact.flags & TOUCHING))
+        if a.status & ACTIVE and a.row.lag != b.row.lag:
+            a.status |= OUT_OF_STEP
+            b.status |= OUT_OF_STEP
+        supported = SUPPORTED if contact.impulse_0 + contact.impulse_1 > 0 else 0
+        b.status |= supported
+        if a.status & MOVABLE:
+            a.status |= CROWDED | supported
+            b.status |= CROWDED
+        elif contact.flags & ROLLS and contact.impulse_0 > 0 and b.velocity[ANGULAR] != 0:
+            b.status |= ROLLING
     return links
 
 
@@ -136,16 +160,22 @@ def sits_out(world: World, link: Link, dt: float) -> bool:
     """
     _, contact, a, b, _ = link
     normal, unit = turned(contact.normal, a.frame.rotation), world.settings.unit
-    against = velocity_against(a, b, contact_point(world, contact))
+    point, are_loose = contact_point(world, contact), not (a.status | b.status) & JOINTED
+    against = velocity_against(a, b, point)
     closing, sliding = dot(against, normal), abs(cross(against, normal))
     gap = least_gap(contact)
     # The solver's last pass looks one substep past the step, which is at most a quarter of it.
     if 1.25 * closing * dt > gap and sliding * dt > MARGIN / 2 * unit and is_near_miss(world, link, dt):
         return True
-    slams = a.row.motion == STATIC and not b.status & JOINTED and closing * dt > FAST * unit and gap > PARTING * unit
-    if not slams and (contact.restitution == 0 or closing < max(world.settings.bounce_speed, SETTLED_SPEED * unit)):
+    if contact.restitution > 0 and contact.flags & TWO_POINTS and are_loose:  # Either corner may strike.
+        turning, lever = a.velocity[ANGULAR] - b.velocity[ANGULAR], cross(point - a.frame.point, normal)
+        closing += max(turning * (contact.lever_0 - lever), turning * (contact.lever_1 - lever))
+    is_wall = is_far_heavier(a, b) or is_far_heavier(b, a) if a.status & MOVABLE else a.row.motion == STATIC
+    slams = is_wall and are_loose and closing * dt > FAST * unit and gap > PARTING * unit
+    threshold = max(world.settings.bounce_speed, SETTLED_SPEED * unit)
+    if not slams and (contact.restitution == 0 or not arrives_at(world, contact, normal, closing, gap, threshold)):
         return False
-    if (a.status | b.status) & JOINTED:
+    if not are_loose:
         contact.rebound = contact.restitution * closing
         return False
     for body in (a, b):
@@ -161,7 +191,9 @@ def sort_out_links(world: World, links: list[Link], dt: float) -> tuple[list[Lin
         contact = link.contact
         if link.apart and not contact.flags & TOUCHING and sits_out(world, link, dt):
             contact.impulse_0 = contact.impulse_1 = contact.friction_impulse = 0.0
-        elif (link.a.status | link.b.status) & JOINTED and belongs_inside(link.a, link.b):
+        elif (link.a.status | link.b.status) & (JOINTED | ROLLING) and (
+            strikes_figure(world, link) or belongs_inside(link.a, link.b)
+        ):
             inside.append(link)
         else:
             outside.append(link)
@@ -198,11 +230,13 @@ def softness_for(world: World, substep: float) -> Softness:
     A spring of angular frequency w and damping ratio z, solved implicitly over a substep h, closes a gap at the rate
     w / (2 z + h w), and keeps the share s / (1 + s) of a rigid impulse, where s = h w (2 z + h w).
     """
-    springs = []
-    for phase in (contact_phase(substep), contact_phase(substep) * 2):
+    springs, is_raised = {}, world.effort > 1
+    for frequency in (1.0, WALL_FREQUENCY, JOINTED_FREQUENCY):
+        phase = contact_phase(substep * world.effort) * frequency
         total = 2 * CONTACT_DAMPING_RATIO + phase
-        springs.append((phase / total / substep, phase * total / (1 + phase * total)))
-    return Softness(substep, PUSH_OUT_SPEED * world.settings.unit, springs[0], springs[1])
+        springs[frequency] = phase / total / substep, phase * total / (1 + phase * total)
+    push_out_speed = RAISED_PUSH_OUT_SPEED if is_raised else PUSH_OUT_SPEED
+    return Softness(substep, push_out_speed * world.settings.unit, is_raised, springs)
 
 
 def list_bodies(system: System, links: list[Link], substep: float) -> list[Body]:
@@ -218,19 +252,20 @@ def list_bodies(system: System, links: list[Link], substep: float) -> list[Body]
     return bodies
 
 
-def run_substeps(world: World, outside: list[Link], inside: list[Link], substeps: int, dt: float) -> None:
-    """Solve the links and the joints. The islands are solved once for every `ISLAND_STRIDE` substeps."""
+def run_substeps(world: World, outside: list[Link], inside: list[Link], level: int, substeps: int, dt: float) -> None:
+    """Solve the links and the joints of one level. The islands are solved once for every `ISLAND_STRIDE` substeps."""
     substep, last_substep = dt / substeps, world.settings.last_substep
-    scale = substep / last_substep if last_substep > 0 else 1.0
+    scale = substep * world.effort / last_substep if last_substep > 0 else 1.0
     if scale > 8:
         scale = 1.0  # An impact in a tiny step is no guide to the force in a long one.
+    scale /= world.effort
     softness = softness_for(world, substep)
-    system = build_islands(world, [link.contact for link in inside])
+    system = build_islands(world, [link.contact for link in inside], level)
     bodies = list_bodies(system, outside, substep)
     free_bodies = [body for body in bodies if body not in system.movable]
     constraints = [pack(world, link.contact, dt, scale) for link in outside]
     # These are taken where the joints are on average measured, or a figure that grips itself would turn.
-    geometries = [pack(world, link.contact, 0.375 * dt, scale) for link in inside]
+    geometries = [pack(world, link.contact, dt / 2 - substep, scale) for link in inside]
     ordered = in_colour_order(constraints)
 
     for body in bodies:
@@ -250,12 +285,18 @@ def run_substeps(world: World, outside: list[Link], inside: list[Link], substeps
         rigid_pass(ordered, softness)
     store(world, constraints)
     finish_islands(world, system)
+    for body in bodies:
+        if not body.status & MOVABLE:  # Each level moves the kinematic bodies anew.
+            body.shift = STILL
 
 
 def solve(world: World, links: list[Link], dt: float) -> None:
     """Set the velocity and the shift of every body that has a joint, or a contact that can push."""
     substeps = substep_count(world.settings, dt)
     outside, inside = sort_out_links(world, links, dt)
-    if outside or world.joints:
-        run_substeps(world, outside, inside, substeps, dt)
+    # The levels share no movable body, so they are solved one after another.
+    for level in choose_levels(world, outside, inside, dt / substeps):
+        world.effort = effort_at(level)
+        of_level = ([link for link in each if link.b.row.effort_level == level] for each in (outside, inside))
+        run_substeps(world, next(of_level), next(of_level), level, substeps * world.effort, dt)
     world.settings.last_substep = dt / substeps

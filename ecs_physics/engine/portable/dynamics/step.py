@@ -10,13 +10,16 @@ from typing import NamedTuple
 from ecs_physics.engine.layout import GHOST, PASSING, TOUCHING, TouchRow
 from ecs_physics.engine.portable.body import ACTIVE, LASTING, MOVABLE, STARTED, Body, Joint
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
+from ecs_physics.engine.portable.collision.crossings import report_crossings
+from ecs_physics.engine.portable.collision.encounters import sweep_dynamic_pairs
 from ecs_physics.engine.portable.collision.narrowphase import collide
 from ecs_physics.engine.portable.collision.sweep import sweep_bodies
 from ecs_physics.engine.portable.collision.touches import recount_touches, settle_touches
 from ecs_physics.engine.portable.dynamics.impacts import may_be_impact, resolve_impacts
 from ecs_physics.engine.portable.dynamics.integration import look_ahead, move_bodies, start_body
 from ecs_physics.engine.portable.dynamics.joints import break_joints, start_joints, update_joints
-from ecs_physics.engine.portable.dynamics.sleep import fall_asleep, partition_contacts, wake_touched
+from ecs_physics.engine.portable.dynamics.loads import kick_body, use_up_loads
+from ecs_physics.engine.portable.dynamics.sleep import fall_asleep, partition_contacts, update_watchers, wake_touched
 from ecs_physics.engine.portable.dynamics.solver import link_contacts, may_be_struck, solve
 from ecs_physics.engine.portable.vector import twist
 from ecs_physics.engine.portable.world import PASS, Report, World, least_gap
@@ -40,6 +43,7 @@ def catch_up(world: World, dt: float) -> None:
     world.matrix = world.tables.matrix.tolist()
     world.tables.read_bodies(world.active)
     world.tables.read_joints(world.joints)
+    update_watchers(world)
     partition_contacts(world)
     if world.settings.disturbed_at == world.settings.tick:
         for body in world.active:  # Python sets a velocity without telling the kernel.
@@ -71,6 +75,7 @@ def engine_step(world: World, dt: float, first: bool) -> None:
     """Solve, move, sweep, and find the contacts at the new poses. A step is one or more of these."""
     for body in world.active:
         body.status &= LASTING
+    world.effort = 1
     for body in world.jointed:
         if body.status & ACTIVE:
             start_body(world, body, dt)
@@ -80,9 +85,13 @@ def engine_step(world: World, dt: float, first: bool) -> None:
         for body in world.active:
             if body.status & STARTED:
                 body.start.velocity = body.velocity
+    for body in world.loaded if first else ():
+        kick_body(world, body)
     solve(world, links, dt)
-    move_bodies(world, dt)
+    move_bodies(world, dt, first)
     sweep_bodies(world, dt)
+    sweep_dynamic_pairs(world, dt)
+    report_crossings(world)
     partition_contacts(world)
     collide(world, dt, only_disturbed=False)
     wake_touched(world)
@@ -120,9 +129,8 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
         raise
     world.reports += [Report(touch, 0.0, PASS) for touch in passes]
     began, ended = settle_touches(world)
+    use_up_loads(world)
     world.settings.tick += 1
-    for body in world.loaded:
-        body.row.force, body.row.torque = 0j, 0.0
     moved = list(world.active)
     if world.settings.sleep:
         fall_asleep(world, dt)

@@ -13,8 +13,8 @@ from ecs_physics.engine.portable.vector import STILL, Pose, Twist, divide, twist
 Block: TypeAlias = list[list[float]]
 """A block of a matrix has three lines of three numbers, for x, y and the angle."""
 
-AT_LOW, FREE, AT_HIGH, HELD = range(-1, 3)
-"""A row's side says whether its impulse is at a bound, between them, or held where the solver gave up."""
+AT_LOW, FREE, AT_HIGH = range(-1, 2)
+"""A row's side says whether its impulse is at a bound, or between them."""
 
 
 @dataclass(slots=True, eq=False)
@@ -42,6 +42,8 @@ class Node:
     """The pulls on the body need it to have this much inertia."""
     springs: int = 0
     """This many springs hold the body."""
+    wheels: int = 0
+    """The body is the chassis of this many wheels."""
     push: Twist = STILL
     """The rows add this to the velocity in one substep of the contact solver."""
     drive: Twist = STILL
@@ -70,6 +72,8 @@ class Row:
     mass: float = 0.0
     """This is the row's own effective mass."""
     error: float = 0.0
+    radial: tuple[float, float] = (0.0, 0.0)
+    """Each anchor of a pin is this far from its centre of mass, along the row."""
     rate: float = 0.0
     """Whoever aims the row keeps its speed here."""
     trial: float = 0.0
@@ -110,6 +114,8 @@ class ContactRows:
     friction: Row
     total: float = 0.0
     """This is the impulse along the normal so far."""
+    axle: complex = 0j
+    """The middle of a rolling piece was here at the start, from its body's centre of mass."""
 
 
 class System:

@@ -1,0 +1,6 @@
+/* Changes the paths of two dynamic bodies that would run into each other. */
+#pragma once
+
+#include "world.h"
+
+void settle(World *world, const Encounter *encounter, double dt);
