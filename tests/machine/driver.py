@@ -68,7 +68,7 @@ class Driver:
         for name in "abc":
             world.create_layer(name)
         world.spawn(Body("static", position=(0, -4)), Shape(Box(30, 1)), LayerMembership(world.layers[0]))
-        self.handles, self.open, self.snapshots = {}, set(), []
+        self.handles, self.open, self.snapshots = {}, [], []
 
     def play(self, move, *arguments):
         """A refused move must change nothing."""
@@ -256,24 +256,33 @@ class Driver:
             (each.step, 1, each) for each in events.ended
         ]
         for _, ends, contact in sorted(changes, key=lambda change: change[:2]):
-            assert (pair_of(contact) in self.open) == ends
-            self.open ^= {pair_of(contact)}
+            pair = pair_of(contact)
+            if ends:
+                self.open.remove(pair if pair in self.open else self.forerunner_of(contact))
+            else:
+                assert contact.sensor or pair not in self.open
+                self.open.append(pair)
             assert np.isfinite([*contact.point, *contact.normal, contact.speed]).all()
             assert np.isfinite([*contact.velocity_a, *contact.velocity_b]).all() and 0 <= contact.impulse < np.inf
         if not elapsed:
             self.check_contacts()
         return digest(events), [(each.impulse, each.velocity_a, each.velocity_b) for each in events.began]
 
+    def forerunner_of(self, contact):
+        """A contact with a hitbox goes on when the other part changes between solid and sensor."""
+        assert contact.sensor
+        return next(pair for pair in self.open if {*pair[:2]} == {contact.a, contact.b} and pair[2] is not None)
+
     def take_snapshot(self):
         alive = {each for each in self.handles if each.alive}
-        self.snapshots.append((self.world.snapshot(), set(self.open), alive, self.world.state_hash()))
+        self.snapshots.append((self.world.snapshot(), list(self.open), alive, self.world.state_hash()))
 
     def restore(self, index, through_bytes):
         if not self.snapshots or not index:
             self.take_snapshot()
         snapshot, pairs, alive, state = pick(self.snapshots, index - 1)
         self.world.restore(Snapshot.from_bytes(snapshot.to_bytes()) if through_bytes else snapshot)
-        self.open = set(pairs)
+        self.open = list(pairs)
         assert {each for each in self.handles if each.alive} == alive and self.world.state_hash() == state
 
     def check_contacts(self):
