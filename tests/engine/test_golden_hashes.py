@@ -9,12 +9,14 @@ import contextlib
 import hashlib
 import json
 import os
+import random
+import struct
 from pathlib import Path
 
 import pytest
 from hard_scenarios import efforts, encounters, pushes
 from playground import portable
-from scenarios import bullets, everything, hoists, linkages, machines, pixels, pools, seams, trace
+from scenarios import bullets, everything, hoists, linkages, machines, pixels, pools, seams
 
 import ecs_physics as ep
 
@@ -22,11 +24,25 @@ RECORDED = Path(__file__).with_name("golden_hashes.json")
 GOLDEN = [everything, seams, bullets, linkages, machines, pixels, hoists, pools, efforts, encounters, pushes]
 
 
+BODY_VALUES = ["id", "position", "angle", "velocity", "angular_velocity", "sleeping"]
+CONTACT_VALUES = ["part_a", "part_b", "sensor", "point", "normal", "speed", "impulse", "velocity_a", "velocity_b"]
+
+
+def numbers_of(things, names):
+    """Named values as bits, so that neither a row's layout nor a `repr` shows in a hash."""
+    values = [getattr(thing, name) for thing in things for name in names]
+    flat = [number for value in values for number in (value if isinstance(value, tuple) else [value])]
+    return struct.pack(f"<q{len(flat)}d", len(flat), *flat)
+
+
 def hash_of(scenario, **settings):
     digest = hashlib.blake2b(digest_size=16)
-    for record in trace(scenario, **settings):
-        for value in record.values():
-            digest.update(value.encode() if isinstance(value, str) else value)
+    for world in scenario(random.Random(0), **settings):
+        events = world.step()
+        digest.update(numbers_of(world.bodies, BODY_VALUES) + numbers_of([*world.joints, *events.broken], ["force"]))
+        for contacts in (events.began, events.ended):
+            digest.update(numbers_of([end for each in contacts for end in (each.a, each.b)], ["id"]))
+            digest.update(numbers_of(contacts, CONTACT_VALUES))
     return digest.hexdigest()
 
 
