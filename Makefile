@@ -2,7 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALLED := pyproject.toml setup.py $(wildcard tools/*.py) $(shell find ecs_physics/engine/kernel -name '*.[ch]')
+KERNEL := $(shell find ecs_physics/engine/kernel -name '*.[ch]')
+C_SOURCES := $(filter-out %/layout.h, $(KERNEL))
+INSTALLED := pyproject.toml setup.py $(wildcard tools/*.py) $(KERNEL)
 
 MINUTES ?= 15
 
@@ -18,7 +20,10 @@ PYMUNK_SAMPLE := $(addprefix tests/, \
 	world/test_world_rays_brute_force.py world/test_world_vectors.py)
 WITH_PYMUNK := PYTHONPATH=$(abspath $(VENV))/pymunk-$(PYMUNK)
 
-.PHONY: demo test test-pymunk lint bench gauntlet soak sanitize sanitize-threads fuzz machines clean
+# The sanitizer holds freed memory back, and the tests of installing build kernels of their own.
+SANITIZED ?= --capture=sys --ignore tests/test_memory.py --ignore tests/test_install.py
+
+.PHONY: demo test test-pymunk lint docs bench gauntlet soak sanitize sanitize-threads fuzz machines clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
@@ -35,9 +40,13 @@ test-pymunk: $(VENV)/with-dev $(VENV)/pymunk-$(PYMUNK)
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(C_SOURCES)
 	$(BIN)/mypy
 	$(BIN)/mypy setup.py tools
 	$(BIN)/lint-imports
+
+docs: $(VENV)/with-dev
+	$(BIN)/mkdocs build --strict
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ROWS)
@@ -46,13 +55,13 @@ gauntlet: $(VENV)/with-bench $(VENV)/with-draw
 	$(BIN)/python -m benchmarks.gauntlet $(SCENES) $(OPTIONS)
 
 soak: $(VENV)/with-dev
-	PYTHONPATH=tests $(BIN)/python -W ignore tests/machine/test_state_machine.py $(MINUTES)
+	tests/checked.sh assertions $(abspath $(BIN))/python -W ignore tests/machine/test_state_machine.py $(MINUTES)
 
 sanitize: $(VENV)/with-dev
-	tests/sanitize.sh $(abspath $(BIN))/python
+	tests/checked.sh address $(abspath $(BIN))/python -m pytest -q -n auto $(SANITIZED)
 
 sanitize-threads: $(VENV)/with-dev
-	tests/sanitize.sh --threads $(abspath $(BIN))/python
+	tests/checked.sh threads $(abspath $(BIN))/python -m pytest -q --capture=sys tests/arrays
 
 fuzz: $(VENV)/with-fuzz
 	for target in scene snapshot; do \
@@ -63,7 +72,7 @@ machines: $(VENV)/with-dev
 	PYTHONPATH=tools $(BIN)/python -m machines $(CHECKS)
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info ecs_physics/engine/kernel/*.so
+	rm -rf $(VENV) site build dist *.egg-info ecs_physics/engine/kernel/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -15,7 +15,7 @@ from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import Handle, stale
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
@@ -228,7 +228,7 @@ class Body(Handle):
         if state.start:
             state.start = state.start._replace(**{name: value})
         else:
-            whole(setter, state.rigid or state.live(), value)
+            atomically(setter, state.rigid or state.live(), value)
 
     @property
     def layer(self) -> Layer:
@@ -340,7 +340,7 @@ class Body(Handle):
             vx, vy, spin = vx + x * (1 / mass), vy + y * (1 / mass), rigid.angular_velocity() + twist * (1 / moment)
             if not all(abs(speed) <= checks.LIMIT for speed in (vx, vy, spin)):
                 raise checks.refuse("impulse", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)
-            whole(rigid.set_speeds, (vx, vy), spin)
+            atomically(rigid.set_speeds, (vx, vy), spin)
 
     def apply_force(self, force: PointLike, point: PointLike | None = None) -> None:
         """Push a dynamic body at a world point, by default its centre of mass.

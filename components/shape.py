@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry, TileGrid
-from ecs_physics.core.geometry.base import pieces_of, spread_of
+from ecs_physics.core.geometry.base import mass_data_of, pieces_of
 from ecs_physics.core.geometry.grid import edited
 from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.memo import Memo, new, remembered
@@ -202,7 +202,7 @@ def compiled(shape: Shape) -> Compiled:
             key = (
                 type(part),
                 pieces_of(part),
-                spread_of(part),
+                mass_data_of(part),
                 shape._material._replace(layer=None) if shape._sensor_layers else shape._material,
             )
             shape._compiled = _shared.get(key) or _shared.keep(key, _compile(shape))

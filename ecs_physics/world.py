@@ -23,7 +23,7 @@ from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.attributes import check_world_attribute
 from ecs_physics.core.errors import PhysicsError, StaleHandleError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
 from ecs_physics.core.subclasses import Extensible, set_attributes
@@ -364,7 +364,7 @@ class World(Shortcuts, Extensible):
             return
         self._stepper.check_idle("close")
         attachment.move_out(self._registry)
-        self._registry.gate.run(whole, self._simulation.close)
+        self._registry.gate.run(atomically, self._simulation.close)
         self._registry.space.close()
         self._looks = {}
 

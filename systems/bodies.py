@@ -9,7 +9,7 @@ from ecs_physics.components.handle_state import Components
 from ecs_physics.components.layer_membership import LayerMembership, moved
 from ecs_physics.components.shape import Shape, sensor_layers_of, with_layers
 from ecs_physics.components.user_data import UserData
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import DEFAULT_NAME, Layer, key_of
 from ecs_physics.core.memo import new
 from ecs_physics.core.slot_table import SlotTable
@@ -75,7 +75,7 @@ class BodySystem(System[BodiesRecord]):
             staying = {body for each, body in pairs if body.rigid and body.identity() == each[:4]}
             leaving = [body for body in map(bodies.by_slot.get, slots) if body and body not in staying]
             restoring.revived += [body for _, body in pairs if body not in staying]
-            whole(self._replace, leaving, pairs, staying, members is not None)
+            atomically(self._replace, leaving, pairs, staying, members is not None)
         bodies.adopt(record.bodies, members)
         bodies.last_id = record.last_id
 
@@ -106,7 +106,7 @@ class BodySystem(System[BodiesRecord]):
                 self._revive(body, record, shape, layer)
             else:
                 rigid, parts = body.live(), Parts(shape, layer, body.data, body.extras)
-                whole(
+                atomically(
                     self._lifecycle.update,
                     body,
                     record.options,

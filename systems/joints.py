@@ -11,7 +11,7 @@ from ecs_physics.components.joints.joint import Joint, JointState, joint_state_o
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.handles import foreign
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.memo import new
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.joints import EngineJoint, Frame
@@ -69,7 +69,7 @@ class JointSystem(System[JointsRecord]):
             registry.own("the joint's b", joint.b.handle)
         joint.frame, joint.filed_as = frame or joint.measure(), kind
         numbers = registry.joints.next_numbers()
-        whole(self._add, joint, numbers, entity or registry.context.new_entity(), components)
+        atomically(self._add, joint, numbers, entity or registry.context.new_entity(), components)
 
     def on_body(self, body: BodyState) -> list[JointState]:
         """Return the joints that a body is an end of, in no particular order."""
@@ -87,7 +87,7 @@ class JointSystem(System[JointsRecord]):
 
     def set_arguments(self, joint: JointState, arguments: dict[str, Any]) -> None:
         """Give a live joint other arguments."""
-        whole(self._update, joint, arguments)
+        atomically(self._update, joint, arguments)
 
     def remove_broken(self, joints: Sequence[JointState]) -> None:
         """Destroy the joints that the last step has broken, which go on answering where and how hard that was."""
@@ -97,7 +97,7 @@ class JointSystem(System[JointsRecord]):
 
     def disconnect(self, joints: Sequence[JointState]) -> None:
         """Destroy some live joints, with their entities."""
-        whole(self._disconnect, joints)
+        atomically(self._disconnect, joints)
 
     def _disconnect(self, joints: Sequence[JointState]) -> None:
         for joint in joints:
@@ -157,7 +157,7 @@ class JointSystem(System[JointsRecord]):
     def body_removed(self, body: BodyState) -> None:
         self.body_added(body)
         for joint in list(self._by_body.get(body, ())):
-            whole(self._remove, joint)
+            atomically(self._remove, joint)
 
     def clear(self) -> None:
         for joint in self._registry.joints.by_id.values():
@@ -201,7 +201,7 @@ class JointSystem(System[JointsRecord]):
             ]
             staying = {joint for each, joint in pairs if _can_become(joint, each)}
             leaving = [joint for joint in map(joints.by_slot.get, slots) if joint and joint not in staying]
-            whole(self._replace, leaving, pairs, staying)
+            atomically(self._replace, leaving, pairs, staying)
             for joint in registry.entities.orphans:
                 if isinstance(joint, JointState) and joint.link is None:
                     joint.breakage = joint.last_breakage

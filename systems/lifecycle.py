@@ -13,7 +13,7 @@ from ecs_physics.components.shape import Shape, compiled, inertia_of_shape, sens
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.handles import foreign, stale
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.engine.model import NO_MODEL
@@ -68,7 +68,7 @@ class Lifecycle:
         # Numbers hash alike in every process, and text does not.
         birth = hash((body.start, dynamics, self._clock.step_count, zlib.crc32(name.encode()) if name else 0))
         identity = *registry.bodies.next_numbers(), birth
-        whole(
+        atomically(
             self.add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
         )
         return body
@@ -81,7 +81,7 @@ class Lifecycle:
     def set_component(self, body: BodyState, kind: type, component: object | None) -> None:
         """Add, swap or remove one of this library's components, on the entity and in the world alike."""
         if kind is UserData:  # Games set it at every frame, and nothing else depends on it.
-            whole(self._set_data, body, component)
+            atomically(self._set_data, body, component)
             return
         now = {Shape: body.shape, LayerMembership: LayerMembership(body.layer), UserData: body.data, **body.extras}
         components = {key: each for key, each in (now | {kind: component}).items() if each is not None}
@@ -93,7 +93,7 @@ class Lifecycle:
 
     def _change(self, body: BodyState, options: BodyOptions, parts: Parts, edits: Components | None = None) -> None:
         self._check(body, options, parts)
-        whole(
+        atomically(
             self.update,
             body,
             options,
@@ -111,7 +111,7 @@ class Lifecycle:
 
     def destroy(self, bodies: Sequence[BodyState]) -> None:
         """Take some live bodies out, with their joints and their entities."""
-        whole(self._destroy, bodies)
+        atomically(self._destroy, bodies)
 
     def _destroy(self, bodies: Sequence[BodyState]) -> None:
         for body in bodies:

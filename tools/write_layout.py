@@ -1,4 +1,4 @@
-"""Writes the kernel's `layout.h` from the engine's `layout.py` and `tuning.py`. Run it after changing either."""
+"""Writes the kernel's `layout.h` from the engine's rows and constants. Run it after changing any."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ C_TYPES = {"f8": "double", "c16": "Vec", "i8": "int64_t", "i4": "int32_t"}
 def header_text() -> str:
     """The whole of the header."""
     lines = [
-        "/* Written by tools/write_layout.py. `layout.py` and `tuning.py` explain every name. */",
+        "/* Written by tools/write_layout.py. `layout.py`, `status.py` and `tuning.py` explain every name. */",
         "#pragma once",
         "",
         '#include "vector.h"',

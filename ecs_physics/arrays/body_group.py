@@ -15,13 +15,13 @@ from ecs_physics.components.events import details_of
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import LAYER_COUNT, Layer
 from ecs_physics.core.vectors import Floats, PointLike
 from ecs_physics.engine import bulk, rays
 from ecs_physics.engine.layout import DYNAMIC, NO_BODY, STATIC
 from ecs_physics.engine.protocol import Flags
-from ecs_physics.engine.tables import MEETING, Slots, Table
+from ecs_physics.engine.tables import TOUCH_ENTRY, Slots, Table
 from ecs_physics.runtime.simulation import Simulation
 from ecs_physics.systems.query.filters import FilterLike, selection_of
 
@@ -110,18 +110,18 @@ class BodyGroup(NoNewAttributes):
 
     def touching(self, filter: FilterLike = None) -> Flags:
         """Return which bodies are in solid or sensor contact with something that the filter selects, of shape (B,)."""
-        return self._flags(self._live(), self._space.meetings(), filter)
+        return self._flags(self._live(), self._space.touch_entries(), filter)
 
     def began(self, filter: FilterLike = None) -> Flags:
         """Return which bodies began such a contact in the last call of `step` or `advance`, of shape (B,)."""
-        slots, meetings = self._live(), []
+        slots, entries = self._live(), []
         for contact in self._simulation.stepper.events().began:
             (_, touch, layers), a, b = details_of(contact), state_of(contact.a), state_of(contact.b)
             for own, other, number in ((a, b, touch[3]), (b, a, touch[2])):
                 if own.link is not None:
                     # A layer that is gone is selected only along with all others, and not by its number's next owner.
                     is_known = layers[number] is self._registry.layers.by_number[number]
-                    meetings.append(
+                    entries.append(
                         (
                             0,
                             own.slot,
@@ -129,7 +129,7 @@ class BodyGroup(NoNewAttributes):
                             number if is_known else LAYER_COUNT + 1,
                         )
                     )
-        return self._flags(slots, np.array(meetings, MEETING), filter)
+        return self._flags(slots, np.array(entries, TOUCH_ENTRY), filter)
 
     def scan(
         self,
@@ -152,16 +152,16 @@ class BodyGroup(NoNewAttributes):
 
     def set_positions(self, positions: ArrayLike) -> None:
         """Teleport the bodies."""
-        whole(bulk.teleport, self._space, "position", self._live(), self._rows("positions", positions, 2))
+        atomically(bulk.teleport, self._space, "position", self._live(), self._rows("positions", positions, 2))
 
     def set_angles(self, angles: ArrayLike) -> None:
         """Turn each body about its origin, to an angle in radians."""
-        whole(bulk.teleport, self._space, "angle", self._live(), self._rows("angles", angles, None))
+        atomically(bulk.teleport, self._space, "angle", self._live(), self._rows("angles", angles, None))
 
     def set_velocities(self, velocities: ArrayLike) -> None:
         """Set the velocities of the bodies' centres of mass. Static bodies ignore theirs."""
         slots, rows = self._live(), self._rows("velocities", velocities, 2)
-        whole(self._set_velocities, slots, rows)
+        atomically(self._set_velocities, slots, rows)
 
     def _set_velocities(self, slots: Slots, rows: Floats) -> None:
         bulk.set_velocities(self._space, slots, rows)
@@ -179,7 +179,7 @@ class BodyGroup(NoNewAttributes):
         """Set the bodies' spins in radians a second. Bodies that cannot turn ignore theirs."""
         slots, rows = self._live(), self._rows("angular_velocities", angular_velocities, None)
         turns = (self._space.read("motion", slots) != STATIC) & (self._space.read("fixed_rotation", slots) == 0)
-        whole(bulk.set_spins, self._space, slots[turns], rows[turns])
+        atomically(bulk.set_spins, self._space, slots[turns], rows[turns])
 
     def apply_forces(self, forces: ArrayLike, points: ArrayLike | None = None) -> None:
         """Push each dynamic body at a world point, or at its centre of mass, for as long as `Body.apply_force` does."""
@@ -196,7 +196,7 @@ class BodyGroup(NoNewAttributes):
         """Change each dynamic body's velocity at once, by an impulse at a world point or at its centre of mass."""
         slots, rows = self._live(), self._rows("impulses", impulses, 2, checks.FINITE)
         speeds = loads.speeds_after(self._space.read, slots, rows, self._points(points))
-        whole(self._set_speeds, *speeds, self._space.read("motion", slots) == DYNAMIC)
+        atomically(self._set_speeds, *speeds, self._space.read("motion", slots) == DYNAMIC)
 
     def _set_speeds(self, velocities: Floats, spins: Floats, chosen: Flags) -> None:
         bulk.set_velocities(self._space, self._slots[chosen], velocities[chosen])
@@ -218,10 +218,10 @@ class BodyGroup(NoNewAttributes):
             self._checked_at = revision
         return self._slots
 
-    def _flags(self, slots: Slots, meetings: Table, filter: FilterLike) -> Flags:
+    def _flags(self, slots: Slots, entries: Table, filter: FilterLike) -> Flags:
         mask, ignored = selection_of(self._registry, filter)
         slot = self._registry.bodies.by_id[ignored].slot if ignored else NO_BODY
-        flags: Flags = flags_for(meetings, slots, copies=1, mask=mask, ignored=slot)[0]
+        flags: Flags = flags_for(entries, slots, copies=1, mask=mask, ignored=slot)[0]
         return flags
 
     def _points(self, points: ArrayLike | None) -> Floats | None:

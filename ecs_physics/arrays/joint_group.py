@@ -11,7 +11,7 @@ from ecs_physics.arrays.members import measures_of, members_of
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import bulk, motors
 from ecs_physics.engine.layout import ALONG, NO_BODY
@@ -69,7 +69,7 @@ class JointGroup(NoNewAttributes):
         efforts = None if max_efforts is None else checks.broadcast("max_efforts", max_efforts, slots.shape)
         if efforts is not None:
             checks.within("max_efforts", efforts, 0, math.inf)
-        self._simulation.registry.gate.run(whole, self._set_motors, slots, wanted, efforts)
+        self._simulation.registry.gate.run(atomically, self._set_motors, slots, wanted, efforts)
 
     def _set_motors(self, slots: Slots, speeds: Floats, efforts: Floats | None) -> None:
         space, touch = self._space, self._simulation.registry.joints.touch

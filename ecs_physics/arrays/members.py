@@ -35,10 +35,10 @@ def measures_of(joints: list[JointState]) -> Slots:
     return np.array([motor.measure for joint in joints if (motor := joint.motor())], np.int64)
 
 
-def flags_for(meetings: Table, slots: Slots, *, copies: int, mask: int, ignored: int) -> Flags:
+def flags_for(entries: Table, slots: Slots, *, copies: int, mask: int, ignored: int) -> Flags:
     """Say, by copy and member, which bodies meet a part on one of some layers. `ignored` is a slot, or -1."""
     mask |= (mask == EVERY_LAYER) << LAYER_COUNT  # A layer that has been destroyed has the number after the last.
-    chosen = meetings[(mask >> (meetings["layer"].astype(np.int64) - 1) & 1 == 1) & (meetings["other"] != ignored)]
+    chosen = entries[(mask >> (entries["layer"].astype(np.int64) - 1) & 1 == 1) & (entries["other"] != ignored)]
     # A last column takes the bodies that are no members.
     columns = np.full(max(slots.max(initial=0), chosen["own"].max(initial=0)) + 1, len(slots))
     columns[slots] = np.arange(len(slots))

@@ -10,7 +10,7 @@ from typing import TypeVarTuple
 Arguments = TypeVarTuple("Arguments")
 
 
-def whole(change: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
+def atomically(change: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
     """Carry out a change. If an exception breaks in, carry it out again to its end, and then raise that exception."""
     try:
         change(*arguments)

@@ -30,7 +30,7 @@ class Item(NamedTuple):
     sleeping: bool
 
 
-class Link(NamedTuple):
+class JointLine(NamedTuple):
     """A joint: the name of its class, and its anchors."""
 
     kind: str
@@ -51,7 +51,7 @@ class Scene(NamedTuple):
     """It holds no body or joint, so it stays as it is when the world moves on."""
 
     items: list[Item]
-    links: list[Link]
+    links: list[JointLine]
     contacts: list[Point]
     rays: list[Ray]
     layers: list[Layer]
@@ -89,15 +89,15 @@ def describe(world: World, view: View | None, rays: Rays, contacts: bool | None,
     return Scene(items, links, _contacts(awake, carry) if wanted else [], _cast(world, rays, carry), world.layers)
 
 
-def _links(joint: Joint, carry: _Carry) -> list[Link]:
+def _links(joint: Joint, carry: _Carry) -> list[JointLine]:
     """A pulley is drawn as three ropes, and a joint that lies dormant not at all."""
     if not joint.a.enabled or (joint.b and not joint.b.enabled):
         return []
     on_a, on_b = map(carry, (joint.a, joint.b), joint.anchors)
     if isinstance(joint, Pulley):
-        return [Link("Rope", *ends) for ends in pairwise((on_a, joint.over_a, joint.over_b, on_b))]
+        return [JointLine("Rope", *ends) for ends in pairwise((on_a, joint.over_a, joint.over_b, on_b))]
     kind = next(kind for kind in type(joint).__mro__ if kind.__module__.startswith("ecs_physics."))
-    return [Link(kind.__name__, on_a, on_b)]
+    return [JointLine(kind.__name__, on_a, on_b)]
 
 
 def checked_world(world: object) -> World:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.engine.protocol import StepLog
 from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Table
@@ -47,6 +47,6 @@ def step_with_ballast(
         log = space.step(dt, passes)
         unload()
     except BaseException:
-        whole(unload)
+        atomically(unload)
         raise
     return log

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import kernel
 from ecs_physics.engine.layout import DISTURB, DYNAMIC, MOST_CONSTRAINTS, NO_BODY, STATIC, WAKE, WAKE_NEIGHBOURS
@@ -14,7 +14,7 @@ from ecs_physics.engine.overcrowding import too_many_pairs
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.space import Space
-from ecs_physics.engine.tables import BODY, CONSTRAINT, CONTACT, JOINT, MEETING, TOUCH, WORLD, Slots, Table, column
+from ecs_physics.engine.tables import BODY, CONSTRAINT, CONTACT, JOINT, TOUCH, TOUCH_ENTRY, WORLD, Slots, Table, column
 
 ROUND = 0.05
 """Seconds. A long call is split into rounds of about this length, between which Ctrl-C can stop it."""
@@ -98,7 +98,7 @@ class Copies:
     def _threads_for(self, seconds: float) -> int:
         threads = max(1, min(self._most_threads, int(seconds / WORTH_A_THREAD)))
         if threads > len(self._workspaces):
-            whole(self._use_workspaces, threads)
+            atomically(self._use_workspaces, threads)
         return threads
 
     def start_from(self, space: Space) -> Start:
@@ -117,7 +117,7 @@ class Copies:
         slots, ticks = self._static_ticks
         if len(static_slots) and len(new := np.setdiff1d(static_slots, slots)):
             columns = np.tile(self.shared["disturbed_at"][new], (len(ticks), 1))
-            whole(self._use_static_ticks, np.concatenate([slots, new]), np.hstack([ticks, columns]))
+            atomically(self._use_static_ticks, np.concatenate([slots, new]), np.hstack([ticks, columns]))
 
     def _use_static_ticks(self, slots: Slots, ticks: Slots) -> None:
         self._copies.use_static_ticks(slots, ticks)
@@ -167,9 +167,9 @@ class Copies:
         self._copies.scan(origins, headings, angles, distance, mask, ignored, distances, threads)
         return distances
 
-    def meetings(self, *, began: bool) -> Table:
+    def touch_entries(self, *, began: bool) -> Table:
         """Return both sides of each open touch, or of each that began in a copy's last call of `step`."""
-        return np.frombuffer(self._copies.meetings(began), MEETING)
+        return np.frombuffer(self._copies.touch_entries(began), TOUCH_ENTRY)
 
     def read(self, field: str, slots: Slots) -> Floats:
         """Return one field of some bodies in every copy, with zeros for `NO_BODY`."""
@@ -209,7 +209,7 @@ class Copies:
     def let_pieces_differ(self, slot: int, *, most: Callable[[], bytes]) -> None:
         """Make ready for `set_pieces` on a static body. `most` gives as many pieces as the body can get."""
         if slot not in self._most_pieces:
-            whole(self._make_swappable, slot, most())
+            atomically(self._make_swappable, slot, most())
 
     def set_pieces(self, slot: int, pieces: dict[int, bytes]) -> None:
         """Give a static body other pieces in some copies, by index."""

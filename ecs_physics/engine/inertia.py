@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ecs_physics.core.geometry.base import spread_of
+from ecs_physics.core.geometry.base import mass_data_of
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.model import Surface
 
@@ -24,15 +24,13 @@ def inertia_of(surfaces: Sequence[Surface]) -> Inertia:
     solids = [surface for surface in surfaces if not surface.sensor]
     weights = [surface.density * surface.geometry.area for surface in solids]
     mass = math.fsum(weights)
-    spreads = [spread_of(surface.geometry) for surface in solids]
+    masses = [mass_data_of(surface.geometry) for surface in solids]
     if not mass:
-        weights = [spread.amount for spread in spreads]
+        weights = [mass.amount for mass in masses]
     total = math.fsum(weights)
     if not total:
         return Inertia()
-    shares = [
-        (weight / total, *spread.centroid, spread.gyration) for weight, spread in zip(weights, spreads, strict=True)
-    ]
+    shares = [(weight / total, *mass.centroid, mass.gyration) for weight, mass in zip(weights, masses, strict=True)]
     centre_x = math.fsum(share * x for share, x, _, _ in shares)
     centre_y = math.fsum(share * y for share, _, y, _ in shares)
     gyration = math.fsum(

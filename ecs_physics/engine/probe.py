@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ecs_physics.core.geometry import Geometry
-from ecs_physics.core.geometry.base import spread_of
+from ecs_physics.core.geometry.base import mass_data_of
 from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.model import Model, Surface
@@ -131,6 +131,6 @@ def measured_probe(geometry: Geometry) -> tuple[Geometry, bytes, float]:
     """The geometry, its pieces, and its thickness, taken as that of a rod with the same area and spread."""
     if known := _probes.get(id(geometry)):
         return known
-    length = math.sqrt(12 * spread_of(geometry).gyration)
+    length = math.sqrt(12 * mass_data_of(geometry).gyration)
     thickness = geometry.area / length if length else 0.0
     return _probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).pieces, thickness))

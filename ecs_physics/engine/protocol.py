@@ -119,8 +119,8 @@ class Kernel(Protocol):
     def touches_of(self, slot: int, /) -> list[TouchRecord]:
         """A body's touches with live bodies, in the order of their keys."""
 
-    def meetings(self) -> bytes:
-        """Both sides of each touch between live bodies, as rows of `tables.MEETING`."""
+    def touch_entries(self) -> bytes:
+        """Both sides of each touch between live bodies, as rows of `tables.TOUCH_ENTRY`."""
 
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         """The nearest hit. False if a point is not a tuple of two plain numbers within the limit."""
@@ -206,8 +206,8 @@ class Copies(Protocol):
     def act(self, action: int, chosen: Flags, /) -> None:
         """Do `WAKE`, `WAKE_NEIGHBOURS` or `DISTURB` to the bodies that are chosen, by copy and place in `slots`."""
 
-    def meetings(self, began: bool, /) -> bytes:
-        """`Kernel.meetings` for every copy, or those that began in each copy's last call of `step`."""
+    def touch_entries(self, began: bool, /) -> bytes:
+        """`Kernel.touch_entries` for every copy, or those that began in each copy's last call of `step`."""
 
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
         """Let a static body have other pieces in each copy. `use_workspaces` must follow.

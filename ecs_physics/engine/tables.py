@@ -8,7 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ecs_physics.engine import layout, tuning
+from ecs_physics.core.checks import LIMIT
+from ecs_physics.core.geometry.piece import MAX_CORNERS
+from ecs_physics.core.layers import LAYER_COUNT
+from ecs_physics.engine import layout, status, tuning
 from ecs_physics.engine.layout import Int32
 
 Table: TypeAlias = NDArray[Any]
@@ -25,13 +28,14 @@ def dtype_of(row: type[Any]) -> np.dtype[Any]:
 WORLD, BODY, PIECE, CONTACT, TOUCH, JOINT, CONSTRAINT = map(dtype_of, layout.ROWS)
 
 
-MEETING = np.dtype([("copy", "i4"), ("own", "i4"), ("other", "i4"), ("layer", "i4")])
+TOUCH_ENTRY = np.dtype([("copy", "i4"), ("own", "i4"), ("other", "i4"), ("layer", "i4")])
 """A touch as one of its bodies sees it. The two are slots, and the layer is that of the other's part."""
 
 
 def constants() -> dict[str, float]:
-    """The numbers of `layout.py` and `tuning.py`, by name."""
-    named = vars(layout) | vars(tuning)
+    """Return by name the numbers that the kernel shares with Python."""
+    named = {"LIMIT": LIMIT, "MAX_CORNERS": MAX_CORNERS, "LAYER_COUNT": LAYER_COUNT}
+    named |= vars(layout) | vars(status) | vars(tuning)
     return {name: value for name, value in named.items() if name.isupper() and isinstance(value, (int, float))}
 
 

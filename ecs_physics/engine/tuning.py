@@ -6,9 +6,6 @@ They were found by experiment on the scenes of `make gauntlet`. Changing one cha
 RUNAWAY = 1e15
 """World units. A body that gets further or faster than this is put to rest."""
 
-FASTEST = 1e9
-"""World units or radians a second. So is one that a load would make faster than this, which no setter takes."""
-
 DUST = 1e-14
 """Metres or radians a second. A lower speed is only rounding, and would decay into the slow denormal numbers."""
 
@@ -45,6 +42,8 @@ FLUSH = 0.003
 """An immovable piece that stands out of its neighbour's face by less than this is flush with it."""
 SEAM_LEEWAY = 1e-3
 """The sine of the angle by which an outline may lean past a true contact."""
+SAME_DIRECTION = 1 - 1e-6
+"""The cosine of the angle within which two sides of an outline face the same way."""
 DEEPEST_TURN = 16.0
 """Turning a contact at a seam may deepen it by this factor, which is enough for a tip of 7 degrees."""
 ONE_WAY_FACING = 0.1
@@ -150,6 +149,12 @@ HARD_IMPACT = 4.0
 MOST_STRUCK = 8
 """The most loose bodies and figures that one impact is solved with."""
 MOST_IMPACT_ROUNDS = 32
+PAIR_PASSES, GROUP_PASSES = 4, 3
+"""How often the normal and the friction are solved in turn, for one contact and for several."""
+IMPACT_STIFFNESS = 1e3
+"""This multiplies the group's mass. Each pass starts from the last, which makes up for the give."""
+MOST_WEDGING = 2.0
+"""A body that a kinematic one jams gains at most this many times the speed that a contact lacked."""
 
 # The direct solver. A stiffness is a multiple of a row's effective mass.
 ISLAND_STRIDE = 2
@@ -178,10 +183,21 @@ MOST_PIVOTS = 12
 """For this many solves in one substep, an island takes whole steps to find which rows are at their bounds."""
 MOST_SOLVES = 30
 """After this many, it frees no more rows."""
+BISECTIONS = 24
+"""How often the line search halves its interval."""
+MOST_RETRIES = 2
+"""How often a solve is repeated because its pulls needed more geometric stiffness than it had."""
 STALLED_SPEED = 1e-4
 """Metres or radians a second. A motor at its limit whose joint is slower than this has stalled."""
 SNAP_ERROR = 0.1
 """Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
+MOST_SNAPS = 8
+MOST_SNAP_TURN = 0.5
+"""Radians: how far one of those moves may turn a body."""
+HELD_STEPS = 2
+"""A joint may hold both ways while `settling` is at least this: in its glide, on arriving, and for a step at rest."""
+HELD_LEAD = 2.5
+"""It lets go of a load that would need more than this many steps of braking, as when a winch stops dead."""
 GLIDE_BRAKING = 9.0
 """Metres a second squared: how hard a joint brakes on its way to a new length or new limits."""
 GLIDE_GRAVITY = 0.9
@@ -194,6 +210,15 @@ WINDING_SLACK = 0.25
 """Radians. A hinge that is whole turns from being this near to its limits counts as there."""
 PULLEY_STOP = 0.01
 """How near an anchor may be hauled to the point that its rope runs over."""
+
+# Queries.
+SLACK = 1e-13
+"""Nearer than this share of the coordinates' size counts as touching, or as a tie."""
+RAY_PARALLEL, PROBE_PARALLEL = 1e-12, 1e-9
+"""The sine of the angle within which a ray, and a moving probe, runs along a side."""
+AS_SQUARE = 1e-9
+"""Faces whose squareness to a ray differs by less are equal, so that rounding does not pick one at a corner."""
+MOST_PROBE_ADVANCES = 48
 
 # Sleep.
 IDLE_SPEED = 0.05

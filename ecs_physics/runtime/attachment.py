@@ -6,7 +6,7 @@ import esper
 
 from ecs_physics.components.world_link import OPEN_WORLDS
 from ecs_physics.core.errors import PhysicsError
-from ecs_physics.runtime.world_link import Link
+from ecs_physics.runtime.world_link import SimulationLink
 from ecs_physics.storage.registry import Registry
 
 
@@ -33,7 +33,7 @@ class _Processor(esper.Processor):
 def check_vacant() -> None:
     """Raise if the current context has an open world."""
     name = esper.current_world
-    if isinstance(link := OPEN_WORLDS.get(name), Link):
+    if isinstance(link := OPEN_WORLDS.get(name), SimulationLink):
         if link.is_current():
             raise PhysicsError(f"the esper context {name!r} has an open World already; close that, or switch contexts")
         link.world.close()  # Its context was deleted, and this is a new one of the same name.

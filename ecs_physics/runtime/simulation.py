@@ -10,14 +10,14 @@ from ecs_physics.components.shape import sensor_layers_of, with_layers
 from ecs_physics.components.world_link import OPEN_WORLDS
 from ecs_physics.core import checks
 from ecs_physics.core.errors import LayerError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import Settings
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.saved_state import SpaceState
 from ecs_physics.engine.space import Space
 from ecs_physics.runtime.step import Stepper
-from ecs_physics.runtime.world_link import Link
+from ecs_physics.runtime.world_link import SimulationLink
 from ecs_physics.storage.clock import Clock, Reading
 from ecs_physics.storage.esper_context import EsperContext
 from ecs_physics.storage.registry import Registry
@@ -67,7 +67,11 @@ class Simulation:
     def __init__(
         self, world: object, settings: Settings, gravity: Point, *, attach: bool, like: Space | None = None
     ) -> None:
-        self.space, self.clock, self.link = Space(settings, gravity, like=like), Clock(), (link := Link(world))
+        self.space, self.clock, self.link = (
+            Space(settings, gravity, like=like),
+            Clock(),
+            (link := SimulationLink(world)),
+        )
         self.registry = registry = Registry(self.space, EsperContext(link, attach=attach), link)
         self.filter, self.log, self.forces = ContactFilter(registry), EventLog(registry), Forces(self.space)
         self.joints, self.characters = JointSystem(registry, self.filter), CharacterSystem(registry)
@@ -126,7 +130,7 @@ class Simulation:
             raise LayerError(
                 f"{layer!r} still has {len(members)} member(s), such as {members[0]!r}; destroy them, or give move_to"
             )
-        whole(self._free_layer, layer, move_to or layer)
+        atomically(self._free_layer, layer, move_to or layer)
 
     def _members_of(self, layer: Layer) -> list[Body]:
         bodies = self.registry.bodies.in_order()
@@ -145,7 +149,7 @@ class Simulation:
         if layer.alive:
             for other in layers.by_name.values():
                 self.filter.set_layers(layer, other, True)
-            whole(layers.become, *layers.without(layer, self.space.layer_epochs()))
+            atomically(layers.become, *layers.without(layer, self.space.layer_epochs()))
         self.space.start_layer_epoch(layers.epoch)
 
     def capture(self) -> tuple[WorldState, Kept]:
@@ -161,7 +165,7 @@ class Simulation:
         self.sync.catch_up()
         motion: SpaceState = state.records[_MOTION]
         self.space.make_room(bodies=motion.slots, joints=motion.joint_slots)
-        whole(self._restore, state, Restoring(kept, by_name, by_name or state.settings != self.space.settings))
+        atomically(self._restore, state, Restoring(kept, by_name, by_name or state.settings != self.space.settings))
 
     def _restore(self, state: WorldState, restoring: Restoring) -> None:
         space, (settings, gravity, clock, records) = self.space, state

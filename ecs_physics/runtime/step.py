@@ -7,7 +7,7 @@ from ecs_physics.components.events import Events
 from ecs_physics.components.joints.joint import joint_state_of
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, SimulationError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP
 from ecs_physics.engine.protocol import StepLog
 from ecs_physics.storage.clock import Clock
@@ -189,9 +189,9 @@ class Stepper:
             self._finish(dt, number, outcome)
         except BaseException:
             if space.ticks[0] != tick:
-                whole(self._finish, dt, number, space.kernel.last_step())
+                atomically(self._finish, dt, number, space.kernel.last_step())
             elif walkers:
-                whole(self._mover.take_back, walkers)
+                atomically(self._mover.take_back, walkers)
             raise
         if outcome and outcome[3]:
             raise _ran_away([registry.bodies.by_slot[slot].handle for slot in outcome[3]], number)

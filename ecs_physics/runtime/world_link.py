@@ -25,7 +25,7 @@ from ecs_physics.systems.lifecycle import Lifecycle
 from ecs_physics.systems.sync import Sync
 
 
-class Link:
+class SimulationLink:
     """Implements `WorldLink`, which explains each call, by handing the call to a system."""
 
     def __init__(self, world: Any) -> None:

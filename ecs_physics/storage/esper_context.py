@@ -25,7 +25,7 @@ import esper
 
 from ecs_physics.components.handle_state import Components
 from ecs_physics.core.errors import PhysicsError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 
 _esper: Any = esper
 _numbers = itertools.count(1)
@@ -207,7 +207,7 @@ class EsperContext:
                 function(argument)
                 _leave(block)
             except BaseException:
-                whole(_leave, block)
+                atomically(_leave, block)
                 raise
 
     @contextlib.contextmanager
@@ -225,7 +225,7 @@ class EsperContext:
                 in_order = all(each.context is self for each in turns.blocks[turns.blocks.index(block) :])
                 _leave(block)
             except BaseException:
-                whole(_leave, block)
+                atomically(_leave, block)
                 raise
             finally:
                 _innermost.set(outer)

@@ -8,7 +8,7 @@ walking velocity. It is lifted before that, or lowered afterwards, which is the 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.planar import dot, pair, size
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.layout import DYNAMIC
@@ -69,6 +69,6 @@ def step_with_hops(space: Space, hops: list[Hop], dt: float, step: Callable[[], 
         log = step()
         settle()
     except BaseException:
-        whole(settle)
+        atomically(settle)
         raise
     return log

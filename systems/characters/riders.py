@@ -9,7 +9,7 @@ from a dynamic one-way shape that it drops through, which it would otherwise pus
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.protocol import StepLog
 from ecs_physics.engine.rigid import Rigid
@@ -57,6 +57,6 @@ def step_with_riders(riders: list[Rider], step: Callable[[], StepLog | None]) ->
         log = step()
         keep(apart=False)
     except BaseException:
-        whole(lambda: keep(apart=False))
+        atomically(lambda: keep(apart=False))
         raise
     return log

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.joints.joint import JointState
 from ecs_physics.components.shape import sensor_layers_of
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import EVERY_LAYER, LAYER_COUNT, Layer
 from ecs_physics.core.motion import Motion
 from ecs_physics.storage.registry import Registry
@@ -50,7 +50,7 @@ class ContactFilter(System[FilterRecord]):
             rows = list(self.matrix)
             for one, other in ((a, b), (b, a)):
                 rows[one.number - 1] = rows[one.number - 1] & ~other.mask | other.mask * enabled
-            whole(self._set_matrix, tuple(rows), {a, b})
+            atomically(self._set_matrix, tuple(rows), {a, b})
 
     def _set_matrix(self, rows: tuple[int, ...], layers: set[Layer]) -> None:
         self._record, self.matrix = None, rows
@@ -75,7 +75,7 @@ class ContactFilter(System[FilterRecord]):
     def set_bodies(self, a: BodyState, b: BodyState, enabled: bool) -> None:
         """Turn one pair of bodies off, or on again."""
         if enabled == (pair_of(a.id, b.id) in self.apart):
-            whole(self._set_bodies, a, b, not enabled)
+            atomically(self._set_bodies, a, b, not enabled)
 
     def _set_bodies(self, a: BodyState, b: BodyState, apart: bool) -> None:
         self._set_pair(pair_of(a.id, b.id), apart)
@@ -108,7 +108,7 @@ class ContactFilter(System[FilterRecord]):
 
     def body_removed(self, body: BodyState) -> None:
         for other in list(self._partners.get(body.id, ())):
-            whole(self._set_pair, pair_of(body.id, other), False)
+            atomically(self._set_pair, pair_of(body.id, other), False)
 
     def clear(self) -> None:
         self.apart, self._partners, self._joined, self._record = set(), {}, {}, None
@@ -129,8 +129,8 @@ class ContactFilter(System[FilterRecord]):
         if record is self._record:
             return
         if record.matrix != self.matrix:
-            whole(self._set_matrix, record.matrix, set[Layer]())
+            atomically(self._set_matrix, record.matrix, set[Layer]())
         bodies = self._registry.bodies.by_id
         for a, b in record.apart ^ self.apart:
-            whole(self._set_bodies, bodies[a], bodies[b], (a, b) in record.apart)
+            atomically(self._set_bodies, bodies[a], bodies[b], (a, b) in record.apart)
         self._record = record

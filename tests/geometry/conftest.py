@@ -14,7 +14,7 @@ def _check_tiling(geometry, truth):
     assert sum(solid.area for solid in solids) == pytest.approx(truth.area)
     assert shapely.union_all(solids).symmetric_difference(truth).area <= 1e-9 * truth.area
     assert geometry.area == pytest.approx(truth.area)
-    assert geometry._spread().centroid == pytest.approx(truth.centroid.coords[0])
+    assert geometry._mass_data().centroid == pytest.approx(truth.centroid.coords[0])
 
     loops = geometry.outlines()
     assert all(loop[0] == loop[-1] and shapely.LinearRing(loop).is_simple for loop in loops)

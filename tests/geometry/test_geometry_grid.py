@@ -40,7 +40,7 @@ def test_cells_that_touch_diagonally_keep_their_own_runs():
 def test_rectangles_are_wide_and_stacked():
     grid = TileGrid([[1, 1, 1], [1, 1, 1], [0, 1, 0], [0, 1, 0]])
     assert [piece.points[::2] for piece in grid._pieces()] == [((0, 0), (3, 2)), ((1, 2), (2, 4))]
-    assert grid._spread().gyration == pytest.approx(Polygon(grid.outlines()[0])._spread().gyration)
+    assert grid._mass_data().gyration == pytest.approx(Polygon(grid.outlines()[0])._mass_data().gyration)
 
 
 def test_an_empty_grid_has_nothing():

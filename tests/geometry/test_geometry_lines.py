@@ -19,7 +19,7 @@ def test_a_straight_chain_is_a_segment():
     chain, segment = Chain([(0, 0), (1, 1), (1, 1), (3, 3)]), Segment((0, 0), (3, 3))
     assert chain._pieces() == segment._pieces() == (Piece(((0, 0), (3, 3))),)
     assert chain.outlines() == segment.outlines() == [[(0, 0), (3, 3)]]
-    assert segment._spread().gyration == pytest.approx(18 / 12)
+    assert segment._mass_data().gyration == pytest.approx(18 / 12)
 
 
 def test_links_know_their_neighbours():
@@ -34,7 +34,7 @@ def test_a_loop_closes_and_has_no_inside():
     assert loop._pieces() == Chain([*SQUARE, (0, 0)])._pieces() == Chain([*SQUARE, (0, 0)], True)._pieces()
     assert sorted(loop._pieces()[0].neighbours) == both_ways(SQUARE[1:3], SQUARE[::3])
     assert loop.outlines() == [[*SQUARE, (0, 0)]]
-    assert loop._spread() == (8, (1, 1), pytest.approx(4 / 3))
+    assert loop._mass_data() == (8, (1, 1), pytest.approx(4 / 3))
     assert loop.area == 0 and not loop._contains(1.0, 1.0)
     assert len(Chain([(1, 0), *SQUARE[1:], (0, 0)], loop=True)._pieces()) == 4
 

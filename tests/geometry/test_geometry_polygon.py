@@ -100,11 +100,11 @@ def test_points_collinear_but_for_rounding_leave_no_slivers():
         assert min(shapely.Polygon(piece.points).area for piece in Polygon(turned)._pieces()) > 0.01
 
 
-def test_spread_keeps_its_digits_far_from_the_origin():
-    spread = Polygon(np.add(ELL, 1e8))._spread()
-    assert spread.amount == 3 and spread.gyration == pytest.approx(11 / 18)
+def test_mass_data_keeps_its_digits_far_from_the_origin():
+    mass = Polygon(np.add(ELL, 1e8))._mass_data()
+    assert mass.amount == 3 and mass.gyration == pytest.approx(11 / 18)
     box = Box(3, 1, (5, 2), 0.4)
-    assert Polygon(box.outlines()[0])._spread().gyration == pytest.approx(box._spread().gyration)
+    assert Polygon(box.outlines()[0])._mass_data().gyration == pytest.approx(box._mass_data().gyration)
 
 
 def test_a_crossing_is_named():

@@ -40,12 +40,12 @@ def test_geometries_are_immutable_values(geometry):
 
 
 @pytest.mark.parametrize("geometry", SOLIDS, ids=repr)
-def test_spread_and_interior_match_the_outline(geometry):
+def test_mass_data_and_interior_match_the_outline(geometry):
     (outline,) = geometry.outlines()
     assert outline[0] == outline[-1] and shapely.LinearRing(outline).is_ccw
-    spread, drawn = geometry._spread(), Polygon(outline)._spread()
-    assert (spread.amount, spread.gyration) == pytest.approx((drawn.amount, drawn.gyration), rel=4e-3)
-    assert spread.centroid == pytest.approx(drawn.centroid)
+    mass, drawn = geometry._mass_data(), Polygon(outline)._mass_data()
+    assert (mass.amount, mass.gyration) == pytest.approx((drawn.amount, drawn.gyration), rel=4e-3)
+    assert mass.centroid == pytest.approx(drawn.centroid)
     truth = shapely.Polygon(outline)
     for probe in np.random.default_rng(0).uniform(-1, 4, (200, 2)).tolist():
         if truth.exterior.distance(shapely.Point(probe)) > 0.01:

@@ -136,3 +136,11 @@ def test_a_sleeping_sensor_sees_a_body_come_and_go():
     world.step(count=60)
     world.spawn(Body(position=(-2, 0), velocity=(1, 0)), Shape(Circle(0.5)))
     assert zone.sleeping and [len(contacts) for contacts in run(world, 240)] == [1, 1]
+
+
+def test_a_sensor_that_is_disabled_lets_go_of_a_sleeper():
+    world = World(gravity=(0, 0), sleep=True)
+    sleeper, sensor = world.spawn(Body(), Shape(Circle(1))), world.spawn(Body(), Shape(Circle(1), sensor=True))
+    assert len(world.step(count=60).began) == 1 and sleeper.sleeping and sensor.sleeping
+    sensor.enabled = False
+    assert len(world.step().ended) == 1 and sleeper.sleeping

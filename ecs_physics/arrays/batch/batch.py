@@ -18,7 +18,7 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.engine.copies import bytes_a_copy
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
@@ -94,13 +94,13 @@ class Batch(NoNewAttributes):
     def reset(self, where: ArrayLike | None = None) -> None:
         """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""
         with self._state:
-            whole(self._state.load, self._state.first, self._state.chosen(where))
+            atomically(self._state.load, self._state.first, self._state.chosen(where))
 
     def load(self, snapshot: Snapshot, where: ArrayLike | None = None) -> None:
         """Put copies into the state of a snapshot, which must have the same bodies, shapes and joints as the batch."""
         with self._state:
             state, chosen = contents_of(snapshot)[0], self._state.chosen(where)
-            whole(self._state.load, snapshots.origin_of(self._state, state), chosen)
+            atomically(self._state.load, snapshots.origin_of(self._state, state), chosen)
 
     def set_chain(self, body: Body, points: ArrayLike, where: ArrayLike | None = None) -> None:
         """Give each copy its own points, of shape (N, P, 2), for a static body that is one `Chain` of P points."""

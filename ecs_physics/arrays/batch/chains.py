@@ -8,7 +8,7 @@ from ecs_physics.components.shape import Shape, compiled
 from ecs_physics.core import checks
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry import Chain
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.chain_pieces import are_plain, pieces_of_plain
@@ -65,7 +65,7 @@ def set_chain(batch: BatchState, body: object, points: ArrayLike, where: object)
         known[some], is_own[some] = given[some], True
 
     if len(indices):
-        whole(change)
+        atomically(change)
 
 
 def _pieces_of(shape: Shape, index: int, points: Floats) -> bytes:

@@ -15,7 +15,7 @@ from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, PointLike
 from ecs_physics.engine import motors
 from ecs_physics.engine.layout import ALONG, DYNAMIC, MOST_CONSTRAINTS, NO_BODY, STATIC
@@ -105,7 +105,7 @@ class BatchBodyGroup(NoNewAttributes):
         with self._batch as copies:
             mask, ignored = self._batch.selection(filter)
             return flags_for(
-                copies.meetings(began=began), self._slots, copies=self._shape[0], mask=mask, ignored=ignored
+                copies.touch_entries(began=began), self._slots, copies=self._shape[0], mask=mask, ignored=ignored
             )
 
     def scan(
@@ -149,14 +149,14 @@ class BatchBodyGroup(NoNewAttributes):
                 copies.write(f"previous_{field}", cells, values)
                 copies.disturb(cells)
 
-            whole(teleport, self._cells(picked), rows[picked])
+            atomically(teleport, self._cells(picked), rows[picked])
 
     def set_velocities(self, velocities: ArrayLike, where: ArrayLike | None = None) -> None:
         """Set the velocities of the bodies' centres of mass. Static bodies ignore theirs."""
         with self._batch:
             chosen = self._batch.chosen(where)
             rows = self._rows("velocities", velocities, (2,), chosen)
-            whole(
+            atomically(
                 self._set, chosen[:, None] & (self._motions != STATIC), {"velocity": rows, "lag": np.zeros(self._shape)}
             )
 
@@ -165,7 +165,7 @@ class BatchBodyGroup(NoNewAttributes):
         with self._batch:
             chosen = self._batch.chosen(where)
             rows = self._rows("angular_velocities", angular_velocities, (), chosen)
-            whole(
+            atomically(
                 self._set,
                 chosen[:, None] & (self._motions != STATIC) & (self._read("fixed_rotation") == 0),
                 {"spin": rows},
@@ -197,7 +197,7 @@ class BatchBodyGroup(NoNewAttributes):
                 totals["force"] = self._read("force") + forces
             if torques is not None:
                 totals["torque"] = np.where(self._read("fixed_rotation"), 0.0, self._read("torque") + torques)
-        whole(
+        atomically(
             self._set,
             chosen[:, None] & (self._motions == DYNAMIC) & (self._batch.copies.shared["disabled"][self._slots] == 0),
             totals,
@@ -213,7 +213,7 @@ class BatchBodyGroup(NoNewAttributes):
             at = None if points is None else self._rows("points", points, (2,), chosen)
             velocities, spins = loads.speeds_after(copies.read, self._slots, rows, at)
             fields = {"velocity": velocities, "spin": spins, "lag": np.zeros(self._shape)}
-            whole(self._set, chosen[:, None] & (self._motions == DYNAMIC), fields)
+            atomically(self._set, chosen[:, None] & (self._motions == DYNAMIC), fields)
 
     def set_masses(self, masses: ArrayLike, where: ArrayLike | None = None) -> None:
         """Set the bodies' masses in kilograms. Each moment scales with its mass. None of the bodies may be static."""
@@ -221,7 +221,7 @@ class BatchBodyGroup(NoNewAttributes):
             chosen = self._batch.chosen(where)
             rows = _checked("masses", masses, self._shape, chosen, LIGHTEST, HEAVIEST)
             picked = self._all_movable("masses", chosen) & (rows != self.masses())
-            whole(self._batch.set_masses, self._cells(picked), rows[picked])
+            atomically(self._batch.set_masses, self._cells(picked), rows[picked])
 
     def set_frictions(self, frictions: ArrayLike, where: ArrayLike | None = None) -> None:
         """Set the friction of every part of each body. None of the bodies may be static."""
@@ -230,7 +230,7 @@ class BatchBodyGroup(NoNewAttributes):
             rows = _checked("frictions", frictions, self._shape, chosen, 0, checks.LIMIT)
             picked = self._all_movable("frictions", chosen)
             picked &= ~self._batch.has_friction(self._columns, rows)
-            whole(self._batch.set_frictions, self._cells(picked), rows[picked])
+            atomically(self._batch.set_frictions, self._cells(picked), rows[picked])
 
     def _rows(
         self, name: str, values: ArrayLike, axes: tuple[int, ...], chosen: Flags, limit: float = checks.LIMIT
@@ -306,7 +306,7 @@ class BatchJointGroup(NoNewAttributes):
             wanted = _checked("speeds", speeds, shape, chosen, -checks.LIMIT, checks.LIMIT)
             efforts = None if max_efforts is None else _checked("max_efforts", max_efforts, shape, chosen, 0, math.inf)
             picked = chosen[:, None] & (copies.joints["serial"][:, self._slots] > 0)
-            whole(self._set_motors, picked, wanted[picked], None if efforts is None else efforts[picked])
+            atomically(self._set_motors, picked, wanted[picked], None if efforts is None else efforts[picked])
 
     def _set_motors(self, picked: Flags, speeds: Floats, efforts: Floats | None) -> None:
         copies, (indices, members) = self._batch.copies, np.nonzero(picked)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from typing import Any, ClassVar
 
-from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.geometry.piece import MassData, Piece
 from ecs_physics.core.subclasses import Extensible
 from ecs_physics.core.vectors import Point, Vec2
 
@@ -16,9 +16,9 @@ class Geometry(Extensible, ABC):
     """An immutable form in a body's frame. Two are equal if their kind and their arguments are."""
 
     # Slots behind read-only properties are immutable enough, and far cheaper to fill than a frozen class.
-    __slots__ = ("_known_pieces", "_known_spread")
+    __slots__ = ("_known_mass_data", "_known_pieces")
     _known_pieces: tuple[Piece, ...]
-    _known_spread: Spread
+    _known_mass_data: MassData
     _tag: ClassVar[str]
 
     def __init_subclass__(cls, *, tag: str | None = None, **others: Any) -> None:
@@ -30,7 +30,7 @@ class Geometry(Extensible, ABC):
     @property
     def area(self) -> float:
         """The area inside it. Lines have none."""
-        return self._known_spread.amount
+        return self._known_mass_data.amount
 
     @abstractmethod
     def outlines(self) -> list[list[Vec2]]:
@@ -50,8 +50,8 @@ class Geometry(Extensible, ABC):
     def _piece_count(self, exact: bool) -> int:
         return len(self._known_pieces)
 
-    def _spread(self) -> Spread:
-        return self._known_spread
+    def _mass_data(self) -> MassData:
+        return self._known_mass_data
 
     def _key(self) -> Hashable:
         return tuple(self._arguments().values())
@@ -101,9 +101,9 @@ def piece_count_of(geometry: Geometry, *, exact: bool) -> int:
     return geometry._piece_count(exact)
 
 
-def spread_of(geometry: Geometry) -> Spread:
+def mass_data_of(geometry: Geometry) -> MassData:
     """Return how a geometry's material is spread."""
-    return geometry._spread()
+    return geometry._mass_data()
 
 
 def contains(geometry: Geometry, point: Point) -> bool:

@@ -9,7 +9,7 @@ from ecs_physics.core.geometry.base import Geometry
 from ecs_physics.core.geometry.exact import in_ring
 from ecs_physics.core.geometry.limits import length, require_thick
 from ecs_physics.core.geometry.paths import as_outline
-from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.geometry.piece import MassData, Piece
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import PointLike, Vec2, rotated
 
@@ -37,7 +37,7 @@ class Box(Geometry, tag="box"):
             px, py, qx, qy = w, h, w, -h
         corners = (x - px, y - py), (x + qx, y + qy), (x + px, y + py), (x - qx, y - qy)
         self._known_pieces = (new(Piece, (corners, 0.0, None, ())),)
-        self._known_spread = new(Spread, (width * height, middle, (w * w + h * h) / 3))
+        self._known_mass_data = new(MassData, (width * height, middle, (w * w + h * h) / 3))
 
     @property
     def width(self) -> float:
@@ -52,7 +52,7 @@ class Box(Geometry, tag="box"):
     @property
     def center(self) -> Vec2:
         """Its middle."""
-        return Vec2(*self._known_spread.centroid)
+        return Vec2(*self._known_mass_data.centroid)
 
     @property
     def angle(self) -> float:
@@ -64,7 +64,7 @@ class Box(Geometry, tag="box"):
         return [as_outline(self._known_pieces[0].points)]
 
     def _arguments(self) -> dict[str, Any]:
-        center = self._known_spread.centroid
+        center = self._known_mass_data.centroid
         return {"width": self._width, "height": self._height, "center": center, "angle": self._angle}
 
     def _contains(self, x: float, y: float) -> bool:

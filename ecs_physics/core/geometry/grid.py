@@ -14,8 +14,8 @@ from ecs_physics.core.geometry.base import Geometry, contains
 from ecs_physics.core.geometry.cells import Cells, read_cells, read_changes
 from ecs_physics.core.geometry.chunks import Chunks, differing
 from ecs_physics.core.geometry.grid_layout import GridLayout
+from ecs_physics.core.geometry.grid_mass import Sums, edited_sums, mass_data_from, sums_of
 from ecs_physics.core.geometry.grid_outline import Placings, loops_of, runs_of
-from ecs_physics.core.geometry.grid_spread import Sums, edited_sums, spread_from, sums_of
 from ecs_physics.core.geometry.limits import MAX_PIECES, thinnest
 from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.geometry.tiles import HAIR, read_tiles
@@ -67,7 +67,7 @@ class TileGrid(Geometry, tag="tile_grid"):
 
     def _hold(self, chunks: Chunks, sums: Sums) -> None:
         self._chunks, self._sums = chunks, sums
-        self._area, self._known_spread = spread_from(sums, self._layout)
+        self._area, self._known_mass_data = mass_data_from(sums, self._layout)
         self._known_pieces = ()
         # Unlike a read-only array, bytes cannot be made writable again.
         self._known_cells = b""
@@ -128,7 +128,7 @@ class TileGrid(Geometry, tag="tile_grid"):
         return arguments | {"tiles": self.tiles} if self._tiles else arguments
 
     def _key(self) -> Hashable:
-        return self._chunks[:2], self._layout[:2], self._tiles, self._sums[0], self._known_spread
+        return self._chunks[:2], self._layout[:2], self._tiles, self._sums[0], self._known_mass_data
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TileGrid):

@@ -12,7 +12,7 @@ from ecs_physics.core.geometry.base import Geometry
 from ecs_physics.core.geometry.crossings import refuse_crossings
 from ecs_physics.core.geometry.limits import MAX_PIECES, thinnest
 from ecs_physics.core.geometry.paths import as_outline, corners, distinct, reach_of, read_points
-from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.geometry.piece import MassData, Piece
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 
@@ -27,7 +27,7 @@ class _Line(Geometry):
             raise refuse(name, f"at least two points that are {least:g} or more apart", path, GeometryError)
         self._path = path
         self._known_pieces = _pieces_of(links)
-        self._known_spread = _spread_of(links)
+        self._known_mass_data = _mass_data_of(links)
 
     @property
     def area(self) -> float:
@@ -107,10 +107,10 @@ def _pieces_of(links: list[tuple[Point, Point]]) -> tuple[Piece, ...]:
     return tuple(Piece(link, 0.0, sides[i], around[i] + around[i + 2]) for i, link in enumerate(links))
 
 
-def _spread_of(links: list[tuple[Point, Point]]) -> Spread:
+def _mass_data_of(links: list[tuple[Point, Point]]) -> MassData:
     rods = [(distance(a, b), (a[0] + b[0]) / 2, (a[1] + b[1]) / 2) for a, b in links]
     total = math.fsum(span for span, _, _ in rods)
     cx = math.fsum(span * x for span, x, _ in rods) / total
     cy = math.fsum(span * y for span, _, y in rods) / total
     polar = math.fsum(span * ((x - cx) * (x - cx) + (y - cy) * (y - cy) + span * span / 12) for span, x, y in rods)
-    return Spread(total, (cx, cy), polar / total)
+    return MassData(total, (cx, cy), polar / total)

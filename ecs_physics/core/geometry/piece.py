@@ -28,7 +28,7 @@ class Piece(NamedTuple):
     neighbours: tuple[Edge, ...] = ()
 
 
-class Spread(NamedTuple):
+class MassData(NamedTuple):
     """How a geometry's material is spread: all that mass and moment need."""
 
     amount: float

@@ -11,8 +11,8 @@ from ecs_physics.core.geometry.decomposition import decompose
 from ecs_physics.core.geometry.exact import in_ring
 from ecs_physics.core.geometry.limits import MAX_POINTS
 from ecs_physics.core.geometry.paths import as_outline, corners, distinct, first_items, reach_of, read_points
-from ecs_physics.core.geometry.piece import Spread
-from ecs_physics.core.geometry.rings import refuse_needles, solid_ring, spread_with_holes
+from ecs_physics.core.geometry.piece import MassData
+from ecs_physics.core.geometry.rings import mass_data_with_holes, refuse_needles, solid_ring
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
 _ADVICE = "ecs_physics.levels.polygons() makes clean polygons from such an outline"
@@ -37,11 +37,11 @@ class Polygon(Geometry, tag="polygon"):
         self._points = read_points(points, MAX_POINTS)
         self._holes = _read_holes(holes, MAX_POINTS - _count(self._points))
         try:
-            self._ring, self._known_spread = _simple_ring("points", self._points)
+            self._ring, self._known_mass_data = _simple_ring("points", self._points)
             self._hole_rings = [_simple_ring(f"holes[{i}]", hole)[0][::-1] for i, hole in enumerate(self._holes)]
             self._known_pieces = decompose(self._ring, self._hole_rings)
             if self._holes:
-                self._known_spread = spread_with_holes([self._ring, *self._hole_rings])
+                self._known_mass_data = mass_data_with_holes([self._ring, *self._hole_rings])
             refuse_needles(self._known_pieces, reach_of(self._ring))
         except GeometryError as error:
             raise GeometryError(f"{error}; {_ADVICE}") from None
@@ -83,8 +83,8 @@ def _read_holes(value: object, room: int) -> tuple[tuple[Vec2, ...], ...]:
     return tuple(holes)
 
 
-def _simple_ring(name: str, points: tuple[Vec2, ...]) -> tuple[tuple[Point, ...], Spread]:
-    """A ring's corners, counter-clockwise, and the spread of the area inside them."""
+def _simple_ring(name: str, points: tuple[Vec2, ...]) -> tuple[tuple[Point, ...], MassData]:
+    """A ring's corners, counter-clockwise, and the mass data of the area inside them."""
     path, _ = distinct(points)
     ring = corners(path, closed=True)
     if len(ring) < 3:

@@ -7,23 +7,23 @@ from ecs_physics.core.checks import refuse
 from ecs_physics.core.errors import GeometryError
 from ecs_physics.core.geometry.limits import thinnest
 from ecs_physics.core.geometry.paths import reach_of
-from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.geometry.piece import MassData, Piece
 from ecs_physics.core.vectors import Point
 
 
-def solid_ring(name: str, ring: Sequence[Point]) -> tuple[tuple[Point, ...], Spread]:
-    """An outline turned counter-clockwise, and its spread. One that is too thin to simulate is refused."""
+def solid_ring(name: str, ring: Sequence[Point]) -> tuple[tuple[Point, ...], MassData]:
+    """An outline turned counter-clockwise, and its mass data. One that is too thin to simulate is refused."""
     area, x, y, _ = _moments(ring, ring[0])
     if not 2 * abs(area) > thinnest(reach_of(ring)) * _perimeter(ring):
         raise refuse(name, "the corners of an area that is not zero or too thin to simulate", ring, GeometryError)
     centroid = ring[0][0] + x / area, ring[0][1] + y / area
     # A second pass about the centroid, since moving a moment there would subtract large numbers.
     gyration = _moments(ring, centroid)[3] / area
-    return tuple(ring if area > 0 else ring[::-1]), Spread(abs(area), centroid, gyration)
+    return tuple(ring if area > 0 else ring[::-1]), MassData(abs(area), centroid, gyration)
 
 
-def spread_with_holes(rings: Sequence[Sequence[Point]]) -> Spread:
-    """The spread of a counter-clockwise outline and its clockwise holes."""
+def mass_data_with_holes(rings: Sequence[Sequence[Point]]) -> MassData:
+    """The mass data of a counter-clockwise outline and its clockwise holes."""
 
     def moments(about: Point) -> list[float]:
         return [math.fsum(terms) for terms in zip(*(_moments(ring, about) for ring in rings), strict=True)]
@@ -34,7 +34,7 @@ def spread_with_holes(rings: Sequence[Sequence[Point]]) -> Spread:
             "holes", "small enough to leave an area that is not too thin to simulate", rings[1:], GeometryError
         )
     centroid = rings[0][0][0] + x / area, rings[0][0][1] + y / area
-    return Spread(area, centroid, moments(centroid)[3] / area)
+    return MassData(area, centroid, moments(centroid)[3] / area)
 
 
 def refuse_needles(pieces: Sequence[Piece], reach: float) -> None:

@@ -10,7 +10,7 @@ from ecs_physics.core.geometry.base import Geometry
 from ecs_physics.core.geometry.exact import as_whole, cross
 from ecs_physics.core.geometry.limits import length, require_thick, thinnest
 from ecs_physics.core.geometry.paths import as_outline, reach_of
-from ecs_physics.core.geometry.piece import Piece, Spread
+from ecs_physics.core.geometry.piece import MassData, Piece
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 
@@ -30,7 +30,7 @@ class Circle(Geometry, tag="circle"):
             middle = point("center", center, GeometryError)
             require_thick("radius", radius, abs(middle[0]) + abs(middle[1]))
         self._known_pieces = (new(Piece, ((middle,), radius, None, ())),)
-        self._known_spread = new(Spread, (math.pi * radius * radius, middle, radius * radius / 2))
+        self._known_mass_data = new(MassData, (math.pi * radius * radius, middle, radius * radius / 2))
 
     @property
     def radius(self) -> float:
@@ -40,17 +40,17 @@ class Circle(Geometry, tag="circle"):
     @property
     def center(self) -> Vec2:
         """Its middle."""
-        return Vec2(*self._known_spread.centroid)
+        return Vec2(*self._known_mass_data.centroid)
 
     def outlines(self) -> list[list[Vec2]]:
         """One loop of 48 points on the rim."""
         return [_outline(self._known_pieces[0])]
 
     def _arguments(self) -> dict[str, Any]:
-        return {"radius": self.radius, "center": self._known_spread.centroid}
+        return {"radius": self.radius, "center": self._known_mass_data.centroid}
 
     def _contains(self, x: float, y: float) -> bool:
-        center = self._known_spread.centroid
+        center = self._known_mass_data.centroid
         return _within(center, center, self.radius, x, y)
 
 
@@ -70,7 +70,7 @@ class Capsule(Geometry, tag="capsule"):
         shaft, caps = 2 * radius * span, math.pi * radius * radius
         polar = shaft * (span * span + 4 * radius * radius) / 12
         polar += caps * (radius * radius / 2 + span * span / 4 + 4 * radius * span / (3 * math.pi))
-        self._known_spread = Spread(shaft + caps, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2), polar / (shaft + caps))
+        self._known_mass_data = MassData(shaft + caps, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2), polar / (shaft + caps))
 
     @property
     def a(self) -> Vec2:

@@ -22,7 +22,7 @@ class Triangle(Geometry, tag="triangle"):
         self._a = checks.point("a", a, GeometryError)
         self._b = checks.point("b", b, GeometryError)
         self._c = checks.point("c", c, GeometryError)
-        ring, self._known_spread = solid_ring("a, b and c", (self._a, self._b, self._c))
+        ring, self._known_mass_data = solid_ring("a, b and c", (self._a, self._b, self._c))
         self._known_pieces = (Piece(ring),)
 
     @property

@@ -23,11 +23,12 @@ void sort_ints(int *items, int count);
         if (RESERVE(failed, array, (size_t)(array).count + 1)) (array).items[(array).count] = (__VA_ARGS__), (array).count++; \
     } while (0)
 /* For an array that is known to have room. */
-#define PUSH(array, ...) ((array).items[(array).count++] = (__VA_ARGS__))
+#define PUSH(array, ...) (ASSERT((array).count < (array).capacity), (array).items[(array).count++] = (__VA_ARGS__))
 #define EACH(item, array) \
     for (__typeof__((array).items + 0) item = (array).items, item##_end = item ? item + (array).count : item; item < item##_end; item++)
-/* The items that pass a test, where a branch on it could not be predicted. It tests up to 64 items into a mask, and then
- * goes through the bits that are set. So the loop's body must not change what the test reads, and cannot `break`. */
+/* The items that pass a test, where a branch on it could not be predicted. It tests up to 64 items into a mask, and
+ * then goes through the bits that are set. So the loop's body must not change what the test reads, and cannot `break`.
+ */
 #define EACH_WHERE(item, array, test) \
     for (__typeof__((array).items + 0) item, item##_run = (array).items, item##_end = item##_run ? item##_run + (array).count : item##_run, item##_next; \
          item##_run < item##_end; item##_run = item##_next) \

@@ -12,10 +12,10 @@ from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import saved_state
 from ecs_physics.engine.layout import DISTURB, DYNAMIC, NO_BODY, WAKE, WAKE_NEIGHBOURS, TouchRow
 from ecs_physics.engine.portable.bindings import PortableKernel
-from ecs_physics.engine.portable.queries.contact_lists import meetings_in
+from ecs_physics.engine.portable.queries.contact_lists import touch_entries_in
 from ecs_physics.engine.portable.tables import rows_of
 from ecs_physics.engine.protocol import Flags, Kernel
-from ecs_physics.engine.tables import MEETING, Slots, Table
+from ecs_physics.engine.tables import TOUCH_ENTRY, Slots, Table
 
 
 @dataclass(slots=True)
@@ -153,12 +153,12 @@ class PortableCopies:
             act(self._slots[chosen[index]])
             self._leave(index)
 
-    def meetings(self, began: bool, /) -> bytes:
+    def touch_entries(self, began: bool, /) -> bytes:
         lists = (
-            copy.began if began else meetings_in(self._kernel.world, rows_of(copy.contacts[2], TouchRow), index)
+            copy.began if began else touch_entries_in(self._kernel.world, rows_of(copy.contacts[2], TouchRow), index)
             for index, copy in enumerate(self._copies)
         )
-        return np.array([meeting for each in lists for meeting in each], MEETING).tobytes()
+        return np.array([entry for each in lists for entry in each], TOUCH_ENTRY).tobytes()
 
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
         self._originals.setdefault(slot, original)

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from ecs_physics.core.checks import LIMIT
-from ecs_physics.core.interrupts import whole
+from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import saved_state
 from ecs_physics.engine.layout import (
@@ -25,7 +25,7 @@ from ecs_physics.engine.portable.collision.touches import key_of
 from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_near, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
 from ecs_physics.engine.portable.piece import pieces_in
-from ecs_physics.engine.portable.queries.contact_lists import contacts_of, meetings_in, touch_record, touches_of
+from ecs_physics.engine.portable.queries.contact_lists import contacts_of, touch_entries_in, touch_record, touches_of
 from ecs_physics.engine.portable.queries.probe import ProbeInput, run_probe
 from ecs_physics.engine.portable.queries.queries import Filter
 from ecs_physics.engine.portable.queries.rays import (
@@ -40,7 +40,7 @@ from ecs_physics.engine.portable.tables import Tables, rows_of, table_of
 from ecs_physics.engine.portable.vector import rotation_by
 from ecs_physics.engine.portable.world import World, blank_body, id_pair
 from ecs_physics.engine.protocol import ContactRecord, HitArrays, RayHit, ShapeHitRecord, StepLog, TouchRecord
-from ecs_physics.engine.tables import CONTACT, MEETING, TOUCH, Slots, Table
+from ecs_physics.engine.tables import CONTACT, TOUCH, TOUCH_ENTRY, Slots, Table
 
 
 def plain_point(point: object) -> complex | None:
@@ -144,7 +144,7 @@ class PortableKernel:
         try:
             self._outcome = step_world(self._world, dt, [] if passes is None else rows_of(passes, TouchRow))
         except BaseException:
-            whole(self._take_back, before)  # The kernel's step cannot be interrupted, and this one can.
+            atomically(self._take_back, before)  # The kernel's step cannot be interrupted, and this one can.
             raise
         return self.last_step()
 
@@ -210,8 +210,8 @@ class PortableKernel:
     def touches_of(self, slot: int, /) -> list[TouchRecord]:
         return touches_of(self._world, slot)
 
-    def meetings(self) -> bytes:
-        return np.array(meetings_in(self._world, self._world.touches.values(), 0), MEETING).tobytes()
+    def touch_entries(self) -> bytes:
+        return np.array(touch_entries_in(self._world, self._world.touches.values(), 0), TOUCH_ENTRY).tobytes()
 
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         plain_start, plain_end = plain_point(start), plain_point(end)

@@ -8,48 +8,12 @@ from operator import attrgetter
 from ecs_physics.engine.layout import BOTH_SENSORS, SENSOR_A, SENSOR_B, BodyRow, ConstraintRow, JointRow
 from ecs_physics.engine.portable.piece import Piece
 from ecs_physics.engine.portable.vector import ANGULAR, STILL, Box, Pose, Twist, divide
+from ecs_physics.engine.status import (
+    BACKED,
+    JOINTED,
+    SUNK,
+)
 from ecs_physics.engine.tuning import DEAD_LEEWAY, FAR_HEAVIER, FAST, LIVELY_LEEWAY
-
-# A body's status. The bits in LASTING follow its row, and the others are for one engine step.
-ACTIVE = 1
-"""The body is kinematic, or is dynamic and awake."""
-MOVABLE = 2
-"""The body is dynamic and awake."""
-ASLEEP = 4
-JOINTED = 8
-"""The body is dynamic and has a joint."""
-BULLET = 1 << 4
-DAMPED = 1 << 5
-LIVELY = 1 << 7
-"""A solid piece of the body bounces well."""
-LASTING = (1 << 10) - 1
-STARTED = 1 << 10
-IN_SOLVER = 1 << 11
-PUSHED = 1 << 12
-"""A contact has pushed the body."""
-COUPLED = 1 << 13
-"""Something that moves has pushed the body."""
-SUNK = 1 << 14
-"""The body's `sunk` is set."""
-SPEEDY = 1 << 15
-"""The body moves far enough to be swept against static bodies."""
-BRISK = 1 << 16
-"""The body moves far enough to be swept against dynamic bodies."""
-MUST_SWEEP = 1 << 17
-TO_SWEEP = 1 << 18
-REROUTED = 1 << 19
-"""The body's path is not the one that the solver gave it."""
-BACKED = 1 << 21
-"""The body's `backing` is set."""
-SUPPORTED = 1 << 22
-"""A contact pushed the body in the last step."""
-RAN_AWAY = 1 << 23
-CROWDED = 1 << 24
-"""The body has a contact with another movable one."""
-OUT_OF_STEP = 1 << 27
-"""The body has a contact with a moving one that has another time to make up, or none."""
-ROLLING = 1 << 25
-"""The body rolls on a wall, on a round piece that is off its centre of mass."""
 
 
 @dataclass(slots=True, eq=False)

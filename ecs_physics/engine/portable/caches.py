@@ -8,23 +8,12 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, KINEMATIC, NO_BODY, STATIC
-from ecs_physics.engine.portable.body import (
-    ACTIVE,
-    ASLEEP,
-    BULLET,
-    DAMPED,
-    JOINTED,
-    LIVELY,
-    MOVABLE,
-    Body,
-    Collider,
-    Start,
-    pose_of,
-)
+from ecs_physics.engine.portable.body import Body, Collider, Start, pose_of
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes, thickness_of
 from ecs_physics.engine.portable.piece import Piece, reach_from
 from ecs_physics.engine.portable.vector import STILL, Pose, to_world, twist
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import ACTIVE, ASLEEP, BULLET, DAMPED, JOINTED, LIVELY, MOVABLE
 from ecs_physics.engine.tuning import LIVELY_RESTITUTION
 
 

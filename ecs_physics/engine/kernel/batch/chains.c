@@ -6,10 +6,14 @@
 OwnChain *new_chain(const World *world, int slot, const PieceRow *first, int count)
 {
     const PieceRow *end = first;
-    for (int i = 0; i < count; i++) end = piece_after(end);
+    for (int i = 0; i < count; i++) {
+        end = piece_after(end);
+    }
     size_t size = (size_t)((const char *)end - (const char *)first);
     OwnChain *chain = malloc(sizeof *chain + (size_t)count * sizeof(ChainLink) + size);
-    if (!chain) return NULL;
+    if (!chain) {
+        return NULL;
+    }
     *chain = (OwnChain){EMPTY_BOX, count};
     const PieceRow *piece = memcpy(chain->links + count, first, size);
     for (int i = 0; i < count; i++, piece = piece_after(piece)) {
@@ -39,12 +43,14 @@ void put_chain(World *world, int slot, const OwnChain *chain)
 int make_swappable(World *world, int slot)
 {
     BodyCache *cache = &world->caches.items[slot];
-    if (!reserve_members(&world->forest, SWAPPED, cache->collider_count)) return 0;
+    if (!reserve_members(&world->forest, SWAPPED, cache->collider_count)) {
+        return 0;
+    }
     update_caches(world);
     for (int i = 0; i < cache->collider_count; i++) {
         remove_leaf(&world->forest, colliders_of(cache)[i]);
         add_leaf(&world->forest, SWAPPED, colliders_of(cache)[i], ~0u);
     }
-    forget_terrain(&world->terrain);
+    forget_terrain(&world->queries.terrain);
     return 1;
 }

@@ -1,12 +1,16 @@
 /* Many copies of one world. A copy is only its state, and is worked on inside a workspace: a `World` that has the same
  * bodies, pieces and joints in the same slots. So the copies share the level and every cache.
  *
- * A step is a pure function of the state, so it does not matter which workspace a copy gets, or what was in it before. */
+ * A step is a pure function of the state, so it does not matter which workspace a copy gets, or what was in it before.
+ */
 #pragma once
 
 #include "queries/contact_lists.h"
 
-typedef struct { Box box; const PieceRow *piece; } ChainLink;
+typedef struct {
+    Box box;
+    const PieceRow *piece;
+} ChainLink;
 
 /* The pieces that a static body has in one copy. They follow the links in the same block of memory. */
 typedef struct {
@@ -25,7 +29,7 @@ typedef struct {
     char *block; /* Its contacts, its resting contacts and its touches. */
     size_t capacity;
     int contacts, resting, touches;
-    Meetings began; /* In the last call that stepped it. */
+    TouchEntries began; /* In the last call that stepped it. */
 } Copy;
 
 typedef struct {
@@ -50,7 +54,8 @@ typedef enum { FOR_ANYTHING, TO_STEP } Purpose;
 
 /* copies.c */
 int reserve_block(Copy *copy, size_t contacts, size_t touches);
-void fill_block(Copy *copy, const ContactRow *contacts, int count, const ContactRow *resting, int resting_count, const TouchRow *touches, int touch_count);
+void fill_block(Copy *copy, const ContactRow *contacts, int count, const ContactRow *resting, int resting_count,
+                const TouchRow *touches, int touch_count);
 const TouchRow *touches_in(const Copy *copy);
 void prefetch_copy(const Copies *copies, size_t index);
 int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose);

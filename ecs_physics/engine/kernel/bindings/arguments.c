@@ -5,12 +5,19 @@ static int take_slot(const Kernel *kernel, PyObject *object, int *slot)
 {
     long number = PyLong_AsLong(object);
     *slot = (int)number;
-    if (number >= 0 && number < kernel->world.slot_count) return 1;
-    if (!PyErr_Occurred()) PyErr_Format(PyExc_IndexError, "there is no slot %ld", number);
+    if (number >= 0 && number < kernel->world.slot_count) {
+        return 1;
+    }
+    if (!PyErr_Occurred()) {
+        PyErr_Format(PyExc_IndexError, "there is no slot %ld", number);
+    }
     return 0;
 }
 
-static int take_number(PyObject *object, double *number) { return (*number = PyFloat_AsDouble(object)) != -1 || !PyErr_Occurred(); }
+static int take_number(PyObject *object, double *number)
+{
+    return (*number = PyFloat_AsDouble(object)) != -1 || !PyErr_Occurred();
+}
 
 static int take_vector(PyObject *object, Vec *vector)
 {
@@ -22,21 +29,36 @@ static int take_vector(PyObject *object, Vec *vector)
  * numbers v, an integer i, a flag p and any object O. The letter f reads two, a mask and an id, into a filter. */
 int parse(Kernel *kernel, Arguments arguments, const char *format, ...)
 {
-    if (!kernel->world.settings) return PyErr_SetString(PyExc_RuntimeError, "the kernel has no tables"), 0;
-    if ((Py_ssize_t)strlen(format) + (strchr(format, 'f') != NULL) != arguments.count)
+    if (!kernel->world.settings) {
+        return PyErr_SetString(PyExc_RuntimeError, "the kernel has no tables"), 0;
+    }
+    if ((Py_ssize_t)strlen(format) + (strchr(format, 'f') != NULL) != arguments.count) {
         return PyErr_SetString(PyExc_TypeError, "the kernel was given the wrong number of arguments"), 0;
+    }
     va_list targets;
     va_start(targets, format);
     int taken = 1;
     for (PyObject *const *item = arguments.items; taken && *format; format++, item++) {
         void *target = va_arg(targets, void *);
         switch (*format) {
-        case 's': taken = take_slot(kernel, *item, target); break;
-        case 'd': taken = take_number(*item, target); break;
-        case 'v': taken = take_vector(*item, target); break;
-        case 'p': taken = (*(int *)target = PyObject_IsTrue(*item)) >= 0; break;
-        case 'O': *(PyObject **)target = *item; break;
-        case 'i': taken = (*(int64_t *)target = PyLong_AsLongLong(*item)) != -1 || !PyErr_Occurred(); break;
+        case 's':
+            taken = take_slot(kernel, *item, target);
+            break;
+        case 'd':
+            taken = take_number(*item, target);
+            break;
+        case 'v':
+            taken = take_vector(*item, target);
+            break;
+        case 'p':
+            taken = (*(int *)target = PyObject_IsTrue(*item)) >= 0;
+            break;
+        case 'O':
+            *(PyObject **)target = *item;
+            break;
+        case 'i':
+            taken = (*(int64_t *)target = PyLong_AsLongLong(*item)) != -1 || !PyErr_Occurred();
+            break;
         default:
             *(Filter *)target = (Filter){(uint32_t)PyLong_AsUnsignedLongMask(item[0]), PyLong_AsLongLong(item[1])};
             item++;
@@ -51,8 +73,13 @@ int parse(Kernel *kernel, Arguments arguments, const char *format, ...)
 /* A contiguous and aligned buffer of whole items. The caller releases it. */
 int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writable)
 {
-    if (PyObject_GetBuffer(object, view, PyBUF_C_CONTIGUOUS | (writable ? PyBUF_WRITABLE : 0))) return 0;
-    if ((size_t)view->len % item_size == 0 && (!view->len || (uintptr_t)view->buf % (item_size < 8 ? item_size : 8) == 0)) return 1;
+    if (PyObject_GetBuffer(object, view, PyBUF_C_CONTIGUOUS | (writable ? PyBUF_WRITABLE : 0))) {
+        return 0;
+    }
+    if ((size_t)view->len % item_size == 0 &&
+        (!view->len || (uintptr_t)view->buf % (item_size < 8 ? item_size : 8) == 0)) {
+        return 1;
+    }
     PyBuffer_Release(view);
     PyErr_Format(PyExc_TypeError, "the kernel needs an aligned buffer with %zu bytes an item", item_size);
     return 0;
@@ -61,10 +88,16 @@ int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writabl
 /* An array of slots that all exist. The caller releases it. */
 int take_slots(const World *world, PyObject *object, Py_buffer *view)
 {
-    if (!take_buffer(object, view, sizeof(int64_t), 0)) return 0;
+    if (!take_buffer(object, view, sizeof(int64_t), 0)) {
+        return 0;
+    }
     const int64_t *at = view->buf, *end = at + (size_t)view->len / sizeof *at;
-    while (at < end && *at >= 0 && *at < world->slot_count) at++;
-    if (at == end) return 1;
+    while (at < end && *at >= 0 && *at < world->slot_count) {
+        at++;
+    }
+    if (at == end) {
+        return 1;
+    }
     PyBuffer_Release(view);
     PyErr_SetString(PyExc_IndexError, "there is no such slot");
     return 0;
@@ -73,16 +106,21 @@ int take_slots(const World *world, PyObject *object, Py_buffer *view)
 static int take_plain_number(PyObject *object, double *number)
 {
     int overflow = 0;
-    if (PyFloat_Check(object)) *number = PyFloat_AsDouble(object);
-    else if (PyLong_CheckExact(object)) *number = (double)PyLong_AsLongLongAndOverflow(object, &overflow);
-    else return 0;
+    if (PyFloat_Check(object)) {
+        *number = PyFloat_AsDouble(object);
+    } else if (PyLong_CheckExact(object)) {
+        *number = (double)PyLong_AsLongLongAndOverflow(object, &overflow);
+    } else {
+        return 0;
+    }
     return !overflow && fabs(*number) <= LIMIT;
 }
 
 /* A tuple of two plain numbers within the limit. Anything else is left for Python to convert or refuse. */
 int take_plain_point(PyObject *object, Vec *point)
 {
-    return PyTuple_Check(object) && PyTuple_Size(object) == 2 && take_plain_number(PyTuple_GetItem(object, 0), &point->x) &&
+    return PyTuple_Check(object) && PyTuple_Size(object) == 2 &&
+           take_plain_number(PyTuple_GetItem(object, 0), &point->x) &&
            take_plain_number(PyTuple_GetItem(object, 1), &point->y);
 }
 
@@ -91,14 +129,20 @@ int count_pieces(PyObject *bytes, const PieceRow **first)
 {
     char *data;
     Py_ssize_t size;
-    if (PyBytes_AsStringAndSize(bytes, &data, &size)) return -1;
+    if (PyBytes_AsStringAndSize(bytes, &data, &size)) {
+        return -1;
+    }
     const PieceRow *piece = *first = (const PieceRow *)data;
     int count = 0;
-    for (size_t left = (size_t)size; left; left -= (size_t)piece->size, piece = piece_after(piece), count++)
-        if (left < sizeof *piece || piece->corner_count < 1 || piece->corner_count > MAX_CORNERS || piece->rim_count < 0 ||
-            piece->own_count > piece->rim_count || piece->part < 0 || (size_t)piece->size > left ||
-            piece->size % 8 || (size_t)piece->size < sizeof *piece + sizeof(Corner) * (size_t)piece->corner_count + sizeof(Vec) + sizeof(Edge) * (size_t)piece->rim_count)
+    for (size_t left = (size_t)size; left; left -= (size_t)piece->size, piece = piece_after(piece), count++) {
+        if (left < sizeof *piece || piece->corner_count < 1 || piece->corner_count > MAX_CORNERS ||
+            piece->rim_count < 0 || piece->own_count > piece->rim_count || piece->part < 0 ||
+            (size_t)piece->size > left || piece->size % 8 ||
+            (size_t)piece->size < sizeof *piece + sizeof(Corner) * (size_t)piece->corner_count + sizeof(Vec) +
+                                      sizeof(Edge) * (size_t)piece->rim_count) {
             return PyErr_SetString(PyExc_ValueError, "the bytes are not a list of pieces"), -1;
+        }
+    }
     return count;
 }
 
@@ -106,10 +150,15 @@ PyObject *tuple_of(const int64_t *integers, int integer_count, const double *rea
 {
     PyObject *result = PyTuple_New(integer_count + real_count);
     for (int i = 0; result && i < integer_count + real_count; i++) {
-        PyObject *item = i < integer_count ? PyLong_FromLongLong(integers[i]) : PyFloat_FromDouble(reals[i - integer_count]);
-        if (!item || PyTuple_SetItem(result, i, item)) Py_CLEAR(result);
+        PyObject *item =
+            i < integer_count ? PyLong_FromLongLong(integers[i]) : PyFloat_FromDouble(reals[i - integer_count]);
+        if (!item || PyTuple_SetItem(result, i, item)) {
+            Py_CLEAR(result);
+        }
     }
-    if (result) PyObject_GC_UnTrack(result); /* Numbers make no cycles, so the collector need not look. */
+    if (result) {
+        PyObject_GC_UnTrack(result); /* Numbers make no cycles, so the collector need not look. */
+    }
     return result;
 }
 
@@ -121,20 +170,25 @@ int append_new(PyObject *list, PyObject *item)
     return done;
 }
 
-/* Frees the meetings. */
-PyObject *meetings_to_python(World *world, Meetings *meetings)
+/* Frees the entries. */
+PyObject *touch_entries_to_python(World *world, TouchEntries *entries)
 {
-    PyObject *bytes = PyBytes_FromStringAndSize((const char *)meetings->items, (Py_ssize_t)((size_t)meetings->count * sizeof(Meeting)));
-    free(meetings->block);
+    PyObject *bytes = PyBytes_FromStringAndSize((const char *)entries->items,
+                                                (Py_ssize_t)((size_t)entries->count * sizeof(TouchEntry)));
+    free(entries->block);
     return unless_failed(world, bytes);
 }
 
 /* Passes on a new reference, unless there has been an error or the world's memory has run out. */
 PyObject *unless_failed(World *world, PyObject *result)
 {
-    if (!world->failed && result && !PyErr_Occurred()) return result;
+    if (!world->failed && result && !PyErr_Occurred()) {
+        return result;
+    }
     Py_XDECREF(result);
-    if (world->failed == TOO_MANY_PAIRS) PyErr_SetNone(PyExc_OverflowError);
+    if (world->failed == TOO_MANY_PAIRS) {
+        PyErr_SetNone(PyExc_OverflowError);
+    }
     world->failed = 0;
     return PyErr_Occurred() ? NULL : PyErr_NoMemory();
 }

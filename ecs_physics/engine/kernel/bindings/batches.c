@@ -17,47 +17,80 @@ typedef struct {
 
 static PyObject *kernel_type;
 
-static int refuse(const char *cause) { return PyErr_SetString(PyExc_ValueError, cause), 0; }
+static int refuse(const char *cause)
+{
+    return PyErr_SetString(PyExc_ValueError, cause), 0;
+}
 
 /* An array with exactly this many items. The caller releases it. */
 static int take_array(PyObject *object, Py_buffer *view, size_t item_size, size_t count, int writable)
 {
-    if (!take_buffer(object, view, item_size, writable)) return 0;
-    if ((size_t)view->len == item_size * count) return 1;
+    if (!take_buffer(object, view, item_size, writable)) {
+        return 0;
+    }
+    if ((size_t)view->len == item_size * count) {
+        return 1;
+    }
     PyBuffer_Release(view);
     return refuse("an array does not fit the batch");
 }
 
 static void release(Py_buffer *views, int count)
 {
-    while (count--) if (views[count].obj) PyBuffer_Release(views + count);
+    while (count--) {
+        if (views[count].obj) {
+            PyBuffer_Release(views + count);
+        }
+    }
 }
 
 static int is_ready(Batch *batch)
 {
-    if (batch->busy) return PyErr_SetString(PyExc_RuntimeError, "the batch is in use by another thread"), 0;
+    if (batch->busy) {
+        return PyErr_SetString(PyExc_RuntimeError, "the batch is in use by another thread"), 0;
+    }
     return batch->workspaces.count || refuse("the batch has no workspace");
 }
 
-static PyObject *none_unless(int failed) { return PyErr_Occurred() ? NULL : failed ? PyErr_NoMemory() : NONE; }
+static PyObject *none_unless(int failed)
+{
+    return PyErr_Occurred() ? NULL : failed ? PyErr_NoMemory() : NONE;
+}
 
 static PyObject *batch_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
     PyObject *t[VIEW_COUNT];
     Py_ssize_t count, movers, joints;
-    if (!PyArg_ParseTuple(arguments, "nnnOOOOOO", &count, &movers, &joints, t, t + 1, t + 2, t + 3, t + 4, t + 5)) return NULL;
-    if (count < 1 || (size_t)(count | movers | joints) >> 31) return refuse("the batch's sizes are out of range"), NULL;
+    if (!PyArg_ParseTuple(arguments, "nnnOOOOOO", &count, &movers, &joints, t, t + 1, t + 2, t + 3, t + 4, t + 5)) {
+        return NULL;
+    }
+    if (count < 1 || (size_t)(count | movers | joints) >> 31) {
+        return refuse("the batch's sizes are out of range"), NULL;
+    }
     Batch *batch = (Batch *)PyType_GenericAlloc(type, 0);
-    if (!batch) return NULL;
+    if (!batch) {
+        return NULL;
+    }
     size_t n = (size_t)count, m = (size_t)movers, j = (size_t)joints;
     Py_buffer *v = batch->views;
     if (take_array(t[SLOTS], v + SLOTS, 8, m, 0) && take_array(t[WORLDS], v + WORLDS, sizeof(WorldRow), n, 1) &&
-        take_array(t[ROWS], v + ROWS, sizeof(BodyRow), n * m, 1) && take_array(t[JOINT_ROWS], v + JOINT_ROWS, sizeof(JointRow), n * j, 1) &&
+        take_array(t[ROWS], v + ROWS, sizeof(BodyRow), n * m, 1) &&
+        take_array(t[JOINT_ROWS], v + JOINT_ROWS, sizeof(JointRow), n * j, 1) &&
         take_array(t[CONSTRAINT_ROWS], v + CONSTRAINT_ROWS, sizeof(ConstraintRow), n * j * MOST_CONSTRAINTS, 1) &&
         take_array(t[FRICTIONS], v + FRICTIONS, 8, n * m, 0) && (batch->kernels = PyList_New(0))) {
-        batch->copies = (Copies){n, (int)m, (int)j, v[SLOTS].buf, v[WORLDS].buf, v[ROWS].buf, v[JOINT_ROWS].buf, v[CONSTRAINT_ROWS].buf,
-                                 v[FRICTIONS].buf, .copies = calloc(n, sizeof(Copy))};
-        if (batch->copies.copies) return (PyObject *)batch;
+        batch->copies = (Copies){n,
+                                 (int)m,
+                                 (int)j,
+                                 v[SLOTS].buf,
+                                 v[WORLDS].buf,
+                                 v[ROWS].buf,
+                                 v[JOINT_ROWS].buf,
+                                 v[CONSTRAINT_ROWS].buf,
+                                 v[FRICTIONS].buf,
+                                 .copies = calloc(n, sizeof(Copy))};
+        if (batch->copies.copies) {
+            return (PyObject *)batch;
+        }
         PyErr_NoMemory();
     }
     Py_DECREF(batch);
@@ -78,24 +111,39 @@ static void batch_free(Batch *batch)
 static int fits(const Copies *copies, const World *world)
 {
     int fit = world->settings && world->joint_count >= copies->joint_count;
-    for (int i = 0; i < copies->mover_count; i++) fit &= (uint64_t)copies->slots[i] < (uint64_t)world->slot_count;
-    for (size_t i = 0; i < copies->static_count; i++) fit &= (uint64_t)copies->static_slots[i] < (uint64_t)world->slot_count;
-    EACH(body, copies->swapped) fit &= body->slot < world->slot_count;
+    for (int i = 0; i < copies->mover_count; i++) {
+        fit &= (uint64_t)copies->slots[i] < (uint64_t)world->slot_count;
+    }
+    for (size_t i = 0; i < copies->static_count; i++) {
+        fit &= (uint64_t)copies->static_slots[i] < (uint64_t)world->slot_count;
+    }
+    EACH(body, copies->swapped) {
+        fit &= body->slot < world->slot_count;
+    }
     return fit || refuse("the workspace does not fit the batch");
 }
 
 static PyObject *use_workspaces(Batch *batch, PyObject *kernels)
 {
-    if (batch->busy && !is_ready(batch)) return NULL;
+    if (batch->busy && !is_ready(batch)) {
+        return NULL;
+    }
     PyObject *list = PySequence_List(kernels);
-    if (!list) return NULL;
+    if (!list) {
+        return NULL;
+    }
     int failed = batch->workspaces.count = 0;
     for (Py_ssize_t i = 0; i < PyList_Size(list) && !failed; i++) {
         PyObject *kernel = PyList_GetItem(list, i);
         World *world = &((Kernel *)kernel)->world;
-        failed = !((PyObject *)Py_TYPE(kernel) == kernel_type ? fits(&batch->copies, world) : refuse("a workspace must be a kernel"));
-        EACH(body, batch->copies.swapped) failed = failed || !make_swappable(world, body->slot);
-        if (!failed) APPEND(failed, batch->workspaces, world);
+        failed = !((PyObject *)Py_TYPE(kernel) == kernel_type ? fits(&batch->copies, world)
+                                                              : refuse("a workspace must be a kernel"));
+        EACH(body, batch->copies.swapped) {
+            failed = failed || !make_swappable(world, body->slot);
+        }
+        if (!failed) {
+            APPEND(failed, batch->workspaces, world);
+        }
     }
     SWAP(batch->kernels, list);
     Py_DECREF(list);
@@ -106,11 +154,15 @@ static PyObject *use_static_ticks(Batch *batch, PyObject *arguments)
 {
     PyObject *slots, *ticks;
     Py_buffer v[2] = {0};
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OO", &slots, &ticks)) return NULL;
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OO", &slots, &ticks)) {
+        return NULL;
+    }
     Copies with = batch->copies;
     int fit = take_buffer(slots, v, 8, 0) && take_array(ticks, v + 1, 8, with.count * ((size_t)v[0].len / 8), 0);
     with.static_slots = v[0].buf, with.static_ticks = v[1].buf, with.static_count = (size_t)v[0].len / 8;
-    EACH(world, batch->workspaces) fit = fit && fits(&with, *world);
+    EACH(world, batch->workspaces) {
+        fit = fit && fits(&with, *world);
+    }
     if (fit) {
         batch->copies = with;
         SWAP(batch->views[STATIC_SLOTS], v[0]);
@@ -126,19 +178,34 @@ static PyObject *load(Batch *batch, PyObject *arguments)
     Py_buffer view;
     Block block;
     Copies *copies = &batch->copies;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OO", &bytes, &where)) return NULL;
-    EACH(world, batch->workspaces) if (!take_block(*world, bytes, &block)) return NULL;
-    if (!take_array(where, &view, 1, copies->count, 0)) return NULL;
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OO", &bytes, &where)) {
+        return NULL;
+    }
+    EACH(world, batch->workspaces) {
+        if (!take_block(*world, bytes, &block)) {
+            return NULL;
+        }
+    }
+    if (!take_array(where, &view, 1, copies->count, 0)) {
+        return NULL;
+    }
     const unsigned char *chosen = view.buf;
     const Counts *n = block.counts;
     int failed = 0;
-    for (size_t i = 0; i < copies->count && !failed; i++)
-        failed = chosen[i] && !reserve_block(&copies->copies[i], (size_t)(n->contacts + n->resting), (size_t)n->touches);
     for (size_t i = 0; i < copies->count && !failed; i++) {
-        if (!chosen[i]) continue;
-        fill_block(&copies->copies[i], block.contacts, (int)n->contacts, block.resting, (int)n->resting, block.touches, (int)n->touches);
+        failed =
+            chosen[i] && !reserve_block(&copies->copies[i], (size_t)(n->contacts + n->resting), (size_t)n->touches);
+    }
+    for (size_t i = 0; i < copies->count && !failed; i++) {
+        if (!chosen[i]) {
+            continue;
+        }
+        fill_block(&copies->copies[i], block.contacts, (int)n->contacts, block.resting, (int)n->resting, block.touches,
+                   (int)n->touches);
         copies->copies[i].began.count = 0;
-        EACH(body, copies->swapped) free(body->own[i]), body->own[i] = NULL;
+        EACH(body, copies->swapped) {
+            free(body->own[i]), body->own[i] = NULL;
+        }
     }
     PyBuffer_Release(&view);
     return none_unless(failed);
@@ -147,14 +214,19 @@ static PyObject *load(Batch *batch, PyObject *arguments)
 static PyObject *enter(Batch *batch, PyObject *number)
 {
     size_t index = PyLong_AsSize_t(number);
-    if (PyErr_Occurred() || !is_ready(batch) || !(index < batch->copies.count || refuse("there is no such copy"))) return NULL;
+    if (PyErr_Occurred() || !is_ready(batch) || !(index < batch->copies.count || refuse("there is no such copy"))) {
+        return NULL;
+    }
     return none_unless(!enter_copy(batch->workspaces.items[0], &batch->copies, index, FOR_ANYTHING));
 }
 
 static PyObject *run(Batch *batch, Job job, void *context, int threads)
 {
     batch->busy = 1;
-    int done = run_jobs(job, context, batch->copies.count, batch->workspaces.items, threads < 1 ? 1 : threads < batch->workspaces.count ? threads : batch->workspaces.count);
+    int done = run_jobs(job, context, batch->copies.count, batch->workspaces.items,
+                        threads < 1                         ? 1
+                        : threads < batch->workspaces.count ? threads
+                                                            : batch->workspaces.count);
     batch->busy = 0;
     return none_unless(!done);
 }
@@ -172,10 +244,16 @@ static int step_job(World *world, size_t first, size_t end, void *context)
     Stepping *s = context;
     int done = 1;
     for (size_t index = first; index < end; index++) {
-        if (!s->chosen[index]) continue;
-        if (index + 1 < end && s->chosen[index + 1]) prefetch_copy(s->copies, index + 1);
+        if (!s->chosen[index]) {
+            continue;
+        }
+        if (index + 1 < end && s->chosen[index + 1]) {
+            prefetch_copy(s->copies, index + 1);
+        }
         done &= step_copy(world, s->copies, index, &s->round, s->ran_away + index);
-        if (world->failed == TOO_MANY_PAIRS) __atomic_store_n(&s->too_many_pairs, 1, __ATOMIC_RELAXED);
+        if (world->failed == TOO_MANY_PAIRS) {
+            __atomic_store_n(&s->too_many_pairs, 1, __ATOMIC_RELAXED);
+        }
     }
     return done;
 }
@@ -187,12 +265,16 @@ static PyObject *step(Batch *batch, PyObject *arguments)
     Py_buffer views[2] = {0};
     long long steps;
     int threads;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "dLppOOi", &s.round.dt, &steps, &s.round.is_first, &s.round.keeps_loads, &where, &flags, &threads))
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "dLppOOi", &s.round.dt, &steps, &s.round.is_first,
+                                              &s.round.keeps_loads, &where, &flags, &threads)) {
         return NULL;
+    }
     if (take_array(where, views, 1, s.copies->count, 0) && take_array(flags, views + 1, 1, s.copies->count, 1)) {
         s.round.steps = steps, s.chosen = views[0].buf, s.ran_away = views[1].buf;
         result = run(batch, step_job, &s, threads);
-        if (s.too_many_pairs) PyErr_SetNone(PyExc_OverflowError);
+        if (s.too_many_pairs) {
+            PyErr_SetNone(PyExc_OverflowError);
+        }
     }
     release(views, 2);
     return result;
@@ -212,10 +294,14 @@ static int scan_job(World *world, size_t first, size_t end, void *context)
 {
     const Scanning *s = context;
     for (size_t index = first, pose = first * s->poses; index < end; index++, pose += s->poses) {
-        if (!enter_copy(world, s->copies, index, FOR_ANYTHING)) return 0;
-        cast_fans(world, s->origins + pose, s->headings + pose, s->ignored, s->poses, s->angles, (int)s->rays, s->range, (uint32_t)s->mask,
-                  s->distances + pose * s->rays);
-        if (world->failed) return 0;
+        if (!enter_copy(world, s->copies, index, FOR_ANYTHING)) {
+            return 0;
+        }
+        cast_fans(world, s->origins + pose, s->headings + pose, s->ignored, s->poses, s->angles, (int)s->rays, s->range,
+                  (uint32_t)s->mask, s->distances + pose * s->rays);
+        if (world->failed) {
+            return 0;
+        }
     }
     return 1;
 }
@@ -226,13 +312,17 @@ static PyObject *scan(Batch *batch, PyObject *arguments)
     PyObject *t[5], *result = NULL;
     Py_buffer v[5] = {0};
     int threads;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OOOdkOOi", t, t + 1, t + 2, &s.range, &s.mask, t + 3, t + 4, &threads)) return NULL;
+    if (!is_ready(batch) ||
+        !PyArg_ParseTuple(arguments, "OOOdkOOi", t, t + 1, t + 2, &s.range, &s.mask, t + 3, t + 4, &threads)) {
+        return NULL;
+    }
     if (take_buffer(t[2], v + 2, 8, 0) && take_buffer(t[3], v + 3, 8, 0)) {
         s.rays = (size_t)v[2].len / 8, s.poses = (size_t)v[3].len / 8;
         size_t poses = s.copies->count * s.poses;
         if ((s.rays <= 1 << 26 || refuse("there are too many rays")) && take_array(t[0], v, sizeof(Vec), poses, 0) &&
             take_array(t[1], v + 1, 8, poses, 0) && take_array(t[4], v + 4, 8, poses * s.rays, 1)) {
-            s.origins = v[0].buf, s.headings = v[1].buf, s.angles = v[2].buf, s.ignored = v[3].buf, s.distances = v[4].buf;
+            s.origins = v[0].buf, s.headings = v[1].buf, s.angles = v[2].buf, s.ignored = v[3].buf,
+            s.distances = v[4].buf;
             result = run(batch, scan_job, &s, threads);
         }
     }
@@ -242,50 +332,73 @@ static PyObject *scan(Batch *batch, PyObject *arguments)
 
 static PyObject *act(Batch *batch, PyObject *arguments)
 {
-    static void (*const ACTIONS[])(World *, int) = {[WAKE] = wake_body, [WAKE_NEIGHBOURS] = wake_around, [DISTURB] = disturb_body};
+    static void (*const ACTIONS[])(World *, int) = {
+        [WAKE] = wake_body, [WAKE_NEIGHBOURS] = wake_around, [DISTURB] = disturb_body};
     Copies *copies = &batch->copies;
     PyObject *where;
     Py_buffer view;
     unsigned action;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "IO", &action, &where) || !(action <= DISTURB || refuse("there is no such action")) ||
-        !take_array(where, &view, 1, copies->count * (size_t)copies->mover_count, 0))
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "IO", &action, &where) ||
+        !(action <= DISTURB || refuse("there is no such action")) ||
+        !take_array(where, &view, 1, copies->count * (size_t)copies->mover_count, 0)) {
         return NULL;
+    }
     World *world = batch->workspaces.items[0];
     int failed = 0;
     for (size_t index = 0; index < copies->count && copies->mover_count && !failed; index++) {
         const unsigned char *chosen = (const unsigned char *)view.buf + index * (size_t)copies->mover_count;
         int any = 0;
-        for (int i = 0; i < copies->mover_count; i++) any |= chosen[i];
-        if (!any || (failed = !enter_copy(world, copies, index, FOR_ANYTHING))) continue;
-        for (int i = 0; i < copies->mover_count; i++) if (chosen[i]) ACTIONS[action](world, (int)copies->slots[i]);
+        for (int i = 0; i < copies->mover_count; i++) {
+            any |= chosen[i];
+        }
+        if (!any || (failed = !enter_copy(world, copies, index, FOR_ANYTHING))) {
+            continue;
+        }
+        for (int i = 0; i < copies->mover_count; i++) {
+            if (chosen[i]) {
+                ACTIONS[action](world, (int)copies->slots[i]);
+            }
+        }
         failed = !leave_copy(world, copies, index);
     }
     PyBuffer_Release(&view);
     return none_unless(failed);
 }
 
-static PyObject *meetings(Batch *batch, PyObject *flag)
+static PyObject *touch_entries(Batch *batch, PyObject *flag)
 {
     int began = PyObject_IsTrue(flag);
-    if (began < 0 || !is_ready(batch)) return NULL;
+    if (began < 0 || !is_ready(batch)) {
+        return NULL;
+    }
     World *world = batch->workspaces.items[0];
-    Meetings all = {0};
+    TouchEntries all = {0};
     world->failed = 0;
     for (size_t index = 0; index < batch->copies.count; index++) {
         Copy *copy = &batch->copies.copies[index];
-        if (began) EACH(each, copy->began) APPEND(world->failed, all, *each);
-        else list_meetings(world, touches_in(copy), copy->touches, (int)index, &all);
+        if (began) {
+            EACH(each, copy->began) {
+                APPEND(world->failed, all, *each);
+            }
+        } else {
+            list_touch_entries(world, touches_in(copy), copy->touches, (int)index, &all);
+        }
     }
-    return meetings_to_python(world, &all);
+    return touch_entries_to_python(world, &all);
 }
 
 static OwnChain *chain_from(World *world, int slot, PyObject *bytes)
 {
     const PieceRow *first;
     int count = count_pieces(bytes, &first);
-    if (count < 0 || !((count && count <= world->caches.items[slot].collider_count) || refuse("the chain does not fit its body"))) return NULL;
+    if (count < 0 ||
+        !((count && count <= world->caches.items[slot].collider_count) || refuse("the chain does not fit its body"))) {
+        return NULL;
+    }
     OwnChain *chain = new_chain(world, slot, first, count);
-    if (!chain) PyErr_NoMemory();
+    if (!chain) {
+        PyErr_NoMemory();
+    }
     return chain;
 }
 
@@ -293,14 +406,27 @@ static PyObject *swap_pieces_of(Batch *batch, PyObject *arguments)
 {
     PyObject *bytes;
     int slot, failed = 0;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "iO", &slot, &bytes)) return NULL;
-    EACH(known, batch->copies.swapped) if (known->slot == slot) return NONE;
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "iO", &slot, &bytes)) {
+        return NULL;
+    }
+    EACH(known, batch->copies.swapped) {
+        if (known->slot == slot) {
+            return NONE;
+        }
+    }
     World *world = batch->workspaces.items[0];
-    if ((unsigned)slot >= (unsigned)world->slot_count || world->bodies[slot].motion != STATIC) return refuse("the slot holds no static body"), NULL;
+    if ((unsigned)slot >= (unsigned)world->slot_count || world->bodies[slot].motion != STATIC) {
+        return refuse("the slot holds no static body"), NULL;
+    }
     SwappedBody body = {slot, chain_from(world, slot, bytes), calloc(batch->copies.count, sizeof(OwnChain *))};
-    if (body.original && body.own) APPEND(failed, batch->copies.swapped, body);
-    if ((failed |= !body.original || !body.own)) free(body.original), free(body.own);
-    else batch->workspaces.count = 0;
+    if (body.original && body.own) {
+        APPEND(failed, batch->copies.swapped, body);
+    }
+    if ((failed |= !body.original || !body.own)) {
+        free(body.original), free(body.own);
+    } else {
+        batch->workspaces.count = 0;
+    }
     return none_unless(failed);
 }
 
@@ -309,11 +435,15 @@ static int replace_chain(World *world, Copies *copies, size_t index, SwappedBody
 {
     WorldRow *settings = &copies->settings[index];
     if (settings->sleep) {
-        if (!enter_copy(world, copies, index, FOR_ANYTHING)) return 0;
+        if (!enter_copy(world, copies, index, FOR_ANYTHING)) {
+            return 0;
+        }
         wake_around(world, body->slot);
         put_chain(world, body->slot, chain);
         wake_around(world, body->slot);
-        if (!leave_copy(world, copies, index)) return 0;
+        if (!leave_copy(world, copies, index)) {
+            return 0;
+        }
     }
     settings->disturbed_at = settings->tick;
     free(body->own[index]);
@@ -326,22 +456,39 @@ static PyObject *set_pieces_in(Batch *batch, PyObject *arguments)
     PyObject *bytes;
     Py_ssize_t index;
     int slot;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "niO", &index, &slot, &bytes)) return NULL;
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "niO", &index, &slot, &bytes)) {
+        return NULL;
+    }
     SwappedBody *body = NULL;
-    EACH(each, batch->copies.swapped) if (each->slot == slot) body = each;
-    if (!body || (size_t)index >= batch->copies.count) return refuse("there is no such copy, or no such swapped body"), NULL;
+    EACH(each, batch->copies.swapped) {
+        if (each->slot == slot) {
+            body = each;
+        }
+    }
+    if (!body || (size_t)index >= batch->copies.count) {
+        return refuse("there is no such copy, or no such swapped body"), NULL;
+    }
     OwnChain *chain = chain_from(batch->workspaces.items[0], slot, bytes);
     int failed = !chain || !replace_chain(batch->workspaces.items[0], &batch->copies, (size_t)index, body, chain);
-    if (failed) free(chain);
+    if (failed) {
+        free(chain);
+    }
     return none_unless(failed);
 }
 
 #define ENTRY(name, function, flags) {name, (PyCFunction)(void (*)(void))function, flags, NULL}
 static PyMethodDef methods[] = {
-    ENTRY("use_workspaces", use_workspaces, METH_O), ENTRY("use_static_ticks", use_static_ticks, METH_VARARGS),
-    ENTRY("load", load, METH_VARARGS), ENTRY("enter", enter, METH_O),
-    ENTRY("step", step, METH_VARARGS), ENTRY("scan", scan, METH_VARARGS), ENTRY("act", act, METH_VARARGS), ENTRY("meetings", meetings, METH_O),
-    ENTRY("swap_pieces_of", swap_pieces_of, METH_VARARGS), ENTRY("set_pieces", set_pieces_in, METH_VARARGS), {NULL},
+    ENTRY("use_workspaces", use_workspaces, METH_O),
+    ENTRY("use_static_ticks", use_static_ticks, METH_VARARGS),
+    ENTRY("load", load, METH_VARARGS),
+    ENTRY("enter", enter, METH_O),
+    ENTRY("step", step, METH_VARARGS),
+    ENTRY("scan", scan, METH_VARARGS),
+    ENTRY("act", act, METH_VARARGS),
+    ENTRY("touch_entries", touch_entries, METH_O),
+    ENTRY("swap_pieces_of", swap_pieces_of, METH_VARARGS),
+    ENTRY("set_pieces", set_pieces_in, METH_VARARGS),
+    {NULL},
 };
 static PyType_Slot slots[] = {{Py_tp_new, batch_new}, {Py_tp_dealloc, batch_free}, {Py_tp_methods, methods}, {0}};
 static PyType_Spec spec = {"ecs_physics.engine.kernel._native.Copies", sizeof(Batch), 0, Py_TPFLAGS_DEFAULT, slots};

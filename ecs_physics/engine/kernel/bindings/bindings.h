@@ -12,8 +12,6 @@
 #undef Py_RETURN_FALSE
 #define NONE Py_NewRef(Py_None)
 
-#define LIMIT 1e9 /* Of the coordinates that a caller may give. */
-
 enum { SETTINGS, MATRIX, BODIES, JOINTS, CONSTRAINTS, TABLE_COUNT };
 
 typedef struct {
@@ -39,11 +37,13 @@ int take_plain_point(PyObject *object, Vec *point);
 int count_pieces(PyObject *bytes, const PieceRow **first);
 PyObject *tuple_of(const int64_t *integers, int integer_count, const double *reals, int real_count);
 int append_new(PyObject *list, PyObject *item);
-PyObject *meetings_to_python(World *world, Meetings *meetings);
+PyObject *touch_entries_to_python(World *world, TouchEntries *entries);
 PyObject *unless_failed(World *world, PyObject *result);
 
 /* saving.c */
-typedef struct { int64_t bodies, joints, contacts, resting, touches; } Counts;
+typedef struct {
+    int64_t bodies, joints, contacts, resting, touches;
+} Counts;
 
 /* The parts of a block of saved state, in their order. */
 typedef struct {
@@ -66,18 +66,21 @@ int add_copies_type(PyObject *module, PyObject *kernel_type);
 #define METHODS(X) \
     X(use_tables) X(set_pieces) X(replace_pieces) X(wake_near_pieces) X(mark_disturbed) \
     X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
-    X(step) X(last_step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(meetings) X(blended_position) X(blended_angle) \
+    X(step) X(last_step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(touch_entries) X(blended_position) X(blended_angle) \
     X(set_velocities) X(top_speed) X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 #define ARGUMENTS ((Arguments){items, count})
 typedef PyObject *Method(Kernel *, PyObject *const *, Py_ssize_t);
 
-/* Any new object may set the collector off, whose finalizers could change the world under a method that is reading it. */
+/* Any new object may set the collector off, whose finalizers could change the world under a method that is reading it.
+ */
 static inline PyObject *without_collector(Method *method, Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 {
     int was_on = PyGC_Disable();
     PyObject *result = method(kernel, items, count);
-    if (was_on) PyGC_Enable();
+    if (was_on) {
+        PyGC_Enable();
+    }
     return result;
 }
 

@@ -19,9 +19,12 @@ typedef struct {
 
 static void work(Queue *queue, World *workspace)
 {
-    for (size_t first; (first = __atomic_fetch_add(&queue->next, queue->stride, __ATOMIC_RELAXED)) < queue->items;)
-        if (!queue->job(workspace, first, first + queue->stride < queue->items ? first + queue->stride : queue->items, queue->context))
+    for (size_t first; (first = __atomic_fetch_add(&queue->next, queue->stride, __ATOMIC_RELAXED)) < queue->items;) {
+        if (!queue->job(workspace, first, first + queue->stride < queue->items ? first + queue->stride : queue->items,
+                        queue->context)) {
             __atomic_store_n(&queue->failed, 1, __ATOMIC_RELAXED);
+        }
+    }
 }
 
 static void run_worker(void *argument)
@@ -33,9 +36,13 @@ static void run_worker(void *argument)
 
 static void start(Worker *worker)
 {
-    if (!(worker->running = PyThread_allocate_lock())) return;
+    if (!(worker->running = PyThread_allocate_lock())) {
+        return;
+    }
     PyThread_acquire_lock(worker->running, WAIT_LOCK);
-    if (PyThread_start_new_thread(run_worker, worker) != (unsigned long)-1) return;
+    if (PyThread_start_new_thread(run_worker, worker) != (unsigned long)-1) {
+        return;
+    }
     PyThread_release_lock(worker->running);
     PyThread_free_lock(worker->running);
     worker->running = NULL;
@@ -46,11 +53,15 @@ int run_jobs(Job job, void *context, size_t items, World **workspaces, int threa
 {
     Queue queue = {job, context, items, items / (32 * (size_t)threads) + 1};
     Worker *workers = threads > 1 ? calloc((size_t)threads, sizeof *workers) : NULL;
-    for (int i = 1; workers && i < threads; i++) workers[i] = (Worker){&queue, workspaces[i]}, start(&workers[i]);
+    for (int i = 1; workers && i < threads; i++) {
+        workers[i] = (Worker){&queue, workspaces[i]}, start(&workers[i]);
+    }
     Py_BEGIN_ALLOW_THREADS
     work(&queue, workspaces[0]);
     for (int i = 1; workers && i < threads; i++) {
-        if (!workers[i].running) continue;
+        if (!workers[i].running) {
+            continue;
+        }
         PyThread_acquire_lock(workers[i].running, WAIT_LOCK);
         PyThread_release_lock(workers[i].running);
         PyThread_free_lock(workers[i].running);

@@ -4,11 +4,16 @@
 #include "world.h"
 
 /* A piece's inner radius, or for a line the skin that stands in for one. */
-INLINE double thickness_of(const PieceRow *piece, double unit) { return is_line(piece) ? LINE_SKIN * unit : piece->inner_radius; }
+INLINE double thickness_of(const PieceRow *piece, double unit)
+{
+    return is_line(piece) ? LINE_SKIN * unit : piece->inner_radius;
+}
 
 INLINE void unpair(World *world, int index)
 {
-    if (!world->colliders.items[index].unpaired) PUSH(world->unpaired, index);
+    if (!world->colliders.items[index].unpaired) {
+        PUSH(world->broadphase.unpaired, index);
+    }
     world->colliders.items[index].unpaired = 1;
 }
 
@@ -22,7 +27,8 @@ INLINE Box box_over_move(Box end, Vec shift, double turn, double reach)
 INLINE void give_badge(World *world, int index)
 {
     const Collider *collider = &world->colliders.items[index];
-    world->forest.crowds.seats.items[index].badge = (Badge){(uint64_t)collider->layer_bit << (collider->piece->sensor == 1 ? 32 : 0), collider->group};
+    world->forest.crowds.seats.items[index].badge =
+        (Badge){(uint64_t)collider->layer_bit << (collider->piece->sensor == 1 ? 32 : 0), collider->group};
 }
 
 /* It stops only what `may_collide` would refuse. */
@@ -32,13 +38,18 @@ INLINE Sieve sieve_for(const World *world, const Collider *own)
     return (Sieve){own->piece->sensor == 1 ? layers : layers | layers << 32, own->group};
 }
 
-INLINE int pair_precedes(const Pair *a, const Pair *b) { return (a->key_b < b->key_b) | ((a->key_b == b->key_b) & (a->key_a < b->key_a)); }
+INLINE int pair_precedes(const Pair *a, const Pair *b)
+{
+    return (a->key_b < b->key_b) | ((a->key_b == b->key_b) & (a->key_a < b->key_a));
+}
 
 /* The first of a pair is on the body that is less free to move, or else on the older. */
 INLINE Pair pair_of(const World *world, int index_a, int index_b)
 {
     const Collider *a = &world->colliders.items[index_a], *b = &world->colliders.items[index_b];
-    if (a->motion > b->motion || (a->motion == b->motion && a->key > b->key)) return (Pair){a->key, b->key, index_b, index_a, b->body, a->body};
+    if (a->motion > b->motion || (a->motion == b->motion && a->key > b->key)) {
+        return (Pair){a->key, b->key, index_b, index_a, b->body, a->body};
+    }
     return (Pair){b->key, a->key, index_a, index_b, a->body, b->body};
 }
 

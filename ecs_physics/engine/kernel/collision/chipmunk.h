@@ -11,7 +11,11 @@ typedef struct cpShape cpShape;
 typedef struct cpSegmentShape cpSegmentShape;
 typedef Vec cpVect;
 typedef Box cpBB;
-typedef struct { uintptr_t group; unsigned int categories, mask; } cpShapeFilter;
+
+typedef struct {
+    uintptr_t group;
+    unsigned int categories, mask;
+} cpShapeFilter;
 
 #define CP_STRUCTS(X) X(cpVect) X(cpBB) X(cpShapeFilter)
 #define CP_FIELDS(X) \

@@ -1,7 +1,8 @@
 /* Pymunk's tree turns into a list when many boxes coincide, as in a parked pool or a volley from one gun.
  *
- * So each fat box is rounded out to a place, on a grid of about its own size. Once a place has some loners, later leaves
- * join a crowd there. A crowd's members have one badge, so a search that does not want them skips them all at once.
+ * So each fat box is rounded out to a place, on a grid of about its own size. Once a place has some loners, later
+ * leaves join a crowd there. A crowd's members have one badge, so a search that does not want them skips them all at
+ * once.
  *
  * A packed leaf always joins a crowd, on a wider grid, which leaves pymunk far fewer leaves to keep in order. */
 #include "collision/crowds.h"
@@ -21,7 +22,9 @@ INLINE uint64_t bits_in(double number)
  * A cell is the next power of two above `cell`, which is at least the range's length. */
 INLINE void round_out(double *low, double *high, double cell, double stride)
 {
-    if (!(cell > 1e-100 && cell < 1e100)) return;
+    if (!(cell > 1e-100 && cell < 1e100)) {
+        return;
+    }
     uint64_t bits = ((bits_in(cell) >> 52) + 1) << 52;
     memcpy(&cell, &bits, sizeof cell);
     double lines = *low / (stride * cell), whole = (double)(int64_t)lines;
@@ -33,11 +36,16 @@ INLINE void round_out(double *low, double *high, double cell, double stride)
 INLINE uint32_t hash_of(Box place, int tree)
 {
     uint64_t mixed = (uint64_t)tree, sides[] = {bits_in(place.l), bits_in(place.b), bits_in(place.r), bits_in(place.t)};
-    for (int i = 0; i < 4; i++) mixed = (mixed ^ sides[i] ^ (mixed ^ sides[i]) >> 32) * 0x9E3779B97F4A7C15u;
+    for (int i = 0; i < 4; i++) {
+        mixed = (mixed ^ sides[i] ^ (mixed ^ sides[i]) >> 32) * 0x9E3779B97F4A7C15u;
+    }
     return (uint32_t)(mixed >> 32) | 1u << 31;
 }
 
-INLINE Bucket *bucket_for(const Crowds *crowds, uint32_t hash) { return &crowds->buckets.items[hash & (uint32_t)(crowds->buckets.count - 1)]; }
+INLINE Bucket *bucket_for(const Crowds *crowds, uint32_t hash)
+{
+    return &crowds->buckets.items[hash & (uint32_t)(crowds->buckets.count - 1)];
+}
 
 static void file_crowd(Crowds *crowds, int number)
 {
@@ -50,14 +58,27 @@ static void file_crowd(Crowds *crowds, int number)
 int reserve_buckets(Crowds *crowds)
 {
     int failed = 0, count = 64;
-    if (crowds->buckets.count >= crowds->seats.count) return 1;
-    while (count < crowds->seats.count) count *= 2;
-    if (!RESERVE(failed, crowds->buckets, count)) return 0;
+    if (crowds->buckets.count >= crowds->seats.count) {
+        return 1;
+    }
+    while (count < crowds->seats.count) {
+        count *= 2;
+    }
+    if (!RESERVE(failed, crowds->buckets, count)) {
+        return 0;
+    }
     crowds->buckets.count = count;
     memset(crowds->buckets.items, 0, (size_t)count * sizeof(Bucket));
-    EACH(seat, crowds->seats) if (seat->hash) bucket_for(crowds, seat->hash)->loners++;
-    for (int number = 1; number <= crowds->all.count; number++)
-        if (crowd_at(crowds, number)->hash) file_crowd(crowds, number);
+    EACH(seat, crowds->seats) {
+        if (seat->hash) {
+            bucket_for(crowds, seat->hash)->loners++;
+        }
+    }
+    for (int number = 1; number <= crowds->all.count; number++) {
+        if (crowd_at(crowds, number)->hash) {
+            file_crowd(crowds, number);
+        }
+    }
     return !failed;
 }
 
@@ -68,17 +89,34 @@ static int crowd_for(Crowds *crowds, Badge badge, int tree, Box place, uint32_t 
     int groups = 0, mixed = 0, failed = 0, number;
     for (number = bucket->first_crowd; number; number = crowd_at(crowds, number)->next) {
         const Crowd *crowd = crowd_at(crowds, number);
-        if (crowd->tree != tree || crowd->badge.kind != badge.kind || memcmp(&crowd->box, &place, sizeof place)) continue;
-        if (crowd->badge.group == badge.group) return number;
-        if (crowd->badge.group) groups++;
-        else mixed = number;
+        if (crowd->tree != tree || crowd->badge.kind != badge.kind || memcmp(&crowd->box, &place, sizeof place)) {
+            continue;
+        }
+        if (crowd->badge.group == badge.group) {
+            return number;
+        }
+        if (crowd->badge.group) {
+            groups++;
+        } else {
+            mixed = number;
+        }
     }
-    if (!packed && bucket->loners < MOST_LONERS) return 0;
-    if (groups >= MOST_GROUPS && mixed) return mixed;
-    if (groups >= MOST_GROUPS) badge.group = 0;
-    if ((number = crowds->first_free)) crowds->first_free = crowd_at(crowds, number)->next;
-    else if (RESERVE(failed, crowds->all, crowds->all.count + 1) && !failed) number = ++crowds->all.count;
-    else return 0;
+    if (!packed && bucket->loners < MOST_LONERS) {
+        return 0;
+    }
+    if (groups >= MOST_GROUPS && mixed) {
+        return mixed;
+    }
+    if (groups >= MOST_GROUPS) {
+        badge.group = 0;
+    }
+    if ((number = crowds->first_free)) {
+        crowds->first_free = crowd_at(crowds, number)->next;
+    } else if (RESERVE(failed, crowds->all, crowds->all.count + 1) && !failed) {
+        number = ++crowds->all.count;
+    } else {
+        return 0;
+    }
     *crowd_at(crowds, number) = (Crowd){place, badge, NULL, hash, tree, -1};
     file_crowd(crowds, number);
     return number;
@@ -89,11 +127,15 @@ int take_seat(Crowds *crowds, int leaf, int tree, Box fat, int packed)
 {
     Seat *seat = &crowds->seats.items[leaf];
     double width = fat.r - fat.l, height = fat.t - fat.b, stride = packed ? PACKED_CELLS : 1;
-    if (packed) width = height = most(width, height);
+    if (packed) {
+        width = height = most(width, height);
+    }
     round_out(&fat.l, &fat.r, width, stride);
     round_out(&fat.b, &fat.t, height, stride);
     uint32_t hash = hash_of(fat, tree);
-    if (hash == seat->hash) return 0;
+    if (hash == seat->hash) {
+        return 0;
+    }
     leave_seat(crowds, leaf);
     if (!(seat->crowd = crowd_for(crowds, seat->badge, tree, fat, hash, packed))) {
         bucket_for(crowds, seat->hash = hash)->loners++;
@@ -101,7 +143,9 @@ int take_seat(Crowds *crowds, int leaf, int tree, Box fat, int packed)
     }
     Crowd *crowd = crowd_at(crowds, seat->crowd);
     seat->previous = -1, seat->next = crowd->first;
-    if (crowd->first >= 0) crowds->seats.items[crowd->first].previous = leaf;
+    if (crowd->first >= 0) {
+        crowds->seats.items[crowd->first].previous = leaf;
+    }
     crowd->first = leaf;
     return seat->crowd;
 }
@@ -109,10 +153,14 @@ int take_seat(Crowds *crowds, int leaf, int tree, Box fat, int packed)
 void leave_seat(Crowds *crowds, int leaf)
 {
     Seat *seats = crowds->seats.items, *seat = seats + leaf;
-    if (seat->hash) bucket_for(crowds, seat->hash)->loners--;
+    if (seat->hash) {
+        bucket_for(crowds, seat->hash)->loners--;
+    }
     if (seat->crowd) {
         *(seat->previous >= 0 ? &seats[seat->previous].next : &crowd_at(crowds, seat->crowd)->first) = seat->next;
-        if (seat->next >= 0) seats[seat->next].previous = seat->previous;
+        if (seat->next >= 0) {
+            seats[seat->next].previous = seat->previous;
+        }
     }
     seat->hash = 0, seat->crowd = 0;
 }
@@ -122,7 +170,9 @@ void free_crowd(Crowds *crowds, int number)
 {
     Crowd *crowd = crowd_at(crowds, number);
     int *link = &bucket_for(crowds, crowd->hash)->first_crowd;
-    while (*link != number) link = &crowd_at(crowds, *link)->next;
+    while (*link != number) {
+        link = &crowd_at(crowds, *link)->next;
+    }
     *link = crowd->next;
     *crowd = (Crowd){.next = crowds->first_free};
     crowds->first_free = number;

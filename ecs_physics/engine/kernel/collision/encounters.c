@@ -138,7 +138,7 @@ static void look_for_encounter(World *world, const Pair *pair)
             .normal = impact.normal,
             .pair = *pair,
         };
-        APPEND(world->failed, world->encounters, encounter);
+        APPEND(world->failed, world->sweeps.encounters, encounter);
     }
 }
 
@@ -174,19 +174,19 @@ static void look_around(World *world, int slot)
 /* Leaves in `swept` the bodies whose paths it has changed. */
 static void settle_round(World *world, double dt)
 {
-    EACH(slot, world->swept) {
+    EACH(slot, world->sweeps.bodies) {
         world->status.items[*slot] &= ~CHANGED;
     }
-    world->swept.count = 0;
-    qsort(world->encounters.items, (size_t)world->encounters.count, sizeof(Encounter), by_time);
-    EACH(encounter, world->encounters) {
+    world->sweeps.bodies.count = 0;
+    qsort(world->sweeps.encounters.items, (size_t)world->sweeps.encounters.count, sizeof(Encounter), by_time);
+    EACH(encounter, world->sweeps.encounters) {
         settle(world, encounter, dt);
     }
-    EACH(slot, world->swept) {
+    EACH(slot, world->sweeps.bodies) {
         world->status.items[*slot] |= CHANGED;
         sweep_against_walls(world, *slot, dt);
     }
-    world->encounters.count = 0;
+    world->sweeps.encounters.count = 0;
 }
 
 /* The pairs are up to date before and after. */
@@ -194,24 +194,24 @@ void sweep_dynamic_pairs(World *world, double dt)
 {
     const uint32_t *status = world->status.items;
     const Box *boxes = world->swept_boxes.items;
-    if (!world->any_brisk || world->failed) {
+    if (!world->sweeps.any_brisk || world->failed) {
         return;
     }
-    world->encounters.count = 0;
-    EACH_WHERE(pair, world->pairs,
+    world->sweeps.encounters.count = 0;
+    EACH_WHERE(pair, world->broadphase.pairs,
                (status[pair->a] | status[pair->b]) & BRISK &&
                    boxes_are_near(&boxes[pair->collider_a], &boxes[pair->collider_b], 0)) {
         if (status[pair->a] & (MOVABLE | ASLEEP)) {
             look_for_encounter(world, pair);
         }
     }
-    for (int round = 1; world->encounters.count && !world->failed; round++) {
+    for (int round = 1; world->sweeps.encounters.count && !world->failed; round++) {
         settle_round(world, dt);
-        for (int at = 0; round < MOST_ENCOUNTER_ROUNDS && at < world->swept.count; at++) {
-            look_around(world, world->swept.items[at]);
+        for (int at = 0; round < MOST_ENCOUNTER_ROUNDS && at < world->sweeps.bodies.count; at++) {
+            look_around(world, world->sweeps.bodies.items[at]);
         }
     }
-    if (world->unpaired.count) {
+    if (world->broadphase.unpaired.count) {
         find_pairs(world);
     }
 }

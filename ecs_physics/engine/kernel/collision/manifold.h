@@ -6,8 +6,6 @@
 
 #include "piece.h"
 
-#define CORNER_FEATURE 0x7fff
-
 enum { NO_FACE, FACE_A, FACE_B };
 
 /* Each point is half way between the two surfaces. Its feature names the sides that made it. */
@@ -27,9 +25,16 @@ INLINE void hulls_of(const PieceRow *a, const PieceRow *b, double unit, Hull *hu
 {
     *hull_a = hull_of(a);
     *hull_b = hull_of(b);
-    if (!is_line(b) || a->sensor || b->sensor) return;
+    if (!is_line(b) || a->sensor || b->sensor) {
+        return;
+    }
     hull_b->radius = LINE_SKIN / 2 * unit;
-    if (is_line(a)) hull_a->radius = hull_b->radius;
+    if (is_line(a)) {
+        hull_a->radius = hull_b->radius;
+    }
 }
 
-INLINE double deepest_gap(const Manifold *m) { return m->count == 2 ? least(m->gaps[0], m->gaps[1]) : m->gaps[0]; }
+INLINE double deepest_gap(const Manifold *m)
+{
+    return m->count == 2 ? least(m->gaps[0], m->gaps[1]) : m->gaps[0];
+}

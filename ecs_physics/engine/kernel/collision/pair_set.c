@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static IdPair ordered(int64_t a, int64_t b) { return a < b ? (IdPair){a, b} : (IdPair){b, a}; }
+static IdPair ordered(int64_t a, int64_t b)
+{
+    return a < b ? (IdPair){a, b} : (IdPair){b, a};
+}
 
 static size_t home_of(const PairSet *set, IdPair pair)
 {
@@ -16,21 +19,30 @@ static size_t home_of(const PairSet *set, IdPair pair)
 static IdPair *entry_for(const PairSet *set, IdPair pair)
 {
     size_t at = home_of(set, pair);
-    while (set->entries[at].older && (set->entries[at].older != pair.older || set->entries[at].newer != pair.newer))
+    while (set->entries[at].older && (set->entries[at].older != pair.older || set->entries[at].newer != pair.newer)) {
         at = (at + 1) & (set->capacity - 1);
+    }
     return &set->entries[at];
 }
 
-int has_pair(const PairSet *set, int64_t a, int64_t b) { return set->count && entry_for(set, ordered(a, b))->older; }
+int has_pair(const PairSet *set, int64_t a, int64_t b)
+{
+    return set->count && entry_for(set, ordered(a, b))->older;
+}
 
 /* Returns 0 if memory runs out. */
 int add_pair(PairSet *set, int64_t a, int64_t b)
 {
     if (2 * set->count >= set->capacity) {
         PairSet larger = {NULL, set->count, set->capacity ? 2 * set->capacity : 16};
-        if (!(larger.entries = calloc(larger.capacity, sizeof(IdPair)))) return 0;
-        for (size_t at = 0; at < set->capacity; at++)
-            if (set->entries[at].older) *entry_for(&larger, set->entries[at]) = set->entries[at];
+        if (!(larger.entries = calloc(larger.capacity, sizeof(IdPair)))) {
+            return 0;
+        }
+        for (size_t at = 0; at < set->capacity; at++) {
+            if (set->entries[at].older) {
+                *entry_for(&larger, set->entries[at]) = set->entries[at];
+            }
+        }
         free(set->entries);
         *set = larger;
     }
@@ -42,7 +54,9 @@ int add_pair(PairSet *set, int64_t a, int64_t b)
 
 void remove_pair(PairSet *set, int64_t a, int64_t b)
 {
-    if (!has_pair(set, a, b)) return;
+    if (!has_pair(set, a, b)) {
+        return;
+    }
     size_t at = (size_t)(entry_for(set, ordered(a, b)) - set->entries);
     set->entries[at].older = 0;
     set->count--;
@@ -56,6 +70,8 @@ void remove_pair(PairSet *set, int64_t a, int64_t b)
 
 void clear_pairs(PairSet *set)
 {
-    if (set->count) memset(set->entries, 0, set->capacity * sizeof(IdPair));
+    if (set->count) {
+        memset(set->entries, 0, set->capacity * sizeof(IdPair));
+    }
     set->count = 0;
 }

@@ -4,7 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct { int64_t older, newer; } IdPair;
+typedef struct {
+    int64_t older, newer;
+} IdPair;
 
 typedef struct {
     IdPair *entries; /* An empty one has id 0. */

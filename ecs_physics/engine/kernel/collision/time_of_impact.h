@@ -19,7 +19,10 @@ typedef struct {
 
 /* They are too near if they start within `near`. Otherwise they are moved towards the gap `target`, and have hit once
  * they are within `enough`. A hit after the time `latest` does not count. */
-typedef struct { double near, target, enough, latest; int more_advances; } Tolerances;
+typedef struct {
+    double near, target, enough, latest;
+    int more_advances;
+} Tolerances;
 
 /* The pose of the body's origin. */
 INLINE Pose pose_at(const Path *path, double time)
@@ -31,9 +34,14 @@ INLINE Pose pose_at(const Path *path, double time)
 /* What is left of a path after a time. */
 INLINE Path path_from(const Path *path, double time)
 {
-    return (Path){add(path->centre, times(path->shift, time)), pose_at(path, time).rotation, path->local_centre,
-                  times(path->shift, 1 - time), path->angle + path->turn * time, path->turn * (1 - time)};
+    return (Path){add(path->centre, times(path->shift, time)),
+                  pose_at(path, time).rotation,
+                  path->local_centre,
+                  times(path->shift, 1 - time),
+                  path->angle + path->turn * time,
+                  path->turn * (1 - time)};
 }
 
-int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, const Path *path_b, double unit, Tolerances limits, Impact *impact);
+int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, const Path *path_b, double unit,
+                   Tolerances limits, Impact *impact);
 int core_hits(const PieceRow *a, const Path *path_a, Vec core, const Path *path_b, double clearance, Impact *impact);

@@ -22,7 +22,8 @@ Vec contact_point(const World *world, const ContactRow *contact);
 void begin_touch(World *world, ContactRow *contact, Twist velocity_a, Twist velocity_b);
 void end_touch(World *world, ContactRow *contact);
 void report_impulse(World *world, const ContactRow *contact, double impulse);
-void report_pass(World *world, const Collider *a, const Collider *b, Vec point, Vec normal, double speed, double impulse, double time);
+void report_pass(World *world, const Collider *a, const Collider *b, Vec point, Vec normal, double speed,
+                 double impulse, double time);
 int are_touching(const World *world, int64_t id_a, int64_t id_b);
 void settle_touches(World *world);
 void recount_touches(World *world);

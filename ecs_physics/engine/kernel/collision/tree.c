@@ -22,9 +22,15 @@ CP_FUNCTIONS(CP_DEFINE)
 int reserve_leaves(Forest *forest, size_t count)
 {
     int failed = 0;
-    if (!RESERVE(failed, forest->leaves, count) || !RESERVE(failed, forest->crowds.seats, count)) return 0;
-    while ((size_t)forest->crowds.seats.count < count) PUSH(forest->crowds.seats, (Seat){0});
-    while ((size_t)forest->leaves.count < count) PUSH(forest->leaves, (Leaf){.tree = -1});
+    if (!RESERVE(failed, forest->leaves, count) || !RESERVE(failed, forest->crowds.seats, count)) {
+        return 0;
+    }
+    while ((size_t)forest->crowds.seats.count < count) {
+        PUSH(forest->crowds.seats, (Seat){0});
+    }
+    while ((size_t)forest->leaves.count < count) {
+        PUSH(forest->leaves, (Leaf){.tree = -1});
+    }
     return !failed;
 }
 
@@ -42,7 +48,9 @@ void add_leaf(Forest *forest, int number, int index, uint32_t layers)
     Tree *tree = &forest->trees[number];
     tree->layers |= layers;
     Leaf *leaf = &forest->leaves.items[index];
-    if (!tree->members.count) tree->bounds = EMPTY_BOX;
+    if (!tree->members.count) {
+        tree->bounds = EMPTY_BOX;
+    }
     *leaf = (Leaf){EMPTY_BOX, NULL, number, tree->members.count, leaf->stale, 0};
     PUSH(tree->members, index);
 }
@@ -50,7 +58,9 @@ void add_leaf(Forest *forest, int number, int index, uint32_t layers)
 static void drop_if_empty(Forest *forest, int number)
 {
     Crowd *crowd = number ? crowd_at(&forest->crowds, number) : NULL;
-    if (!crowd || crowd->first >= 0) return;
+    if (!crowd || crowd->first >= 0) {
+        return;
+    }
     cpSpaceRemoveShape(forest->trees[crowd->tree].space, crowd->proxy);
     cpShapeFree(crowd->proxy);
     free_crowd(&forest->crowds, number);
@@ -82,7 +92,9 @@ void move_leaf(Forest *forest, int index, Box fat)
     leaf->strayed |= box_covers(leaf->fat, fat) || !boxes_meet(leaf->fat, fat);
     leaf->fat = fat;
     tree->bounds = box_joined(tree->bounds, fat);
-    if (!(leaf->stale >> leaf->tree & 1)) PUSH(tree->stale, index);
+    if (!(leaf->stale >> leaf->tree & 1)) {
+        PUSH(tree->stale, index);
+    }
     leaf->stale |= 1 << leaf->tree;
 }
 
@@ -106,7 +118,10 @@ static int has_memory_for(const Tree *tree, int new_leaves)
 }
 
 /* What a number stands for in a tree. The proxy is NULL if that has gone from the tree. */
-typedef struct { cpShape *proxy; unsigned char *strayed; } Planted;
+typedef struct {
+    cpShape *proxy;
+    unsigned char *strayed;
+} Planted;
 
 static Planted planted_in(Forest *forest, int tree, int number)
 {
@@ -125,7 +140,9 @@ static void reshuffle(Forest *forest, int number, int count)
     int *chosen = malloc((size_t)count * sizeof *chosen);
     for (int i = 0; chosen && i < count; i++) {
         Planted each = planted_in(forest, number, items[i]);
-        if (!each.proxy || *each.strayed) continue;
+        if (!each.proxy || *each.strayed) {
+            continue;
+        }
         cpSpaceRemoveShape(tree->space, each.proxy);
         *each.strayed = 1;
         chosen[kept++] = items[i];
@@ -145,13 +162,19 @@ static void keep_balanced(Forest *forest, int number, int batch)
     Tree *tree = &forest->trees[number];
     int before = tree->planted, after = before + batch;
     for (int size = LARGEST_RESHUFFLE; size >= SMALLEST_RESHUFFLE; size /= 8) {
-        if (before / size == after / size) continue;
+        if (before / size == after / size) {
+            continue;
+        }
         int count = after - before / size * size;
-        if (count > 4 * batch && count <= tree->recent.count) reshuffle(forest, number, count);
+        if (count > 4 * batch && count <= tree->recent.count) {
+            reshuffle(forest, number, count);
+        }
         break;
     }
     tree->planted = after < LARGEST_RESHUFFLE ? after : 0;
-    if (!tree->planted) tree->recent.count = 0;
+    if (!tree->planted) {
+        tree->recent.count = 0;
+    }
 }
 
 /* Its number is a leaf's index, or a crowd's number negated. */
@@ -167,14 +190,23 @@ static int join_crowd(Forest *forest, int index, int packed)
 {
     Leaf *leaf = &forest->leaves.items[index];
     Tree *tree = &forest->trees[leaf->tree];
-    int before = forest->crowds.seats.items[index].crowd, number = take_seat(&forest->crowds, index, leaf->tree, leaf->fat, packed);
+    int before = forest->crowds.seats.items[index].crowd,
+        number = take_seat(&forest->crowds, index, leaf->tree, leaf->fat, packed);
     drop_if_empty(forest, before);
-    if (!number) return 0;
-    if (leaf->proxy && !leaf->strayed) cpSpaceRemoveShape(tree->space, leaf->proxy);
-    if (leaf->proxy) cpShapeFree(leaf->proxy);
+    if (!number) {
+        return 0;
+    }
+    if (leaf->proxy && !leaf->strayed) {
+        cpSpaceRemoveShape(tree->space, leaf->proxy);
+    }
+    if (leaf->proxy) {
+        cpShapeFree(leaf->proxy);
+    }
     leaf->proxy = NULL, leaf->strayed = 0;
     Crowd *crowd = crowd_at(&forest->crowds, number);
-    if (!crowd->proxy) cpSpaceAddShape(tree->space, crowd->proxy = new_proxy(tree, crowd->box, -number)), PUSH(tree->recent, -number);
+    if (!crowd->proxy) {
+        cpSpaceAddShape(tree->space, crowd->proxy = new_proxy(tree, crowd->box, -number)), PUSH(tree->recent, -number);
+    }
     return 1;
 }
 
@@ -182,32 +214,47 @@ static int update_proxies(Forest *forest, int number)
 {
     Tree *tree = &forest->trees[number];
     int new_leaves = 0, earlier = tree->recent.count, failed = 0, kept = 0;
-    EACH(index, tree->stale) new_leaves += forest->leaves.items[*index].tree == number && !forest->leaves.items[*index].proxy;
-    if ((new_leaves && !has_memory_for(tree, new_leaves)) || !RESERVE(failed, tree->recent, tree->recent.count + tree->stale.count) ||
-        !reserve_buckets(&forest->crowds))
+    EACH(index, tree->stale) {
+        new_leaves += forest->leaves.items[*index].tree == number && !forest->leaves.items[*index].proxy;
+    }
+    if ((new_leaves && !has_memory_for(tree, new_leaves)) ||
+        !RESERVE(failed, tree->recent, tree->recent.count + tree->stale.count) || !reserve_buckets(&forest->crowds)) {
         return 0;
-    if (!tree->space) tree->space = cpSpaceNew();
+    }
+    if (!tree->space) {
+        tree->space = cpSpaceNew();
+    }
     EACH(index, tree->stale) {
         Leaf *leaf = &forest->leaves.items[*index];
         leaf->stale &= ~(1 << number);
-        if (leaf->tree != number) continue;
+        if (leaf->tree != number) {
+            continue;
+        }
         tree->stale.items[kept++] = *index;
-        if (leaf->proxy && leaf->strayed) cpSpaceRemoveShape(tree->space, leaf->proxy);
+        if (leaf->proxy && leaf->strayed) {
+            cpSpaceRemoveShape(tree->space, leaf->proxy);
+        }
     }
     tree->stale.count = kept;
     shuffle(forest, tree->stale.items, kept);
-    int packed = STATIC_TREES >> number & 1 && tree->members.count >= FEWEST_TO_PACK && new_leaves && kept <= tree->members.count / 2;
+    int packed = STATIC_TREES >> number & 1 && tree->members.count >= FEWEST_TO_PACK && new_leaves &&
+                 kept <= tree->members.count / 2;
     EACH(index, tree->stale) {
         Leaf *leaf = &forest->leaves.items[*index];
-        if (join_crowd(forest, *index, packed)) continue;
+        if (join_crowd(forest, *index, packed)) {
+            continue;
+        }
         if (leaf->proxy) {
             cpSegmentShapeSetEndpoints(leaf->proxy, vec(leaf->fat.l, leaf->fat.b), vec(leaf->fat.r, leaf->fat.t));
         } else {
             leaf->proxy = new_proxy(tree, leaf->fat, *index);
             leaf->strayed = 1;
         }
-        if (leaf->strayed) cpSpaceAddShape(tree->space, leaf->proxy), PUSH(tree->recent, *index);
-        else cpSpaceReindexShape(tree->space, leaf->proxy);
+        if (leaf->strayed) {
+            cpSpaceAddShape(tree->space, leaf->proxy), PUSH(tree->recent, *index);
+        } else {
+            cpSpaceReindexShape(tree->space, leaf->proxy);
+        }
         leaf->strayed = 0;
     }
     tree->stale.count = tree->put_off = 0;
@@ -231,9 +278,14 @@ static void note_leaf(cpShape *proxy, void *context)
         return;
     }
     const Crowds *crowds = &search->forest->crowds;
-    if (!gets_through(search->sieve, crowd_at(crowds, -number)->badge)) return;
-    for (int index = crowd_at(crowds, -number)->first; index >= 0; index = crowds->seats.items[index].next)
-        if (boxes_meet(search->forest->leaves.items[index].fat, search->box)) PUSH(*search->found, index);
+    if (!gets_through(search->sieve, crowd_at(crowds, -number)->badge)) {
+        return;
+    }
+    for (int index = crowd_at(crowds, -number)->first; index >= 0; index = crowds->seats.items[index].next) {
+        if (boxes_meet(search->forest->leaves.items[index].fat, search->box)) {
+            PUSH(*search->found, index);
+        }
+    }
 }
 
 /* A level that comes in chunk by chunk is planted in large batches, which shuffle well. Until then its new leaves are
@@ -242,12 +294,20 @@ static int search_waiting(Forest *forest, int number, Box box, Ints *found)
 {
     Tree *tree = &forest->trees[number];
     int count = found->count;
-    if (!(STATIC_TREES >> number & 1) || tree->stale.count > MOST_WAITING || tree->put_off++ >= MOST_PUT_OFF) return 0;
+    if (!(STATIC_TREES >> number & 1) || tree->stale.count > MOST_WAITING || tree->put_off++ >= MOST_PUT_OFF) {
+        return 0;
+    }
     EACH(index, tree->stale) {
         const Leaf *leaf = &forest->leaves.items[*index];
-        if (leaf->tree != number) continue;
-        if (leaf->proxy || forest->crowds.seats.items[*index].crowd) return 0;
-        if (boxes_meet(leaf->fat, box)) found->items[count++] = *index;
+        if (leaf->tree != number) {
+            continue;
+        }
+        if (leaf->proxy || forest->crowds.seats.items[*index].crowd) {
+            return 0;
+        }
+        if (boxes_meet(leaf->fat, box)) {
+            found->items[count++] = *index;
+        }
     }
     found->count = count;
     return 1;
@@ -258,10 +318,14 @@ static int search_waiting(Forest *forest, int number, Box box, Ints *found)
 int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found)
 {
     int failed = found->count = 0;
-    if (!RESERVE(failed, *found, forest->leaves.count + 1)) return 0;
+    if (!RESERVE(failed, *found, forest->leaves.count + 1)) {
+        return 0;
+    }
     for (int number = 0; number < TREE_COUNT; number++) {
         Tree *tree = &forest->trees[number];
-        if (!(trees >> number & 1) || !tree->members.count || !boxes_meet(tree->bounds, box)) continue;
+        if (!(trees >> number & 1) || !tree->members.count || !boxes_meet(tree->bounds, box)) {
+            continue;
+        }
         int seldom = number == SENSORS && tree->stale.count && forest->sensor_searches < FEW_SEARCHES;
         forest->sensor_searches += seldom;
         if (tree->members.count <= FEW || number == SWAPPED || seldom) {
@@ -270,7 +334,10 @@ int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found)
                 found->count += boxes_meet(forest->leaves.items[*index].fat, box);
             }
         } else if (!tree->stale.count || search_waiting(forest, number, box, found) || update_proxies(forest, number)) {
-            if (tree->space) cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf, &(Search){forest, box, sieve, found});
+            if (tree->space) {
+                cpSpaceBBQuery(tree->space, box, (cpShapeFilter){0, ~0u, ~0u}, note_leaf,
+                               &(Search){forest, box, sieve, found});
+            }
         } else {
             failed = 1;
         }
@@ -281,13 +348,23 @@ int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found)
 void free_forest(Forest *forest)
 {
     for (Tree *tree = forest->trees; tree < forest->trees + TREE_COUNT; tree++) {
-        if (tree->space) cpSpaceFree(tree->space);
+        if (tree->space) {
+            cpSpaceFree(tree->space);
+        }
         free(tree->members.block);
         free(tree->stale.block);
         free(tree->recent.block);
     }
-    EACH(leaf, forest->leaves) if (leaf->proxy) cpShapeFree(leaf->proxy);
-    EACH(crowd, forest->crowds.all) if (crowd->proxy) cpShapeFree(crowd->proxy);
+    EACH(leaf, forest->leaves) {
+        if (leaf->proxy) {
+            cpShapeFree(leaf->proxy);
+        }
+    }
+    EACH(crowd, forest->crowds.all) {
+        if (crowd->proxy) {
+            cpShapeFree(crowd->proxy);
+        }
+    }
     free_crowds(&forest->crowds);
     free(forest->leaves.block);
 }

@@ -22,7 +22,7 @@
 /* One for each collider, under the collider's index. */
 typedef struct {
     Box fat;
-    cpShape *proxy; /* NULL while it is in a crowd. */
+    cpShape *proxy;      /* NULL while it is in a crowd. */
     int tree, member_at; /* The tree is -1 for a leaf that is in none. */
     unsigned char stale, strayed;
 } Leaf;
@@ -30,10 +30,10 @@ typedef struct {
 typedef struct {
     cpSpace *space;
     Ints members, stale, recent;
-    Box bounds; /* Around every box that it has held. */
+    Box bounds;      /* Around every box that it has held. */
     uint32_t layers; /* The mask of every layer that it has held. */
-    int planted; /* How many leaves have gone in, modulo the largest reshuffle. */
-    int put_off; /* How many searches have gone through its stale leaves instead of planting them. */
+    int planted;     /* How many leaves have gone in, modulo the largest reshuffle. */
+    int put_off;     /* How many searches have gone through its stale leaves instead of planting them. */
 } Tree;
 
 typedef struct {
@@ -48,7 +48,9 @@ typedef struct {
 static inline int trees_with(const Forest *forest, uint32_t layers)
 {
     int trees = 0;
-    for (int number = 0; number < TREE_COUNT; number++) trees |= !!(forest->trees[number].layers & layers) << number;
+    for (int number = 0; number < TREE_COUNT; number++) {
+        trees |= !!(forest->trees[number].layers & layers) << number;
+    }
     return trees;
 }
 
@@ -60,4 +62,7 @@ void move_leaf(Forest *forest, int leaf, Box fat);
 int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found);
 void free_forest(Forest *forest);
 
-INLINE int find_leaves(Forest *forest, int trees, Box box, Ints *found) { return sift_leaves(forest, trees, box, NO_SIEVE, found); }
+INLINE int find_leaves(Forest *forest, int trees, Box box, Ints *found)
+{
+    return sift_leaves(forest, trees, box, NO_SIEVE, found);
+}

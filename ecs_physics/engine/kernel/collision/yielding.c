@@ -29,7 +29,7 @@ static void reroute(World *world, int slot, double time, Twist onward, double dt
     Motion *motion = &world->motions.items[slot];
     motion->shift = twist_plus(onward, motion->shift, time);
     if (!(world->status.items[slot] & TO_SWEEP)) {
-        PUSH(world->swept, slot);
+        PUSH(world->sweeps.bodies, slot);
     }
     world->status.items[slot] |= TO_SWEEP | MUST_SWEEP | REROUTED;
     world->notes.items[slot].revision++;
@@ -56,8 +56,8 @@ static void reroute_figure(World *world, int slot, double time, Vec onward, doub
 {
     const Figure *figure = &world->notes.items[slot].figure;
     for (int at = figure->first; at < figure->first + figure->count; at++) {
-        if (world->status.items[world->jointed.items[at]] & MOVABLE) {
-            reroute(world, world->jointed.items[at], time, twist(onward, 0), dt);
+        if (world->status.items[world->figures.bodies.items[at]] & MOVABLE) {
+            reroute(world, world->figures.bodies.items[at], time, twist(onward, 0), dt);
         }
     }
 }

@@ -7,12 +7,13 @@
 typedef struct {
     Pose pose; /* Of its centre of mass. */
     double angle, inverse[3], mass[3];
-    double velocity[3];          /* Without the rows' impulses. */
-    double change[3];            /* What those add, which is the answer. */
+    double velocity[3]; /* Without the rows' impulses. */
+    double change[3];   /* What those add, which is the answer. */
     double last_change[3];
     double block[3][3], pivots[3];
     double slow[3], stiffening, last_stiffening, need;
-    double push[3], drive[3];    /* For `islands.c`: what the rows add in one substep, and the velocity that it moves by. */
+    double push[3],
+        drive[3]; /* For `islands.c`: what the rows add in one substep, and the velocity that it moves by. */
     int slot, movable, springs, wheels;
     int island, position, first_edge, last_edge, degree, first_neighbour, mark;
 } Node;
@@ -29,12 +30,12 @@ enum { AT_LOW = -1, FREE, AT_HIGH };
 typedef struct {
     double jacobian[2][3];
     double base, stiffness, low, high, impulse;
-    double mass;       /* Its own effective mass. */
+    double mass; /* Its own effective mass. */
     double error;
-    double radial[2]; /* Of a pin: how far each anchor is from its centre of mass, along the row. */
+    double radial[2];  /* Of a pin: how far each anchor is from its centre of mass, along the row. */
     double trial, now; /* The impulse before its clamp, at no change and at the latest answer. */
     double lever[2], bend, stiffening, last_stiffening, need;
-    double rate;       /* For whoever aims it. */
+    double rate; /* For whoever aims it. */
     int node[2], edge, flip, side, bounded;
 } Row;
 
@@ -44,10 +45,16 @@ typedef struct {
     int snapping;
 } Island;
 
-typedef struct { int node, next; } Neighbour;
-typedef struct { double from, by, low, high, speed; } Kink;
+typedef struct {
+    int node, next;
+} Neighbour;
+
+typedef struct {
+    double from, by, low, high, speed;
+} Kink;
 
 #define SYSTEM_ARRAYS(X) X(nodes) X(rows) X(couplings) X(islands) X(node_order) X(row_order) X(neighbours) X(heap) X(kinks)
+
 typedef struct {
     ARRAY(Node) nodes;
     ARRAY(Row) rows;
@@ -80,7 +87,11 @@ INLINE double along_row(const double j[2][3], const double *a, const double *b)
 INLINE double response(const System *system, const Row *one, const Row *other)
 {
     double sum = 0;
-    for (int end = 0; end < 2; end++) EACH_AXIS(k) sum += system->nodes.items[one->node[end]].inverse[k] * one->jacobian[end][k] * other->jacobian[end][k];
+    for (int end = 0; end < 2; end++) {
+        EACH_AXIS(k) {
+            sum += system->nodes.items[one->node[end]].inverse[k] * one->jacobian[end][k] * other->jacobian[end][k];
+        }
+    }
     return sum;
 }
 
@@ -89,7 +100,9 @@ INLINE void push_along(System *system, const Row *row, double impulse)
 {
     for (int end = 0; end < 2; end++) {
         Node *node = &system->nodes.items[row->node[end]];
-        EACH_AXIS(k) node->change[k] += node->inverse[k] * row->jacobian[end][k] * impulse;
+        EACH_AXIS(k) {
+            node->change[k] += node->inverse[k] * row->jacobian[end][k] * impulse;
+        }
     }
 }
 
@@ -102,7 +115,9 @@ INLINE int side_of_impulse(const Row *row, double impulse)
 INLINE Row across(const Row *row)
 {
     Row turned_row = {.node = {row->node[0], row->node[1]}, .edge = row->edge, .flip = row->flip};
-    for (int end = 0; end < 2; end++) turned_row.jacobian[end][0] = -row->jacobian[end][1], turned_row.jacobian[end][1] = row->jacobian[end][0];
+    for (int end = 0; end < 2; end++) {
+        turned_row.jacobian[end][0] = -row->jacobian[end][1], turned_row.jacobian[end][1] = row->jacobian[end][0];
+    }
     return turned_row;
 }
 

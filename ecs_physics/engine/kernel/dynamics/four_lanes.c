@@ -10,11 +10,25 @@
 
 typedef double Wide __attribute__((vector_size(32)));
 typedef __typeof__((Wide){0} > (Wide){0}) Mask;
-typedef struct { Wide x, y, z, w; } Four;
 
-INLINE TARGET Wide pick(Mask mask, Wide a, Wide b) { return _mm256_blendv_pd(b, a, (Wide)mask); }
-INLINE TARGET Wide larger(Wide a, Wide b) { return _mm256_max_pd(a, b); }
-INLINE TARGET Wide smaller(Wide a, Wide b) { return _mm256_min_pd(a, b); }
+typedef struct {
+    Wide x, y, z, w;
+} Four;
+
+INLINE TARGET Wide pick(Mask mask, Wide a, Wide b)
+{
+    return _mm256_blendv_pd(b, a, (Wide)mask);
+}
+
+INLINE TARGET Wide larger(Wide a, Wide b)
+{
+    return _mm256_max_pd(a, b);
+}
+
+INLINE TARGET Wide smaller(Wide a, Wide b)
+{
+    return _mm256_min_pd(a, b);
+}
 
 INLINE TARGET Wide load_halves(const double *low, const double *high)
 {
@@ -31,7 +45,8 @@ INLINE TARGET Four gather(const double **rows)
 {
     Wide a = load_halves(rows[0], rows[2]), b = load_halves(rows[1], rows[3]);
     Wide c = load_halves(rows[0] + 2, rows[2] + 2), d = load_halves(rows[1] + 2, rows[3] + 2);
-    return (Four){_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(c, d), _mm256_unpackhi_pd(c, d)};
+    return (Four){_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(c, d),
+                  _mm256_unpackhi_pd(c, d)};
 }
 
 /* A row's fourth number is padding, and gets whatever is cheapest. */
@@ -51,11 +66,17 @@ const ContactSolver FOUR_LANES = CONTACT_SOLVER;
 int has_four_lanes(void)
 {
     unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) return 0;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) {
+        return 0;
+    }
     __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
     return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
 }
 #else
 const ContactSolver FOUR_LANES = {0};
-int has_four_lanes(void) { return 0; }
+
+int has_four_lanes(void)
+{
+    return 0;
+}
 #endif

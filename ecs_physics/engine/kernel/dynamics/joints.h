@@ -3,11 +3,21 @@
 
 #include "world.h"
 
-INLINE int slot_of_b(const World *world, const JointRow *joint) { return joint->b == NO_BODY ? ground_slot(world) : joint->b; }
-INLINE ConstraintRow *constraints_of(const World *world, int joint) { return world->constraints + MOST_CONSTRAINTS * joint; }
+INLINE int slot_of_b(const World *world, const JointRow *joint)
+{
+    return joint->b == NO_BODY ? ground_slot(world) : joint->b;
+}
+
+INLINE ConstraintRow *constraints_of(const World *world, int joint)
+{
+    return world->constraints + MOST_CONSTRAINTS * joint;
+}
 
 /* A body's joints are a list of links. A link is twice a place in `joint_order`, plus 1 if the body is b. */
-INLINE int joint_at(const World *world, int link) { return world->joint_order.items[link / 2]; }
+INLINE int joint_at(const World *world, int link)
+{
+    return world->figures.joints.items[link / 2];
+}
 
 INLINE int other_end(const World *world, int link)
 {
@@ -17,7 +27,8 @@ INLINE int other_end(const World *world, int link)
 
 INLINE double mass_with_figure(const World *world, int slot)
 {
-    return world->status.items[slot] & JOINTED ? world->notes.items[slot].figure.mass : 1 / world->frames.items[slot].inverse_mass;
+    return world->status.items[slot] & JOINTED ? world->notes.items[slot].figure.mass
+                                               : 1 / world->frames.items[slot].inverse_mass;
 }
 
 INLINE int is_anchored(const World *world, int slot)
@@ -27,14 +38,16 @@ INLINE int is_anchored(const World *world, int slot)
 
 INLINE int is_far_heavier(const World *world, int slot, int other)
 {
-    if (!((world->status.items[slot] | world->status.items[other]) & JOINTED))
+    if (!((world->status.items[slot] | world->status.items[other]) & JOINTED)) {
         return world->frames.items[other].inverse_mass > FAR_HEAVIER * world->frames.items[slot].inverse_mass;
+    }
     return mass_with_figure(world, slot) > FAR_HEAVIER * mass_with_figure(world, other);
 }
 
 INLINE int share_a_figure(const World *world, int a, int b)
 {
-    return world->status.items[a] & world->status.items[b] & JOINTED && world->notes.items[a].figure.first == world->notes.items[b].figure.first;
+    return world->status.items[a] & world->status.items[b] & JOINTED &&
+           world->notes.items[a].figure.first == world->notes.items[b].figure.first;
 }
 
 /* joints.c */
@@ -56,10 +69,19 @@ void add_up_impulses(World *world);
 /* How far a row is from being met, or 0 if that does not matter. */
 INLINE double fault_of(const JointRow *joint, int mode, double error)
 {
-    return mode == RIGID ? error : mode == LOWER ? least(error - joint->low, 0) : mode == UPPER ? most(error - joint->high, 0) : 0;
+    return mode == RIGID   ? error
+           : mode == LOWER ? least(error - joint->low, 0)
+           : mode == UPPER ? most(error - joint->high, 0)
+                           : 0;
 }
 
-INLINE int is_angular(const ConstraintRow *constraint) { return constraint->measure == ANGLE || constraint->measure == GEARED; }
+INLINE int is_angular(const ConstraintRow *constraint)
+{
+    return constraint->measure == ANGLE || constraint->measure == GEARED;
+}
 
 /* The size of a metre, or of a radian, in a row's own unit. */
-INLINE double unit_of(const World *world, const ConstraintRow *constraint) { return is_angular(constraint) ? 1 : world->settings->unit; }
+INLINE double unit_of(const World *world, const ConstraintRow *constraint)
+{
+    return is_angular(constraint) ? 1 : world->settings->unit;
+}

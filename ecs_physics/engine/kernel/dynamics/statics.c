@@ -30,7 +30,7 @@ INLINE int top_of(int slot)
  * body rests on that contact. */
 static int enter_body(World *world, int slot, Vec direction)
 {
-    Member *member = &world->members.items[slot];
+    Member *member = &world->survey.members.items[slot];
     if (!member->is_entered) {
         Vec pull = world->starts.items[slot].acceleration.linear;
         double size = length_of(pull), weight = size / world->frames.items[slot].inverse_mass;
@@ -40,16 +40,16 @@ static int enter_body(World *world, int slot, Vec direction)
                            .first = -1,
                            .is_entered = 1};
         heap_of(world, slot)->weight += weight;
-        world->bed_parents.items[underside_of(slot)] = underside_of(slot);
-        world->bed_parents.items[top_of(slot)] = top_of(slot);
-        PUSH(world->surveyed, slot);
+        world->survey.bed_parents.items[underside_of(slot)] = underside_of(slot);
+        world->survey.bed_parents.items[top_of(slot)] = top_of(slot);
+        PUSH(world->survey.bodies, slot);
     }
     double sideways = cross(member->down, direction);
     member->sides |= (sideways > LEANING) * FROM_RIGHT | (sideways < -LEANING) * FROM_LEFT;
     return dot(member->down, direction) > LEANING;
 }
 
-static void add_support(World *world, const Link *link, int upper, int lower, Vec normal, double substep)
+static void add_support(World *world, const SolverContact *link, int upper, int lower, Vec normal, double substep)
 {
     const ContactRow *contact = &world->contacts.items[link->contact];
     const Frame *a = &world->frames.items[link->a], *b = &world->frames.items[link->b];
@@ -57,13 +57,14 @@ static void add_support(World *world, const Link *link, int upper, int lower, Ve
     if (is_anchored(world, upper)) { /* Its joints may carry it, so what it hands down must be measured. */
         double weight = mass_with_figure(world, upper) * length_of(world->starts.items[upper].acceleration.linear);
         if (is_loose) {
-            world->members.items[lower].load += least((contact->impulse_0 + contact->impulse_1) / substep, weight);
+            world->survey.members.items[lower].load +=
+                least((contact->impulse_0 + contact->impulse_1) / substep, weight);
         }
         return;
     }
     double frequency = frequency_of(spring_between(world, link->a, link->b)), firmness = frequency * frequency;
     double lever = (contact->lever_0 + contact->lever_1) / 2;
-    Member *member = &world->members.items[upper];
+    Member *member = &world->survey.members.items[upper];
     Support support = {
         .point = add(a->pose.point, sub(times(normal, contact->tangent_lever), times(left_of(normal), lever))),
         .stiffness = firmness / (a->inverse_mass + b->inverse_mass),
@@ -73,18 +74,18 @@ static void add_support(World *world, const Link *link, int upper, int lower, Ve
         .next = member->first,
         .is_level = fabs(cross(member->down, normal)) < LEANING,
     };
-    member->first = world->supports.count;
+    member->first = world->survey.supports.count;
     member->stiffness += support.stiffness;
-    PUSH(world->supports, support);
+    PUSH(world->survey.supports, support);
     if (is_loose) {
-        world->members.items[lower].waiting++;
-        unite(world->bed_parents.items, underside_of(upper), top_of(lower));
+        world->survey.members.items[lower].waiting++;
+        unite(world->survey.bed_parents.items, underside_of(upper), top_of(lower));
     }
 }
 
 static void find_supports(World *world, double substep)
 {
-    EACH(link, world->links) {
+    EACH(link, world->solver.contacts) {
         const ContactRow *contact = &world->contacts.items[link->contact];
         double thinner = least(world->frames.items[link->a].inner_radius, world->frames.items[link->b].inner_radius);
         if (!heap_of(world, link->b)->needs_survey ||
@@ -103,19 +104,19 @@ static void find_supports(World *world, double substep)
 
 static Bed *bed_under(World *world, int slot, Vec origin)
 {
-    int root = root_in(world->bed_parents.items, underside_of(slot));
-    int *number = &world->members.items[root / 2].beds[root % 2];
+    int root = root_in(world->survey.bed_parents.items, underside_of(slot));
+    int *number = &world->survey.members.items[root / 2].beds[root % 2];
     if (!*number) {
-        PUSH(world->beds, (Bed){.origin = origin});
-        *number = world->beds.count;
+        PUSH(world->survey.beds, (Bed){.origin = origin});
+        *number = world->survey.beds.count;
     }
-    return &world->beds.items[*number - 1];
+    return &world->survey.beds.items[*number - 1];
 }
 
 /* Hands a body's load to its supports, and lists each lower body that has now had all of its own. */
 static void hand_down(World *world, int slot, double compliance)
 {
-    Member *member = &world->members.items[slot];
+    Member *member = &world->survey.members.items[slot];
     Vec centre = world->frames.items[slot].pose.point;
     if (member->first < 0) {
         return;
@@ -123,8 +124,8 @@ static void hand_down(World *world, int slot, double compliance)
     Heap *heap = heap_of(world, slot);
     Bed *bed = bed_under(world, slot, centre);
     double sink = member->load / member->stiffness * compliance;
-    for (int at = member->first; at >= 0; at = world->supports.items[at].next) {
-        const Support *support = &world->supports.items[at];
+    for (int at = member->first; at >= 0; at = world->survey.supports.items[at].next) {
+        const Support *support = &world->survey.supports.items[at];
         double share = support->stiffness / member->stiffness, load = 0, tipping = 0;
         if (member->sides != BRACED && support->is_level) {
             load = share * member->free_load;
@@ -138,13 +139,13 @@ static void hand_down(World *world, int slot, double compliance)
         bed->rocking += support->rocking + support->stiffness * dot(offset, offset);
         bed->is_wide |= support->rocking > 0 || bed->stiffness > support->stiffness;
         if (support->lower != NO_BODY) {
-            Member *lower = &world->members.items[support->lower];
+            Member *lower = &world->survey.members.items[support->lower];
             double drop = dot(sub(world->frames.items[support->lower].pose.point, support->point), member->down);
             lower->load += share * member->load;
             lower->free_load += load;
             lower->tipping += tipping + load * drop;
             if (--lower->waiting == 0) {
-                PUSH(world->top_down, support->lower);
+                PUSH(world->survey.top_down, support->lower);
             }
         }
     }
@@ -153,7 +154,7 @@ static void hand_down(World *world, int slot, double compliance)
 /* What stands on one point is rolling or falling, which no stiffness would prevent. */
 static void add_up_buckling(World *world, int slot, double compliance)
 {
-    Member *member = &world->members.items[slot];
+    Member *member = &world->survey.members.items[slot];
     if (member->first < 0 || member->sides == BRACED) {
         return;
     }
@@ -165,10 +166,10 @@ static void add_up_buckling(World *world, int slot, double compliance)
     double buckling = member->buckling + bed->tipping / rocking * compliance;
     Heap *heap = heap_of(world, slot);
     heap->buckling = most(heap->buckling, buckling);
-    for (int at = member->first; at >= 0; at = world->supports.items[at].next) {
-        int lower = world->supports.items[at].lower;
+    for (int at = member->first; at >= 0; at = world->survey.supports.items[at].next) {
+        int lower = world->survey.supports.items[at].lower;
         if (lower != NO_BODY) {
-            world->members.items[lower].buckling = most(world->members.items[lower].buckling, buckling);
+            world->survey.members.items[lower].buckling = most(world->survey.members.items[lower].buckling, buckling);
         }
     }
 }
@@ -177,27 +178,29 @@ static void add_up_buckling(World *world, int slot, double compliance)
 void survey_heaps(World *world, double substep)
 {
     int bodies = world->active.count;
-    if (!RESERVE(world->failed, world->members, world->slot_count) ||
-        !RESERVE(world->failed, world->bed_parents, 2 * (size_t)world->slot_count) ||
-        !RESERVE(world->failed, world->supports, world->links.count) || !RESERVE(world->failed, world->beds, bodies) ||
-        !RESERVE(world->failed, world->surveyed, bodies) || !RESERVE(world->failed, world->top_down, bodies)) {
+    if (!RESERVE(world->failed, world->survey.members, world->slot_count) ||
+        !RESERVE(world->failed, world->survey.bed_parents, 2 * (size_t)world->slot_count) ||
+        !RESERVE(world->failed, world->survey.supports, world->solver.contacts.count) ||
+        !RESERVE(world->failed, world->survey.beds, bodies) || !RESERVE(world->failed, world->survey.bodies, bodies) ||
+        !RESERVE(world->failed, world->survey.top_down, bodies)) {
         return;
     }
-    world->supports.count = world->beds.count = world->surveyed.count = world->top_down.count = 0;
+    world->survey.supports.count = world->survey.beds.count = world->survey.bodies.count =
+        world->survey.top_down.count = 0;
     EACH(slot, world->active) {
-        world->members.items[*slot].is_entered = 0;
+        world->survey.members.items[*slot].is_entered = 0;
     }
     find_supports(world, substep);
-    EACH(slot, world->surveyed) {
-        if (!world->members.items[*slot].waiting) {
-            PUSH(world->top_down, *slot);
+    EACH(slot, world->survey.bodies) {
+        if (!world->survey.members.items[*slot].waiting) {
+            PUSH(world->survey.top_down, *slot);
         }
     }
     double compliance = contact_compliance(substep);
-    for (int at = 0; at < world->top_down.count; at++) {
-        hand_down(world, world->top_down.items[at], compliance);
+    for (int at = 0; at < world->survey.top_down.count; at++) {
+        hand_down(world, world->survey.top_down.items[at], compliance);
     }
-    EACH(slot, world->top_down) {
+    EACH(slot, world->survey.top_down) {
         add_up_buckling(world, *slot, compliance);
     }
 }

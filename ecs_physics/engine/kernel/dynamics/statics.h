@@ -5,7 +5,7 @@
 
 INLINE Heap *heap_of(const World *world, int slot)
 {
-    return &world->heaps.items[world->heap_numbers.items[slot]];
+    return &world->survey.heaps.items[world->survey.heap_numbers.items[slot]];
 }
 
 /* Whether a body with this acceleration puts weight on a contact that lies in this direction from it. */

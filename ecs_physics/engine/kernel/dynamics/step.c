@@ -19,17 +19,22 @@
 /* Brings the caches up to date, and the contacts of the bodies that were changed since the last step. */
 static void catch_up(World *world, double dt)
 {
-    world->is_listed = world->forest.sensor_searches = 0;
-    world->failed = world->reports.count = world->loaded.count = world->began.count = world->ended.count = world->broken.count = world->runaways.count = 0;
+    world->queries.is_listed = world->forest.sensor_searches = 0;
+    world->failed = world->events.reports.count = world->loaded.count = world->events.began.count =
+        world->events.ended.count = world->events.broken.count = world->events.runaways.count = 0;
     update_caches(world);
     update_joints(world);
     update_watchers(world);
     THEN(partition_contacts(world));
     if (world->settings->disturbed_at == world->settings->tick) {
         /* Python sets a velocity without telling the kernel. */
-        EACH(slot, world->active) world->motions.items[*slot].velocity = twist(world->bodies[*slot].velocity, world->bodies[*slot].spin);
-        EACH(slot, world->jointed) {
-            if (!(world->status.items[*slot] & MOVABLE)) continue;
+        EACH(slot, world->active) {
+            world->motions.items[*slot].velocity = twist(world->bodies[*slot].velocity, world->bodies[*slot].spin);
+        }
+        EACH(slot, world->figures.bodies) {
+            if (!(world->status.items[*slot] & MOVABLE)) {
+                continue;
+            }
             look_ahead(world, *slot, dt);
             fit_boxes(world, *slot, dt);
         }
@@ -43,32 +48,58 @@ static void catch_up(World *world, double dt)
 static void forget_impulses(World *world)
 {
     int mark = new_mark(world);
-    EACH(slot, world->runaways) world->notes.items[*slot].mark = mark;
-    EACH(c, world->contacts)
-        if (world->notes.items[c->a].mark == mark || world->notes.items[c->b].mark == mark)
-            c->impulse_0 = c->impulse_1 = c->friction_impulse = c->impulse = c->rebound = 0;
-    EACH(index, world->joint_order) {
-        JointRow *joint = &world->joints[*index];
-        if (world->notes.items[joint->a].mark != mark && world->notes.items[slot_of_b(world, joint)].mark != mark) continue;
-        joint->force = joint->effort = 0;
-        for (ConstraintRow *row = constraints_of(world, *index), *end = row + joint->constraint_count; row < end; row++)
-            row->impulse = row->stiffening = row->last_stiffening = 0;
+    EACH(slot, world->events.runaways) {
+        world->notes.items[*slot].mark = mark;
     }
-    EACH(report, world->reports) if (!(report->touch.impulse < INFINITY)) report->touch.impulse = 0;
+    EACH(c, world->contacts) {
+        if (world->notes.items[c->a].mark == mark || world->notes.items[c->b].mark == mark) {
+            c->impulse_0 = c->impulse_1 = c->friction_impulse = c->impulse = c->rebound = 0;
+        }
+    }
+    EACH(index, world->figures.joints) {
+        JointRow *joint = &world->joints[*index];
+        if (world->notes.items[joint->a].mark != mark && world->notes.items[slot_of_b(world, joint)].mark != mark) {
+            continue;
+        }
+        joint->force = joint->effort = 0;
+        for (ConstraintRow *row = constraints_of(world, *index), *end = row + joint->constraint_count; row < end;
+             row++) {
+            row->impulse = row->stiffening = row->last_stiffening = 0;
+        }
+    }
+    EACH(report, world->events.reports) {
+        if (!(report->touch.impulse < INFINITY)) {
+            report->touch.impulse = 0;
+        }
+    }
 }
 
 static void engine_step(World *world, double dt, int first)
 {
-    EACH(slot, world->active) world->status.items[*slot] &= LASTING;
-    world->any_raised = 0;
-    world->effort = 1;
-    EACH(slot, world->jointed) if (world->status.items[*slot] & ACTIVE) start_body(world, *slot, dt);
-    link_contacts(world, dt, first);
-    if (world->seeds.count && !world->failed) {
-        resolve_impacts(world, dt); /* Those that a change of velocity since the last step has brought about. */
-        EACH(slot, world->active) if (world->status.items[*slot] & STARTED) world->starts.items[*slot].velocity = world->motions.items[*slot].velocity;
+    EACH(slot, world->active) {
+        world->status.items[*slot] &= LASTING;
     }
-    if (first) EACH(slot, world->loaded) kick_body(world, *slot);
+    world->survey.any_raised = 0;
+    world->solver.effort = 1;
+    EACH(slot, world->figures.bodies) {
+        if (world->status.items[*slot] & ACTIVE) {
+            start_body(world, *slot, dt);
+        }
+    }
+    gather_contacts(world, dt, first);
+    if (world->impacts.seeds.count && !world->failed) {
+        resolve_impacts(world, dt); /* Those that a change of velocity since the last step has brought about. */
+        EACH(slot, world->active) {
+            if (world->status.items[*slot] & STARTED) {
+                world->starts.items[*slot].velocity = world->motions.items[*slot].velocity;
+            }
+        }
+    }
+    if (first) {
+        EACH(slot, world->loaded) {
+            kick_body(world, *slot);
+        }
+    }
     THEN(solve(world, dt));
     THEN(move_bodies(world, dt, first));
     THEN(find_pairs(world));
@@ -77,7 +108,9 @@ static void engine_step(World *world, double dt, int first)
     THEN(collide(world, dt, 0));
     THEN(wake_touched(world));
     THEN(resolve_impacts(world, dt));
-    if (world->runaways.count) forget_impulses(world);
+    if (world->events.runaways.count) {
+        forget_impulses(world);
+    }
 }
 
 /* After a failure: the bodies go back to where they were, and the next step finds their contacts anew. */
@@ -86,16 +119,20 @@ static void take_back(World *world)
     int64_t tick = world->settings->tick;
     EACH(slot, world->active) {
         BodyRow *body = &world->bodies[*slot];
-        if (body->moved_at != tick + 1) continue;
-        Twist velocity = world->settings->engine_steps > 1 || is_loaded(body) ? world->notes.items[*slot].step_velocity : world->starts.items[*slot].velocity;
-        body->position = body->previous_position, body->angle = body->previous_angle, body->rotation = rotation_by(body->angle);
+        if (body->moved_at != tick + 1) {
+            continue;
+        }
+        Twist velocity = world->settings->engine_steps > 1 || is_loaded(body) ? world->notes.items[*slot].step_velocity
+                                                                              : world->starts.items[*slot].velocity;
+        body->position = body->previous_position, body->angle = body->previous_angle,
+        body->rotation = rotation_by(body->angle);
         body->velocity = velocity.linear, body->spin = velocity.angular;
         body->moved_at = 0;
         body->disturbed_at = world->settings->disturbed_at = tick;
         outdate_body(world, *slot);
     }
     recount_touches(world);
-    world->began.count = world->ended.count = world->runaways.count = 0;
+    world->events.began.count = world->events.ended.count = world->events.runaways.count = 0;
 }
 
 /* The passes are touches that the caller has found for this step, already in the order of events. */
@@ -104,11 +141,14 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     WorldRow *settings = world->settings;
     world->steps_a_second = 1 / dt;
     catch_up(world, dt / settings->engine_steps);
-    world->early_reports = world->reports.count;
+    world->events.early_reports = world->events.reports.count;
     THEN(start_joints(world));
-    for (int i = 0; i < settings->engine_steps && !world->failed && !world->runaways.count; i++)
+    for (int i = 0; i < settings->engine_steps && !world->failed && !world->events.runaways.count; i++) {
         engine_step(world, dt / settings->engine_steps, i == 0);
-    for (int i = 0; i < pass_count; i++) APPEND(world->failed, world->reports, (Report){passes[i], 0, PASS});
+    }
+    for (int i = 0; i < pass_count; i++) {
+        APPEND(world->failed, world->events.reports, (Report){passes[i], 0, PASS});
+    }
     THEN(settle_touches(world));
     if (world->failed) {
         take_back(world);
@@ -116,7 +156,9 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     }
     use_up_loads(world);
     settings->tick++;
-    if (settings->sleep) fall_asleep(world, dt);
+    if (settings->sleep) {
+        fall_asleep(world, dt);
+    }
     break_joints(world);
     world->failed = 0; /* Bodies that lacked the memory to fall asleep stay awake. */
 }
@@ -126,8 +168,16 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
 void find_contacts_afresh(World *world)
 {
     catch_up(world, 0);
-    EACH(c, world->contacts) if (!(c->flags & (PASSING | GHOST)) && least_gap(c) <= PARTING * world->settings->unit) c->flags |= TOUCHING;
+    EACH(c, world->contacts) {
+        if (!(c->flags & (PASSING | GHOST)) && least_gap(c) <= PARTING * world->settings->unit) {
+            c->flags |= TOUCHING;
+        }
+    }
     recount_touches(world);
-    if (world->settings->sleep) THEN(fall_asleep(world, 0));
-    if (world->failed == TOO_MANY_PAIRS) world->failed = 0; /* A restore must not fail, so that is left to the next step. */
+    if (world->settings->sleep) {
+        THEN(fall_asleep(world, 0));
+    }
+    if (world->failed == TOO_MANY_PAIRS) {
+        world->failed = 0; /* A restore must not fail, so that is left to the next step. */
+    }
 }

@@ -6,22 +6,44 @@
 
 typedef double Wide __attribute__((vector_size(16)));
 typedef __typeof__((Wide){0} > (Wide){0}) Mask;
-typedef struct { Wide x, y, z, w; } Four;
 
-INLINE Wide pick(Mask mask, Wide a, Wide b) { return (Wide)((mask & (Mask)a) | (~mask & (Mask)b)); }
+typedef struct {
+    Wide x, y, z, w;
+} Four;
+
+INLINE Wide pick(Mask mask, Wide a, Wide b)
+{
+    return (Wide)((mask & (Mask)a) | (~mask & (Mask)b));
+}
 
 #ifdef __SSE2__
 #include <emmintrin.h>
-INLINE Wide larger(Wide a, Wide b) { return _mm_max_pd(a, b); }
-INLINE Wide smaller(Wide a, Wide b) { return _mm_min_pd(a, b); }
+
+INLINE Wide larger(Wide a, Wide b)
+{
+    return _mm_max_pd(a, b);
+}
+
+INLINE Wide smaller(Wide a, Wide b)
+{
+    return _mm_min_pd(a, b);
+}
 #else
-INLINE Wide larger(Wide a, Wide b) { return pick(a > b, a, b); }
-INLINE Wide smaller(Wide a, Wide b) { return pick(a < b, a, b); }
+INLINE Wide larger(Wide a, Wide b)
+{
+    return pick(a > b, a, b);
+}
+
+INLINE Wide smaller(Wide a, Wide b)
+{
+    return pick(a < b, a, b);
+}
 #endif
 
 INLINE Four gather(const double **rows)
 {
-    return (Four){{rows[0][0], rows[1][0]}, {rows[0][1], rows[1][1]}, {rows[0][2], rows[1][2]}, {rows[0][3], rows[1][3]}};
+    return (Four){
+        {rows[0][0], rows[1][0]}, {rows[0][1], rows[1][1]}, {rows[0][2], rows[1][2]}, {rows[0][3], rows[1][3]}};
 }
 
 /* A row is written in whole vectors, as it will be read. Its fourth number is padding. */

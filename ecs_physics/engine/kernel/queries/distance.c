@@ -17,7 +17,9 @@ static double widest_face(const Hull *hull, const Hull *other, Vec shift, Vec *n
     for (int i = 0; hull->count > 1 && i < hull->count; i++) {
         Vec base = sub(hull->corners[i].point, shift);
         double gap = INFINITY;
-        for (int j = 0; j < other->count; j++) gap = least(gap, dot(hull->corners[i].normal, sub(other->corners[j].point, base)));
+        for (int j = 0; j < other->count; j++) {
+            gap = least(gap, dot(hull->corners[i].normal, sub(other->corners[j].point, base)));
+        }
         if (gap > widest) {
             widest = gap;
             *normal = hull->corners[i].normal;
@@ -34,7 +36,9 @@ static Vec shortest_way(const Hull *hull, const Hull *other, Vec shift)
         Vec corner = add(other->corners[j].point, shift);
         for (int i = 0, before = hull->count - 1; i < hull->count; before = i++) {
             Vec way = from_segment(corner, hull->corners[before].point, hull->corners[i].point);
-            if (dot(way, way) < dot(shortest, shortest)) shortest = way;
+            if (dot(way, way) < dot(shortest, shortest)) {
+                shortest = way;
+            }
         }
     }
     return shortest;
@@ -45,7 +49,8 @@ double gap_between(const Hull *mover, Vec shift, const Hull *target, double slac
 {
     Vec own_normal = vec(0, 0);
     *normal = vec(0, 1);
-    double gap = widest_face(target, mover, shift, normal), own_gap = widest_face(mover, target, negated(shift), &own_normal);
+    double gap = widest_face(target, mover, shift, normal),
+           own_gap = widest_face(mover, target, negated(shift), &own_normal);
     if (own_gap > gap + slack) {
         gap = own_gap;
         *normal = negated(own_normal);
@@ -54,7 +59,9 @@ double gap_between(const Hull *mover, Vec shift, const Hull *target, double slac
     int flat = mover->count <= 2 && target->count <= 2;
     if (gap > (flat ? -slack : 0) || gap == -INFINITY) {
         Vec way = shortest_way(target, mover, shift), own_way = shortest_way(mover, target, negated(shift));
-        if (dot(own_way, own_way) < dot(way, way)) way = negated(own_way);
+        if (dot(own_way, own_way) < dot(way, way)) {
+            way = negated(own_way);
+        }
         double distance = sqrt(dot(way, way));
         if (distance > most(gap, 0) + slack) {
             gap = distance;
@@ -69,12 +76,15 @@ double gap_between(const Hull *mover, Vec shift, const Hull *target, double slac
 static double front_of(const Hull *hull, Vec base, Vec normal, double slack, Span *across)
 {
     double front = -INFINITY;
-    for (int i = 0; i < hull->count; i++) front = most(front, dot(normal, sub(hull->corners[i].point, base)));
+    for (int i = 0; i < hull->count; i++) {
+        front = most(front, dot(normal, sub(hull->corners[i].point, base)));
+    }
     *across = (Span){INFINITY, -INFINITY};
     for (int i = 0; i < hull->count; i++) {
         Vec corner = sub(hull->corners[i].point, base);
-        if (dot(normal, corner) >= front - 16 * slack)
+        if (dot(normal, corner) >= front - 16 * slack) {
             *across = (Span){least(across->low, cross(normal, corner)), most(across->high, cross(normal, corner))};
+        }
     }
     return front;
 }

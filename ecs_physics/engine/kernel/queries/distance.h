@@ -3,7 +3,9 @@
 
 #include "piece.h"
 
-typedef struct { double low, high; } Span;
+typedef struct {
+    double low, high;
+} Span;
 
 Span span_along(const Hull *hull, Vec axis);
 double gap_between(const Hull *mover, Vec shift, const Hull *target, double slack, Vec *normal);

@@ -14,7 +14,10 @@ typedef struct {
     int count, trees;
 } Gathered;
 
-INLINE Box box_from(Box box, Vec origin) { return (Box){box.l - origin.x, box.b - origin.y, box.r - origin.x, box.t - origin.y}; }
+INLINE Box box_from(Box box, Vec origin)
+{
+    return (Box){box.l - origin.x, box.b - origin.y, box.r - origin.x, box.t - origin.y};
+}
 
 /* A box as seen from a point, with room for its rounding to floats. */
 INLINE Box rough_box(Box box, Vec origin)

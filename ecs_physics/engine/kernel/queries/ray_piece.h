@@ -1,10 +1,8 @@
-/* The arithmetic of a ray against a piece, in steps, so that a fan can take those that depend only on its origin once. */
+/* The arithmetic of a ray against a piece, in steps, so that a fan can take those that depend only on its origin once.
+ */
 #pragma once
 
 #include "queries/rays.h"
-
-#define PARALLEL 1e-12
-#define AS_SQUARE 1e-9 /* So that rounding does not pick the face where a ray meets a corner head-on. */
 
 /* A ray in a body's frame. */
 typedef struct {
@@ -30,15 +28,26 @@ typedef struct {
 /* The surface that is met most squarely comes first, and then the one with the least normal. */
 INLINE int face_precedes(Face a, Face b)
 {
-    if (fabs(a.opposition - b.opposition) > AS_SQUARE) return a.opposition > b.opposition;
-    if (a.normal.x != b.normal.x) return a.normal.x < b.normal.x;
+    if (fabs(a.opposition - b.opposition) > AS_SQUARE) {
+        return a.opposition > b.opposition;
+    }
+    if (a.normal.x != b.normal.x) {
+        return a.normal.x < b.normal.x;
+    }
     return a.normal.y != b.normal.y ? a.normal.y < b.normal.y : a.distance < b.distance;
 }
 
 int starts_outside(const PieceRow *piece, Vec start, double slack);
 
-INLINE int outline_count(const PieceRow *piece) { return has_seams(piece) ? piece->rim_count : piece->corner_count; }
-INLINE const Edge *outline_edge(const PieceRow *piece, int i) { return has_seams(piece) ? rim_of(piece) + i : side_of(piece, i); }
+INLINE int outline_count(const PieceRow *piece)
+{
+    return has_seams(piece) ? piece->rim_count : piece->corner_count;
+}
+
+INLINE const Edge *outline_edge(const PieceRow *piece, int i)
+{
+    return has_seams(piece) ? rim_of(piece) + i : side_of(piece, i);
+}
 
 INLINE Cast cast_from(Vec start, const Placed *placed)
 {
@@ -59,14 +68,18 @@ INLINE void offer(Cast *cast, double distance, Vec normal)
 {
     if (fabs(distance - cast->distance) > cast->slack
             ? distance < cast->distance
-            : face_precedes((Face){-dot(normal, cast->direction), turned(normal, cast->rotation), distance},
-                            (Face){-dot(cast->normal, cast->direction), turned(cast->normal, cast->rotation), cast->distance})) {
+            : face_precedes(
+                  (Face){-dot(normal, cast->direction), turned(normal, cast->rotation), distance},
+                  (Face){-dot(cast->normal, cast->direction), turned(cast->normal, cast->rotation), cast->distance})) {
         cast->distance = distance;
         cast->normal = normal;
     }
 }
 
-INLINE SeenEdge seen_from(Vec start, Vec a, Vec b, Vec normal) { return (SeenEdge){sub(a, start), sub(b, start), normal, -dot(normal, sub(a, start))}; }
+INLINE SeenEdge seen_from(Vec start, Vec a, Vec b, Vec normal)
+{
+    return (SeenEdge){sub(a, start), sub(b, start), normal, -dot(normal, sub(a, start))};
+}
 
 /* A nearly parallel ray may cross the edge's line far from the edge. */
 INLINE double distance_to(const SeenEdge *edge, Vec direction)
@@ -80,11 +93,14 @@ INLINE void cross_seen_edge(Cast *cast, const SeenEdge *edge)
 {
     double closing = -dot(edge->normal, cast->direction);
     /* One branch, where four would each be a coin toss. */
-    if (!((closing > PARALLEL) & (edge->height > cast->slack) & (cross(cast->direction, edge->a) >= -cast->slack) &
-          (cross(cast->direction, edge->b) <= cast->slack)))
+    if (!((closing > RAY_PARALLEL) & (edge->height > cast->slack) & (cross(cast->direction, edge->a) >= -cast->slack) &
+          (cross(cast->direction, edge->b) <= cast->slack))) {
         return;
+    }
     double distance = distance_to(edge, cast->direction);
-    if (distance >= 0) offer(cast, distance, edge->normal);
+    if (distance >= 0) {
+        offer(cast, distance, edge->normal);
+    }
 }
 
 INLINE void cross_edge(Cast *cast, Vec a, Vec b, Vec normal)
@@ -98,7 +114,9 @@ INLINE void cross_circle(Cast *cast, Vec centre, double radius)
 {
     Vec offset = sub(centre, cast->start), direction = cast->direction;
     double along = dot(offset, direction), aside = cross(direction, offset);
-    if (along <= 0 || fabs(aside) > radius + cast->slack) return;
+    if (along <= 0 || fabs(aside) > radius + cast->slack) {
+        return;
+    }
     aside = clamped(aside, -radius, radius);
     double back = sqrt(radius * radius - aside * aside);
     offer(cast, most(along - back, 0), over(turned(vec(-back, -aside), direction), radius));
@@ -107,9 +125,13 @@ INLINE void cross_circle(Cast *cast, Vec centre, double radius)
 /* Takes a cast's answer into the world's frame, if it is within the ray's length and precedes the best so far. */
 INLINE void keep_if_best(const Cast *cast, const Ray *ray, const Placed *placed, RayHit *best)
 {
-    if (cast->distance == INFINITY) return;
+    if (cast->distance == INFINITY) {
+        return;
+    }
     double opposition = is_zero(cast->normal) ? 2 : -dot(cast->normal, cast->direction);
-    if ((cast->distance - ray->length) * most(opposition, 1e-3) > cast->slack) return;
+    if ((cast->distance - ray->length) * most(opposition, 1e-3) > cast->slack) {
+        return;
+    }
     RayHit rival, *hit = best->id ? &rival : best;
     hit->distance = least(cast->distance, ray->length);
     hit->slack = cast->slack;
@@ -119,5 +141,7 @@ INLINE void keep_if_best(const Cast *cast, const Ray *ray, const Placed *placed,
     hit->id = placed->id;
     hit->layer = placed->layer;
     hit->part = placed->piece->part;
-    if (hit != best && precedes(hit, best)) *best = rival;
+    if (hit != best && precedes(hit, best)) {
+        *best = rival;
+    }
 }

@@ -1,4 +1,5 @@
-/* What single rays, batches and fans share. Every route ends in the arithmetic of `ray_piece.h`, so all give the same answer. */
+/* What single rays, batches and fans share. Every route ends in the arithmetic of `ray_piece.h`, so all give the same
+ * answer. */
 #pragma once
 
 #include "queries/queries.h"
@@ -40,8 +41,15 @@ INLINE Ray ray_between(Vec start, Vec end)
     return (Ray){start, end, length > 0 ? over(span, length) : vec(0, 0), length};
 }
 
-INLINE Vec point_at(const Ray *ray, double distance) { return distance == ray->length ? ray->end : add(ray->start, times(ray->direction, distance)); }
-INLINE double fraction_of(const Ray *ray, const RayHit *hit) { return !hit->id ? 1 : ray->length > 0 ? hit->distance / ray->length : 0; }
+INLINE Vec point_at(const Ray *ray, double distance)
+{
+    return distance == ray->length ? ray->end : add(ray->start, times(ray->direction, distance));
+}
+
+INLINE double fraction_of(const Ray *ray, const RayHit *hit)
+{
+    return !hit->id ? 1 : ray->length > 0 ? hit->distance / ray->length : 0;
+}
 
 /* Field by field, because zeroing the whole of it takes as long as a ray in a fan does. */
 INLINE void start_search(RayHit *best, const Ray *ray)
@@ -91,6 +99,7 @@ void cast_at_terrain(World *world, Beam *beams, int count, Filter filter);
 void cast_batch(World *world, const Vec *starts, const Vec *ends, size_t count, Filter filter, const Results *results);
 
 /* scans.c */
-void cast_fan(World *world, Vec origin, const double *angles, int count, double range, Filter filter, const Results *results);
-void cast_fans(World *world, const Vec *origins, const double *headings, const int64_t *ignored, size_t poses, const double *angles, int rays,
-               double range, uint32_t mask, double *distances);
+void cast_fan(World *world, Vec origin, const double *angles, int count, double range, Filter filter,
+              const Results *results);
+void cast_fans(World *world, const Vec *origins, const double *headings, const int64_t *ignored, size_t poses,
+               const double *angles, int rays, double range, uint32_t mask, double *distances);

@@ -27,7 +27,9 @@ static size_t hash_of(const Edge *edge, int surface)
 {
     uint64_t words[4], hash = (uint64_t)surface;
     memcpy(words, (Vec[]){edge->a, edge->b}, sizeof words);
-    for (int i = 0; i < 4; i++) hash = (hash ^ hash >> 32 ^ words[i] ^ words[i] >> 32) * 0x9E3779B97F4A7C15u;
+    for (int i = 0; i < 4; i++) {
+        hash = (hash ^ hash >> 32 ^ words[i] ^ words[i] >> 32) * 0x9E3779B97F4A7C15u;
+    }
     return (size_t)(hash >> 32);
 }
 
@@ -38,25 +40,37 @@ static void add_edge(Terrain *terrain, const Edge *edge, int *table, size_t tabl
     size_t at = hash_of(edge, surface) & (table_size - 1);
     for (; table[at]; at = (at + 1) & (table_size - 1)) {
         const TerrainEdge *known = &terrain->edges[table[at] - 1];
-        if (known->surface == surface && !memcmp(known->own, edge, sizeof *edge)) return;
+        if (known->surface == surface && !memcmp(known->own, edge, sizeof *edge)) {
+            return;
+        }
     }
     Pose pose = terrain->surfaces[surface].pose;
-    terrain->edges[terrain->edge_count++] = (TerrainEdge){to_world(pose, edge->a), to_world(pose, edge->b), edge, surface};
+    terrain->edges[terrain->edge_count++] =
+        (TerrainEdge){to_world(pose, edge->a), to_world(pose, edge->b), edge, surface};
     table[at] = terrain->edge_count;
 }
 
 static void add_body(World *world, int slot, int *table, size_t table_size)
 {
-    Terrain *terrain = &world->terrain;
+    Terrain *terrain = &world->queries.terrain;
     BodyCache *cache = &world->caches.items[slot];
     for (int i = 0, surface = -1; i < cache->collider_count; i++) {
         int index = colliders_of(cache)[i];
         const PieceRow *piece = world->colliders.items[index].piece;
-        if (!i || piece->surface != surface) terrain->surfaces[terrain->surface_count++] = (TerrainSurface){pose_of(&world->bodies[slot]), index};
+        if (!i || piece->surface != surface) {
+            terrain->surfaces[terrain->surface_count++] = (TerrainSurface){pose_of(&world->bodies[slot]), index};
+        }
         surface = piece->surface;
         terrain->reach = most(terrain->reach, magnitude(world->bodies[slot].position) + piece->reach);
-        if (is_line(piece)) for (int side = 0; side < 2; side++) add_edge(terrain, side_of(piece, side), table, table_size);
-        else for (int edge = 0; edge < outline_count(piece); edge++) add_edge(terrain, outline_edge(piece, edge), table, table_size);
+        if (is_line(piece)) {
+            for (int side = 0; side < 2; side++) {
+                add_edge(terrain, side_of(piece, side), table, table_size);
+            }
+        } else {
+            for (int edge = 0; edge < outline_count(piece); edge++) {
+                add_edge(terrain, outline_edge(piece, edge), table, table_size);
+            }
+        }
     }
 }
 
@@ -69,21 +83,27 @@ static void *shrunk(void *block, size_t size)
 
 static int list_edges(World *world, Ints *pieces)
 {
-    Terrain *terrain = &world->terrain;
+    Terrain *terrain = &world->queries.terrain;
     size_t most_edges = 0, table_size = 2;
     EACH(index, *pieces) {
         const PieceRow *piece = world->colliders.items[*index].piece;
         most_edges += is_line(piece) ? 2 : (size_t)outline_count(piece);
     }
-    if (!most_edges || most_edges > MOST_EDGES) return 0;
-    while (table_size < most_edges + most_edges / 2 + 1) table_size *= 2;
+    if (!most_edges || most_edges > MOST_EDGES) {
+        return 0;
+    }
+    while (table_size < most_edges + most_edges / 2 + 1) {
+        table_size *= 2;
+    }
     int *table = calloc(table_size, sizeof *table);
     terrain->edges = malloc(most_edges * sizeof(TerrainEdge));
     terrain->surfaces = malloc((size_t)pieces->count * sizeof(TerrainSurface));
     if (table && terrain->edges && terrain->surfaces) {
         EACH(index, *pieces) {
             int slot = world->colliders.items[*index].body;
-            if (*index == colliders_of(&world->caches.items[slot])[0]) add_body(world, slot, table, table_size);
+            if (*index == colliders_of(&world->caches.items[slot])[0]) {
+                add_body(world, slot, table, table_size);
+            }
         }
         terrain->edges = shrunk(terrain->edges, (size_t)terrain->edge_count * sizeof(TerrainEdge));
         terrain->surfaces = shrunk(terrain->surfaces, (size_t)terrain->surface_count * sizeof(TerrainSurface));
@@ -95,15 +115,21 @@ static int list_edges(World *world, Ints *pieces)
 /* Returns 0 if the terrain is so small and so far from the origin that rounding would blur its cells. */
 static int lay_out_cells(World *world, Ints *pieces)
 {
-    Terrain *terrain = &world->terrain;
+    Terrain *terrain = &world->queries.terrain;
     Box all = EMPTY_BOX;
-    EACH(index, *pieces) all = box_joined(all, world->boxes.items[*index]);
-    for (const TerrainEdge *edge = terrain->edges; edge < terrain->edges + terrain->edge_count; edge++)
+    EACH(index, *pieces) {
+        all = box_joined(all, world->boxes.items[*index]);
+    }
+    for (const TerrainEdge *edge = terrain->edges; edge < terrain->edges + terrain->edge_count; edge++) {
         all = box_joined(all, box_joined(box_at(edge->a), box_at(edge->b)));
-    double width = all.r - all.l, height = all.t - all.b, cells = least((double)CELLS_A_PIECE * pieces->count, MOST_CELLS + 2.0 * pieces->count);
+    }
+    double width = all.r - all.l, height = all.t - all.b,
+           cells = least((double)CELLS_A_PIECE * pieces->count, MOST_CELLS + 2.0 * pieces->count);
     /* A long, flat terrain needs no more columns than a few for each piece. */
     terrain->cell = most(sqrt(width * height / cells), most(width, height) / least(2.0 * pieces->count, MOST_COLUMNS));
-    if (!(terrain->cell > 1e-9 * (1 + terrain->reach) && terrain->cell < INFINITY)) return 0;
+    if (!(terrain->cell > 1e-9 * (1 + terrain->reach) && terrain->cell < INFINITY)) {
+        return 0;
+    }
     terrain->cells_a_unit = 1 / terrain->cell;
     terrain->corner = vec(all.l - BORDER * terrain->cell, all.b - BORDER * terrain->cell);
     terrain->columns = (int)(width / terrain->cell + 2 * BORDER) + 1;
@@ -126,15 +152,21 @@ static size_t file_edges(Terrain *terrain, size_t budget)
     size_t total = 0;
     for (int i = 0; i < terrain->edge_count && total <= budget; i++) {
         Vec low = in_cells(terrain, terrain->edges[i].a), high = in_cells(terrain, terrain->edges[i].b);
-        if (low.y > high.y) SWAP(low, high);
+        if (low.y > high.y) {
+            SWAP(low, high);
+        }
         double rise = high.y - low.y, run = high.x - low.x;
         for (int row = (int)(low.y - CELL_PADDING); row <= (int)(high.y + CELL_PADDING); row++) {
             double from = rise > 0 ? low.x + run * clamped((row - CELL_PADDING - low.y) / rise, 0, 1) : low.x;
             double to = rise > 0 ? low.x + run * clamped((row + 1 + CELL_PADDING - low.y) / rise, 0, 1) : high.x;
-            for (int column = (int)(least(from, to) - CELL_PADDING); column <= (int)(most(from, to) + CELL_PADDING); column++, total++) {
+            for (int column = (int)(least(from, to) - CELL_PADDING); column <= (int)(most(from, to) + CELL_PADDING);
+                 column++, total++) {
                 int *start = &terrain->starts[row * terrain->columns + column];
-                if (terrain->quads) set_lane(terrain, --*start, i);
-                else ++*start;
+                if (terrain->quads) {
+                    set_lane(terrain, --*start, i);
+                } else {
+                    ++*start;
+                }
             }
         }
     }
@@ -145,13 +177,16 @@ static size_t file_edges(Terrain *terrain, size_t budget)
  * That takes the same time however large the boxes are. It borrows `starts`, and leaves it zero. */
 static void find_covered(World *world, Ints *pieces)
 {
-    Terrain *terrain = &world->terrain;
+    Terrain *terrain = &world->queries.terrain;
     int *counts = terrain->starts, columns = terrain->columns, cells = columns * terrain->rows;
     EACH(index, *pieces) {
-        if (is_line(world->colliders.items[*index].piece)) continue;
+        if (is_line(world->colliders.items[*index].piece)) {
+            continue;
+        }
         Box box = box_grown(world->boxes.items[*index], CELL_PADDING * terrain->cell);
         Vec low = in_cells(terrain, vec(box.l, box.b)), high = in_cells(terrain, vec(box.r, box.t));
-        int left = (int)low.x, right = (int)high.x + 1, bottom = (int)low.y * columns, top = ((int)high.y + 1) * columns;
+        int left = (int)low.x, right = (int)high.x + 1, bottom = (int)low.y * columns,
+            top = ((int)high.y + 1) * columns;
         counts[bottom + left]++, counts[bottom + right]--, counts[top + left]--, counts[top + right]++;
     }
     for (int cell = 0, in_row = 0; cell < cells; cell++) {
@@ -165,7 +200,8 @@ static void find_covered(World *world, Ints *pieces)
 /* An empty cell's square is one larger than the least of those of its three neighbours in that direction. */
 static void find_clearances(Terrain *terrain, int direction)
 {
-    int columns = terrain->columns, rows = terrain->rows, across = direction & 1 ? -1 : 1, up = direction & 2 ? -columns : columns;
+    int columns = terrain->columns, rows = terrain->rows, across = direction & 1 ? -1 : 1,
+        up = direction & 2 ? -columns : columns;
     unsigned char *sides = terrain->clearances + (size_t)direction * (size_t)(columns * rows);
     memset(sides, UINT8_MAX, (size_t)(columns * rows)); /* The border has no edges, and nor has what lies beyond it. */
     for (int row = 1; row < rows; row++) {
@@ -181,42 +217,60 @@ static void find_clearances(Terrain *terrain, int direction)
 
 static int build(World *world)
 {
-    Terrain *terrain = &world->terrain;
+    Terrain *terrain = &world->queries.terrain;
     Ints *pieces = &world->forest.trees[TERRAIN].members;
-    if (!list_edges(world, pieces) || !lay_out_cells(world, pieces)) return 0;
+    if (!list_edges(world, pieces) || !lay_out_cells(world, pieces)) {
+        return 0;
+    }
     size_t cells = (size_t)terrain->columns * (size_t)terrain->rows;
     terrain->starts = calloc(cells + 1, sizeof(int));
     terrain->clearances = malloc(5 * cells);
-    if (!terrain->starts || !terrain->clearances) return 0;
+    if (!terrain->starts || !terrain->clearances) {
+        return 0;
+    }
     terrain->covered = terrain->clearances + 4 * cells;
     find_covered(world, pieces);
 
     size_t budget = MOST_CELLS_AN_EDGE * (size_t)terrain->edge_count, total = file_edges(terrain, budget);
     double crowding = 0;
-    for (size_t cell = 0; cell < cells; cell++) crowding += (double)terrain->starts[cell] * terrain->starts[cell];
+    for (size_t cell = 0; cell < cells; cell++) {
+        crowding += (double)terrain->starts[cell] * terrain->starts[cell];
+    }
     /* Maps that lie far apart crowd into a few cells, where the tree does better. */
-    if (total > budget || crowding > MOST_CROWDING * (double)total) return 0;
+    if (total > budget || crowding > MOST_CROWDING * (double)total) {
+        return 0;
+    }
     int quads = 0;
     for (size_t cell = 0; cell <= cells; cell++) {
         int count = terrain->starts[cell];
         terrain->starts[cell] = 4 * quads + count; /* Filing counts it down to the cell's first lane. */
         quads += (count + 3) / 4;
     }
-    if (!(terrain->quads = calloc((size_t)quads, sizeof(EdgeQuad)))) return 0;
-    for (int i = 0; i < quads; i++) terrain->quads[i].ax = terrain->quads[i].ay = quad(NAN);
+    if (!(terrain->quads = calloc((size_t)quads, sizeof(EdgeQuad)))) {
+        return 0;
+    }
+    for (int i = 0; i < quads; i++) {
+        terrain->quads[i].ax = terrain->quads[i].ay = quad(NAN);
+    }
     file_edges(terrain, budget);
-    for (size_t cell = 0; cell <= cells; cell++) terrain->starts[cell] /= 4;
-    for (int direction = 0; direction < 4; direction++) find_clearances(terrain, direction);
+    for (size_t cell = 0; cell <= cells; cell++) {
+        terrain->starts[cell] /= 4;
+    }
+    for (int direction = 0; direction < 4; direction++) {
+        find_clearances(terrain, direction);
+    }
     return 1;
 }
 
 /* A restore tells the kernel of bodies that have not moved, and the grid should outlast that. */
 static int has_moved(const World *world)
 {
-    const Terrain *terrain = &world->terrain;
+    const Terrain *terrain = &world->queries.terrain;
     for (int i = 0; i < terrain->surface_count; i++) {
         Pose pose = pose_of(&world->bodies[world->colliders.items[terrain->surfaces[i].collider].body]);
-        if (memcmp(&pose, &terrain->surfaces[i].pose, sizeof pose)) return 1;
+        if (memcmp(&pose, &terrain->surfaces[i].pose, sizeof pose)) {
+            return 1;
+        }
     }
     return 0;
 }
@@ -225,14 +279,21 @@ static int has_moved(const World *world)
  * tree. A grid that is unfit, or finds no memory, is tried again only after many more rays. */
 Filter prepare_terrain(World *world, size_t rays, Filter filter)
 {
-    Terrain *terrain = &world->terrain;
+    Terrain *terrain = &world->queries.terrain;
     int pieces = world->forest.trees[TERRAIN].members.count;
-    if (!pieces) return filter;
-    if (terrain->may_have_moved && has_moved(world)) forget_terrain(terrain);
+    if (!pieces) {
+        return filter;
+    }
+    if (terrain->may_have_moved && has_moved(world)) {
+        forget_terrain(terrain);
+    }
     terrain->may_have_moved = 0;
-    if (!terrain->is_built && (double)(terrain->rays += rays) >= (terrain->has_failed ? 64.0 : 1.0) * RAYS_A_PIECE * pieces) {
+    if (!terrain->is_built &&
+        (double)(terrain->rays += rays) >= (terrain->has_failed ? 64.0 : 1.0) * RAYS_A_PIECE * pieces) {
         int built = build(world);
-        if (!built) forget_terrain(terrain);
+        if (!built) {
+            forget_terrain(terrain);
+        }
         terrain->is_built = (unsigned char)built;
         terrain->has_failed = !built;
     }

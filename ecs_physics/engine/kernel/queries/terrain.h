@@ -48,4 +48,7 @@ typedef struct {
 void forget_terrain(Terrain *terrain);
 
 /* A coordinate in cells, from the grid's corner. */
-INLINE Vec in_cells(const Terrain *terrain, Vec point) { return times(sub(point, terrain->corner), terrain->cells_a_unit); }
+INLINE Vec in_cells(const Terrain *terrain, Vec point)
+{
+    return times(sub(point, terrain->corner), terrain->cells_a_unit);
+}

@@ -7,11 +7,12 @@ pair again on exact boxes, so it does not matter which other pairs either list h
 import operator
 from collections.abc import Iterable, Iterator
 
-from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, Body, Collider, pose_of, share_a_group
+from ecs_physics.engine.portable.body import Body, Collider, pose_of, share_a_group
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.piece import Piece, box_of, is_line
 from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, boxes_meet, linear, magnitude
 from ecs_physics.engine.portable.world import World, id_pair
+from ecs_physics.engine.status import ACTIVE, ASLEEP
 from ecs_physics.engine.tuning import LINE_SKIN, MARGIN, MOST_PAIRS, PAIRS_A_BODY
 
 

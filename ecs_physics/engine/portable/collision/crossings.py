@@ -7,7 +7,7 @@ import bisect
 
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.layout import KINEMATIC, PASSING, TOUCHING
-from ecs_physics.engine.portable.body import BULLET, Collider
+from ecs_physics.engine.portable.body import Collider
 from ecs_physics.engine.portable.collision.broadphase import swept_pairs, thickness_of
 from ecs_physics.engine.portable.collision.one_way import is_solid_at
 from ecs_physics.engine.portable.collision.time_of_impact import HIT, TOO_NEAR, Tolerances, path_of, time_of_impact
@@ -15,6 +15,7 @@ from ecs_physics.engine.portable.collision.touches import report_pass
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.vector import linear, turned_back
 from ecs_physics.engine.portable.world import World, contact_order
+from ecs_physics.engine.status import BULLET
 from ecs_physics.engine.tuning import FAST
 
 

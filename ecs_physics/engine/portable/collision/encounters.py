@@ -11,20 +11,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import DYNAMIC
-from ecs_physics.engine.portable.body import (
-    BACKED,
-    BRISK,
-    BULLET,
-    COUPLED,
-    JOINTED,
-    LIVELY,
-    REROUTED,
-    Body,
-    Collider,
-    leeway_for,
-    mass_with_figure,
-    thickness_between,
-)
+from ecs_physics.engine.portable.body import Body, Collider, leeway_for, mass_with_figure, thickness_between
 from ecs_physics.engine.portable.collision.broadphase import swept_pairs
 from ecs_physics.engine.portable.collision.manifold import hulls_of, separation
 from ecs_physics.engine.portable.collision.sweep import is_stopped_by, sweep_against_walls
@@ -42,6 +29,7 @@ from ecs_physics.engine.portable.collision.yielding import Encounter, settle
 from ecs_physics.engine.portable.piece import placed_hull
 from ecs_physics.engine.portable.vector import ANGULAR, linear, relative
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import BACKED, BRISK, BULLET, COUPLED, JOINTED, LIVELY, REROUTED
 from ecs_physics.engine.tuning import (
     FAR_HEAVIER,
     JOINTED_LEEWAY,

@@ -8,12 +8,10 @@ import math
 from dataclasses import dataclass
 
 from ecs_physics.core.planar import dot, size
+from ecs_physics.engine.layout import CORNER_FEATURE
 from ecs_physics.engine.portable.piece import Hull, Piece, is_line
 from ecs_physics.engine.portable.vector import divide, left_of, times
 from ecs_physics.engine.tuning import FACE_PREFERENCE, LINE_SKIN
-
-CORNER_FEATURE = 0x7FFF
-"""This is the feature of a point that no two sides made. It is also the mask of a feature's fifteen bits."""
 
 NO_FACE, FACE_A, FACE_B = range(3)
 

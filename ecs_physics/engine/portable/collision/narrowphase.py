@@ -10,6 +10,7 @@ import operator
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import (
+    CORNER_FEATURE,
     DYNAMIC,
     FACE_OF_A,
     FRESH,
@@ -23,22 +24,16 @@ from ecs_physics.engine.layout import (
     TWO_POINTS,
     ContactRow,
 )
-from ecs_physics.engine.portable.body import JOINTED, Body, Collider, sensor_flags
+from ecs_physics.engine.portable.body import Body, Collider, sensor_flags
 from ecs_physics.engine.portable.collision.broadphase import find_pairs
-from ecs_physics.engine.portable.collision.manifold import (
-    CORNER_FEATURE,
-    FACE_A,
-    FACE_B,
-    Manifold,
-    hulls_of,
-    make_manifold,
-)
+from ecs_physics.engine.portable.collision.manifold import FACE_A, FACE_B, Manifold, hulls_of, make_manifold
 from ecs_physics.engine.portable.collision.one_way import is_passing
 from ecs_physics.engine.portable.collision.seams import mark_ghosts, mend_seams
 from ecs_physics.engine.portable.collision.touches import begin_touch, end_touch
 from ecs_physics.engine.portable.piece import Piece, has_seams, placed_hull
 from ecs_physics.engine.portable.vector import ANGULAR, Pose, box_grown, boxes_meet, cross, linear, magnitude, relative
 from ecs_physics.engine.portable.world import World, contact_order, is_alive, least_gap, points_of
+from ecs_physics.engine.status import JOINTED
 from ecs_physics.engine.tuning import FLUSH, KEEP_MANIFOLD, MARGIN, PARTING
 
 

@@ -12,11 +12,19 @@ immovable face that already holds the same moving piece.
 import math
 
 from ecs_physics.core.planar import dot, size, turned
-from ecs_physics.engine.layout import DYNAMIC, FACE_OF_A, GHOST, INERT, TWO_POINTS, ContactRow
+from ecs_physics.engine.layout import (
+    CORNER_FEATURE,
+    DYNAMIC,
+    FACE_OF_A,
+    GHOST,
+    INERT,
+    RUN_FEATURE,
+    TWO_POINTS,
+    ContactRow,
+)
 from ecs_physics.engine.portable.body import Collider, collider_with, pose_of
 from ecs_physics.engine.portable.collision.broadphase import find_colliders
 from ecs_physics.engine.portable.collision.manifold import (
-    CORNER_FEATURE,
     FACE_A,
     FACE_B,
     NO_FACE,
@@ -40,10 +48,7 @@ from ecs_physics.engine.portable.vector import (
     turned_back,
 )
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.tuning import DEEPEST_TURN, FLUSH, MARGIN, SEAM_LEEWAY
-
-SAME_DIRECTION = 1 - 1e-6
-RUN_FEATURE = 0x4000
+from ecs_physics.engine.tuning import DEEPEST_TURN, FLUSH, MARGIN, SAME_DIRECTION, SEAM_LEEWAY
 
 
 def faces_outward(piece: Piece, point: complex, normal: complex) -> bool:

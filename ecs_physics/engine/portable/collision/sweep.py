@@ -16,25 +16,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
-from ecs_physics.engine.portable.body import (
-    ASLEEP,
-    BACKED,
-    BRISK,
-    COUPLED,
-    JOINTED,
-    MOVABLE,
-    MUST_SWEEP,
-    PUSHED,
-    REROUTED,
-    SPEEDY,
-    TO_SWEEP,
-    Backing,
-    Body,
-    Collider,
-    back_with,
-    pose_of,
-    sunk_of,
-)
+from ecs_physics.engine.portable.body import Backing, Body, Collider, back_with, pose_of, sunk_of
 from ecs_physics.engine.portable.collision.broadphase import (
     box_over_move,
     check_limit,
@@ -81,6 +63,19 @@ from ecs_physics.engine.portable.vector import (
     velocity_at,
 )
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import (
+    ASLEEP,
+    BACKED,
+    BRISK,
+    COUPLED,
+    JOINTED,
+    MOVABLE,
+    MUST_SWEEP,
+    PUSHED,
+    REROUTED,
+    SPEEDY,
+    TO_SWEEP,
+)
 from ecs_physics.engine.tuning import (
     GLANCING,
     MARGIN,

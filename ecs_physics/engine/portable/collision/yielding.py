@@ -14,14 +14,6 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.portable.body import (
-    BACKED,
-    BULLET,
-    COUPLED,
-    JOINTED,
-    MOVABLE,
-    MUST_SWEEP,
-    REROUTED,
-    TO_SWEEP,
     Backing,
     Body,
     Collider,
@@ -35,6 +27,7 @@ from ecs_physics.engine.portable.collision.time_of_impact import path_from, path
 from ecs_physics.engine.portable.dynamics.integration import place_body
 from ecs_physics.engine.portable.vector import ANGULAR, Twist, linear, times, twist, twist_plus
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import BACKED, BULLET, COUPLED, JOINTED, MOVABLE, MUST_SWEEP, REROUTED, TO_SWEEP
 from ecs_physics.engine.tuning import MOST_YIELDS, OUTWEIGHS, STILL_MASS, SWEEP_DEPTH, WIDE_TURN
 
 

@@ -18,13 +18,7 @@ from ecs_physics.engine.portable.body import Joint
 from ecs_physics.engine.portable.dynamics.system import Row
 from ecs_physics.engine.portable.vector import clamped
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.tuning import GLIDE_BRAKING, GLIDE_GRAVITY, GLIDE_START, KEEP_MANIFOLD
-
-HELD_STEPS = 2
-"""A joint may hold both ways while `settling` is at least this: in its glide, on arriving, and for a step at rest."""
-
-HELD_LEAD = 2.5
-"""It lets go of a load that would need more than this many steps of braking, as when a winch stops dead."""
+from ecs_physics.engine.tuning import GLIDE_BRAKING, GLIDE_GRAVITY, GLIDE_START, HELD_LEAD, HELD_STEPS, KEEP_MANIFOLD
 
 
 def is_adjusting(joint: JointRow) -> bool:

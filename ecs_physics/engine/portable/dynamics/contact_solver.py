@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import FRESH, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import ACTIVE, COUPLED, JOINTED, MOVABLE, PUSHED, Body
+from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.collision.touches import begin_touch, report_impulse
 from ecs_physics.engine.portable.vector import (
     ANGULAR,
@@ -37,6 +37,7 @@ from ecs_physics.engine.portable.vector import (
     twist_plus,
 )
 from ecs_physics.engine.portable.world import World, points_of
+from ecs_physics.engine.status import ACTIVE, COUPLED, JOINTED, MOVABLE, PUSHED
 from ecs_physics.engine.tuning import (
     CONTACT_FREQUENCY,
     FAR_HEAVIER,

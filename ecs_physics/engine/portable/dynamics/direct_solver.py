@@ -37,10 +37,8 @@ from ecs_physics.engine.portable.dynamics.system import (
     speed_of,
 )
 from ecs_physics.engine.portable.vector import ANGULAR, clamped, twist_plus
-from ecs_physics.engine.tuning import MOST_PIVOTS, MOST_SOLVES
+from ecs_physics.engine.tuning import BISECTIONS, MOST_PIVOTS, MOST_RETRIES, MOST_SOLVES
 
-BISECTIONS = 24
-MOST_RETRIES = 2
 PIVOTING, SEARCHING, CLOSING = range(3)
 
 

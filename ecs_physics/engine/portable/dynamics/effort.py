@@ -17,20 +17,13 @@ from collections.abc import Iterator
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import ANGLE, DISTANCE, GEARED, MOTOR, RIGID, UPPER
-from ecs_physics.engine.portable.body import (
-    JOINTED,
-    MOVABLE,
-    Body,
-    Joint,
-    is_anchored,
-    is_far_heavier,
-    mass_with_figure,
-)
+from ecs_physics.engine.portable.body import Body, Joint, is_anchored, is_far_heavier, mass_with_figure
 from ecs_physics.engine.portable.dynamics.contact_solver import contact_compliance, frequency_between
-from ecs_physics.engine.portable.dynamics.heaps import Demand, Heap, Link, root_in, unite
+from ecs_physics.engine.portable.dynamics.heaps import Demand, Heap, SolverContact, root_in, unite
 from ecs_physics.engine.portable.dynamics.statics import bears_on, survey_heaps
 from ecs_physics.engine.portable.vector import ANGULAR, cross, divide, linear, to_world
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import JOINTED, MOVABLE
 from ecs_physics.engine.tuning import (
     EARTH_GRAVITY,
     EASING,
@@ -55,7 +48,7 @@ def effort_at(level: int) -> int:
     return (2 if level & 1 else 3) << (level - 1) // 2 if level else 1
 
 
-def measure_pressure(world: World, link: Link, heavy: Body, substep: float) -> Iterator[Demand]:
+def measure_pressure(world: World, link: SolverContact, heavy: Body, substep: float) -> Iterator[Demand]:
     """Yield what a contact with a far heavier body asks for.
 
     That body presses with the contact's last force, but counts for no more than its weight, since a harder blow is soon
@@ -72,7 +65,7 @@ def measure_pressure(world: World, link: Link, heavy: Body, substep: float) -> I
         yield Demand(b, squash=squash, is_pressed=True, needs_survey=lands)
 
 
-def measure_pressures(world: World, links: list[Link], substep: float) -> Iterator[Demand]:
+def measure_pressures(world: World, links: list[SolverContact], substep: float) -> Iterator[Demand]:
     """Yield what the contacts between bodies of very different masses ask for."""
     for link in links:
         if link.a.status & MOVABLE and is_far_heavier(link.a, link.b):
@@ -119,7 +112,7 @@ def measure_whirl(world: World, joint: Joint, h: float) -> Iterator[Demand]:
             yield from measure_turn(world, body, spin * h, size(lever))
 
 
-def measure_whirls(world: World, inside: list[Link], h: float) -> Iterator[Demand]:
+def measure_whirls(world: World, inside: list[SolverContact], h: float) -> Iterator[Demand]:
     """Yield what the joints ask for, and the links that are about to strike a wall and be sent spinning."""
     for joint in world.joints:
         yield from measure_whirl(world, joint, h)
@@ -129,7 +122,7 @@ def measure_whirls(world: World, inside: list[Link], h: float) -> Iterator[Deman
             yield from measure_turn(world, b, max(closing, 0.0) * h / b.reach, b.reach)
 
 
-def find_heaps(world: World, links: list[Link]) -> dict[Body, Heap]:
+def find_heaps(world: World, links: list[SolverContact]) -> dict[Body, Heap]:
     """Return the heap of each movable body that has a link or a joint."""
     parents: dict[Body, Body] = {}
     for a, b in [(link.a, link.b) for link in links] + [(joint.a, joint.b) for joint in world.joints]:
@@ -175,7 +168,7 @@ def level_for(heap: Heap, is_survey_due: bool) -> int:
     return level
 
 
-def forget_load(link: Link, heap: Heap, substep: float) -> None:
+def forget_load(link: SolverContact, heap: Heap, substep: float) -> None:
     """Keep a heap whose load has been taken off from starting its step with the force that carried that load."""
     contact = link.contact
     if (impulse := contact.impulse_0 + contact.impulse_1) > heap.weight * substep:
@@ -185,7 +178,7 @@ def forget_load(link: Link, heap: Heap, substep: float) -> None:
         contact.friction_impulse *= kept
 
 
-def choose_levels(world: World, outside: list[Link], inside: list[Link], substep: float) -> list[int]:
+def choose_levels(world: World, outside: list[SolverContact], inside: list[SolverContact], substep: float) -> list[int]:
     """Set the level of every body that is to be solved, and return the levels in use."""
     demands = [*measure_pressures(world, outside, substep), *measure_whirls(world, inside, ISLAND_STRIDE * substep)]
     is_survey_due = world.settings.tick % SURVEY_PERIOD == 0

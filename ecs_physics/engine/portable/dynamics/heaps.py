@@ -9,7 +9,7 @@ from ecs_physics.engine.portable.body import Body
 Member = TypeVar("Member")
 
 
-class Link(NamedTuple):
+class SolverContact(NamedTuple):
     """A link is a contact that the solver works on."""
 
     number: int

@@ -24,18 +24,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import FRESH, INERT, MOTOR, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import (
-    BULLET,
-    JOINTED,
-    LIVELY,
-    MOVABLE,
-    STARTED,
-    SUPPORTED,
-    Body,
-    leeway_for,
-    other_end,
-    thickness_between,
-)
+from ecs_physics.engine.portable.body import Body, leeway_for, other_end, thickness_between
 from ecs_physics.engine.portable.collision.touches import begin_touch, report_impulse
 from ecs_physics.engine.portable.dynamics.adjustment import is_adjusting
 from ecs_physics.engine.portable.dynamics.direct_solver import solve_island
@@ -62,22 +51,21 @@ from ecs_physics.engine.portable.dynamics.system import (
 )
 from ecs_physics.engine.portable.vector import ANGULAR, clamped, cross, divide, left_of, linear, twist_plus
 from ecs_physics.engine.portable.world import World, least_gap, points_of
+from ecs_physics.engine.status import BULLET, JOINTED, LIVELY, MOVABLE, STARTED, SUPPORTED
 from ecs_physics.engine.tuning import (
+    GROUP_PASSES,
     HARD_IMPACT,
+    IMPACT_STIFFNESS,
     KEEP_MANIFOLD,
     LEAST_REBOUND,
     MARGIN,
     MOST_IMPACT_ROUNDS,
     MOST_STRUCK,
+    MOST_WEDGING,
+    PAIR_PASSES,
     PARTING,
     SETTLED_SPEED,
 )
-
-PAIR_PASSES = 4
-GROUP_PASSES = 3
-MOST_WEDGING = 2.0
-IMPACT_STIFFNESS = 1e3
-"""This multiplies the group's mass. Each pass starts from the last, which makes up for the give."""
 
 
 class Approach(NamedTuple):

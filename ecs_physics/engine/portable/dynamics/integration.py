@@ -1,27 +1,10 @@
 """Takes the active bodies into an engine step, moves them, and puts the result in their rows."""
 
+from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.planar import size, turned
 from ecs_physics.engine.layout import DYNAMIC
-from ecs_physics.engine.portable.body import (
-    BRISK,
-    BULLET,
-    COUPLED,
-    DAMPED,
-    IN_SOLVER,
-    JOINTED,
-    MOVABLE,
-    MUST_SWEEP,
-    OUT_OF_STEP,
-    PUSHED,
-    RAN_AWAY,
-    SPEEDY,
-    STARTED,
-    Body,
-    Start,
-    leeway_for,
-    sunk_of,
-)
+from ecs_physics.engine.portable.body import Body, Start, leeway_for, sunk_of
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes
 from ecs_physics.engine.portable.dynamics.loads import is_loaded, kick_body, load_change, make_up_for_age
 from ecs_physics.engine.portable.vector import (
@@ -36,7 +19,22 @@ from ecs_physics.engine.portable.vector import (
     twist_plus,
 )
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.tuning import DUST, FAST, FASTEST, MOST_LOOKAHEAD, RUNAWAY
+from ecs_physics.engine.status import (
+    BRISK,
+    BULLET,
+    COUPLED,
+    DAMPED,
+    IN_SOLVER,
+    JOINTED,
+    MOVABLE,
+    MUST_SWEEP,
+    OUT_OF_STEP,
+    PUSHED,
+    RAN_AWAY,
+    SPEEDY,
+    STARTED,
+)
+from ecs_physics.engine.tuning import DUST, FAST, MOST_LOOKAHEAD, RUNAWAY
 
 
 def without_dust(speed: float, dust: float) -> float:
@@ -88,7 +86,7 @@ def start_body(world: World, body: Body, dt: float) -> None:
         start.acceleration = twist(along, row.torque * row.inverse_moment if row.inverse_moment > 0 else 0.0)
     # Caught here, a huge force reaches no other body.
     after = twist_plus(start.velocity, start.acceleration, dt)
-    if not is_within_limits(row.position, after) or (is_loaded(row) and max(map(abs, after)) > FASTEST):
+    if not is_within_limits(row.position, after) or (is_loaded(row) and max(map(abs, after)) > LIMIT):
         put_to_rest(world, body)
     if is_loaded(row):
         start.acceleration = twist_plus(start.acceleration, load_change(world, row), -1.0)

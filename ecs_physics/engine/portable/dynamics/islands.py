@@ -11,16 +11,7 @@ import math
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import ANGLE, MOTOR, RIGID, ROLLS, ContactRow
-from ecs_physics.engine.portable.body import (
-    CROWDED,
-    JOINTED,
-    MOVABLE,
-    ROLLING,
-    Body,
-    collider_with,
-    is_anchored,
-    mass_with_figure,
-)
+from ecs_physics.engine.portable.body import Body, collider_with, is_anchored, mass_with_figure
 from ecs_physics.engine.portable.dynamics.adjustment import bound_moving_row, is_on_the_move, plan_glide
 from ecs_physics.engine.portable.dynamics.block_matrix import add_to_matrix, clear_matrix, solve_matrix
 from ecs_physics.engine.portable.dynamics.contact_solver import ContactConstraint, contact_phase, store_impulses
@@ -68,6 +59,7 @@ from ecs_physics.engine.portable.vector import (
     twist_plus,
 )
 from ecs_physics.engine.portable.world import World, points_of
+from ecs_physics.engine.status import CROWDED, JOINTED, MOVABLE, ROLLING
 from ecs_physics.engine.tuning import (
     CONTACT_DAMPING_RATIO,
     HEAVY_RATIO,
@@ -75,14 +67,13 @@ from ecs_physics.engine.tuning import (
     ISLAND_STRIDE,
     JAM_EFFORT,
     JAM_LOAD,
+    MOST_SNAP_TURN,
+    MOST_SNAPS,
     SLOW_SHARE,
     SNAP_ERROR,
     STALLED_SPEED,
     WALL_FREQUENCY,
 )
-
-MOST_SNAPS = 8
-MOST_SNAP_TURN = 0.5
 
 
 def phase_of(world: World, h: float) -> float:

@@ -1,11 +1,12 @@
 """Finds which bodies the joints tie together, and breaks joints."""
 
 from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
-from ecs_physics.engine.portable.body import ASLEEP, JOINTED, Body, Figure, Joint, other_end
+from ecs_physics.engine.portable.body import Body, Figure, Joint, other_end
 from ecs_physics.engine.portable.dynamics.adjustment import start_reeling
 from ecs_physics.engine.portable.tables import rows_of
 from ecs_physics.engine.portable.vector import divide
 from ecs_physics.engine.portable.world import World, id_pair
+from ecs_physics.engine.status import ASLEEP, JOINTED
 
 
 def is_sound(world: World, row: JointRow) -> bool:

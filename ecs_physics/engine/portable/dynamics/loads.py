@@ -11,9 +11,10 @@ changes by far less than its kick. However the load is split, the step's impulse
 
 from ecs_physics.core.planar import dot
 from ecs_physics.engine.layout import BodyRow
-from ecs_physics.engine.portable.body import JOINTED, PUSHED, Body, square_gyration, square_speed
+from ecs_physics.engine.portable.body import Body, square_gyration, square_speed
 from ecs_physics.engine.portable.vector import ANGULAR, STILL, Twist, clamped, linear, times, twist, twist_plus
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import JOINTED, PUSHED
 from ecs_physics.engine.tuning import BALANCE, BALANCE_TIME, JUST_BEGUN, MOST_STRETCH, SETTLED_SPEED, STALLED_SPEED
 
 

@@ -17,13 +17,14 @@ from ecs_physics.engine.layout import (
     BodyRow,
     ContactRow,
 )
-from ecs_physics.engine.portable.body import ACTIVE, ASLEEP, MOVABLE, Body, Collider, other_end, square_speed
+from ecs_physics.engine.portable.body import Body, Collider, other_end, square_speed
 from ecs_physics.engine.portable.caches import load_body, update_status
 from ecs_physics.engine.portable.collision.broadphase import find_colliders, fit_boxes
 from ecs_physics.engine.portable.dynamics.heaps import root_in, unite
 from ecs_physics.engine.portable.dynamics.joints import update_joints
 from ecs_physics.engine.portable.vector import box_grown, boxes_meet, divide, times, twist
 from ecs_physics.engine.portable.world import World, contact_order, is_alive
+from ecs_physics.engine.status import ACTIVE, ASLEEP, MOVABLE
 from ecs_physics.engine.tuning import DRIFT_SPEED, IDLE_SPEED, IDLE_TIME, MARGIN
 
 
@@ -101,15 +102,15 @@ def wake_touched(world: World) -> None:
     partition_contacts(world)
 
 
-def is_disturbed_wall(world: World, body: Body) -> bool:
-    """Return whether a body is static, and was disturbed since the last step."""
-    row = world.tables.bodies[body.slot]
-    return bool(row["motion"] == STATIC and row["disturbed_at"] == world.settings.tick)
+def is_disturbed(world: World, slot: int) -> bool:
+    """Return whether the body in a slot was disturbed since the last step."""
+    return bool(world.tables.bodies["disturbed_at"][slot] == world.settings.tick)
 
 
 def update_watchers(world: World) -> None:
     """Give the static sensors that have just been disturbed their pairs with the sleepers, since they wake nothing."""
-    watching = [body for body in world.crossers if is_disturbed_wall(world, body)] if world.sleeper_count else []
+    walls = (body for body in world.crossers if world.tables.bodies["motion"][body.slot] == STATIC)
+    watching = [body for body in walls if is_disturbed(world, body.slot)] if world.sleeper_count else []
     world.partition_outdated |= bool(watching or world.watching)
     world.watching = watching
 
@@ -117,7 +118,7 @@ def update_watchers(world: World) -> None:
 def rests(world: World, contact: ContactRow) -> bool:
     """Return whether a step has nothing to do for a contact."""
     status = world.bodies[contact.a].status | world.bodies[contact.b].status
-    if contact.flags & SENSING and is_disturbed_wall(world, world.bodies[contact.a]):
+    if contact.flags & SENSING and (is_disturbed(world, contact.a) or is_disturbed(world, contact.b)):
         return False
     return status & (ACTIVE | ASLEEP) == ASLEEP and is_alive(world, contact)
 

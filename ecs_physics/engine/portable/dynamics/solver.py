@@ -13,24 +13,7 @@ from dataclasses import replace
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import FRESH, INERT, ROLLS, STATIC, STRUCK, TOUCHING, TWO_POINTS, ContactRow, WorldRow
-from ecs_physics.engine.portable.body import (
-    ACTIVE,
-    CROWDED,
-    DAMPED,
-    IN_SOLVER,
-    JOINTED,
-    MOVABLE,
-    MUST_SWEEP,
-    OUT_OF_STEP,
-    ROLLING,
-    STARTED,
-    SUNK,
-    SUPPORTED,
-    Body,
-    collider_with,
-    is_far_heavier,
-    sunk_of,
-)
+from ecs_physics.engine.portable.body import Body, collider_with, is_far_heavier, sunk_of
 from ecs_physics.engine.portable.collision.time_of_impact import CLEAR, Tolerances, path_of, time_of_impact
 from ecs_physics.engine.portable.collision.touches import contact_point, velocity_against
 from ecs_physics.engine.portable.dynamics.contact_solver import (
@@ -46,7 +29,7 @@ from ecs_physics.engine.portable.dynamics.contact_solver import (
     warm_start,
 )
 from ecs_physics.engine.portable.dynamics.effort import choose_levels, effort_at
-from ecs_physics.engine.portable.dynamics.heaps import Link
+from ecs_physics.engine.portable.dynamics.heaps import SolverContact
 from ecs_physics.engine.portable.dynamics.impacts import arrives_at
 from ecs_physics.engine.portable.dynamics.integration import start_body
 from ecs_physics.engine.portable.dynamics.islands import (
@@ -60,6 +43,20 @@ from ecs_physics.engine.portable.dynamics.islands import (
 from ecs_physics.engine.portable.dynamics.system import System
 from ecs_physics.engine.portable.vector import ANGULAR, STILL, clamped, cross, linear, times, twist_plus
 from ecs_physics.engine.portable.world import World, least_gap
+from ecs_physics.engine.status import (
+    ACTIVE,
+    CROWDED,
+    DAMPED,
+    IN_SOLVER,
+    JOINTED,
+    MOVABLE,
+    MUST_SWEEP,
+    OUT_OF_STEP,
+    ROLLING,
+    STARTED,
+    SUNK,
+    SUPPORTED,
+)
 from ecs_physics.engine.tuning import (
     COLOURS,
     CONTACT_DAMPING_RATIO,
@@ -83,18 +80,18 @@ def note_depth(contact: ContactRow, wall: Body, body: Body, dt: float) -> None:
     body.status |= SUNK
 
 
-def closing_of(link: Link) -> float:
+def closing_of(link: SolverContact) -> float:
     """Return how fast body b's centre heads into body a."""
     return dot(linear(link.a.velocity) - linear(link.b.velocity), turned(link.contact.normal, link.a.frame.rotation))
 
 
-def may_be_struck(world: World, link: Link) -> bool:
+def may_be_struck(world: World, link: SolverContact) -> bool:
     """Return whether a contact can bounce, or its body heads into an immovable one at the speed of a hard impact."""
     is_rammed = not link.a.status & MOVABLE and closing_of(link) > HARD_IMPACT * world.settings.unit
     return link.contact.restitution > 0 or is_rammed
 
 
-def strikes_figure(world: World, link: Link) -> bool:
+def strikes_figure(world: World, link: SolverContact) -> bool:
     """Return whether a jointed body and a loose one are about to hit hard, or have just done so.
 
     Stopped by itself, the jointed one would be thrown back by the rest of its figure.
@@ -106,7 +103,7 @@ def strikes_figure(world: World, link: Link) -> bool:
     return is_coming or (is_mixed and was_struck)
 
 
-def link_contacts(world: World, dt: float, first_engine_step: bool) -> list[Link]:
+def gather_contacts(world: World, dt: float, first_engine_step: bool) -> list[SolverContact]:
     """Return the contacts that can push, and start their bodies."""
     links = []
     for number, contact in enumerate(world.contacts):
@@ -123,7 +120,7 @@ def link_contacts(world: World, dt: float, first_engine_step: bool) -> list[Link
         contact.rebound, gap = 0.0, least_gap(contact)
         if gap < 0 and not a.status & MOVABLE:
             note_depth(contact, a, b, dt)
-        links.append(Link(number, contact, a, b, apart=gap > 0 and not contact.flags & TOUCHING))
+        links.append(SolverContact(number, contact, a, b, apart=gap > 0 and not contact.flags & TOUCHING))
         if a.status & ACTIVE and a.row.lag != b.row.lag:
             a.status |= OUT_OF_STEP
             b.status |= OUT_OF_STEP
@@ -137,7 +134,7 @@ def link_contacts(world: World, dt: float, first_engine_step: bool) -> list[Link
     return links
 
 
-def is_near_miss(world: World, link: Link, dt: float) -> bool:
+def is_near_miss(world: World, link: SolverContact, dt: float) -> bool:
     """Return whether two pieces would pass each other untouched, though they head into the plane between them."""
     a, b = collider_with(link.a, link.contact.key_a), collider_with(link.b, link.contact.key_b)
     if a is None or b is None:
@@ -151,7 +148,7 @@ def is_near_miss(world: World, link: Link, dt: float) -> bool:
     return time_of_impact(a.piece, path_a, b.piece, path_b, unit, limits)[0] == CLEAR
 
 
-def sits_out(world: World, link: Link, dt: float) -> bool:
+def sits_out(world: World, link: SolverContact, dt: float) -> bool:
     """Return whether the solver must leave alone a contact whose pieces are still apart.
 
     The solver would stop them dead at their plane. That is wrong for a near miss. It is wrong for a bounce too, which
@@ -184,7 +181,9 @@ def sits_out(world: World, link: Link, dt: float) -> bool:
     return True
 
 
-def sort_out_links(world: World, links: list[Link], dt: float) -> tuple[list[Link], list[Link]]:
+def sort_out_links(
+    world: World, links: list[SolverContact], dt: float
+) -> tuple[list[SolverContact], list[SolverContact]]:
     """Return the links for the contact solver, and those that are inside the islands of the direct solver."""
     outside, inside = [], []
     for link in links:
@@ -239,7 +238,7 @@ def softness_for(world: World, substep: float) -> Softness:
     return Softness(substep, push_out_speed * world.settings.unit, is_raised, springs)
 
 
-def list_bodies(system: System, links: list[Link], substep: float) -> list[Body]:
+def list_bodies(system: System, links: list[SolverContact], substep: float) -> list[Body]:
     """Return the active bodies that have a joint or a link, and set the damping of each for a substep."""
     ends = [node.body for node in system.nodes] + [body for link in links for body in (link.a, link.b)]
     bodies = [body for body in dict.fromkeys(ends) if body.status & ACTIVE]
@@ -252,7 +251,9 @@ def list_bodies(system: System, links: list[Link], substep: float) -> list[Body]
     return bodies
 
 
-def run_substeps(world: World, outside: list[Link], inside: list[Link], level: int, substeps: int, dt: float) -> None:
+def run_substeps(
+    world: World, outside: list[SolverContact], inside: list[SolverContact], level: int, substeps: int, dt: float
+) -> None:
     """Solve the links and the joints of one level. The islands are solved once for every `ISLAND_STRIDE` substeps."""
     substep, last_substep = dt / substeps, world.settings.last_substep
     scale = substep * world.effort / last_substep if last_substep > 0 else 1.0
@@ -290,7 +291,7 @@ def run_substeps(world: World, outside: list[Link], inside: list[Link], level: i
             body.shift = STILL
 
 
-def solve(world: World, links: list[Link], dt: float) -> None:
+def solve(world: World, links: list[SolverContact], dt: float) -> None:
     """Set the velocity and the shift of every body that has a joint, or a contact that can push."""
     substeps = substep_count(world.settings, dt)
     outside, inside = sort_out_links(world, links, dt)

@@ -16,11 +16,12 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import TWO_POINTS
-from ecs_physics.engine.portable.body import MOVABLE, Body, is_anchored, mass_with_figure
+from ecs_physics.engine.portable.body import Body, is_anchored, mass_with_figure
 from ecs_physics.engine.portable.dynamics.contact_solver import contact_compliance, frequency_between
-from ecs_physics.engine.portable.dynamics.heaps import Heap, Link, root_in, unite
+from ecs_physics.engine.portable.dynamics.heaps import Heap, SolverContact, root_in, unite
 from ecs_physics.engine.portable.vector import cross, divide, left_of, linear, over, times
 from ecs_physics.engine.portable.world import World, least_gap
+from ecs_physics.engine.status import MOVABLE
 from ecs_physics.engine.tuning import LEANING, MARGIN
 
 FROM_LEFT, FROM_RIGHT, BRACED = 1, 2, 3
@@ -100,7 +101,7 @@ def enter_body(survey: Survey, body: Body, direction: complex) -> bool:
     return dot(member.down, direction) > LEANING
 
 
-def add_support(survey: Survey, link: Link, upper: Body, lower: Body, normal: complex) -> None:
+def add_support(survey: Survey, link: SolverContact, upper: Body, lower: Body, normal: complex) -> None:
     """Note that one body of a link rests on the other."""
     contact, a, b, member = link.contact, link.a, link.b, survey.members[upper]
     is_loose, frequency = bool(a.status & MOVABLE), frequency_between(a, b)
@@ -125,7 +126,7 @@ def add_support(survey: Survey, link: Link, upper: Body, lower: Body, normal: co
         unite(survey.parents, (upper, UNDERSIDE), (lower, TOP))
 
 
-def find_supports(world: World, survey: Survey, links: list[Link]) -> None:
+def find_supports(world: World, survey: Survey, links: list[SolverContact]) -> None:
     """Enter the bodies of the heaps that need a survey, with what each rests on."""
     for link in links:
         a, b = link.a, link.b
@@ -189,7 +190,7 @@ def add_up_buckling(survey: Survey, body: Body) -> None:
             survey.members[support.lower].buckling = max(survey.members[support.lower].buckling, buckling)
 
 
-def survey_heaps(world: World, heaps: dict[Body, Heap], links: list[Link], substep: float) -> None:
+def survey_heaps(world: World, heaps: dict[Body, Heap], links: list[SolverContact], substep: float) -> None:
     """Raise the `squash` and the `buckling` of the heaps that need a survey, and set their `weight`."""
     survey = Survey(heaps, substep, contact_compliance(substep))
     find_supports(world, survey, links)

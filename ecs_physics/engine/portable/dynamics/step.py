@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from ecs_physics.engine.layout import GHOST, PASSING, TOUCHING, TouchRow
-from ecs_physics.engine.portable.body import ACTIVE, LASTING, MOVABLE, STARTED, Body, Joint
+from ecs_physics.engine.portable.body import Body, Joint
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
 from ecs_physics.engine.portable.collision.crossings import report_crossings
 from ecs_physics.engine.portable.collision.encounters import sweep_dynamic_pairs
@@ -20,9 +20,10 @@ from ecs_physics.engine.portable.dynamics.integration import look_ahead, move_bo
 from ecs_physics.engine.portable.dynamics.joints import break_joints, start_joints, update_joints
 from ecs_physics.engine.portable.dynamics.loads import kick_body, use_up_loads
 from ecs_physics.engine.portable.dynamics.sleep import fall_asleep, partition_contacts, update_watchers, wake_touched
-from ecs_physics.engine.portable.dynamics.solver import link_contacts, may_be_struck, solve
+from ecs_physics.engine.portable.dynamics.solver import gather_contacts, may_be_struck, solve
 from ecs_physics.engine.portable.vector import twist
 from ecs_physics.engine.portable.world import PASS, Report, World, least_gap
+from ecs_physics.engine.status import ACTIVE, LASTING, MOVABLE, STARTED
 from ecs_physics.engine.tuning import PARTING
 
 
@@ -79,7 +80,7 @@ def engine_step(world: World, dt: float, first: bool) -> None:
     for body in world.jointed:
         if body.status & ACTIVE:
             start_body(world, body, dt)
-    links = link_contacts(world, dt, first)
+    links = gather_contacts(world, dt, first)
     if seeds := [link.number for link in links if may_be_struck(world, link)]:
         resolve_impacts(world, seeds, dt)  # A change of velocity since the last step may have brought some about.
         for body in world.active:

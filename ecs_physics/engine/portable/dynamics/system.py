@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from ecs_physics.engine.layout import TWO_POINTS, ContactRow
-from ecs_physics.engine.portable.body import MOVABLE, Body, Joint
+from ecs_physics.engine.portable.body import Body, Joint
 from ecs_physics.engine.portable.vector import STILL, Pose, Twist, divide, twist, twist_plus
+from ecs_physics.engine.status import MOVABLE
 
 Block: TypeAlias = list[list[float]]
 """A block of a matrix has three lines of three numbers, for x, y and the angle."""

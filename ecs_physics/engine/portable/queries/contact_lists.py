@@ -39,9 +39,9 @@ def touches_of(world: World, slot: int) -> list[TouchRecord]:
     return [touch_record(touch) for touch in own if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b]
 
 
-def meetings_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tuple[int, int, int, int]]:
+def touch_entries_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tuple[int, int, int, int]]:
     """Return both sides of each touch between live bodies, with the layers that those have now."""
-    rows, meetings = world.tables.bodies, []
+    rows, entries = world.tables.bodies, []
 
     def layer_of(slot: int, part: int) -> int:
         return next(
@@ -50,10 +50,10 @@ def meetings_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tu
 
     for touch in touches:
         if touch.absence != OWED and are_present(world, touch):
-            meetings.append(
+            entries.append(
                 (copy, touch.a, touch.b, layer_of(touch.b, touch.part_b if touch.sensor_part >> 32 > 0 else SOLID))
             )
-            meetings.append(
+            entries.append(
                 (copy, touch.b, touch.a, layer_of(touch.a, SOLID if touch.sensor_part == SOLID else touch.part_a))
             )
-    return meetings
+    return entries

@@ -11,7 +11,7 @@ from ecs_physics.engine.portable.body import Collider, pose_of
 from ecs_physics.engine.portable.collision.seams import faces_outward
 from ecs_physics.engine.portable.piece import Hull, Piece, placed_hull
 from ecs_physics.engine.portable.queries.distance import gap_between, span_along, touching_point
-from ecs_physics.engine.portable.queries.queries import SLACK, Filter, margin_in, select_colliders
+from ecs_physics.engine.portable.queries.queries import Filter, margin_in, select_colliders
 from ecs_physics.engine.portable.vector import (
     Box,
     Pose,
@@ -28,9 +28,7 @@ from ecs_physics.engine.portable.vector import (
 )
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.protocol import ShapeHitRecord
-
-PARALLEL = 1e-9
-MOST_PROBE_ADVANCES = 48
+from ecs_physics.engine.tuning import MOST_PROBE_ADVANCES, PROBE_PARALLEL, SLACK
 
 
 class ProbeInput(NamedTuple):
@@ -126,7 +124,7 @@ def advance(probe: Probe, target: Target, graze: float) -> None:
             return
 
     first_gap, normal = gap_between(probe.mover, 0j, target.hull, slack)
-    if -dot(normal, move) <= PARALLEL * length:
+    if -dot(normal, move) <= PROBE_PARALLEL * length:
         return
     share, gap = 0.0, first_gap
     for _ in range(MOST_PROBE_ADVANCES):

@@ -8,9 +8,6 @@ from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.vector import Box, boxes_meet
 from ecs_physics.engine.portable.world import World
 
-SLACK = 1e-13
-"""Nearer than this share of the coordinates' size counts as touching, or as a tie."""
-
 
 class Filter(NamedTuple):
     """A filter says what a query may meet."""

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.portable.body import Collider, pose_of
 from ecs_physics.engine.portable.piece import Edge, Piece, has_seams
-from ecs_physics.engine.portable.queries.queries import SLACK
 from ecs_physics.engine.portable.vector import (
     clamped,
     cross,
@@ -23,10 +22,7 @@ from ecs_physics.engine.portable.vector import (
     to_local,
     turned_back,
 )
-
-PARALLEL = 1e-12
-AS_SQUARE = 1e-9
-"""Faces whose squareness differs by less are equal, so that rounding does not pick one at a corner."""
+from ecs_physics.engine.tuning import AS_SQUARE, RAY_PARALLEL, SLACK
 
 OUTSIDE, ON_SURFACE, INSIDE = range(3)
 
@@ -97,7 +93,7 @@ def cross_edge(cast: Cast, a: complex, b: complex, normal: complex) -> None:
     closing, a, b = -dot(normal, cast.direction), a - cast.start, b - cast.start
     height, slack = -dot(normal, a), cast.slack
     if (
-        closing > PARALLEL
+        closing > RAY_PARALLEL
         and height > slack
         and cross(cast.direction, a) >= -slack
         and cross(cast.direction, b) <= slack
@@ -158,7 +154,7 @@ def leave_surface(cast: Cast, piece: Piece) -> None:
     for edge in outline_of(piece):
         if not touches(edge, cast.start, cast.slack):
             continue
-        if dot(edge.normal, cast.direction) < -PARALLEL:
+        if dot(edge.normal, cast.direction) < -RAY_PARALLEL:
             offer(cast, 0.0, edge.normal)
         else:
             enters_all = False
@@ -186,7 +182,7 @@ def cast_at_rounded(cast: Cast, piece: Piece) -> None:
     if distance < radius - cast.slack:
         cast.distance = 0.0
     elif distance <= radius + cast.slack:
-        if radius > 0 and dot(gap, cast.direction) < -PARALLEL * distance:
+        if radius > 0 and dot(gap, cast.direction) < -RAY_PARALLEL * distance:
             offer(cast, 0.0, complex(divide(gap.real, distance), divide(gap.imag, distance)))
     else:
         for side in piece.sides:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ecs_physics.core.geometry.base import spread_of
+from ecs_physics.core.geometry.base import mass_data_of
 from ecs_physics.core.geometry.cells import Cells
 from ecs_physics.core.geometry.chunks import Cell
 from ecs_physics.core.geometry.grid_layout import GridLayout
 from ecs_physics.core.geometry.grid_outline import Placings
-from ecs_physics.core.geometry.piece import Spread
+from ecs_physics.core.geometry.piece import MassData
 
 Sums = dict[int, tuple[int, ...]]
 """For each part tile, and under 0 for the filled cells: the count, and the sums of col, col², row and row²."""
@@ -45,10 +45,10 @@ def edited_sums(sums: Sums, layout: GridLayout, edits: Iterable[tuple[Cell, floa
 
 # The copies of one part are a group, whose centroid is the part's plus its cells' mean corner, and whose gyration is
 # the part's plus its cells' variance. The groups add up by the theorem of parallel axes.
-def spread_from(sums: Sums, layout: GridLayout) -> tuple[float, Spread]:
+def mass_data_from(sums: Sums, layout: GridLayout) -> tuple[float, MassData]:
     """Return a grid's area, and how that is spread. Lines count only in a grid that has no area."""
     width, height = layout.size
-    cell = width * height, Spread(width * height, (width / 2, height / 2), (width * width + height * height) / 12)
+    cell = width * height, MassData(width * height, (width / 2, height / 2), (width * width + height * height) / 12)
     groups = []
     for key, (count, x, xx, y, yy) in sums.items():
         if count:
@@ -56,17 +56,17 @@ def spread_from(sums: Sums, layout: GridLayout) -> tuple[float, Spread]:
             variance = (count * xx - x * x) / count**2 * width * width + (
                 count * yy - y * y
             ) / count**2 * height * height
-            for area, own in [(part.area, spread_of(part)) for part in layout.tiles[key].parts] if key else [cell]:
+            for area, own in [(part.area, mass_data_of(part)) for part in layout.tiles[key].parts] if key else [cell]:
                 centroid = corner[0] + own.centroid[0], corner[1] + own.centroid[1]
-                groups.append((count * area, Spread(count * own.amount, centroid, own.gyration + variance)))
+                groups.append((count * area, MassData(count * own.amount, centroid, own.gyration + variance)))
     area = math.fsum(each for each, _ in groups)
-    spreads = [spread for each, spread in groups if each or not area]
-    amount = math.fsum(each.amount for each in spreads)
+    masses = [mass for each, mass in groups if each or not area]
+    amount = math.fsum(each.amount for each in masses)
     if not amount:
-        return 0.0, Spread(0.0, layout.origin, 0.0)
-    mean_x, mean_y = (math.fsum(each.amount / amount * each.centroid[axis] for each in spreads) for axis in (0, 1))
+        return 0.0, MassData(0.0, layout.origin, 0.0)
+    mean_x, mean_y = (math.fsum(each.amount / amount * each.centroid[axis] for each in masses) for axis in (0, 1))
     gyration = math.fsum(
         share / amount * (own + (x - mean_x) * (x - mean_x) + (y - mean_y) * (y - mean_y))
-        for share, (x, y), own in spreads
+        for share, (x, y), own in masses
     )
-    return area, Spread(amount, (mean_x, mean_y), gyration)
+    return area, MassData(amount, (mean_x, mean_y), gyration)

@@ -1,0 +1,89 @@
+/* The parts of a world that the stages of collision own. */
+#pragma once
+
+#include "array.h"
+#include "body.h"
+
+typedef ARRAY(ContactRow) Contacts;
+typedef ARRAY(TouchRow) Touches;
+
+/* Two colliders whose fat boxes meet, in the order of contacts. */
+typedef struct {
+    int64_t key_b, key_a;
+    int collider_a, collider_b, a, b;
+} Pair;
+
+typedef ARRAY(Pair) Pairs;
+
+typedef struct {
+    Pairs pairs;
+    Ints unpaired; /* The colliders whose pairs are out of date. */
+    Pairs new_pairs, spare_pairs;
+} Broadphase;
+
+/* Two dynamic pieces meet at this share of the step. The normal runs from a to b. */
+typedef struct {
+    double time;
+    double overlap; /* By how much more than they should, if they started deep in contact. */
+    Vec normal;
+    Pair pair;
+} Encounter;
+
+typedef struct {
+    Ints bodies; /* Those to sweep in this engine step. */
+    ARRAY(Encounter) encounters;
+    int crosser_count; /* How many bodies have the status CROSSES. */
+    unsigned char any_brisk;
+} Sweeps;
+
+enum { BEGIN, END, PASS, IMPULSE };
+
+/* What happened to one pair of pieces in a step. A pass is a touch that lasts for this step only. */
+typedef struct {
+    TouchRow touch;
+    double rank; /* Of several that open one touch, the highest is reported. */
+    int kind;
+} Report;
+
+typedef struct {
+    ARRAY(Report) reports;
+    Ints order;
+    int early_reports; /* How many were made before anything moved. */
+    int absent_count;  /* At least as many as the touches that no contact holds open. */
+
+    /* What the last step brought. */
+    Touches began, ended;
+    Ints broken, runaways;
+} Events;
+
+/* Each list names the arrays that have a row for each slot, for each collider, or any other number. */
+#define COLLISION_SLOT_ARRAYS(X) X(sweeps.bodies) X(events.runaways)
+#define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired)
+#define COLLISION_ARRAYS(X) \
+    X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(sweeps.encounters) \
+    X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.broken)
+
+INLINE int point_count(const ContactRow *contact)
+{
+    return 1 + (contact->flags & TWO_POINTS);
+}
+
+INLINE double least_gap(const ContactRow *contact)
+{
+    return contact->flags & TWO_POINTS ? least(contact->gap_0, contact->gap_1) : contact->gap_0;
+}
+
+/* Which piece of two reports the other. Of two sensors it is the one that senses, or the older if both do. */
+INLINE int sensor_flags(const Collider *a, const Collider *b)
+{
+    int of_a = a->piece->sensor, of_b = b->piece->sensor;
+    if (!of_a || !of_b) {
+        return of_a ? SENSOR_A : of_b ? SENSOR_B : 0;
+    }
+    return BOTH_SENSORS | (of_b > of_a || (of_b == of_a && b->key < a->key) ? SENSOR_B : SENSOR_A);
+}
+
+INLINE int contact_precedes(const ContactRow *contact, int64_t key_b, int64_t key_a)
+{
+    return contact->key_b < key_b || (contact->key_b == key_b && contact->key_a < key_a);
+}
