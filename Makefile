@@ -9,19 +9,23 @@ INSTALLED := pyproject.toml setup.py $(wildcard tools/*.py) $(KERNEL)
 MINUTES ?= 15
 
 # tests/engine shows that the twin equals the kernel, so only these need to run on it too.
-TWIN_SAMPLE := tests/world tests/state
+TWIN_SAMPLE := $(addprefix tests/, \
+	bodies entities events snapshots world joints/test_joint_identity.py \
+	$(addprefix collision/test_, crowds.py layers.py symmetry.py tiles.py) \
+	$(addprefix dynamics/test_, forces.py materials.py sleep.py speed_limit.py) \
+	$(addprefix queries/test_, filters.py points.py rays.py rays_brute_force.py))
 
 # The environment has the newest pymunk. These tests use it most, so they also run on the oldest that is allowed.
 PYMUNK ?= 6.9.0
 PYMUNK_SAMPLE := $(addprefix tests/, \
 	engine/test_golden_hashes.py engine/test_kernel_loading.py engine/test_twin_queries.py \
-	geometry/test_triangle_interior.py platforms/test_hardened.py state/test_released_samples.py \
-	state/test_samples_of_version_2.py world/test_world_crowds.py world/test_world_points.py \
-	world/test_world_rays_brute_force.py world/test_world_vectors.py)
+	geometry/test_triangle_interior.py platforms/test_hardened.py snapshots/test_released_samples.py \
+	snapshots/test_samples_of_version_2.py collision/test_crowds.py queries/test_points.py \
+	queries/test_rays_brute_force.py geometry/test_vectors.py)
 WITH_PYMUNK := PYTHONPATH=$(abspath $(VENV))/pymunk-$(PYMUNK)
 
 # The sanitizer holds freed memory back, and the tests of installing build kernels of their own.
-SANITIZED ?= --capture=sys --ignore tests/test_memory.py --ignore tests/test_install.py
+SANITIZED ?= --capture=sys --ignore tests/world/test_memory.py --ignore tests/platforms/test_install.py
 
 .PHONY: demo test test-pymunk lint docs bench gauntlet soak sanitize sanitize-threads fuzz machines clean
 
@@ -65,7 +69,7 @@ sanitize-threads: $(VENV)/with-dev
 
 fuzz: $(VENV)/with-fuzz
 	for target in scene snapshot; do \
-		PYTHONPATH=tests $(BIN)/python tests/fuzz.py $$target -max_total_time=$$(( $(MINUTES) * 30 )) || exit 1; \
+		PYTHONPATH=tests/support $(BIN)/python tests/fuzz.py $$target -max_total_time=$$(( $(MINUTES) * 30 )) || exit 1; \
 	done
 
 machines: $(VENV)/with-dev

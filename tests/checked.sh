@@ -20,7 +20,7 @@ CFLAGS="$checks -DKERNEL_ASSERTIONS -g -fno-omit-frame-pointer" LDFLAGS="$checks
 # If gcc fails, the build turns to zig, whose kernel would pass without being checked.
 grep -q "the kernel assumed" ecs_physics/engine/kernel/_native*.so || { echo "gcc did not build the kernel" >&2; exit 1; }
 
-export PYTHONPATH=$copy:$copy/tests
+export PYTHONPATH=$copy:$copy/tests/support
 if [ "$runtime" ]; then
     # The interpreter is not built with the sanitizer, so it is loaded first. Python never frees all of its own memory.
     export LD_PRELOAD="$(gcc -print-file-name=lib$runtime.so) $(gcc -print-file-name=libstdc++.so)"

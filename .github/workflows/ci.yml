@@ -46,7 +46,7 @@ jobs:
       # Each system has its own build of pymunk, so the oldest is tried here too.
       - run: python -m pip install "pymunk==6.9.0"
       - run: python -c "import ecs_physics, sys; sys.exit(not ecs_physics.accelerated)"
-      - run: python -m pytest -q -n auto tests/engine tests/geometry tests/state tests/world
+      - run: python -m pytest -q -n auto tests/engine tests/geometry tests/queries tests/snapshots tests/collision/test_crowds.py
 
   wheels:
     runs-on: ${{ matrix.os }}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from machines.workshop import DEPENDENCIES, GOLDEN_HASHES, UV, conda, fresh, run, sdist, stage, test, wheel
 
-SAMPLE = ["tests/world", "tests/scenes", "tests/state", "tests/arrays/test_batch_equality.py", GOLDEN_HASHES]
+SUBJECTS = ["bodies", "entities", "events", "geometry", "queries", "scenes", "snapshots", "world"]
+SAMPLE = [*(f"tests/{subject}" for subject in SUBJECTS), "tests/arrays/test_batch_equality.py", GOLDEN_HASHES]
 SAMPLE_NEEDS = ["hypothesis", "jsonschema", "pillow", "pytest", "shapely"]
 
 

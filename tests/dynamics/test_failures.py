@@ -1,12 +1,11 @@
 """A body that runs away and memory that runs out are errors to catch, after which the world goes on."""
 
 import os
-import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import run_script
 from motion_stage import Stage
 from pytest import approx
 
@@ -91,6 +90,5 @@ print("usable")
 @pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitizer reserves its memory at the start")
 @pytest.mark.parametrize(("load", "spare"), [("contacts", 0), ("contacts", 20), ("contacts", 150), ("joints", 10)])
 def test_a_step_that_runs_out_of_memory_is_taken_back(load, spare):
-    command = [sys.executable, "-c", UNDER_A_CAP, load, str(spare)]
-    done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
+    done = run_script(UNDER_A_CAP, load, spare)
     assert (done.returncode, done.stdout.split()) == (0, ["refused", "refused", "usable"]), done.stderr

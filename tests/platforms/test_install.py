@@ -16,7 +16,7 @@ import pytest
 
 from ecs_physics.engine import chipmunk
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 KERNEL = Path("ecs_physics/engine/kernel")
 PIP = [sys.executable, "-m", "pip", "install", "--verbose", "--no-deps", "--no-cache-dir", "--no-compile"]
 UV = [sys.executable, "-m", "uv"]

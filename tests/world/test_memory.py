@@ -1,10 +1,9 @@
 """Resident memory stays flat, and small for each body. Each case runs in a process of its own."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from helpers import run_script
 
 pytestmark = [pytest.mark.once, pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")]
 
@@ -57,7 +56,7 @@ print((resident("VmHWM") - before) // count)
 
 
 def number_printed_by(script):
-    done = subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True, text=True)
+    done = run_script(script)
     assert done.returncode == 0, done.stderr
     return int(done.stdout)
 

@@ -86,7 +86,7 @@ def test_the_levels_own_handles_take_on_the_saved_state(seed):
 def test_a_game_that_another_process_saved_goes_on_alike():
     script = "import sys, test_saved_games as t; sys.stdout.buffer.write(t.played().snapshot().to_bytes())"
     folder = Path(__file__).parent
-    script = f"import sys; sys.path.append({str(folder.parent)!r}); {script}"
+    script = f"import sys; sys.path.append({str(folder.parent / 'support')!r}); {script}"
     data = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, check=True).stdout
     world = World()
     build(world, 4)

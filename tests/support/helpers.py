@@ -1,5 +1,9 @@
 """What many tests need."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 from ecs_physics import (
     Body,
     Box,
@@ -36,3 +40,9 @@ def run(world, steps):
     """The contacts that began, and those that ended."""
     events = world.step(count=steps)
     return events.began, events.ended
+
+
+def run_script(script, *arguments):
+    """Run Python code in a process of its own, which can import the modules of this folder."""
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
