@@ -16,7 +16,7 @@ import ecs_physics.draw
 import ecs_physics.levels
 
 ROOT = Path(__file__).parents[1]
-MANUAL = sorted((ROOT / "docs").glob("*.md"))
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "examples" / "README.md", *MANUAL]
 
 pytestmark = pytest.mark.once
@@ -51,7 +51,7 @@ def test_a_pages_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+    assert [name_of(page) for page in MANUAL if f"({name_of(page)})" not in readme] == []
 
 
 @pytest.mark.parametrize("module", ["world", "arrays.batch.batch", "components.body", "components.shape", "core.vec2"])

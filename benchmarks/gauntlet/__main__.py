@@ -59,7 +59,7 @@ def _parse(arguments):
         metavar="ENGINE",
         help="the columns, with any settings: ours ours:substeps=4,iterations=3 Box2D:sleep=true",
     )
-    parser.add_argument("--page", action="store_true", help="instead, run everything and rewrite docs/gauntlet.md")
+    parser.add_argument("--page", action="store_true", help="instead, run everything and rewrite the manual's page")
     options = parser.parse_args(arguments)
     if options.page and BOX2D not in ENGINES:
         parser.error("--page needs pyb2d3, which the `bench` extra installs")

@@ -12,7 +12,7 @@ from benchmarks.gauntlet.table import limits_text, outcome_text, outcomes_of, pa
 from benchmarks.peers import BOX2D, OURS
 from benchmarks.table import cells
 
-PAGE = Path(__file__).parents[2] / "docs" / "gauntlet.md"
+PAGE = Path(__file__).parents[2] / "docs" / "measurements" / "gauntlet.md"
 MARKER = "<!-- The rest of this page is written by `make gauntlet OPTIONS=--page`. -->\n"
 
 TUNINGS = {"with 8 substeps": {"substeps": 8}, "with each shot flagged as a bullet": {"bullets": True}}

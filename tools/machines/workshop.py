@@ -33,7 +33,7 @@ class CheckError(Exception):
 def need(*programs: str) -> None:
     """Fail early if a program is missing."""
     if missing := [each for each in programs if not shutil.which(each)]:
-        raise CheckError(f"it needs {' and '.join(missing)} on PATH; see docs/installing.md")
+        raise CheckError(f"it needs {' and '.join(missing)} on PATH; see docs/contributing/checks.md")
 
 
 def run(*command: str | os.PathLike[str], cwd: Path = ROOT, **variables: str) -> None:
