@@ -32,18 +32,38 @@ MOST_LOOKAHEAD = 6.0
 """A jointed body's margin grows by its travel in a step up to this, since a sweep would open its joints."""
 KEEP_MANIFOLD = 0.001
 """A manifold is used again until its bodies have moved this far against each other."""
+KEEP_MANIFOLD_SHARE = 0.25
+"""Or until they have moved by this share of the inner radius of body b, if that is less."""
+WARM_START_FACING = 0.7
+"""The cosine of the angle by which a contact's normal may turn and still inherit the last step's impulses."""
+FEATURE_BITS = 15
+"""The bits that each of a contact's two points has in its `features`."""
 PARTING = 0.003
 """Pieces that touch go on touching until they are this far apart, so that resting contacts do not flicker."""
 LINE_SKIN = 0.005
 """Two lines keep this far apart, since they have no thickness to overlap by."""
 FACE_PREFERENCE = 1e-4
 """By how much a face of piece b must beat one of piece a to give the normal."""
+FACE_ALIGNMENT = 0.999
+"""The cosine of the angle within which two rounded corners still meet along a face's normal."""
+SHORTEST_CLIP = 1e-12
+"""A side that spans less of a face than this share of a metre, or of a run's width, is clipped as if it were level."""
+OFF_CENTRE = 1e-6
+"""A disc is off its body's centre of mass if it is further from that than this share of its radius."""
+SLIVER = 0.0625
+"""Two loose polygons meet by a sliver if that is narrower than `FLUSH` and than this share of their inner radii."""
 FLUSH = 0.003
 """An immovable piece that stands out of its neighbour's face by less than this is flush with it."""
 SEAM_LEEWAY = 1e-3
 """The sine of the angle by which an outline may lean past a true contact."""
 SAME_DIRECTION = 1 - 1e-6
 """The cosine of the angle within which two sides of an outline face the same way."""
+ON_OUTLINE = 1e-9
+"""A point is on an outline if it is nearer to it than this share of the coordinates' size."""
+FURTHEST_WAY_OUT = 8.0
+"""A buried shape looks for its way out within this many times the reach of the geometry that it is in."""
+SAME_PUSH, SAME_PUSH_AT_A_POINT = 0.99, 1 - 1e-9
+"""The cosine of the angle within which a contact of two points, and of one, pushes the same way as a face."""
 DEEPEST_TURN = 16.0
 """Turning a contact at a seam may deepen it by this factor, which is enough for a tip of 7 degrees."""
 ONE_WAY_FACING = 0.1
@@ -107,6 +127,12 @@ FAST = 0.027
 """A body is swept if it travels further than this in a step, or than half its inner radius."""
 SWEEP_DEPTH = 0.002
 """A sweep stops a body between half of this and all of it inside its target."""
+TOUCH_DEPTH = 1e-6
+"""To find whether two pieces touch at all on their paths, they are moved towards an overlap this deep."""
+MOST_SUNK = 0.25
+"""A piece that has sunk into a floor may go as deep into the next, up to this share of its inner radius."""
+CENTROID_CLEARANCE, LEAST_CENTROID_CLEARANCE = 0.25, 0.0625
+"""The share of its inner radius by which a piece's centroid is kept out of a wall, and the least after a wide turn."""
 MOST_ADVANCES = 32
 MOST_STRIDES = 256
 """How many more advances two dynamic pieces get, if those leave their time of impact undecided."""
@@ -218,6 +244,22 @@ RAY_PARALLEL, PROBE_PARALLEL = 1e-12, 1e-9
 """The sine of the angle within which a ray, and a moving probe, runs along a side."""
 AS_SQUARE = 1e-9
 """Faces whose squareness to a ray differs by less are equal, so that rounding does not pick one at a corner."""
+QUERY_MARGIN = 1e-10
+"""A query's box grows by this share of the coordinates' size, so that rounding cannot hide a shape from it."""
+SEAM_SLACKS = 0.0625
+"""A point that is no more than this many slacks beyond a seam is inside."""
+LOOK_AHEAD_SLACKS = 1e4
+"""A ray that starts in a hollow corner heads in if it is inside after this many slacks."""
+STARTS_INSIDE = 2.0
+"""The opposition of a ray that starts inside a piece. That beats any surface's, which is 1 at the most."""
+LEAST_OPPOSITION = 1e-3
+"""A ray hits what it ends within a slack of. Along the ray, that is at most the slack divided by this."""
+FACE_SLACKS = 16.0
+"""The corners that are within this many slacks of the foremost make up the face that a probe touches."""
+PROBE_TIE_SLACKS = 2.0
+"""A moving probe gives up on a piece once that is this many slacks further on than its nearest hit."""
+PATH_WIDENING = 1 + 1e-6
+"""The strip that a probe moves along is widened by this factor, which is more than its rounding."""
 MOST_PROBE_ADVANCES = 48
 
 # Sleep.
