@@ -9,6 +9,9 @@ RUNAWAY = 1e15
 DUST = 1e-14
 """Metres or radians a second. A lower speed is only rounding, and would decay into the slow denormal numbers."""
 
+NEGLIGIBLE = 1e-9
+"""The solvers take a share, or a number of metres or of radians, that is below this for rounding."""
+
 EARTH_GRAVITY = 9.81
 
 # Loads.
@@ -16,6 +19,10 @@ BALANCE = 0.05
 """A body is in balance while its velocity changes by less than this share of the kick that its load gives it."""
 BALANCE_TIME = 0.1
 """The seconds of balance after which all of a load is steady. A swing passes through its balance sooner."""
+RISING_SHARE = 0.5
+"""A load that changes by more than this share in its second step has risen from nothing."""
+SERIES_DAMPING = 1e-3
+"""Below this product of damping and time, a free flight is worked out by series, as its closed form loses digits."""
 MOST_STRETCH = 4.0
 """To make up for the age of its load, a body that is not free goes at most this many moves further."""
 JUST_BEGUN = -1.0
@@ -76,6 +83,14 @@ ONE_WAY_MOST_PIECES = 32
 """In a body of more pieces than this, each piece arrives at a one-way shape by itself."""
 
 # The contact solver.
+ITERATIONS_A_STRIDE, FEWEST_STRIDES = 2.5, 2
+"""A step has `ISLAND_STRIDE` substeps for each so many of a world's `iterations`, and at least so many such strides."""
+USUAL_RATE, MOST_USUAL_STEPS = 60.0, 4.0
+"""A step that is as long as several at this many a second gets the substeps of them all, up to so many."""
+MOST_WARM_START = 8.0
+"""The last impulses are scaled to a substep that is up to this many times as long as theirs, and else not at all."""
+SPECULATION_REACH = 1.25
+"""Steps: how far ahead the solver can stop a contact. Its last pass looks a substep past the step's end."""
 CONTACT_FREQUENCY = 0.125
 """The frequency of a contact's spring in cycles a substep, which is 60 Hz by default."""
 WALL_FREQUENCY = 2.0
@@ -91,6 +106,8 @@ PUSH_OUT_RATE = 2.0
 """A rate a second. A flat cap would have no stiffness, and over-packed bodies would creep."""
 MOST_LEAD = 0.1
 """Radians: how far ahead a loaded contact's geometry may be extrapolated."""
+LEAD_CURVATURE = 4.0
+"""Radians a metre: for that limit, how fast a contact's normal is taken to turn as its bodies slide."""
 COLOURS = 32
 
 # Effort.
@@ -174,11 +191,17 @@ HARD_IMPACT = 4.0
 """Metres a second. An impact that is this hard, or bounces, reaches into a heap instead of moving one body of it."""
 MOST_STRUCK = 8
 """The most loose bodies and figures that one impact is solved with."""
+BODIES_A_FIGURE = 4
+"""Each this many bodies count as one more of those, since a large figure costs more."""
+MOST_SOFTLY_STRUCK = 2 * MOST_STRUCK
+"""The most bodies that an impact which is not hard is solved with."""
 MOST_IMPACT_ROUNDS = 32
 PAIR_PASSES, GROUP_PASSES = 4, 3
 """How often the normal and the friction are solved in turn, for one contact and for several."""
 IMPACT_STIFFNESS = 1e3
 """This multiplies the group's mass. Each pass starts from the last, which makes up for the give."""
+STIFFEST_IMPACT = 1e9
+"""The most that this comes to as a multiple of a row's own mass, which keeps the matrix well conditioned."""
 MOST_WEDGING = 2.0
 """A body that a kinematic one jams gains at most this many times the speed that a contact lacked."""
 
@@ -197,10 +220,14 @@ FASTEST_CORRECTION = 4000.0
 """A rate a second. All of an error is undone in each substep, unless that is so short that it would be a kick."""
 ISLAND_PUSH_OUT_SPEED = 1.5
 """Metres a second: the most that the direct solver undoes an overlap with."""
+STICKING_SHARE = 0.99
+"""A contact's friction starts a step as sticking if its last impulse was below this share of its limit."""
 LEAST_WHIRL = 0.03
 """Radians. A body whirls if its mean turn in a solve is more than this."""
 PULL_RATE = 12.0
 """A rate a second, at which a drag closes on its target."""
+PULL_SPARE = 0.7
+"""Each axis of a drag may use this share of the force that is to spare. It is just under the root of a half."""
 HEAVY_RATIO = 20.0
 """A contact is solved directly if both of its sides outweigh the lighter of the two bodies by this much."""
 SLOW_SHARE = 0.02
@@ -213,15 +240,21 @@ BISECTIONS = 24
 """How often the line search halves its interval."""
 MOST_RETRIES = 2
 """How often a solve is repeated because its pulls needed more geometric stiffness than it had."""
+RETRY_RATIO = 2.0
+"""It is repeated if a body or a rod needed this many times the inertia that it had."""
 STALLED_SPEED = 1e-4
 """Metres or radians a second. A motor at its limit whose joint is slower than this has stalled."""
 SNAP_ERROR = 0.1
 """Metres or radians. A joint that is this far out is closed by moving its bodies, which changes no velocity."""
+SNAPPED_ERROR = SNAP_ERROR / 100
+"""Those moves go on until it is this near."""
 MOST_SNAPS = 8
 MOST_SNAP_TURN = 0.5
 """Radians: how far one of those moves may turn a body."""
 HELD_STEPS = 2
 """A joint may hold both ways while `settling` is at least this: in its glide, on arriving, and for a step at rest."""
+GLIDING_STEPS, CHANGED_STEPS = HELD_STEPS + 2, 2
+"""A joint's `settling` in its glide, and the least after a change, which leaves a step to make up a small one."""
 HELD_LEAD = 2.5
 """It lets go of a load that would need more than this many steps of braking, as when a winch stops dead."""
 GLIDE_BRAKING = 9.0
@@ -267,5 +300,7 @@ IDLE_SPEED = 0.05
 """Metres a second. A body that is slower than this counts as at rest."""
 DRIFT_SPEED = 0.001
 """The same for a body that nothing holds or slows."""
+WAKE_MARGIN = 2 * MARGIN
+"""A change to an immovable piece wakes the bodies whose boxes are this near to its box."""
 IDLE_TIME = 0.5
 """The seconds for which bodies must be at rest before they fall asleep."""
