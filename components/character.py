@@ -108,7 +108,7 @@ class Character(Extensible):
 
     Each step it is swept, and slides along what it may collide with, under the world's gravity times the body's
     `gravity_scale`. It stands on slopes, climbs steps, rides platforms and pushes dynamic bodies.
-    `body.velocity` reads its real motion.
+    `body.velocity` reads its real motion. Each argument is also a settable property.
     """
 
     __slots__ = ("_state",)
@@ -129,18 +129,24 @@ class Character(Extensible):
         given = zip(CharacterOptions._fields, values, strict=True)
         self._state = CharacterState(CharacterOptions._make(checked_option(name, value) for name, value in given))
 
-    max_slope = Option[float]("The steepest ground that the character stands on, in radians.")
-    step_height = Option[float | None]("The highest ledge that the character walks up, in world units. None is 0.3 m.")
+    max_slope = Option[float](
+        "The steepest ground that the character stands on, in radians. It slides off steeper ground without friction."
+    )
+    step_height = Option[float | None](
+        "The highest obstacle of any form that the character walks up, in world units. None is 0.3 m."
+    )
     snap = Option[float | None](
-        "How far the character reaches down to keep to the ground, in world units. None is 0.3 m."
+        "How far the character reaches down in a step to keep to the ground, in world units. None is 0.3 m."
     )
     push_force = Option[float | None](
         "The greatest force that the character pushes dynamic bodies with, all together. None is 500 N."
     )
-    mass = Option[float | None]("The mass that the character puts on the dynamic body that it stands on, or None.")
-    inherit = Option[bool]("Whether the character takes its platform's velocity into a jump or a fall.")
+    mass = Option[float | None]("The kilograms that the character puts on the dynamic body that it stands on, or None.")
+    inherit = Option[bool]("Whether the character takes the velocity of its platform or belt into a jump or a fall.")
     max_fall = Option[float]("The character's top falling speed, in world units a second.")
-    corner_nudge = Option[float]("How far the character slips sideways past a ceiling's corner, in world units.")
+    corner_nudge = Option[float](
+        "How far the rising character slips sideways past the corner of a ceiling that is not dynamic, in world units."
+    )
 
     def _get_option(self, name: str) -> Any:
         return getattr(self._state.options, name)
@@ -156,7 +162,10 @@ class Character(Extensible):
 
     @property
     def move(self) -> Vec2:
-        """The character's wanted walking velocity. It stays until changed, and its part along gravity is ignored."""
+        """The character's wanted walking velocity, in world units a second.
+
+        It stays until it is changed, and its part along gravity is ignored.
+        """
         return Vec2(*self._state.intent.move)
 
     @move.setter
@@ -169,7 +178,10 @@ class Character(Extensible):
 
     @property
     def rise(self) -> float:
-        """The character's own speed against gravity, as `jump` sets it: negative in a fall, and zero on the ground."""
+        """The character's own speed against gravity, in world units a second.
+
+        It shows a `jump` at once, is negative in a fall and zero on the ground, and leaves out an inherited velocity.
+        """
         return self._state.intent.rise
 
     def push(self, velocity: PointLike) -> None:
@@ -178,17 +190,20 @@ class Character(Extensible):
         self._intend(knock=checks.point("velocity, with the knock-back so far,", (x + old_x, y + old_y)))
 
     def drop(self) -> None:
-        """Fall through the one-way platform underfoot, if there is one."""
+        """Let the character fall through the one-way platform that it stands on. Anywhere else it does nothing."""
         self._intend(drop=True)
 
     @property
     def grounded(self) -> bool:
-        """Whether the character ended the last step on ground that it can stand on."""
+        """Whether the character ended the last step on ground that it can stand on, or wedged between steep sides."""
         return self.ground is not None
 
     @property
     def ground(self) -> Body | None:
-        """The body that the character stands on, or None."""
+        """The body that the character stands on, or None.
+
+        Astride two floors it is the one under the character's middle, and a dynamic body is chosen last.
+        """
         world = self._state.body and self._state.body.link
         return world.body_with_id(self._state.stance.ground_id) if world else None
 
@@ -214,7 +229,10 @@ class Character(Extensible):
 
     @property
     def crushed(self) -> bool:
-        """Whether a moving solid has pressed the character against another solid, and it could not get out."""
+        """Whether a kinematic body has pressed the character against another solid, and it could not get out.
+
+        It may be pressed directly or through crates. This stays true until the character is free.
+        """
         return self._state.stance.crushed
 
     def __repr__(self) -> str:

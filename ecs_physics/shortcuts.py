@@ -48,11 +48,14 @@ class Shortcuts:
         return self._collisions.collision_matrix
 
     def raycast(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> Hit | None:
-        """Return the nearest hit on the way from `start` to `end`, or None."""
+        """Return the nearest hit on the way from `start` to `end`, or None.
+
+        A ray that starts inside a body hits it at distance 0, so leave a shooter out with `{"ignore": body}`.
+        """
         return self._queries.raycast(start, end, filter)
 
     def raycast_all(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> list[Hit]:
-        """Return one hit for each body on the ray, nearest first."""
+        """Return one hit for each body on the way from `start` to `end`, nearest first."""
         return self._queries.raycast_all(start, end, filter)
 
     def raycast_many(self, starts: ArrayLike, ends: ArrayLike, filter: FilterLike = None) -> Hits:
@@ -60,19 +63,22 @@ class Shortcuts:
         return self._queries.raycast_many(starts, ends, filter)
 
     def scan(self, origin: PointLike, angles: ArrayLike, distance: float, filter: FilterLike = None) -> Hits:
-        """Cast a lidar's fan: a ray for each angle, in radians and in any order."""
+        """Cast a lidar's fan: a ray of `distance` world units for each angle, in radians and in any order."""
         return self._queries.scan(origin, angles, distance, filter)
 
     def scan_many(
         self, origins: ArrayLike, headings: ArrayLike, angles: ArrayLike, distance: float, filter: FilterLike = None
     ) -> Floats:
-        """Cast a fan of R angles from each of M poses, and return the distances in an array of shape (M, R)."""
+        """Cast a fan of R angles from each of M poses, and return the distances in an array of shape (M, R).
+
+        The angles count from each pose's heading, in radians. `origins` or `headings` may be one value for all.
+        """
         return self._queries.scan_many(origins, headings, angles, distance, filter)
 
     def shape_cast(
         self, geometry: Geometry, start: PointLike, end: PointLike, filter: FilterLike = None, *, angle: float = 0.0
     ) -> Hit | None:
-        """Return the first hit of a geometry that moves from `start` to `end`, or None."""
+        """Return the first hit of a geometry that moves from `start` to `end` at a fixed `angle`, or None."""
         return self._queries.shape_cast(geometry, start, end, filter, angle=angle)
 
     def overlap(
@@ -86,5 +92,5 @@ class Shortcuts:
         return self._queries.query_point(point, filter)
 
     def nearest(self, point: PointLike, max_distance: float, filter: FilterLike = None) -> Hit | None:
-        """Return a hit on the closest surface within `max_distance`, or None."""
+        """Return a hit on the closest surface within `max_distance`, which may be infinite, or None."""
         return self._queries.nearest(point, max_distance, filter)

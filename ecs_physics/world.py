@@ -54,15 +54,17 @@ class World(Shortcuts, Extensible):
     True
 
     Args:
-        gravity: In world units a second squared. The default is Earth's, downwards with y up.
+        gravity: The acceleration of gravity, in world units a second squared. The default is 9.81 m/s² towards -y.
+            It is the only setting that can be changed later.
         dt: The length of a step, in seconds.
-        length_unit: World units a metre. It scales every built-in tolerance and default.
-        iterations: The solver's effort in each of the engine's steps. More is stiffer and slower.
+        length_unit: The number of world units in a metre, such as 100 for a game in pixels. It scales every built-in
+            tolerance and default, but density stays in kilograms a square metre.
+        iterations: The solver's least effort. More is stiffer and slower, and a heap that needs more gets it anyway.
         substeps: The number of whole engine steps in each step. None is 1.
         sleep: Whether bodies at rest for half a second stop costing time until something disturbs them.
         bounce_threshold: A new contact bounces if it is at least this fast. None is the lesser of 1 m/s and what
             gravity adds in 0.11 s.
-        simd: Whether to use the processor's widest vectors. It changes only the speed.
+        simd: Whether to use the processor's widest vectors. It changes only the speed, and never a result.
         max_steps: The most steps that one `advance` takes. Time beyond that is dropped. None is as many as make
             8/60 s, and at least 8.
     """
@@ -101,7 +103,8 @@ class World(Shortcuts, Extensible):
     def attach(cls, *, priority: int = 0, auto_step: bool = True, gravity: PointLike = EARTH, **settings: Any) -> Self:
         """Join the current esper context, with the settings of `World`. The game goes on using plain esper calls.
 
-        With `auto_step`, `esper.process(elapsed)` calls `advance(elapsed)`, and `esper.process()` calls `step()`.
+        With `auto_step`, it adds a processor of the given `priority`. Then `esper.process(elapsed)` calls
+        `advance(elapsed)`, and `esper.process()` calls `step()`.
         """
         if unknown := settings.keys() - Settings._fields:
             raise TypeError(f"World.attach() got an unexpected keyword argument {min(unknown)!r}")
@@ -125,7 +128,7 @@ class World(Shortcuts, Extensible):
         return self._registry.gate.run(self._simulation.lifecycle.spawn, components)
 
     def connect(self, joint: AnyJoint) -> AnyJoint:
-        """Give a joint an entity of its own, at rest as its bodies are now."""
+        """Give a joint an entity of its own, at rest as its bodies are now, and return the joint."""
         self._registry.refresh()
         self._registry.gate.run(self._simulation.joints.connect, joint)
         return joint
@@ -144,13 +147,13 @@ class World(Shortcuts, Extensible):
 
     @property
     def bodies(self) -> list[Body]:
-        """The live bodies, in creation order, in a new list."""
+        """The world's live bodies, in creation order, in a new list."""
         self._registry.refresh()
         return [body.handle for body in self._registry.bodies.in_order()]
 
     @property
     def joints(self) -> list[Joint]:
-        """The live joints, in creation order, in a new list."""
+        """The world's live joints, in creation order, in a new list."""
         self._registry.refresh()
         return [joint.handle for joint in self._registry.joints.in_order()]
 
@@ -213,7 +216,7 @@ class World(Shortcuts, Extensible):
 
     @property
     def layers(self) -> list[Layer]:
-        """The live layers, in creation order, in a new list."""
+        """The world's live layers, in creation order, in a new list."""
         return list(self._registry.layers.by_name.values())
 
     def destroy_layer(self, layer: Layer, move_to: Layer | None = None) -> None:
@@ -223,7 +226,10 @@ class World(Shortcuts, Extensible):
     # Time
 
     def step(self, dt: float | None = None, *, count: int = 1) -> Events:
-        """Take exactly `count` steps, of the world's `dt` or of a given one, and return their events."""
+        """Take exactly `count` steps and return their events.
+
+        Each lasts `dt` seconds, by default the world's own `dt`. With `dt=0` nothing happens.
+        """
         return self._stepper.step(dt, count)
 
     def advance(self, elapsed: float) -> Events:
@@ -266,11 +272,12 @@ class World(Shortcuts, Extensible):
 
     dt = Option[float]("The length of a fixed step, in seconds.", settable=False)
     length_unit = Option[float]("The number of world units in a metre.", settable=False)
-    iterations = Option[int]("The solver's effort in each of the engine's steps.", settable=False)
+    iterations = Option[int]("The solver's least effort. A heap that needs more gets it.", settable=False)
     substeps = Option[int | None]("The number of whole engine steps in each step. None is 1.", settable=False)
     sleep = Option[bool]("Whether bodies that are at rest fall asleep.", settable=False)
     bounce_threshold = Option[float | None](
-        "The least speed at which a contact bounces. None follows gravity, up to 1 m/s.", settable=False
+        "The least speed at which a contact bounces, in world units a second. None follows gravity, up to 1 m/s.",
+        settable=False,
     )
     simd = Option[bool]("Whether the solver uses the processor's widest vectors.", settable=False)
     max_steps = Option[int]("The most steps that one call of `advance` takes.", settable=False)

@@ -13,7 +13,10 @@ from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID
 
 
 class Hinge(Turning, tag="hinge"):
-    """A joint that keeps one point of a on one point of b. Angles and speeds are a's relative to b's."""
+    """A joint that lets two bodies turn about a shared point. Angles and speeds are a's relative to b's.
+
+    The argument `angle` is what the hinge's `angle` reads when it is connected, and `limits` count on the same scale.
+    """
 
     __slots__ = ()
     _motor = Motor(ANGLE, "max_torque")
@@ -37,15 +40,15 @@ class Hinge(Turning, tag="hinge"):
         )
 
     anchor = Argument[Vec2](
-        world_point, "The point that the two bodies share, in world coordinates as given.", settable=False
+        world_point, "The point that the hinge turns about, in world coordinates as given.", settable=False
     )
     limits = Argument[tuple[float, float] | None](
-        or_none(interval), "The hinge's least and greatest `angle`, in radians."
+        or_none(interval), "The hinge's least and greatest `angle` in radians, or None for no limits."
     )
     motor_speed = Argument[float | None](
-        or_none(checks.number), "The motor's speed in radians a second. 0 is a brake, and None turns the motor off."
+        or_none(checks.number), "The speed of the hinge's motor in radians a second. 0 is a brake, and None is off."
     )
-    max_torque = Argument[float](effort, "The greatest torque that the motor gives.")
+    max_torque = Argument[float](effort, "The greatest torque of the hinge's motor, in N·m if lengths are metres.")
 
     _first_angle = Argument[float](
         checks.number, "What `angle` reads when the hinge is connected.", settable=False, name="angle"

@@ -112,7 +112,8 @@ def joint_identity(tag: str, slot: int, generation: int, frame: Frame, a: BodySt
 class Joint(Handle):
     """The base of the joints. `World.connect` gives one an entity of its own, and `b=None` is the world itself.
 
-    Anchors and axes are in world coordinates at the time of that call.
+    Anchors and axes are in world coordinates at the time of that call. Forces are in kilograms times world units a
+    second squared, which is newtons if lengths are metres.
     """
 
     __slots__ = ("_state",)

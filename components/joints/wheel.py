@@ -38,12 +38,13 @@ class Wheel(Turning, tag="wheel"):
     axis = Argument[Vec2](direction, "The direction of the suspension, in world coordinates as given.", settable=False)
     frequency = Argument[float](hertz, "The frequency in hertz at which the chassis would bounce on all of its wheels.")
     damping_ratio = Argument[float](
-        not_negative, "The spring's damping. At 0 it bounces for ever, and at 1 it just does not bounce."
+        not_negative, "The damping of the wheel's spring. At 0 it bounces for ever, and at 1 it just does not bounce."
     )
     motor_speed = Argument[float | None](
-        or_none(checks.number), "The motor's speed against the chassis, in radians a second. None lets the wheel roll."
+        or_none(checks.number),
+        "The speed of the wheel's motor against the chassis, in radians a second. 0 is a brake, and None lets it roll.",
     )
-    max_torque = Argument[float](effort, "The greatest torque that the motor gives.")
+    max_torque = Argument[float](effort, "The greatest torque of the wheel's motor, in N·m if lengths are metres.")
 
     def _measure(self) -> Frame:
         hub = self._rigids()[0].centre_of_mass()

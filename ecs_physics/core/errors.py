@@ -6,7 +6,7 @@ class PhysicsError(Exception):
 
 
 class StaleHandleError(PhysicsError):
-    """A body, layer or joint was used after it was destroyed."""
+    """A body, layer, joint or group was used after it was destroyed, or after its world or batch was closed."""
 
 
 class ForeignHandleError(PhysicsError):
@@ -14,7 +14,7 @@ class ForeignHandleError(PhysicsError):
 
 
 class LayerError(PhysicsError):
-    """A layer could not be created or destroyed."""
+    """A new layer would be the 33rd or has a name that is in use, or a destroyed one's members have nowhere to go."""
 
 
 class SimulationError(PhysicsError):
@@ -34,4 +34,4 @@ class GeometryError(InvalidValueError):
 
 
 class SceneError(InvalidValueError):
-    """A scene file cannot be read, written or added, or a snapshot's bytes cannot be read."""
+    """A scene file cannot be read, written or added, or a level file or a snapshot's bytes cannot be read."""

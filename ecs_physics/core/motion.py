@@ -9,11 +9,11 @@ class Motion(StrEnum):
     """How a body moves. The plain strings work wherever one of these does."""
 
     STATIC = "static"
-    """Stays where it is put."""
+    """A static body stays where it is put."""
     KINEMATIC = "kinematic"
-    """Moves by its velocity alone, and nothing can push it."""
+    """A kinematic body moves by its velocity alone, and nothing can push it."""
     DYNAMIC = "dynamic"
-    """Moves by gravity, forces and contacts."""
+    """A dynamic body is moved by gravity, forces, joints and contacts."""
 
 
 _BY_NAME = {motion.value: motion for motion in Motion}

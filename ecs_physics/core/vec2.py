@@ -26,6 +26,8 @@ _SEQUENCES, _NUMBERS = (tuple, list), (float, int)
 class Vec2(Vec2d):
     """A point or a vector. It is a `pymunk.Vec2d` that also broadcasts with an (N, 2) array, as numpy would.
 
+    It is an immutable pair of `x` and `y`, and has all of `Vec2d`'s other members too, such as `length` and `angle`.
+
     >>> Vec2(10, 20) - (1, 2)
     Vec2d(9, 18)
     >>> (Vec2(10, 20) - np.array([[1, 2], [3, 4]])).tolist()

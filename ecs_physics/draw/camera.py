@@ -29,7 +29,7 @@ class View:
         rect: `(left, bottom, right, top)`, shown whole and undistorted. A `bottom` above `top` means y down.
             Anything with those four attributes, such as a `pygame.Rect`, is read by them.
         center: The world point in the middle of the picture.
-        scale: Pixels a world unit.
+        scale: The number of pixels in a world unit.
         size: The picture's width and height in pixels. Drawing replaces it with the real one.
         down: The world direction that points down the picture. None is y up, until drawing replaces it with
             y down for a world that has it so. x never runs to the left.
@@ -65,12 +65,12 @@ class View:
 
     @property
     def center(self) -> Vec2:
-        """The world point in the middle of the picture."""
+        """The world point in the middle of the view."""
         return Vec2(*self._center)
 
     @property
     def scale(self) -> float:
-        """Pixels a world unit."""
+        """The view's scale, in pixels for each world unit."""
         return self._scale
 
     @property
@@ -85,17 +85,17 @@ class View:
 
     @property
     def bounds(self) -> Rect:
-        """The least x and y, then the greatest, of all that the picture shows."""
+        """The least world x and y, and then the greatest, of all that the view shows."""
         xs, ys = zip(*(self.to_world((x, y)) for x in (0, self._size[0]) for y in (0, self._size[1])), strict=True)
         return min(xs), min(ys), max(xs), max(ys)
 
     def to_screen(self, point: PointLike) -> Vec2:
-        """A world point in pixels from the picture's top left corner."""
+        """Return a world point in pixels from the picture's top left corner."""
         (x, y), (a, b, c, d, e, f) = checks.point("point", point, limit=_FAR), matrix_of(self)
         return Vec2(a * x + b * y + e, c * x + d * y + f)
 
     def to_world(self, pixel: PointLike) -> Vec2:
-        """The world point under a pixel, such as the mouse's."""
+        """Return the world point under a pixel, such as the mouse's."""
         x, y = checks.point("pixel", pixel, limit=_FAR)
         across = Vec2(*right_of(self.down)) * (x - self._size[0] / 2)
         return self.center + (across + self.down * (y - self._size[1] / 2)) / self._scale

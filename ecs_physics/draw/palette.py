@@ -26,7 +26,7 @@ LAYER_COLORS = [tuple(bytes.fromhex(code)) for code in _CODES.split()]
 
 
 def layer_color(layer: Layer) -> tuple[int, int, int]:
-    """The red, green and blue that a layer is drawn in. It depends on the layer's number alone."""
+    """Return the red, green and blue that a layer is drawn in. It depends on the layer's number alone."""
     if not isinstance(layer, Layer):
         raise checks.refuse("layer", "a Layer", layer)
     red, green, blue = LAYER_COLORS[layer.number - 1]

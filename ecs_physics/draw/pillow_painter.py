@@ -29,16 +29,16 @@ def render(
     contacts: bool = True,
     background: Color = BACKGROUND,
 ) -> Image:
-    """A smooth RGB picture of the world. It needs no display, and changes nothing.
+    """Return a smooth RGB picture of the world. It needs no display, and changes nothing.
 
     Args:
         world: What to draw.
         size: The width and height in pixels.
         view: A `View`, or `(left, bottom, right, top)`. None fits the scene, with gravity pointing down.
         rays: Each is `(start, end)` or `(start, end, filter)`. It is cast, and shown with its hit point and normal.
-        legend: Whether to name the layers and signs along the top.
+        legend: Whether to name the layers and signs along the top, in at most a third of the picture.
         contacts: Whether to mark where bodies that are awake touch.
-        background: Red, green and blue. The colours are made for a dark one.
+        background: Its red, green and blue, by default (21, 24, 32). The other colours are made for a dark one.
     """
     size, color = checked_size(size), checked_background(background) or BACKGROUND
     return paint(compose(world, size, view, rays, legend, contacts, measure, blended=False)[0], size, color)

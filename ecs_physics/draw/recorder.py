@@ -28,7 +28,7 @@ _STILL = 10
 
 
 class Recorder(NoNewAttributes):
-    """Collects moments of a world, and saves them as a looping GIF that plays at the speed of `world.time`.
+    """A recording of a world, which is saved as a looping GIF that plays at the speed of `world.time`.
 
     It keeps poses and no pixels, and paints when it saves. The arguments are those of `render`;
     `view=None` is one fixed view that fits the whole recording.

@@ -69,7 +69,10 @@ class Level:
 
     @property
     def names(self) -> list[str]:
-        """The names of the layers that have tiles or objects, in the file's order. In a group it is "group/name"."""
+        """The names of the level's layers that have tiles or objects, hidden or not, in the file's order.
+
+        A layer in a group is named "group/name".
+        """
         return list(self._layers)
 
     @property
@@ -99,7 +102,8 @@ class Level:
         """Add the level's layer `name` to a world, on the physics layer `layer`, and return its bodies.
 
         A tile layer is one body with one `TileGrid`. An object layer is a body for each object with geometry, whose
-        `user_data` is the `LevelObject`. Other keywords go to each `Shape`. A call that fails adds nothing.
+        `user_data` is the `LevelObject`. Layers that share a name are spawned together. Other keywords go to each
+        `Shape`. An unknown name is a `KeyError` that lists the names, and a call that fails adds nothing.
         """
         if name not in self._layers:
             raise KeyError(f"{self._path} has no layer {name!r} with tiles or objects; it has {self.names}")

@@ -20,9 +20,15 @@ def read_level(
 ) -> Level:
     """Read a Tiled map (.tmx, .tmj, .json), a level of an LDtk project (.ldtk) or a ROS occupancy map (.yaml).
 
-    Coordinates are the file's own times `scale`. The two editors count pixels with y down, and `y_up=True` turns
-    those over so that the map's bottom edge is y = 0. `level` is the name or the index of an LDtk level, by default
-    the first. A file that cannot be read is a `SceneError` with the file, the place and the cause.
+    A file that cannot be read is a `SceneError` with the file, the place and the cause.
+
+    Args:
+        path: The file, whose suffix chooses the reader.
+        level: The name or the index of a level in an LDtk project. None is the first.
+        scale: The number of world units in one of the file's, which is a pixel in an editor and a metre in ROS.
+        y_up: Whether y should point up. None keeps the file's way, which is down in an editor and up in ROS. True
+            turns an editor's level over, so that its bottom edge is y = 0 and a grid's row 0 is the bottom one.
+            False negates a ROS map's y.
     """
     if not isinstance(path, (str, bytes, os.PathLike)):
         raise SceneError(f"path must be the name of a file, as text or a Path, got {path!r}")

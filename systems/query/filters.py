@@ -28,8 +28,11 @@ class QueryFilter:
     """
 
     layers: tuple[Layer, ...] | None
+    """The layers that the filter selects. None, or none at all, means every layer. With a `mask` it is None."""
     mask: int | None
+    """The filter's raw 32-bit mask of layers, in which 0 means every layer. With None, `layers` decides."""
     ignore: Body | None
+    """The one body that the filter leaves out with all its parts, or None."""
 
     def __init__(
         self,

@@ -72,7 +72,7 @@ class Hit:
 
     @property
     def fraction(self) -> float:
-        """The distance to the hit, as a share of the query's whole way."""
+        """The distance to the hit, as a share of the query's whole way, or of the `max_distance` of `nearest`."""
         return self._numbers[8]
 
     def __eq__(self, other: object) -> bool:
@@ -87,19 +87,22 @@ class Hit:
 
 @dataclass(slots=True, eq=False)
 class Hits:
-    """The results of many rays, a row for each.
-
-    A miss has entity and layer 0, the ray's end as point, a zero normal, the ray's length as distance and fraction 1.
-    """
+    """The results of N rays, as arrays with a row for each."""
 
     hit: NDArray[np.bool_]
+    """Whether each ray hit anything, of shape (N,)."""
     entity: NDArray[np.int64]
+    """The esper entity of the body that each ray hit, or 0 for a miss, of shape (N,)."""
     layer: NDArray[np.int64]
-    """The number of the layer of the part that was hit."""
+    """The number of the layer of the part that each ray hit, or 0 for a miss, of shape (N,)."""
     point: Floats
+    """The world point that each ray hit, or its end for a miss, of shape (N, 2)."""
     normal: Floats
+    """The unit normal out of the surface that each ray hit, or zero for a miss, of shape (N, 2)."""
     distance: Floats
+    """How far each ray went in world units, which is its whole length for a miss, of shape (N,)."""
     fraction: Floats
+    """The share of its length that each ray went, which is 1 for a miss, of shape (N,)."""
 
     def __len__(self) -> int:
         return len(self.hit)

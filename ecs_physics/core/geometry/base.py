@@ -29,12 +29,12 @@ class Geometry(Extensible, ABC):
 
     @property
     def area(self) -> float:
-        """The area inside it. Lines have none."""
+        """The area inside the geometry, in world units squared. A line has none."""
         return self._known_mass_data.amount
 
     @abstractmethod
     def outlines(self) -> list[list[Vec2]]:
-        """The paths to draw, without seams. A loop ends with its first point and has the solid on its left."""
+        """Return the paths to draw, without seams. A loop ends with its first point and has the solid on its left."""
 
     @abstractmethod
     def _arguments(self) -> dict[str, Any]:

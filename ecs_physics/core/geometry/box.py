@@ -41,26 +41,26 @@ class Box(Geometry, tag="box"):
 
     @property
     def width(self) -> float:
-        """Its full size along x, before turning."""
+        """The box's full size along x before it is turned, in world units."""
         return self._width
 
     @property
     def height(self) -> float:
-        """Its full size along y, before turning."""
+        """The box's full size along y before it is turned, in world units."""
         return self._height
 
     @property
     def center(self) -> Vec2:
-        """Its middle."""
+        """The middle of the box, in its body's frame."""
         return Vec2(*self._known_mass_data.centroid)
 
     @property
     def angle(self) -> float:
-        """How far it is turned, in radians counter-clockwise."""
+        """How far the box is turned about its middle, in radians counter-clockwise."""
         return self._angle
 
     def outlines(self) -> list[list[Vec2]]:
-        """One loop through the four corners."""
+        """Return one loop through the box's four corners."""
         return [as_outline(self._known_pieces[0].points)]
 
     def _arguments(self) -> dict[str, Any]:

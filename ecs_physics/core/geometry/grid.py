@@ -79,13 +79,13 @@ class TileGrid(Geometry, tag="tile_grid"):
 
     @property
     def cells(self) -> Cells:
-        """Which cells are not empty, as a read-only bool array indexed by row and column."""
+        """Which of the grid's cells are not empty, as a read-only bool array indexed by row and column."""
         self._known_cells = self._known_cells or (table_of(self) != 0).tobytes()
         return np.frombuffer(self._known_cells, dtype=np.bool_).reshape(self._chunks[:2])
 
     @property
     def numbers(self) -> NDArray[Any]:
-        """The cells' numbers, as a read-only array indexed by row and column. It has integers if all are whole."""
+        """The grid's numbers, as a read-only array indexed by row and column. It has integers if all are whole."""
         if self._known_numbers is None:
             table = table_of(self)
             whole = table.dtype == np.uint8 or (np.abs(table).max() < 2**63 and not (table % 1).any())
@@ -95,26 +95,26 @@ class TileGrid(Geometry, tag="tile_grid"):
 
     @property
     def tiles(self) -> dict[int, tuple[Geometry, ...]]:
-        """The geometries of each number that has some of its own, in a new dict."""
+        """The grid's geometries for each cell number that has some of its own, in a new dict."""
         return dict(self._tiles)
 
     @property
     def size(self) -> Vec2:
-        """The width and height of one cell."""
+        """The width and the height of one of the grid's cells, in world units."""
         return Vec2(*self._layout.size)
 
     @property
     def origin(self) -> Vec2:
-        """The corner with the least x and y."""
+        """The grid's corner with the least x and y, in its body's frame."""
         return Vec2(*self._layout.origin)
 
     @property
     def area(self) -> float:
-        """The area of the filled cells and of the tiles."""
+        """The area of the grid's filled cells and of its tiles, in world units squared."""
         return self._area
 
     def outlines(self) -> list[list[Vec2]]:
-        """A counter-clockwise loop around each island of solid cells, and a clockwise one around each hole."""
+        """Return a counter-clockwise loop around each island of solid cells, and a clockwise one around each hole."""
         layout = self._layout
         full, placings = layout.sort(table_of(self))
         paths = loops_of(layout.placed(runs_of(full, (0, 0), placings, layout.tiles)))

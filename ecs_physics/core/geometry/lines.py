@@ -31,11 +31,11 @@ class _Line(Geometry):
 
     @property
     def area(self) -> float:
-        """Always 0."""
+        """The line's area, which is always 0."""
         return 0.0
 
     def outlines(self) -> list[list[Vec2]]:
-        """One path through the points where the line starts, turns and ends."""
+        """Return one path through the points where the line starts, turns and ends."""
         return [as_outline(self._path, closed=False)]
 
     def _contains(self, x: float, y: float) -> bool:
@@ -52,12 +52,12 @@ class Segment(_Line, tag="segment"):
 
     @property
     def a(self) -> Vec2:
-        """Where it starts."""
+        """The start of the segment, in its body's frame."""
         return Vec2(*self._path[0])
 
     @property
     def b(self) -> Vec2:
-        """Where it ends."""
+        """The end of the segment, in its body's frame."""
         return Vec2(*self._path[1])
 
     def _arguments(self) -> dict[str, Any]:
@@ -86,12 +86,12 @@ class Chain(_Line, tag="chain"):
 
     @property
     def points(self) -> tuple[Vec2, ...]:
-        """The points as they were given."""
+        """The chain's points as they were given, in its body's frame."""
         return self._points
 
     @property
     def loop(self) -> bool:
-        """Whether a link leads from the last point back to the first."""
+        """Whether a link leads from the chain's last point back to its first."""
         return self._loop
 
     def _arguments(self) -> dict[str, Any]:

@@ -21,9 +21,10 @@ _ADVICE = "ecs_physics.levels.polygons() makes clean polygons from such an outli
 class Polygon(Geometry, tag="polygon"):
     """The solid inside an outline and outside its holes, with up to 10,000 points in all.
 
-    A ring may be concave, but may not cross or touch itself. Each hole is a ring inside the outline, and may touch the
-    outline or another hole at a point. Either winding will do, and so will a repeated closing point and repeated or
-    collinear neighbours. `ecs_physics.levels.polygons` repairs outlines that break these rules.
+    A ring may be concave, but may not cross or touch itself. Each hole is a ring inside the outline and outside the
+    other holes. Two rings may touch at a point, but may not cross or share an edge. Either winding will do, and so will
+    a repeated closing point and repeated or collinear neighbours. Anything else is a `GeometryError` that names the
+    ring. `ecs_physics.levels.polygons` repairs outlines that break these rules.
 
     >>> Polygon([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)]).area
     3.0
@@ -48,16 +49,16 @@ class Polygon(Geometry, tag="polygon"):
 
     @property
     def points(self) -> tuple[Vec2, ...]:
-        """The outline's points as they were given."""
+        """The points of the polygon's outline as they were given, in its body's frame."""
         return self._points
 
     @property
     def holes(self) -> tuple[tuple[Vec2, ...], ...]:
-        """The points of each hole as they were given."""
+        """The points of each of the polygon's holes as they were given, in its body's frame."""
         return self._holes
 
     def outlines(self) -> list[list[Vec2]]:
-        """One loop through the points where the outline turns, and then one for each hole."""
+        """Return one loop through the points where the polygon's outline turns, and then one for each hole."""
         return [as_outline(ring) for ring in (self._ring, *self._hole_rings)]
 
     def _arguments(self) -> dict[str, Any]:

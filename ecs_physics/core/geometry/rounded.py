@@ -34,16 +34,16 @@ class Circle(Geometry, tag="circle"):
 
     @property
     def radius(self) -> float:
-        """The distance from its center to its rim."""
+        """The circle's radius, in world units."""
         return self._known_pieces[0].radius
 
     @property
     def center(self) -> Vec2:
-        """Its middle."""
+        """The middle of the circle, in its body's frame."""
         return Vec2(*self._known_mass_data.centroid)
 
     def outlines(self) -> list[list[Vec2]]:
-        """One loop of 48 points on the rim."""
+        """Return one loop of 48 points on the circle's rim."""
         return [_outline(self._known_pieces[0])]
 
     def _arguments(self) -> dict[str, Any]:
@@ -74,21 +74,21 @@ class Capsule(Geometry, tag="capsule"):
 
     @property
     def a(self) -> Vec2:
-        """The center of one round end."""
+        """The centre of one of the capsule's round ends, in its body's frame."""
         return Vec2(*self._a)
 
     @property
     def b(self) -> Vec2:
-        """The center of the other round end."""
+        """The centre of the capsule's other round end, in its body's frame."""
         return Vec2(*self._b)
 
     @property
     def radius(self) -> float:
-        """Half its thickness."""
+        """Half of the capsule's thickness, in world units."""
         return self._known_pieces[0].radius
 
     def outlines(self) -> list[list[Vec2]]:
-        """One loop of about 48 points on the rim."""
+        """Return one loop of about 48 points on the capsule's rim."""
         return [_outline(self._known_pieces[0])]
 
     def _arguments(self) -> dict[str, Any]:

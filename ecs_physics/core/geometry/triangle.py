@@ -27,25 +27,25 @@ class Triangle(Geometry, tag="triangle"):
 
     @property
     def a(self) -> Vec2:
-        """The first corner."""
+        """The triangle's first corner, in its body's frame."""
         return Vec2(*self._a)
 
     @property
     def b(self) -> Vec2:
-        """The second corner."""
+        """The triangle's second corner, in its body's frame."""
         return Vec2(*self._b)
 
     @property
     def c(self) -> Vec2:
-        """The third corner."""
+        """The triangle's third corner, in its body's frame."""
         return Vec2(*self._c)
 
     def contains(self, point: PointLike) -> bool:
-        """Whether the point is strictly inside: one on an edge or a corner is not."""
+        """Return whether a point is strictly inside the triangle. One on an edge or a corner is not."""
         return point_in_triangle(self._a, self._b, self._c, point)
 
     def barycentric(self, point: PointLike) -> tuple[float, float, float]:
-        """The weights of a, b and c that add up to 1 and give the point. All are positive inside.
+        """Return the weights of the three corners that add up to 1 and give a point. All are positive inside.
 
         >>> Triangle((0, 0), (4, 0), (0, 4)).barycentric((1, 2))
         (0.25, 0.25, 0.5)
@@ -55,7 +55,7 @@ class Triangle(Geometry, tag="triangle"):
         return cross(probe, b, c) / total, cross(a, probe, c) / total, cross(a, b, probe) / total
 
     def outlines(self) -> list[list[Vec2]]:
-        """One loop through the three corners."""
+        """Return one loop through the triangle's three corners."""
         return [as_outline(self._known_pieces[0].points)]
 
     def _arguments(self) -> dict[str, Any]:

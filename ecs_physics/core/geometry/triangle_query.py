@@ -19,7 +19,7 @@ _TRUSTED_SCALE = 1e-100  # Well below this, its squared lengths underflow.
 
 
 def point_in_triangle(a: PointLike, b: PointLike, c: PointLike, point: PointLike) -> bool:
-    """Whether a point is strictly inside a triangle of either winding. The answer is exact.
+    """Return whether a point is strictly inside a triangle of either winding. The answer is exact.
 
     A point on an edge or a corner is outside, and a triangle with no area contains nothing.
 
@@ -37,7 +37,7 @@ def point_in_triangle(a: PointLike, b: PointLike, c: PointLike, point: PointLike
 
 
 def points_in_triangle(a: PointLike, b: PointLike, c: PointLike, points: ArrayLike) -> NDArray[np.bool_]:
-    """What `point_in_triangle` says of each row of an (N, 2) array.
+    """Return which rows of an (N, 2) array of points are strictly inside a triangle, exactly.
 
     >>> points_in_triangle((0, 0), (4, 0), (0, 4), [(1, 1), (2, 2), (5, 0)]).tolist()
     [True, False, False]
