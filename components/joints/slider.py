@@ -1,6 +1,8 @@
 """The joint that moves along a line."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints.arguments import Argument, direction, effort, interval, or_none
@@ -38,7 +40,7 @@ class Slider(Motorised, tag="slider"):
     motor_speed = Argument[float | None](
         or_none(checks.number), "The motor's speed along the axis. 0 is a brake, and None turns the motor off."
     )
-    max_force = Argument[float](or_none(effort), "The greatest force that the motor gives.")
+    max_force = Argument[float](effort, "The greatest force that the motor gives.")
 
     @property
     def offset(self) -> float:
@@ -52,6 +54,11 @@ class Slider(Motorised, tag="slider"):
         point, (a, b) = self.anchors[0], self._rigids()
         return (a.velocity_at(point) - (b.velocity_at(point) if b else (0, 0))).dot(self._world_axis())
 
+    def _construct(self, a: Body, b: Body | None, arguments: Mapping[str, Any]) -> None:
+        if arguments.get("max_force", 0) is None:  # Released scenes, snapshots and pickles may say "no limit" so.
+            arguments = {**arguments, "max_force": math.inf}
+        super()._construct(a, b, arguments)
+
     def _world_axis(self) -> Vec2:
         b = self._rigids()[1]
         return Vec2(*rotated(self._frame().axis, *(b.rotation() if b else (1.0, 0.0))))
@@ -64,5 +71,4 @@ class Slider(Motorised, tag="slider"):
         return self.offset
 
     def _plan(self) -> JointPlan:
-        force = math.inf if self._state.arguments["max_force"] is None else self.max_force
-        return driven([(ACROSS, RIGID), (ANGLE, RIGID)], ALONG, self.limits, self.motor_speed, force)
+        return driven([(ACROSS, RIGID), (ANGLE, RIGID)], ALONG, self.limits, self.motor_speed, self.max_force)

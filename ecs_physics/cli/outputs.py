@@ -13,10 +13,8 @@ from ecs_physics.core.files import save_file
 FRAMES_A_SECOND = 30
 MOST_FRAMES = 600
 
-_MONTH = "jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
-_MONTH_ENDING = "|uary|uar|ruary|ruar|ch|z|il|e|i|y|ust|t|tember|ober|ember"
-_CONVERTED = re.compile(rf"[\W\d]|(true|false)\s*$|({_MONTH})({_MONTH_ENDING})[\W_]*\d[\W\d]*$", re.IGNORECASE)
-"""What a spreadsheet may take for a formula, a number, a truth value or a date."""
+_CONVERTED = re.compile(r"\W|\D*\d|(true|false)\s*$", re.IGNORECASE)
+"""What a spreadsheet may take for a value: a formula starts with a sign, and a number or a date has a digit."""
 
 
 class Output:

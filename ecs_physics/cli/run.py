@@ -3,13 +3,14 @@
 import contextlib
 import time
 from collections import Counter
+from collections.abc import Iterable
 
 from ecs_physics import InvalidValueError, Motion, SimulationError, World
 from ecs_physics.cli.loading import load_world
 from ecs_physics.cli.outputs import Output, output_for
-from ecs_physics.cli.progress import Progress
 
 MOST_STEPS = 1_000_000_000
+BAR_DELAY = 1.0
 
 
 def run(scene: str, seconds: float, out: str | None) -> None:
@@ -36,15 +37,26 @@ def run(scene: str, seconds: float, out: str | None) -> None:
 def _step(world: World, steps: int, output: Output) -> Counter[str]:
     counts: Counter[str] = Counter()
     output.record()
-    with contextlib.closing(Progress(steps)) as progress:
-        for done in range(1, steps + 1):
+    with _with_progress(range(steps)) as rounds:
+        for _ in rounds:
             events = world.step()
             counts["began"] += len(events.began)
             counts["ended"] += len(events.ended)
             counts["broken"] += len(events.broken)
             output.record()
-            progress.update(done)
     return counts
+
+
+def _with_progress(steps: range) -> contextlib.AbstractContextManager[Iterable[int]]:
+    """Show a bar after a second, if standard error is a terminal and the `progress` extra is installed."""
+    try:
+        from tqdm import tqdm
+    except ImportError:
+        return contextlib.nullcontext(steps)
+    bar: contextlib.AbstractContextManager[Iterable[int]] = tqdm(
+        steps, unit="step", delay=BAR_DELAY, leave=False, disable=None
+    )
+    return bar
 
 
 def _summarise(scene: str, world: World, events: Counter[str], spent: float) -> None:

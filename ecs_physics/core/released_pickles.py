@@ -1,30 +1,26 @@
 """What the pickles of earlier releases name, and where it is now. Nothing here may ever be taken out."""
 
-import importlib
 import sys
 import types
 from typing import Any
 
-_MOVED_MODULES = {
-    "ecs_physics.core.events": "ecs_physics.components.events",
-    "ecs_physics.core.filters": "ecs_physics.systems.query.filters",
-    "ecs_physics.core.hits": "ecs_physics.systems.query.hits",
-    "ecs_physics.systems.group": "ecs_physics.arrays.body_group",
+_MOVED_CLASSES = {
+    "ecs_physics.core.events": ("Contact", "Events"),
+    "ecs_physics.core.filters": ("QueryFilter",),
+    "ecs_physics.core.hits": ("Hit", "Hits"),
 }
 
 # Pickles name these too, though they are private: `World._find`, `_follow`, `_reopen` and `_find_stale`,
 # `Body._character`, `shape._shape_from`, `_blank_body`, `_blank_joint`, `geometry.base._of_subclass`, `BodyOptions`,
-# `Kinematics`, `CharacterOptions`, `Intent`, `Stance`, `joints.joint.Frame`, `GridPlace`, `KnownCell`,
-# `levels.level.LevelObject`, and the slots of `Contact` and `Hit`.
+# `engine.rigid.Bounds` and `Kinematics`, `CharacterOptions`, `Intent`, `Stance`, `joints.joint.Frame`, `GridPlace`,
+# `KnownCell`, `levels.level.LevelObject`, and the slots of `Contact` and `Hit`.
 
 
 def register_aliases() -> None:
-    """Let `pickle` import each module that has moved by its old name."""
-    for old, new in _MOVED_MODULES.items():
+    """Let `pickle` find each public class that has moved in the module that it was once in."""
+    for old, names in _MOVED_CLASSES.items():
         alias = sys.modules[old] = types.ModuleType(old)
-        vars(alias).update(
-            {name: value for name, value in vars(importlib.import_module(new)).items() if name[0] != "_"}
-        )
+        vars(alias).update({name: getattr(sys.modules["ecs_physics"], name) for name in names})
 
 
 def _fields(state: tuple[dict[str, Any] | None, dict[str, Any]]) -> dict[str, Any]:

@@ -20,9 +20,6 @@ class WeakTable(Generic[Value]):
     def __delitem__(self, key: Hashable) -> None:
         del self._references[key]
 
-    def __len__(self) -> int:
-        return len(self._references)
-
     def get(self, key: Hashable) -> Value | None:
         """Return the value with a key, or None if there is none or it is gone."""
         reference = self._references.get(key)

@@ -1,6 +1,5 @@
 import csv
 import io
-import itertools
 import json
 import os
 import subprocess
@@ -13,7 +12,7 @@ from pytest import approx
 
 import ecs_physics
 from ecs_physics import SimulationError, World
-from ecs_physics.cli import main, progress
+from ecs_physics.cli import main, run
 from ecs_physics.cli.playground import playground
 
 COMMAND = [sys.executable, "-m", "ecs_physics"]
@@ -96,7 +95,8 @@ def test_a_trajectory_is_a_parabola():
 
 def test_names_stay_text_in_a_spreadsheet(scene):
     risky = ["=1+1", "+a", "-a", "@a", "\t=a", " 1", "007", "1e5", "1/2", "$5", "TRUE", "MARCH1", "Sept 2", "'a"]
-    plain = ["ball", "box1", "marble 2", "café", 'a,"b"\nc', "truer"]
+    risky += ["1 Mai", "déc 3", "ene-24", "box1", "a\n2", "false "]
+    plain = ["ball", "left wall", "_spare", "café", 'a,"b"\nc', "truer"]
     scene.write_text(json.dumps({"layers": ["=x"], "bodies": [{"name": n, "layer": "=x"} for n in risky + plain]}))
     assert main(["run", "fall.json", "--seconds", "0", "--out", "names.csv"]) == 0
     with open("names.csv", newline="", encoding="utf-8") as file:
@@ -169,13 +169,25 @@ def test_a_closed_pipe_gives_one_line(command):
     assert done.returncode == 141 and len(done.stderr.splitlines()) == 1
 
 
-@pytest.mark.parametrize(("terminal", "tick", "shown"), [(True, 0.1, True), (True, 0.001, False), (False, 0.1, False)])
-def test_only_a_long_run_on_a_terminal_shows_progress(terminal, tick, shown, monkeypatch):
+def shown_by_a_run(monkeypatch, *, terminal, delay):
     screen = type("Screen", (io.StringIO,), {"isatty": lambda _: terminal})()
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(progress, "monotonic", itertools.count(0, tick).__next__)
+    monkeypatch.setattr(run, "BAR_DELAY", delay)
     assert main(["run", "fall.json", "--seconds", "1"]) == 0
-    assert ("% [###" in screen.getvalue()) == screen.getvalue().endswith(" \r") == shown
+    return screen.getvalue()
+
+
+@pytest.mark.parametrize(("terminal", "delay", "shown"), [(True, 0, True), (True, 1000, False), (False, 0, False)])
+def test_only_a_long_run_on_a_terminal_shows_progress(terminal, delay, shown, monkeypatch):
+    pytest.importorskip("tqdm")
+    screen = shown_by_a_run(monkeypatch, terminal=terminal, delay=delay)
+    assert ("0/100" in screen) == screen.endswith(" \r") == shown
+
+
+def test_without_tqdm_a_run_shows_no_bar(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "tqdm", None)
+    assert "/100" not in shown_by_a_run(monkeypatch, terminal=True, delay=0)
+    assert "100 steps" in capsys.readouterr().out
 
 
 def test_schema_prints_the_schema(capsys):

@@ -1,11 +1,12 @@
 """What each release saved still opens whole. A folder of `tests/samples` holds one world, as that commit saved it.
 
 `expected.json` is what that release read from the world. `types.pickle` has a smaller world, with one of each public
-type that `things.pickle` lacks, and `additions.pickle` has the types that were new.
-The files must never be made again by a later one.
+type that `things.pickle` lacks, and `additions.pickle` has the types that were new. `unlimited_slider.*` hold a
+slider that was made with `max_force=None`. The files must never be made again by a later one.
 """
 
 import json
+import math
 import pickle
 from pathlib import Path
 from types import SimpleNamespace
@@ -166,3 +167,19 @@ def test_the_types_that_came_with_a5b1030_work():
     world.spawn(gear.a), world.spawn(gear.b), world.connect(gear), world.connect(pulley)
     world.step()
     assert (gear.ratio, pulley.over_b) == (-2, (32, 5))
+
+
+@pytest.mark.parametrize("release", ["b227166", "a5b1030"])
+def test_a_slider_that_was_saved_with_no_max_force_has_no_limit(release, kind):
+    path = SAMPLES / release / f"unlimited_slider{Path(kind).suffix}"
+    world = READERS[kind](path)
+    (slider,) = world.joints
+    slider.a.mass = 1e6
+    world.step(count=5)
+    assert (slider.max_force, slider.speed) == (math.inf, approx(2))
+    if path.suffix == ".pickle":
+        assert pickle.loads(path.read_bytes())[1].max_force == math.inf
+    with pytest.raises(ep.InvalidValueError, match="max_force"):
+        slider.max_force = None
+    with pytest.raises(ep.InvalidValueError, match="max_force"):
+        ep.Slider(slider.a, None, (1, 0), max_force=None)
