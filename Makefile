@@ -8,19 +8,26 @@ INSTALLED := pyproject.toml setup.py $(wildcard tools/*.py) $(KERNEL)
 
 MINUTES ?= 15
 
-# tests/engine shows that the twin equals the kernel, so only these need to run on it too.
+# Dozens of tests start a Python, which would compile the library again each time.
+unexport PYTHONDONTWRITEBYTECODE
+
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+
+# tests/engine shows that the twin's steps equal the kernel's. These make the other calls on it, through the public API.
 TWIN_SAMPLE := $(addprefix tests/, \
-	bodies entities events snapshots world joints/test_joint_identity.py \
+	bodies events joints/test_joint_identity.py \
 	$(addprefix collision/test_, crowds.py layers.py symmetry.py tiles.py) \
 	$(addprefix dynamics/test_, forces.py materials.py sleep.py speed_limit.py) \
-	$(addprefix queries/test_, filters.py points.py rays.py rays_brute_force.py))
+	$(addprefix queries/test_, filters.py points.py rays.py rays_brute_force.py) \
+	$(addprefix snapshots/test_, machinery_and_pools.py released_samples.py saved_games.py snapshots.py) \
+	world) --ignore tests/world/test_memory.py
 
 # The environment has the newest pymunk. These tests use it most, so they also run on the oldest that is allowed.
 PYMUNK ?= 6.9.0
 PYMUNK_SAMPLE := $(addprefix tests/, \
 	engine/test_golden_hashes.py engine/test_kernel_loading.py engine/test_twin_queries.py \
 	geometry/test_triangle_interior.py platforms/test_hardened.py snapshots/test_released_samples.py \
-	snapshots/test_samples_of_version_2.py collision/test_crowds.py queries/test_points.py \
+	collision/test_crowds.py queries/test_points.py \
 	queries/test_rays_brute_force.py geometry/test_vectors.py)
 WITH_PYMUNK := PYTHONPATH=$(abspath $(VENV))/pymunk-$(PYMUNK)
 
@@ -33,13 +40,13 @@ demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
 
 test: lint test-pymunk
-	$(BIN)/pytest -q -n auto
-	ECS_PHYSICS_KERNEL=0 $(BIN)/pytest -q -n auto -m "not once" $(TWIN_SAMPLE)
+	$(PYTEST)
+	ECS_PHYSICS_KERNEL=0 $(PYTEST) $(TWIN_SAMPLE)
 
 # Without a kernel, the tests of it would skip and pass.
 test-pymunk: $(VENV)/with-dev $(VENV)/pymunk-$(PYMUNK)
 	$(WITH_PYMUNK) $(BIN)/python -c "import ecs_physics as e, pymunk; assert e.accelerated and pymunk.version == '$(PYMUNK)'"
-	$(WITH_PYMUNK) $(BIN)/pytest -q -n auto $(PYMUNK_SAMPLE)
+	$(WITH_PYMUNK) $(PYTEST) $(PYMUNK_SAMPLE)
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .
@@ -86,6 +93,6 @@ $(VENV)/pymunk-%: | $(BIN)/python
 
 # The environment outlasts this run, so it gets a kernel even if this run turns that off.
 $(VENV)/with-%: $(INSTALLED) | $(BIN)/python
-	ECS_PHYSICS_KERNEL=1 $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	ECS_PHYSICS_KERNEL=1 $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable ".[$*]"
 	$(BIN)/ecs-physics --version
 	touch $@

@@ -1,8 +1,17 @@
+import gc
+
 import esper
 import pytest
 from helpers import put
 
 from ecs_physics import Box, World
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_heap():
+    """Hide the thousands of other tests from the collector, or each `gc.collect()` would take a fifth of a second."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

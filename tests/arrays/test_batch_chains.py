@@ -97,7 +97,6 @@ def links_in(pieces):
         pieces = pieces[row["size"] :]
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("count", [2, 3, 4, 12])
 @pytest.mark.parametrize("scale", [1e-3, 0.1, 1.0, 1e6])
 def test_the_pieces_made_in_bulk_are_those_of_a_model(count, scale):

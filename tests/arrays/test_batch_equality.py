@@ -146,7 +146,6 @@ def test_random_calls_on_random_worlds(seed):
     compare(seed, count=[1, 3, 9][seed % 3], threads=[1, 2, 5, None][seed % 4], rounds=40, most_steps=50)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("seed", [0, 5])
 def test_the_twin_does_the_same(seed):
     with portable() if ep.accelerated else contextlib.nullcontext():

@@ -8,8 +8,6 @@ import pytest
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, Snapshot, World
 
-pytestmark = pytest.mark.once
-
 
 def yard(**settings):
     world = World(**settings)

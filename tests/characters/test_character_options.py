@@ -173,7 +173,6 @@ def test_it_is_crushed_against_a_crate_at_a_wall_and_the_crate_is_not(stage):
     assert max(stage.back(crate.position).real for _ in stage.steps(0.85)) < 1.63 and hero.crushed
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("name", ["mass", "inherit", "max_fall", "corner_nudge"])
 @pytest.mark.parametrize("value", [-1, math.nan, "1"])
 def test_bad_values_are_refused_by_name(name, value):

@@ -214,7 +214,6 @@ def test_it_falls_to_the_ceiling_when_gravity_turns_over(stage):
     assert hero.ground is ceiling and stage.direction(hero.ground_normal) == approx(-1j)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("name", ["max_slope", "step_height", "snap", "push_force"])
 @pytest.mark.parametrize("value", [-1, math.nan, "1"])
 def test_bad_options_are_refused_by_name(name, value):
@@ -222,7 +221,6 @@ def test_bad_options_are_refused_by_name(name, value):
         Character(**{name: value})
 
 
-@pytest.mark.once
 def test_bad_or_late_commands_are_refused():
     stage = Stage()
     hero = standing(stage)

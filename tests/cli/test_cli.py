@@ -105,7 +105,6 @@ def test_names_stay_text_in_a_spreadsheet(scene):
     assert [row["name"] for row in rows] == [f"'{name}" for name in risky] + plain and rows[0]["layer"] == "'=x"
 
 
-@pytest.mark.once
 def test_pictures_and_films():
     for out in ("end.png", "film.gif"):
         assert main(["run", "fall.json", "--seconds", "0.3", "--out", out]) == 0
@@ -158,7 +157,6 @@ def test_a_run_that_is_cut_short_keeps_the_old_file(error, status, said, tmp_pat
     assert (tmp_path / "old.csv").read_text() == "old" and sorted(os.listdir()) == ["fall.json", "old.csv"]
 
 
-@pytest.mark.once
 @pytest.mark.skipif(os.name != "posix", reason="a closed pipe is another error elsewhere")
 @pytest.mark.parametrize("command", ["schema", "--version"])
 def test_a_closed_pipe_gives_one_line(command):
@@ -203,7 +201,6 @@ def test_view_opens_a_scene_or_the_playground(monkeypatch):
     assert seen[0] == ["default"] and len(seen[1]) >= 4
 
 
-@pytest.mark.once
 def test_the_playground_is_lively_and_keeps_its_bodies():
     world = playground()
     began = world.step(count=600).began

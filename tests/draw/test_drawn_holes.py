@@ -5,8 +5,6 @@ import shapely
 from ecs_physics import Body, Polygon, Shape, World
 from ecs_physics.draw.palette import BACKGROUND
 
-pytestmark = pytest.mark.once
-
 
 @pytest.mark.parametrize("sensor", [False, True])
 @pytest.mark.parametrize("half", [10, 3])

@@ -2,11 +2,8 @@ import io
 import sys
 from unittest import mock
 
-import pytest
 from PIL import Image
 from playground import playground
-
-pytestmark = pytest.mark.once
 
 
 def test_a_notebook_gets_a_picture_or_else_falls_back_to_text():

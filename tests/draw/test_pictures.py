@@ -34,8 +34,6 @@ from ecs_physics.draw import Recorder, View, draw_pygame, layer_color, render
 from ecs_physics.draw.palette import BACKGROUND, CONTACT
 from ecs_physics.draw.paths import MARGIN, clipped
 
-pytestmark = pytest.mark.once
-
 NEAR = View((-2, -2, 2, 2), size=(200, 200))
 
 

@@ -8,8 +8,6 @@ from ecs_physics.draw import View, draw_pygame
 from ecs_physics.draw.palette import BACKGROUND
 from ecs_physics.draw.pygame_painter import _sprite
 
-pytestmark = pytest.mark.once
-
 
 def test_a_rect_is_a_corner_and_a_size(pygame):
     for kind in pygame.Rect, getattr(pygame, "FRect", pygame.Rect):

@@ -8,8 +8,6 @@ from PIL import Image, ImageSequence
 from ecs_physics import Box, Circle, InvalidValueError, PhysicsError, World
 from ecs_physics.draw import Recorder, render
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def world():

@@ -11,7 +11,6 @@ from ecs_physics import Body, Circle, Shape, World
 from ecs_physics.cli import main
 from ecs_physics.draw import Recorder, recorder
 
-pytestmark = pytest.mark.once
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and limits")
 
 

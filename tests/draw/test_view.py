@@ -9,8 +9,6 @@ from helpers import put
 from ecs_physics import Body, Box, Circle, InvalidValueError, Rope, Shape, TileGrid, World
 from ecs_physics.draw import View, draw_pygame
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def fit(pygame):

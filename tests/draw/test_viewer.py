@@ -14,8 +14,6 @@ from ecs_physics.draw.palette import RAY
 from ecs_physics.draw.viewer_controls import Controls
 from ecs_physics.draw.viewer_screen import show
 
-pytestmark = pytest.mark.once
-
 
 class Player:
     def __init__(self, pygame):

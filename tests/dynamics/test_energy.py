@@ -104,7 +104,6 @@ def test_sleep_stops_no_figure_that_falls_or_drifts_freely():
         assert pair[0].velocity.y == approx(speed - 10 * gravity)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("seed", range(8))
 def test_anvils_that_crush_jointed_figures_never_add_energy(seed):
     rng, stage, bodies = random.Random(seed), Stage(), []

@@ -20,8 +20,6 @@ from ecs_physics import (
     World,
 )
 
-pytestmark = pytest.mark.once
-
 
 class Tag:
     pass

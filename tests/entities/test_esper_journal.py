@@ -12,8 +12,6 @@ import ecs_physics as ep
 from ecs_physics import Body, Circle, Shape, UserData, World
 from ecs_physics.systems.lifecycle import Lifecycle
 
-pytestmark = pytest.mark.once
-
 
 class Tag:
     pass

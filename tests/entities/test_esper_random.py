@@ -7,8 +7,6 @@ import pytest
 
 from ecs_physics import Body, Circle, LayerMembership, Shape, UserData
 
-pytestmark = pytest.mark.once
-
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_world_follows_the_context(attached, seed):

@@ -17,8 +17,6 @@ from ecs_physics import (
     World,
 )
 
-pytestmark = pytest.mark.once
-
 STILL_ANSWERED = {"alive", "id", "entity", "generation", "name", "layer", "user_data"}
 CALLS = {
     "wake": (), "get": (Shape,), "apply_torque": (1,), "apply_force": ((1, 0),), "apply_impulse": ((1, 0),),

@@ -12,8 +12,6 @@ import ecs_physics as ep
 from ecs_physics import Body, Circle, Shape, Snapshot, UserData, World
 from ecs_physics.draw import render
 
-pytestmark = pytest.mark.once
-
 CLONES = [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
 
 

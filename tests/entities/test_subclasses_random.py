@@ -9,8 +9,6 @@ import pytest
 
 from ecs_physics import Body, Circle, Hinge, LayerMembership, Shape, Snapshot, UserData, Weld, World
 
-pytestmark = pytest.mark.once
-
 BASES = {"Player": Body, "Enemy": Body, "Crate": Shape, "Barrel": Shape, "Tag": UserData, "Team": LayerMembership}
 BASES |= {"Door": Hinge, "Latch": Hinge}
 OWN = {name: type(name, (base,), {"__module__": __name__}) for name, base in BASES.items()}

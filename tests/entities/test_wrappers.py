@@ -8,8 +8,6 @@ import pytest
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, InvalidValueError, LayerMembership, Shape, UserData, World
 
-pytestmark = pytest.mark.once
-
 
 def plainly(world, *components):
     with world.context():

@@ -19,8 +19,6 @@ from ecs_physics import Chain, World
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TASKS = {"lander": "Landers", "walker": "Walkers", "lidar_robots": "LidarRobots"}
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def example(monkeypatch):
@@ -199,10 +197,10 @@ def test_a_robot_pays_for_a_bump(example):
 
 
 def test_evolution_teaches_the_lander_to_land(run, tmp_path):
-    done = run("evolve_lander", "--generations", "30", "--seed", "1")
+    done = run("evolve_lander", "--generations", "18", "--seed", "1")
     landed, count, mean = numbers(done.stdout)
     assert landed > 0.7 * count and mean > 200
-    assert f"[{'#' * 30}] 30/30" in done.stderr
+    assert f"[{'#' * 30}] 18/18" in done.stderr
     assert frames_in(tmp_path / "lander.gif") > 100
 
 

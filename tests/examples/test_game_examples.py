@@ -24,8 +24,6 @@ WINDOWED = [
     "horde",
 ]
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture
 def launch(tmp_path):

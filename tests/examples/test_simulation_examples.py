@@ -17,8 +17,6 @@ from ecs_physics import World
 from examples import lidar_robot, sweep
 from examples.lidar_robot import LidarRobot
 
-pytestmark = pytest.mark.once
-
 ACTIONS = np.random.default_rng(0).uniform(0, 1, (150, 2)).astype(np.float32)
 
 

@@ -11,8 +11,6 @@ from helpers import put
 import ecs_physics as ep
 from ecs_physics import Circle, Vec2
 
-pytestmark = pytest.mark.once
-
 HERE = Vec2(0.3, -2.5)
 OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv]
 WITH_A_POINT = {

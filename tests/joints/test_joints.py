@@ -255,7 +255,6 @@ def hang_chain(world, links):
     return link
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("links", [5, 20, 40, 80])
 @pytest.mark.parametrize("kick", [0, 2, 10])
 def test_a_hanging_chain_keeps_its_length(links, kick):
@@ -265,7 +264,6 @@ def test_a_hanging_chain_keeps_its_length(links, kick):
     assert trace(world, 1500, lambda: last.position.length).max() < 1.05 * (links / 2 - 0.25)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize(("substeps", "load"), [(1, 1), (None, 100)])
 def test_a_chain_comes_to_rest_with_one_substep_or_a_heavy_load(substeps, load):
     world = World(substeps=substeps)
@@ -275,7 +273,6 @@ def test_a_chain_comes_to_rest_with_one_substep_or_a_heavy_load(substeps, load):
     assert last.position == approx((0, -9.75), abs=0.05) and last.velocity.length < 0.05
 
 
-@pytest.mark.once
 @pytest.mark.parametrize(("links", "load"), [(2, 100), (5, 1), (20, 1)])
 @pytest.mark.parametrize("limits", [None, (0, 0), (-0.1, 0.1), (-0.6, 0.6)])
 def test_a_beam_of_stiff_links_does_not_blow_up(links, load, limits):
@@ -288,7 +285,6 @@ def test_a_beam_of_stiff_links_does_not_blow_up(links, load, limits):
     assert reach < 1.05 * (links / 2 - 0.25) and speed < 2.5 * math.sqrt(G * links)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize(("planks", "load"), [(8, 1), (12, 10), (20, 2), (20, 10), (30, 30)])
 def test_a_bridge_does_not_throw_what_is_set_on_it(planks, load):
     world, plank = World(), None

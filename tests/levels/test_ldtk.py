@@ -8,8 +8,6 @@ from level_files import grid_of, ldtk, ldtk_layer, ldtk_level, solid, spawned
 from ecs_physics import Box, SceneError
 from ecs_physics.levels import read_level
 
-pytestmark = pytest.mark.once
-
 WALLS = ldtk_layer("Walls", "IntGrid", layerDefUid=7, intGridCsv=[1, 0, 3, 2, 2, 0], __pxTotalOffsetX=4)
 
 

@@ -6,8 +6,6 @@ from level_files import ldtk, ldtk_layer, ldtk_level, object_layer, solid, tile_
 from ecs_physics import World
 from ecs_physics.cli import main
 
-pytestmark = pytest.mark.once
-
 FLOOR = [0, 0, 0, 1, 1, 1]
 FILES = {
     "map.TMX": tmx(tile_layer([FLOOR[:3], FLOOR[3:]])),

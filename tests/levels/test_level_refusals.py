@@ -25,8 +25,6 @@ from level_files import (
 from ecs_physics import InvalidValueError, SceneError
 from ecs_physics.levels import read_level
 
-pytestmark = pytest.mark.once
-
 
 def base64_layer(text, compression):
     return data_layer(f'encoding="base64" compression="{compression}"', text)

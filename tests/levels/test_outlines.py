@@ -11,8 +11,6 @@ from pytest import approx
 from ecs_physics import Body, GeometryError, InvalidValueError, Shape, World
 from ecs_physics.levels import polygons
 
-pytestmark = pytest.mark.once
-
 FLAG = np.array([[1, 1, 1, 0, 0], [1, 0, 1, 0, 1], [1, 1, 1, 0, 0], [1, 0, 0, 0, 0]], bool)
 
 

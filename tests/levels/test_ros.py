@@ -9,8 +9,6 @@ from pytest import approx
 from ecs_physics import SceneError, Vec2, World
 from ecs_physics.levels import read_level
 
-pytestmark = pytest.mark.once
-
 KEYS = {
     "image": "room.pgm",
     "resolution": "0.5",

@@ -11,8 +11,6 @@ from pytest import approx
 from ecs_physics import Box, Capsule, Chain, Circle, InvalidValueError, PhysicsError, Polygon, Segment, World
 from ecs_physics.levels import read_level
 
-pytestmark = pytest.mark.once
-
 
 def properties(**values):
     each = (f'<property name="{name}" value="{value}"/>' for name, value in values.items())

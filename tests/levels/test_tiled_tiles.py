@@ -26,8 +26,6 @@ from pytest import approx
 from ecs_physics import World
 from ecs_physics.levels import read_level
 
-pytestmark = pytest.mark.once
-
 CELLS = [[1, 0, 3], [0, 4, 1 | FLIP_X]]
 FLAT = [gid for row in CELLS for gid in row]
 JSON_LAYER = {"type": "tilelayer", "name": "ground"}

@@ -167,7 +167,6 @@ QUICK = settings(
 )
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("machine", MACHINES)
 def test_random_use_keeps_every_invariant(machine):
     run_state_machine_as_test(machine, settings=QUICK)

@@ -11,12 +11,8 @@ from benchmarks.rows import ROWS
 from benchmarks.table import Line, formatted
 from benchmarks.timing import Effort, Prepared, race
 
-SLOW = {"memory", "load", "lidar", "landers", "walkers", "tumbler", "chain", "bridge", "ragdolls", "horde"}
 
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.once) if name in SLOW else name for name in ROWS]
-)
+@pytest.mark.parametrize("name", ROWS)
 def test_the_rivals_agree(name):
     for line in ROWS[name](Effort(scale=0.02, rounds=1)):
         assert formatted(name, line).count("|") == 10
@@ -29,28 +25,24 @@ def test_a_wrong_answer_stops_the_run(monkeypatch):
         command.main(["--quick", "many"])
 
 
-@pytest.mark.once
 def test_an_unknown_row_is_refused(capsys):
     with pytest.raises(SystemExit):
         command.main(["piles"])
     assert "there is no row 'piles'" in capsys.readouterr().err
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("theirs", [[1, 2.1], [1, math.nan], [1], []])
 def test_numbers_that_differ_are_a_disagreement(theirs):
     with pytest.raises(Disagreement):
         same_numbers("numbers", [1, 2], theirs)
 
 
-@pytest.mark.once
 def test_summaries_must_be_near():
     alike("height", {"ours": 10, "other": 10.9}, 0.1)
     with pytest.raises(Disagreement, match="other's height"):
         alike("height", {"ours": 10, "other": 8.9}, 0.1)
 
 
-@pytest.mark.once
 @pytest.mark.parametrize(
     ("ours", "theirs", "targets", "verdict"),
     [
@@ -66,7 +58,6 @@ def test_a_miss_is_called_a_miss(ours, theirs, targets, verdict):
     assert formatted("row", Line("work", ours, "peer", theirs, **targets)).endswith(f"| {verdict} |")
 
 
-@pytest.mark.once
 def test_rivals_take_turns():
     log = []
     race({"a": lambda: log.append("a"), "b": Prepared(lambda: log.append("-"), lambda: log.append("b"))}, 2, calls=2)

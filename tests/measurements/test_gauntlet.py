@@ -18,7 +18,6 @@ from benchmarks.scenes import DT
 from benchmarks.table import NO_BOX2D
 from ecs_physics import SimulationError, World, accelerated
 
-pytestmark = pytest.mark.once
 needs_kernel = pytest.mark.skipif(not accelerated, reason="the twin would take too long")
 
 

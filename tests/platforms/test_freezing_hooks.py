@@ -4,14 +4,10 @@ import re
 import runpy
 from pathlib import Path
 
-import pytest
-
 import ecs_physics
 from ecs_physics._pyinstaller import hook_folders
 
 PACKAGE = Path(ecs_physics.__file__).parent
-
-pytestmark = pytest.mark.once
 
 
 def hook(module):

@@ -205,7 +205,6 @@ def test_a_query_sees_a_teleport_and_leaves_a_sleeper_alone(query):
     assert query(world, None) is body and body.sleeping and world.state_hash() == before
 
 
-@pytest.mark.once
 def test_bad_arguments_are_refused_by_name(world):
     for error, name, call in [
         (GeometryError, "geometry", lambda: world.shape_cast(Shape(BALL), (0, 0), (1, 0))),

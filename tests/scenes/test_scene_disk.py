@@ -11,7 +11,6 @@ import pytest
 from ecs_physics import Body, SceneError, World
 from ecs_physics.persistence.scene import disk as scene_disk
 
-pytestmark = pytest.mark.once
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
 
 

@@ -9,8 +9,6 @@ import pytest
 
 from ecs_physics import SceneError, World
 
-pytestmark = pytest.mark.once
-
 BALL = {"type": "circle", "radius": 1}
 
 

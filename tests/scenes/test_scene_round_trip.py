@@ -25,8 +25,6 @@ from ecs_physics import (
     World,
 )  # fmt: skip
 
-pytestmark = pytest.mark.once
-
 
 def test_defaults_are_left_out(saved):
     world = World(length_unit=100)

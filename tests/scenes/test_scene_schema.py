@@ -14,8 +14,6 @@ from ecs_physics.components.joints import JOINT_KINDS
 from ecs_physics.persistence.scene import types as scene_types
 from ecs_physics.persistence.scene.schema import schema_text
 
-pytestmark = pytest.mark.once
-
 SHIPPED = json.loads((resources.files("ecs_physics.persistence") / "scene.schema.json").read_bytes())
 EXAMPLES = Path(__file__).parents[2] / "examples" / "scenes"
 GEOMETRIES = [

@@ -21,8 +21,6 @@ from ecs_physics import (
     World,
 )  # fmt: skip
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture(params=["as it is", "saved again"])
 def world(request, sample, load, saved):

@@ -13,8 +13,6 @@ from pytest import approx
 
 from ecs_physics import Box, Character, Circle, Shape, World
 
-pytestmark = pytest.mark.once
-
 SAMPLE = Path(__file__).with_name("version_2.json")
 
 

@@ -13,8 +13,6 @@ from playground import history, playground
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, UserData, World
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture(params=["deepcopy", "pickle"])
 def clone(request):

@@ -183,3 +183,17 @@ def test_a_slider_that_was_saved_with_no_max_force_has_no_limit(release, kind):
         slider.max_force = None
     with pytest.raises(ep.InvalidValueError, match="max_force"):
         ep.Slider(slider.a, None, (1, 0), max_force=None)
+
+
+@pytest.mark.parametrize("name", ["snapshot.bin", "world.pickle"])
+def test_the_machines_and_pools_of_version_2_open_whole(name):
+    """Both files hold `scenes/version_2.json` after 30 steps."""
+    world = READERS.get(name, lambda path: pickle.loads(path.read_bytes()))(SAMPLES / "version_2" / name)
+    scene = World.load(SAMPLES.parent / "scenes" / "version_2.json")
+    assert (world.step_count, world.state_hash()) == (30, "bf2842638195182c23bc322dd27a556e")
+    for field in ("name", "enabled", "collision_group", "mass", "moment"):
+        assert [getattr(body, field) for body in world.bodies] == [getattr(body, field) for body in scene.bodies]
+    assert world.body("level").shape == scene.body("level").shape
+    assert list(map(type, world.joints)) == list(map(type, scene.joints))
+    world.step()
+    assert world.body("level") in world.body("hero").touching

@@ -12,8 +12,6 @@ import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, Snapshot, UserData, World
 from ecs_physics.core.slot_table import SlotTable
 
-pytestmark = pytest.mark.once
-
 
 class Token:
     pass

@@ -82,7 +82,6 @@ def test_the_levels_own_handles_take_on_the_saved_state(seed):
     assert history(world, 40) == history(first, 40)
 
 
-@pytest.mark.once
 def test_a_game_that_another_process_saved_goes_on_alike():
     script = "import sys, test_saved_games as t; sys.stdout.buffer.write(t.played().snapshot().to_bytes())"
     folder = Path(__file__).parent

@@ -12,8 +12,6 @@ import ecs_physics as ep
 from ecs_physics import Snapshot, World
 from ecs_physics.persistence.snapshot import codec, columns
 
-pytestmark = pytest.mark.once
-
 
 @pytest.fixture(scope="module")
 def data():

@@ -63,7 +63,6 @@ def test_every_restore_continues_alike(age):
     assert len({state for _, state in futures[0][1]}) == STEPS
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("kernel", ["0", "1"])
 def test_another_process_continues_alike(kernel):
     world = playground()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import run_script
 
-pytestmark = [pytest.mark.once, pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")]
+pytestmark = pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")
 
 PRELUDE = """
 import gc, os

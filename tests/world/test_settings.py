@@ -9,8 +9,6 @@ import ecs_physics as ep
 from ecs_physics import Body, Snapshot, World
 from ecs_physics.draw import Recorder
 
-pytestmark = pytest.mark.once
-
 
 @pytest.mark.parametrize(
     ("name", "remedy"),
