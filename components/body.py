@@ -6,23 +6,23 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ecs_physics.components.body_options import checked_option, checked_options
+from ecs_physics.components.body_options import BodyOptions, checked_options
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.layer_membership import LayerMembership, moved
-from ecs_physics.components.option import Option
+from ecs_physics.components.option import Converted, Option
 from ecs_physics.components.shape import Shape, inertia_of_shape, with_tiles
 from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
+from ecs_physics.core.declarations import declarations_of
 from ecs_physics.core.handles import Handle, stale
-from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.subclasses import replaced, set_attributes
-from ecs_physics.core.vectors import Point, PointLike, Vec2
-from ecs_physics.engine.layout import DYNAMIC
-from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics, Rigid
+from ecs_physics.core.vectors import PointLike, Vec2
+from ecs_physics.engine import access
+from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics
 
 if TYPE_CHECKING:
     from ecs_physics.components.events import Contact
@@ -71,8 +71,7 @@ class Body(Handle):
     ) -> None:
         options = checked_options(
             motion, mass, fixed_rotation, gravity_scale, linear_damping, angular_damping, bullet, name,
-            moment, None if center_of_mass is None else checks.point("center_of_mass", center_of_mass), enabled,
-            collision_group,
+            moment, center_of_mass, enabled, collision_group,
         )  # fmt: skip
         start = (
             checks.point("position", position),
@@ -102,21 +101,18 @@ class Body(Handle):
         """The counter that tells this body from the others that have had its slot."""
         return self._state.generation
 
-    fixed_rotation = Option[bool]("Whether no force can make the body turn. Setting `angle` still turns it.")
-    gravity_scale = Option[float]("The share of the world's gravity that acts on the body.")
-    linear_damping = Option[float](
-        "The body's drag, as a rate a second: its speed falls as `exp(-linear_damping * t)`."
-    )
-    angular_damping = Option[float]("The drag on the body's spin, as a rate a second, like `linear_damping`.")
-    bullet = Option[bool]("Whether the body stops right at a dynamic one that it hits, and never carries that off.")
-    enabled = Option[bool](
-        "Whether the body takes part. A disabled one keeps its state, but does not move, touch or show in queries, "
-        "its joints lie dormant, and forces on it are dropped."
-    )
-    collision_group = Option[int | None](
-        "An integer that the body shares with those it never touches. Queries ignore it."
-    )
-    name = Option[str | None]("The body's name, which is unique among a world's live bodies. `World.body` finds it.")
+    fixed_rotation = Option[bool](BodyOptions)
+    gravity_scale = Option[float](BodyOptions)
+    linear_damping = Option[float](BodyOptions)
+    angular_damping = Option[float](BodyOptions)
+    bullet = Option[bool](BodyOptions)
+    enabled = Option[bool](BodyOptions)
+    collision_group = Option[int | None](BodyOptions)
+    name = Option[str | None](BodyOptions)
+    motion = Converted[Motion, Motion | str](BodyOptions)
+    mass = Converted[float, float | None](BodyOptions, lambda body: body._dynamics().mass)
+    moment = Converted[float, float | None](BodyOptions, lambda body: body._dynamics().moment)
+    center_of_mass = Converted[Vec2, PointLike | None](BodyOptions, lambda body: Vec2(*body._dynamics().centre))
 
     def _get_option(self, name: str) -> Any:
         state = self._state
@@ -126,50 +122,11 @@ class Body(Handle):
 
     def _set_option(self, name: str, value: object) -> None:
         state = self._state
-        options = state.options._replace(**{name: checked_option(name, value)})
+        options = state.options._replace(**{name: declarations_of(BodyOptions)[name].check(name, value)})
         if state.start is None:
             state.world().set_options(state, options)
         else:
             state.options = options
-
-    @property
-    def motion(self) -> Motion:
-        """Whether the body is static, kinematic or dynamic."""
-        return Motion(self._get_option("motion"))
-
-    @motion.setter
-    def motion(self, motion: Motion | str) -> None:
-        self._set_option("motion", motion)
-
-    @property
-    def mass(self) -> float:
-        """The body's mass in kilograms. Set to None, it comes from the solid parts' area and density, or else is 1."""
-        return self._dynamics().mass
-
-    @mass.setter
-    def mass(self, mass: float | None) -> None:
-        self._set_option("mass", mass)
-
-    @property
-    def moment(self) -> float:
-        """The body's moment of inertia about its centre of mass, in kilograms times world units squared.
-
-        Set to None, it comes from the shape and the mass. It is infinite with `fixed_rotation`.
-        """
-        return self._dynamics().moment
-
-    @moment.setter
-    def moment(self, moment: float | None) -> None:
-        self._set_option("moment", moment)
-
-    @property
-    def center_of_mass(self) -> Vec2:
-        """The point that a dynamic body turns about, in its own frame. Set to None, it comes from the shape."""
-        return Vec2(*self._dynamics().centre)
-
-    @center_of_mass.setter
-    def center_of_mass(self, point: PointLike | None) -> None:
-        self._set_option("center_of_mass", point)
 
     def _dynamics(self) -> Dynamics:
         state = self._state
@@ -185,7 +142,7 @@ class Body(Handle):
 
     @position.setter
     def position(self, position: PointLike) -> None:
-        self._set_motion("position", checks.point("position", position), Rigid.set_position)
+        self._set_motion("position", checks.point("position", position), access.SET_POSITION)
 
     @property
     def angle(self) -> float:
@@ -195,7 +152,7 @@ class Body(Handle):
 
     @angle.setter
     def angle(self, angle: float) -> None:
-        self._set_motion("angle", checks.number("angle", angle), Rigid.set_angle)
+        self._set_motion("angle", checks.number("angle", angle), access.SET_ANGLE)
 
     @property
     def velocity(self) -> Vec2:
@@ -209,7 +166,7 @@ class Body(Handle):
 
     @velocity.setter
     def velocity(self, velocity: PointLike) -> None:
-        self._set_motion("velocity", checks.point("velocity", velocity), Rigid.set_velocity)
+        self._set_motion("velocity", checks.point("velocity", velocity), access.SET_VELOCITY)
         if self._state.extras:
             self._state.world().velocity_set(self._state)
 
@@ -221,14 +178,14 @@ class Body(Handle):
 
     @angular_velocity.setter
     def angular_velocity(self, spin: float) -> None:
-        self._set_motion("angular_velocity", checks.number("angular_velocity", spin), Rigid.set_angular_velocity)
+        self._set_motion("angular_velocity", checks.number("angular_velocity", spin), access.SET_SPIN)
 
-    def _set_motion(self, name: str, value: Any, setter: Callable[[Rigid, Any], None]) -> None:
+    def _set_motion(self, name: str, value: Any, kind: int) -> None:
         state = self._state
         if state.start:
             state.start = state.start._replace(**{name: value})
         else:
-            atomically(setter, state.rigid or state.live(), value)
+            (state.rigid or state.live()).edit(kind, value)
 
     @property
     def layer(self) -> Layer:
@@ -333,27 +290,23 @@ class Body(Handle):
 
         It does nothing to any other body. To knock a character back, call `Character.push`.
         """
-        rigid, (x, y) = self._state.live(), checks.point("impulse", impulse, limit=checks.FINITE)
-        twist = _twist(rigid, (x, y), point)
-        if rigid.dynamics.motion == DYNAMIC:
-            (vx, vy), (_, mass, moment, *_) = rigid.velocity(), rigid.dynamics
-            vx, vy, spin = vx + x * (1 / mass), vy + y * (1 / mass), rigid.angular_velocity() + twist * (1 / moment)
-            if not all(abs(speed) <= checks.LIMIT for speed in (vx, vy, spin)):
-                raise checks.refuse("impulse", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)
-            atomically(rigid.set_speeds, (vx, vy), spin)
+        if not self._push(access.ADD_IMPULSE, "impulse", impulse, point):
+            raise checks.refuse("impulse", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)
 
     def apply_force(self, force: PointLike, point: PointLike | None = None) -> None:
         """Push a dynamic body at a world point, by default its centre of mass.
 
         The force lasts for the time that the next `step` or `advance` covers. In a system, it lasts for that one step.
         """
-        state = self._state
-        rigid, (x, y) = state.live(), checks.point("force", force, limit=checks.FINITE)
-        state.world().push(state, x, y, _twist(rigid, (x, y), point))
+        self._push(access.ADD_FORCE, "force", force, point)
+
+    def _push(self, kind: int, name: str, push: PointLike, point: PointLike | None) -> bool:
+        rigid, vector = self._state.rigid or self._state.live(), checks.point(name, push, limit=checks.FINITE)
+        return rigid.edit(kind, vector, None if point is None else checks.point("point", point))
 
     def apply_torque(self, torque: float) -> None:
         """Turn a dynamic body with a torque, which lasts as long as a force does."""
-        self._state.world().push(self._state, 0.0, 0.0, checks.number("torque", torque, -checks.FINITE, checks.FINITE))
+        self._state.live().edit(access.ADD_TORQUE, checks.number("torque", torque, -checks.FINITE, checks.FINITE))
 
     def __repr__(self) -> str:
         state = self._state
@@ -399,11 +352,3 @@ def _blank_body(kind: type[Body]) -> Body:
     body = object.__new__(kind)
     Body.__init__(body)
     return body
-
-
-def _twist(rigid: Rigid, push: Point, point: PointLike | None) -> float:
-    """The moment of a push at a world point about the centre of mass."""
-    if point is None:
-        return 0.0
-    (x, y), centre = checks.point("point", point), rigid.centre_of_mass()
-    return (x - centre.x) * push[1] - (y - centre.y) * push[0]

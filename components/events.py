@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+from typing import Any
 
 from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
@@ -18,10 +19,13 @@ from ecs_physics.core.vectors import Vec2
 from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
 
 
-def turned(touch: Touch) -> Touch:
-    """A touch as the other body sees it."""
-    part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b = touch
-    return part_b, part_a, layer_b, layer_a, x, y, 0.0 - nx, 0.0 - ny, speed, vx_b, vy_b, vx_a, vy_a
+def _getter_of(*names: str) -> Callable[[tuple[Any, ...]], Any]:
+    return itemgetter(*map(Touch._fields.index, names))
+
+
+_point_of, _normal_of = _getter_of("x", "y"), _getter_of("normal_x", "normal_y")
+_velocity_a_of, _velocity_b_of = _getter_of("velocity_a_x", "velocity_a_y"), _getter_of("velocity_b_x", "velocity_b_y")
+_layers_of = _getter_of("layer_a", "layer_b")
 
 
 class Contact:
@@ -31,7 +35,7 @@ class Contact:
     An `ended` contact repeats the parts, cell, point, normal, speed and velocities of its `began`.
     """
 
-    __slots__ = ("_key", "_layers", "_places", "_touch", "a", "b", "impulse", "step")
+    __slots__ = ("_key", "_layers", "_numbers", "_places", "a", "b", "impulse", "step")
 
     _places: Places
     a: Body
@@ -50,20 +54,25 @@ class Contact:
         self.a = a
         self.b = b
         self._key = key
-        self._touch = touch
+        self._numbers: tuple[Any, ...] = touch
         self._layers = layers
         self.step = step
         self.impulse = impulse
 
     @property
+    def _touch(self) -> Touch:
+        """Most contacts are never looked into, so their numbers are named only when they are read."""
+        return new(Touch, self._numbers)
+
+    @property
     def part_a(self) -> int:
         """The part of a that touches, as an index into the parts of its `Shape`."""
-        return self._touch[0]
+        return self._touch.part_a
 
     @property
     def part_b(self) -> int:
         """The part of b that touches, as an index into the parts of its `Shape`."""
-        return self._touch[1]
+        return self._touch.part_b
 
     @property
     def cell(self) -> tuple[int, int] | None:
@@ -73,7 +82,7 @@ class Contact:
         """
         # Most contacts have no grid, and so are quicker to make without this field.
         places = getattr(self, "_places", (None, None))
-        return cell_of(places, self._touch if state_of(self.a).id == self._key[0] else turned(self._touch))
+        return cell_of(places, self._touch if state_of(self.a).id == self._key[0] else self._touch.turned())
 
     @property
     def sensor(self) -> bool:
@@ -83,27 +92,27 @@ class Contact:
     @property
     def point(self) -> Vec2:
         """The point where the two touch, in world coordinates."""
-        return new(Vec2, self._touch[4:6])
+        return new(Vec2, _point_of(self._numbers))
 
     @property
     def normal(self) -> Vec2:
         """The unit normal of the contact, from a to b."""
-        return new(Vec2, self._touch[6:8])
+        return new(Vec2, _normal_of(self._numbers))
 
     @property
     def speed(self) -> float:
         """The speed at which the two approached along the normal, in world units a second."""
-        return self._touch[8]
+        return self._touch.speed
 
     @property
     def velocity_a(self) -> Vec2:
         """The velocity that a's centre of mass had just before the impact."""
-        return new(Vec2, self._touch[9:11])
+        return new(Vec2, _velocity_a_of(self._numbers))
 
     @property
     def velocity_b(self) -> Vec2:
         """The velocity that b's centre of mass had just before the impact."""
-        return new(Vec2, self._touch[11:13])
+        return new(Vec2, _velocity_b_of(self._numbers))
 
     def other(self, body: Body) -> Body:
         """Return the one of `a` and `b` that is not `body`."""
@@ -112,21 +121,22 @@ class Contact:
         return self.b if body is self.a else self.a
 
     def _turned(self) -> Contact:
-        contact = Contact(self.b, self.a, self._key, turned(self._touch), self._layers, self.step, self.impulse)
+        contact = Contact(self.b, self.a, self._key, self._touch.turned(), self._layers, self.step, self.impulse)
         if hasattr(self, "_places"):
             contact._places = self._places
         return contact
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
-        slots = {name: getattr(self, name) for name in Contact.__slots__ if name != "_places"}
+        slots = {name: getattr(self, name) for name in Contact.__slots__ if name not in ("_numbers", "_places")}
+        slots["_touch"] = tuple(self._numbers)
         return None, slots | ({"_places": (KnownCell(self.cell), None)} if hasattr(self, "_places") else {})
 
     def __setstate__(self, state: object) -> None:
         for name, value in released_pickles.contact_slots(state).items():
-            setattr(self, name, value)
+            setattr(self, "_numbers" if name == "_touch" else name, value)
 
     def _fields(self) -> tuple[object, ...]:
-        return self.a, self.b, self._key, self._touch, self.step, self.impulse
+        return self.a, self.b, self._key, self._numbers, self.step, self.impulse
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Contact) and self._fields() == other._fields()
@@ -149,7 +159,7 @@ def contacts_from(
         contact.a = bodies[key[0]].handle
         contact.b = bodies[key[1]].handle
         contact._key = key
-        contact._touch = touch
+        contact._numbers = touch
         contact._layers = layers.at(epoch) if epoch != epoch_now else now
         contact.step = step
         contact.impulse = 0.0 if ended else impulse
@@ -197,7 +207,8 @@ class Events:
 def _between(contacts: list[Contact], layer_a: Layer, layer_b: Layer) -> list[Contact]:
     found = []
     for contact in contacts:
-        first, second = contact._layers[contact._touch[2]], contact._layers[contact._touch[3]]
+        number_a, number_b = _layers_of(contact._numbers)
+        first, second = contact._layers[number_a], contact._layers[number_b]
         if first is layer_a and second is layer_b:
             found.append(contact)
         elif first is layer_b and second is layer_a:

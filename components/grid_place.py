@@ -43,8 +43,9 @@ Places = tuple[GridPlace | KnownCell | None, GridPlace | None]
 def cell_of(places: Places, touch: Touch) -> Cell | None:
     """Return the cell that a touch has met. Of two grids, it is that of the first."""
     first, second = places
-    cell = first.cell(touch[0], touch[4:6], (-touch[6], -touch[7])) if first else None
-    return cell or (second.cell(touch[1], touch[4:6], touch[6:8]) if second else None)
+    point, normal = (touch.x, touch.y), (touch.normal_x, touch.normal_y)
+    cell = first.cell(touch.part_a, point, (-touch.normal_x, -touch.normal_y)) if first else None
+    return cell or (second.cell(touch.part_b, point, normal) if second else None)
 
 
 def place_of(body: BodyState) -> GridPlace | None:

@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
+from ecs_physics.components.option import Option
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry, TileGrid
 from ecs_physics.core.geometry.base import mass_data_of, pieces_of
 from ecs_physics.core.geometry.grid import edited
-from ecs_physics.core.layers import Layer, not_a_layer
-from ecs_physics.core.memo import Memo, new, remembered
+from ecs_physics.core.layers import Layer
+from ecs_physics.core.material import Material, checked_material
+from ecs_physics.core.memo import Memo
 from ecs_physics.core.subclasses import Extensible, replaced
-from ecs_physics.core.vectors import Point, PointLike, Vec2, unit
+from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.grid_model import GridModel, model_of
 from ecs_physics.engine.inertia import Inertia, inertia_of
-from ecs_physics.engine.layout import SENSES_SENSORS
 from ecs_physics.engine.model import NO_MODEL, Model, Surface
 
-_STILL = (0, 0)
 _NO_INERTIA = Inertia()
 _PLAIN = frozenset((Circle, Box, Capsule))
 
@@ -33,19 +33,6 @@ class Compiled(NamedTuple):
 
     model: Model
     inertia: Inertia
-
-
-class Material(NamedTuple):
-    """A shape's keyword arguments."""
-
-    density: float
-    friction: float
-    restitution: float
-    sensor: bool
-    one_way: Point | None
-    surface_velocity: Point
-    layer: Layer | None
-    senses_sensors: bool
 
 
 class Shape(Extensible):
@@ -70,19 +57,15 @@ class Shape(Extensible):
         restitution: float = 0.0,
         sensor: bool = False,
         one_way: PointLike | None = None,
-        surface_velocity: PointLike = _STILL,
+        surface_velocity: PointLike = (0, 0),
         layer: Layer | None = None,
         senses_sensors: bool = False,
     ) -> None:
-        numbers = _checked_numbers(density, friction, restitution, sensor)
-        side = None if one_way is None else checks.direction("one_way", one_way)
-        belt = (0.0, 0.0) if surface_velocity is _STILL else checks.point("surface_velocity", surface_velocity)
-        senses = senses_sensors is not False and checks.flag("senses_sensors", senses_sensors)
-        self._material = material = new(Material, (*numbers, side, belt, layer, senses))
-        if senses and not material.sensor:
+        self._material = material = checked_material(
+            density, friction, restitution, sensor, one_way, surface_velocity, layer, senses_sensors
+        )
+        if material.senses_sensors and not material.sensor:
             raise InvalidValueError("senses_sensors is only for a sensor; give the shape sensor=True too")
-        if layer is not None and type(layer) is not Layer:
-            raise not_a_layer("layer", layer)
         if layer is not None and not material.sensor:
             raise InvalidValueError(f"only a sensor may name a layer, got layer={layer!r}; use LayerMembership instead")
         if not parts:
@@ -106,45 +89,18 @@ class Shape(Extensible):
         """The shape's geometries and inner shapes, as given. `Hit.part` and a contact's parts are indices into this."""
         return self._parts
 
-    @property
-    def density(self) -> float:
-        """The shape's density in kilograms a square metre, whatever the world's `length_unit`."""
-        return self._material.density
+    density = Option[float](Material, settable=False)
+    friction = Option[float](Material, settable=False)
+    restitution = Option[float](Material, settable=False)
+    sensor = Option[bool](Material, settable=False)
+    one_way = Option[Vec2 | None](Material, settable=False)
+    surface_velocity = Option[Vec2](Material, settable=False)
+    layer = Option[Layer | None](Material, settable=False)
+    senses_sensors = Option[bool](Material, settable=False)
 
-    @property
-    def friction(self) -> float:
-        """The shape's coefficient of friction. At 0 it slides for ever."""
-        return self._material.friction
-
-    @property
-    def restitution(self) -> float:
-        """The share of the speed of approach that a bounce off the shape keeps."""
-        return self._material.restitution
-
-    @property
-    def sensor(self) -> bool:
-        """Whether the shape is a sensor, which reports what is in it, stops nothing and has no mass."""
-        return self._material.sensor
-
-    @property
-    def one_way(self) -> Vec2 | None:
-        """The only side, in the body's frame, from which the shape is solid. Queries see an ordinary solid."""
-        return None if self._material.one_way is None else Vec2(*self._material.one_way)
-
-    @property
-    def surface_velocity(self) -> Vec2:
-        """The velocity of the shape's surface in the body's frame, as a conveyor belt has."""
-        return Vec2(*self._material.surface_velocity)
-
-    @property
-    def layer(self) -> Layer | None:
-        """A sensor's own layer, or None for its body's."""
-        return self._material.layer
-
-    @property
-    def senses_sensors(self) -> bool:
-        """Whether the shape is a sensor that also reports other sensors, as a hitbox meets a hurtbox."""
-        return self._material.senses_sensors
+    def _get_option(self, name: str) -> Any:
+        value = getattr(self._material, name)
+        return Vec2(*value) if type(value) is tuple else value
 
     def replace(self, **arguments: Any) -> Self:
         """Return a copy of the shape with some keyword arguments changed, or with other `parts`.
@@ -177,7 +133,7 @@ class Shape(Extensible):
         changed = [
             f"{name}={value!r}"
             for name, value in self._material._asdict().items()
-            if value != (Shape.__init__.__kwdefaults__ or {})[name]
+            if value != Material._field_defaults[name]
         ]
         return f"Shape({', '.join([*map(repr, self._parts), *changed])})"
 
@@ -220,10 +176,8 @@ def _compile(shape: Shape) -> Compiled:
     surfaces = []
     for index, part in enumerate(shape._parts):
         owner, geometries = (part, part._parts) if isinstance(part, Shape) else (shape, (part,))
-        density, friction, restitution, sensor, one_way, surface_velocity, _, senses = owner._material
-        kind = SENSES_SENSORS if senses else sensor
-        material = density, friction, restitution, kind, one_way and unit(one_way), surface_velocity
-        surfaces += [Surface(geometry, index, *material) for geometry in geometries]
+        material = owner._material._replace(layer=None) if owner._material.layer else owner._material
+        surfaces += [Surface(geometry, index, material) for geometry in geometries]
     return Compiled(model_of(surfaces), inertia_of(surfaces))
 
 
@@ -251,21 +205,16 @@ def _with_grid(part: Any, grid: TileGrid) -> Any:
 
 def with_layers(shape: Shape, replacement: Callable[[Layer], Layer]) -> Shape:
     """Return the same shape with its sensors on other layers."""
-    if shape.layer is None and not shape._sensor_layers:
+    if shape._material.layer is None and not shape._sensor_layers:
         return shape
     parts = [with_layers(part, replacement) if isinstance(part, Shape) else part for part in shape._parts]
     return shape._with(parts, layer=shape.layer and replacement(shape.layer))
 
 
-@remembered
-def _checked_numbers(
-    density: object, friction: object, restitution: object, sensor: object
-) -> tuple[float, float, float, bool]:
-    return (
-        checks.number("density", density, 0),
-        checks.number("friction", friction, 0),
-        checks.number("restitution", restitution, 0),
-        checks.flag("sensor", sensor),
+def with_material(shape: Shape, **changes: Any) -> Shape:
+    """Return a shape in which every part's material has been changed alike."""
+    return shape._with(
+        [with_material(part, **changes) if isinstance(part, Shape) else part for part in shape._parts], **changes
     )
 
 

@@ -40,9 +40,6 @@ class WorldLink(Protocol):
     def velocity_set(self, body: BodyState) -> None:
         """Tell the systems that the user has set the velocity of a body which one of them drives."""
 
-    def push(self, body: BodyState, x: float, y: float, torque: float) -> None:
-        """Add to the force and the torque on a body."""
-
     def touching(self, body: BodyState) -> list[Body]:
         """Return the bodies in solid or sensor contact with one."""
 

@@ -1,7 +1,6 @@
 """A 2D physics world on esper, pymunk and numpy. Start with `World`."""
 
 from ecs_physics.arrays.batch.batch import Batch
-from ecs_physics.arrays.batch.groups import BatchBodyGroup, BatchJointGroup
 from ecs_physics.arrays.body_group import BodyGroup
 from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.components.body import Body
@@ -50,6 +49,8 @@ from ecs_physics.world import World
 _released_pickles.register_aliases()
 
 __version__ = "0.2.0"
+
+BatchBodyGroup, BatchJointGroup = BodyGroup, JointGroup
 
 __all__ = [
     "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle",

@@ -16,13 +16,14 @@ import esper
 from ecs_physics.arrays.batch.batch import Batch
 from ecs_physics.arrays.body_group import BodyGroup
 from ecs_physics.arrays.joint_group import JointGroup
+from ecs_physics.arrays.world_members import FixedBodies, LayerBodies, WorldJoints
 from ecs_physics.components.body import Body
 from ecs_physics.components.events import Events
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.attributes import check_world_attribute
-from ecs_physics.core.errors import PhysicsError, StaleHandleError
+from ecs_physics.core.errors import InvalidValueError, PhysicsError, StaleHandleError
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
@@ -176,11 +177,15 @@ class World(Shortcuts, Extensible):
 
         With a `layer`, the group instead follows that layer's members, in creation order, as they come and go.
         """
-        return BodyGroup(self._simulation, bodies, layer)
+        if layer is not None and bodies is not None:
+            raise InvalidValueError("a group takes either bodies or a layer, got both")
+        return BodyGroup(
+            FixedBodies(self._simulation, bodies) if layer is None else LayerBodies(self._simulation, layer)
+        )
 
     def joint_group(self, joints: Iterable[Joint]) -> JointGroup:
         """Fix an order of hinges, sliders and wheels, to read and drive them as arrays."""
-        return JointGroup(self._simulation, joints)
+        return JointGroup(WorldJoints(self._simulation, joints))
 
     def batch(self, count: int, *, threads: int | None = None) -> Batch:
         """Make `count` independent copies of the world as it is now. By default they use every core that they may."""

@@ -57,6 +57,8 @@ class System(Generic[Record]):
     """The name of its record in snapshot bytes, which never changes."""
     record_type: ClassVar[Any]
     """A type that msgspec can decode. Called with no arguments, it must give the record for bytes that have none."""
+    in_batches: ClassVar[bool] = False
+    """Whether a batch does all that the system does. If not, it refuses a world in which the record is not empty."""
     component: ClassVar[type | None] = None
     """The type of component that the system drives, which a body then has in its `extras`."""
 

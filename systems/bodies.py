@@ -34,6 +34,7 @@ class BodySystem(System[BodiesRecord]):
     """Restores only the bodies that differ from a snapshot's, by having `Lifecycle` add, update and remove them."""
 
     key, record_type = "bodies", BodiesRecord
+    in_batches = True
 
     def __init__(self, registry: Registry, lifecycle: Lifecycle) -> None:
         self._registry, self._lifecycle = registry, lifecycle

@@ -34,6 +34,7 @@ class JointSystem(System[JointsRecord]):
     """Connects, changes and destroys joints. The engine drives them, so none costs any Python in a step."""
 
     key, record_type = "joints", JointsRecord
+    in_batches = True
 
     def __init__(self, registry: Registry, contact_filter: ContactFilter) -> None:
         self._registry, self._filter = registry, contact_filter
@@ -108,9 +109,9 @@ class JointSystem(System[JointsRecord]):
 
     def _add(self, joint: JointState, numbers: tuple[int, int, int], entity: int, components: Components) -> None:
         registry, (a, b) = self._registry, (joint.a, joint.b)
-        joint.engine = EngineJoint(
-            numbers[1], numbers[0], a.live(), b.live() if b else None, joint.arguments["collide"]
-        )
+        (joint_id, slot, _), motor = numbers, joint.motor()
+        ends = a.live(), b.live() if b else None
+        joint.engine = EngineJoint(slot, joint_id, *ends, joint.arguments["collide"], motor.measure if motor else 0)
         joint.id, joint.slot, joint.generation = numbers
         joint.link, joint.breakage = registry.link, None
         joint.configure()

@@ -18,6 +18,7 @@ class LayerSystem(System[LayersRecord]):
     """Captures and restores the table of layers, at no cost while that stays the same."""
 
     key, record_type = "layers", LayersRecord
+    in_batches = True
 
     def __init__(self, table: LayerTable) -> None:
         self._table = table

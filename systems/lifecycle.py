@@ -64,10 +64,8 @@ class Lifecycle:
         if body.start is None:
             raise _not_new(body, registry)
         self._check(body, body.options, parts)
-        dynamics, name = self.dynamics_of(body.options, parts.shape), body.options.name
-        # Numbers hash alike in every process, and text does not.
-        birth = hash((body.start, dynamics, self._clock.step_count, zlib.crc32(name.encode()) if name else 0))
-        identity = *registry.bodies.next_numbers(), birth
+        dynamics = self.dynamics_of(body.options, parts.shape)
+        identity = *registry.bodies.next_numbers(), _birth_of(body.start, body.options, dynamics, self._clock)
         atomically(
             self.add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
         )
@@ -185,7 +183,7 @@ class Lifecycle:
         # An equal shape that is compiled anew is no change.
         if (
             parts.shape == body.shape
-            and collision[1:] == old_collision[1:]
+            and collision.filters_as(old_collision)
             and body.live().model is old_collision.model
         ):
             collision = old_collision
@@ -222,8 +220,16 @@ class Lifecycle:
             del self._registry.names[name]
 
 
+def _birth_of(start: Kinematics, options: BodyOptions, dynamics: Dynamics, clock: Clock) -> int:
+    """A digest of how a body was spawned. Saved games hold it, so it takes in no more in a later release."""
+    motion, mass, moment, centre, _ = dynamics
+    response = motion, mass, moment, centre, options.gravity_scale, options.linear_damping, options.angular_damping
+    # Numbers hash alike in every process, and text does not.
+    return hash((start, response, clock.step_count, zlib.crc32(options.name.encode()) if options.name else 0))
+
+
 def _collision_of(options: BodyOptions, shape: Shape | None, layer: Layer) -> Collision:
-    flags = options.bullet, 0 if options.collision_group is None else 2 * options.collision_group + 1, options.enabled
+    flags = 0 if options.collision_group is None else 2 * options.collision_group + 1, options.enabled
     if shape is None:
         return new(Collision, (NO_MODEL, layer.number, (), *flags))
     own = sensor_layers_of(shape)

@@ -21,6 +21,7 @@ class MotionSystem(System[SpaceState]):
     """
 
     key, record_type = "motion", SpaceState
+    in_batches = True
 
     def __init__(self, space: Space) -> None:
         self._space = space

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ecs_physics.engine import layout, tables
+from ecs_physics.engine import access, layout, tables
 
 HEADER = Path(__file__).parents[1] / "ecs_physics" / "engine" / "kernel" / "layout.h"
 C_TYPES = {"f8": "double", "c16": "Vec", "i8": "int64_t", "i4": "int32_t"}
@@ -11,7 +11,7 @@ C_TYPES = {"f8": "double", "c16": "Vec", "i8": "int64_t", "i4": "int32_t"}
 def header_text() -> str:
     """The whole of the header."""
     lines = [
-        "/* Written by tools/write_layout.py. `layout.py`, `status.py` and `tuning.py` explain every name. */",
+        "/* Written by tools/write_layout.py. The engine's Python files explain every name. */",
         "#pragma once",
         "",
         '#include "vector.h"',
@@ -19,6 +19,9 @@ def header_text() -> str:
         f"#define LAYOUT_FINGERPRINT {tables.fingerprint()}ul",
         *(f"#define {name} ({value!r})" for name, value in tables.constants().items()),
     ]
+    operands = repr([[tuple(operand) for operand in pair] for pair in access.OPERANDS]).replace("inf", "INFINITY")
+    for name, table in (("EDIT_OPERANDS", operands), ("READING_WIDTHS", repr(access.WIDTHS))):
+        lines.append(f"#define {name} {table.translate(str.maketrans('[]()', '{}{}'))}")
     for row in layout.ROWS:
         name, dtype = row.__name__, tables.dtype_of(row)
         fields = [f"    {C_TYPES[code[1:]]} {field};" for field, code, *_ in dtype.descr]

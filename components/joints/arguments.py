@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from ecs_physics.components.option import Option, Value
 from ecs_physics.core import checks
+from ecs_physics.core.declarations import Check
 from ecs_physics.core.vectors import Vec2
-
-Check: TypeAlias = Callable[[str, Any], Any]
-"""Takes an argument's name and value, and returns the value in its plain form or raises."""
 
 
 class Argument(Option[Value]):
@@ -54,11 +52,6 @@ def effort(name: str, value: object) -> float:
     return checks.number(name, value, 0, math.inf)
 
 
-def not_negative(name: str, value: object) -> float:
-    """Check a finite number of at least 0."""
-    return checks.number(name, value, 0)
-
-
 def hertz(name: str, value: object) -> float:
     """Check a frequency, which may be infinite."""
     return checks.number(name, value, 1e-9, math.inf)
@@ -70,8 +63,3 @@ def interval(name: str, value: object) -> tuple[float, float]:
     if low > high or low > checks.LIMIT or high < -checks.LIMIT:
         raise checks.refuse(name, "(low, high) with low <= high; either may be infinite on its own side", value)
     return low, high
-
-
-def or_none(check: Check) -> Check:
-    """Let a check pass None too."""
-    return lambda name, value: None if value is None else check(name, value)

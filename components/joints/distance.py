@@ -3,9 +3,10 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import Argument, hertz, not_negative, or_none, world_point
+from ecs_physics.components.joints.arguments import Argument, hertz, world_point
 from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core import checks
+from ecs_physics.core.declarations import not_negative, or_none
 from ecs_physics.core.elementary import distance
 from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan

@@ -4,8 +4,9 @@ import math
 from typing import TypeVar
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import Argument, effort, or_none, world_point
+from ecs_physics.components.joints.arguments import Argument, effort, world_point
 from ecs_physics.components.joints.joint import Joint
+from ecs_physics.core.declarations import or_none
 from ecs_physics.core.vectors import Floats, PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan
 from ecs_physics.engine.layout import OFFSET_X, OFFSET_Y, PULL

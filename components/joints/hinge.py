@@ -3,10 +3,11 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import Argument, effort, interval, or_none, world_point
+from ecs_physics.components.joints.arguments import Argument, effort, interval, world_point
 from ecs_physics.components.joints.joint import Motor
 from ecs_physics.components.joints.motorised import Turning
 from ecs_physics.core import checks
+from ecs_physics.core.declarations import or_none
 from ecs_physics.core.vectors import PointLike, Vec2
 from ecs_physics.engine.joints import Frame, JointPlan, driven
 from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import Argument, direction, effort, interval, or_none
+from ecs_physics.components.joints.arguments import Argument, direction, effort, interval
 from ecs_physics.components.joints.joint import Motor
 from ecs_physics.components.joints.motorised import Motorised
 from ecs_physics.core import checks
+from ecs_physics.core.declarations import or_none
 from ecs_physics.core.vectors import PointLike, Vec2, rotated
 from ecs_physics.engine.joints import Frame, JointPlan, driven
 from ecs_physics.engine.layout import ACROSS, ALONG, ANGLE, RIGID

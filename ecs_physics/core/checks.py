@@ -19,6 +19,7 @@ FINITE = sys.float_info.max
 
 Refusal: TypeAlias = type[InvalidValueError]
 
+_FLOAT = np.dtype(np.float64)
 _ORDERED = (tuple, list, np.ndarray)
 _REALS = (float, int, Real)
 _BRIEF = reprlib.Repr()
@@ -131,6 +132,15 @@ def array(
         index = int(np.argwhere(~(np.abs(found) <= limit))[0][0])
         raise refuse(f"{name}[{index}]", f"finite{_within(limit)}", found[index].tolist(), error)
     return found if found.flags.c_contiguous and found.flags.aligned else found.copy()
+
+
+def floats(name: str, value: Any) -> Floats:
+    """Real numbers in an array of any shape. The result may be the caller's own array, so do not write to it."""
+    if type(value) is np.ndarray and value.dtype is _FLOAT:
+        return value
+    if (found := _as_floats(value)) is None:
+        raise refuse(name, "real numbers in an array", value)
+    return found
 
 
 def broadcast(name: str, value: Any, shape: tuple[int, ...]) -> Floats:

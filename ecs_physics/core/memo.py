@@ -1,8 +1,6 @@
 """Caches and shortcuts for code that runs once for each body."""
 
-import functools
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Value = TypeVar("Value")
 
@@ -22,16 +20,3 @@ class Memo(dict[object, Value]):
             self.clear()
         self[key] = value
         return value
-
-
-def remembered(check: Callable[..., Value]) -> Callable[..., Value]:
-    """Cache a check of arguments. A value that cannot be hashed still gets the check's own error."""
-    cached = functools.lru_cache(maxsize=64, typed=True)(check)
-
-    def checked(*values: Any) -> Value:
-        try:
-            return cached(*values)
-        except TypeError:
-            return check(*values)
-
-    return checked

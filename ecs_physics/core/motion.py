@@ -19,8 +19,8 @@ class Motion(StrEnum):
 _BY_NAME = {motion.value: motion for motion in Motion}
 
 
-def checked_motion(value: object) -> Motion:
+def checked_motion(name: str, value: object) -> Motion:
     """A motion type from its name."""
     if isinstance(value, str) and value in _BY_NAME:
         return _BY_NAME[value]
-    raise checks.refuse("motion", "'static', 'kinematic' or 'dynamic'", value)
+    raise checks.refuse(name, "'static', 'kinematic' or 'dynamic'", value)

@@ -8,13 +8,13 @@ import numpy as np
 
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats
-from ecs_physics.engine import kernel
-from ecs_physics.engine.layout import DISTURB, DYNAMIC, MOST_CONSTRAINTS, NO_BODY, STATIC, WAKE, WAKE_NEIGHBOURS
+from ecs_physics.engine.kernel import copies_type_for
+from ecs_physics.engine.layout import MOST_CONSTRAINTS, STATIC
 from ecs_physics.engine.overcrowding import too_many_pairs
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.rigid import Rigid
 from ecs_physics.engine.space import Space
-from ecs_physics.engine.tables import BODY, CONSTRAINT, CONTACT, JOINT, TOUCH, TOUCH_ENTRY, WORLD, Slots, Table, column
+from ecs_physics.engine.tables import BODY, CONSTRAINT, CONTACT, JOINT, TOUCH, WORLD, Slots, Table
 
 ROUND = 0.05
 """Seconds. A long call is split into rounds of about this length, between which Ctrl-C can stop it."""
@@ -54,8 +54,8 @@ class Copies:
         """The rows of all the bodies as they were at first, which is how the static ones stay."""
         self._matrix, self._joint_slots = space.matrix.copy(), len(space.joints)
         self.slots = np.flatnonzero(self.shared["motion"] != STATIC).astype(np.int64)
-        self.columns = np.full(len(self.shared) + 1, -1, np.int64)
-        """By slot, or -1 for a body that is static. That is so for `NO_BODY` too."""
+        self.columns = np.full(len(self.shared), -1, np.int64)
+        """By slot, or -1 for a body that is static."""
         self.columns[self.slots] = np.arange(len(self.slots))
         shape = count, len(self.slots), int(np.flatnonzero(space.joints["serial"]).max(initial=-1)) + 1
         self.worlds, self.bodies, self.frictions = (
@@ -67,8 +67,9 @@ class Copies:
             np.zeros(shape[::2], JOINT),
             np.zeros((*shape[::2], MOST_CONSTRAINTS), CONSTRAINT),
         )
-        tables = self.slots, self.worlds, self.bodies, self.joints, self.constraints, self.frictions
-        self._copies = kernel.copies_type_for(space.kernel)(*shape, *tables)
+        tables = self.slots, self.columns, self.worlds, self.bodies, self.joints, self.constraints, self.frictions
+        self.kernel = copies_type_for(space.kernel)(*shape, *tables)
+        self._all = np.ones(count, np.bool_)
         self._workspaces: list[Space] = []
         self._most_pieces: dict[int, bytes] = {}
         """By slot, what stands in the workspaces for a static body whose pieces may differ between the copies."""
@@ -80,7 +81,7 @@ class Copies:
 
     def _use_workspaces(self, count: int) -> None:
         self._workspaces += [self._new_workspace() for _ in range(len(self._workspaces), count)]
-        self._copies.use_workspaces([space.kernel for space in self._workspaces])
+        self.kernel.use_workspaces([space.kernel for space in self._workspaces])
 
     def _new_workspace(self) -> Space:
         space = Space(self.settings, (0.0, 0.0), like=self._like)
@@ -96,7 +97,7 @@ class Copies:
         return space
 
     def _threads_for(self, seconds: float) -> int:
-        threads = max(1, min(self._most_threads, int(seconds / WORTH_A_THREAD)))
+        threads = 1 if seconds < WORTH_A_THREAD else min(self._most_threads, int(seconds / WORTH_A_THREAD))
         if threads > len(self._workspaces):
             atomically(self._use_workspaces, threads)
         return threads
@@ -120,12 +121,12 @@ class Copies:
             atomically(self._use_static_ticks, np.concatenate([slots, new]), np.hstack([ticks, columns]))
 
     def _use_static_ticks(self, slots: Slots, ticks: Slots) -> None:
-        self._copies.use_static_ticks(slots, ticks)
+        self.kernel.use_static_ticks(slots, ticks)
         self._static_ticks = slots, ticks
 
     def load(self, start: Start, chosen: Flags) -> None:
         """Put some copies into a state, with the original frictions and chains."""
-        self._copies.load(start.block, chosen)
+        self.kernel.load(start.block, chosen)
         slots, ticks = self._static_ticks
         self.frictions[chosen], ticks[chosen] = -1.0, start.ticks[slots]
         for table, rows in zip((self.worlds, self.bodies, self.joints, self.constraints), start[:4], strict=True):
@@ -134,21 +135,22 @@ class Copies:
 
     def save(self, index: int) -> tuple[bytes, Table]:
         """Return one copy's block of saved state, and the rows of all its bodies."""
-        self._copies.enter(index)
+        self.kernel.enter(index)
         return self._workspaces[0].kernel.save(), self._workspaces[0].bodies.copy()
 
-    def step(self, count: int, chosen: Flags) -> Flags:
+    def step(self, count: int, chosen: Flags | None) -> Flags:
         """Step some copies, and return in which a body ran away. An interrupt leaves them all at the same step."""
-        ran_away, done, copies = np.zeros(len(chosen), np.bool_), 0, int(np.count_nonzero(chosen))
+        ran_away, done = np.zeros(len(self._all), np.bool_), 0
+        chosen, copies = (self._all, len(self._all)) if chosen is None else (chosen, int(np.count_nonzero(chosen)))
         if not count:  # No contact begins in such a call, and the forces wait for the next.
-            self._copies.step(self.settings.dt, 0, True, False, chosen, ran_away, 1)
+            self.kernel.step(self.settings.dt, 0, True, False, chosen, ran_away, 1)
             return ran_away
         try:
             while done < count and copies:
                 each = self._seconds_a_step * copies
-                steps = max(1, min(count - done, int(ROUND / each), 8 * done + 8))
+                steps = 1 if count == 1 else max(1, min(count - done, int(ROUND / each), 8 * done + 8))
                 threads, started = self._threads_for(each * steps), time.perf_counter()
-                self._copies.step(self.settings.dt, steps, not done, done + steps < count, chosen, ran_away, threads)
+                self.kernel.step(self.settings.dt, steps, not done, done + steps < count, chosen, ran_away, threads)
                 self._seconds_a_step = max((time.perf_counter() - started) * threads / (steps * copies), 1e-7)
                 done += steps
         except BaseException as error:
@@ -164,47 +166,8 @@ class Copies:
         """Return the distance at each angle from each pose in each copy."""
         distances = np.empty((*headings.shape, len(angles)))
         threads = self._threads_for(1e-6 * len(self.worlds) + 5e-8 * distances.size)
-        self._copies.scan(origins, headings, angles, distance, mask, ignored, distances, threads)
+        self.kernel.scan(origins, headings, angles, distance, mask, ignored, distances, threads)
         return distances
-
-    def touch_entries(self, *, began: bool) -> Table:
-        """Return both sides of each open touch, or of each that began in a copy's last call of `step`."""
-        return np.frombuffer(self._copies.touch_entries(began), TOUCH_ENTRY)
-
-    def read(self, field: str, slots: Slots) -> Floats:
-        """Return one field of some bodies in every copy, with zeros for `NO_BODY`."""
-        columns, values = self.columns[slots], self.bodies[field]
-        own: Table = values[:, columns] if len(self.slots) else np.zeros((len(values), len(slots)), values.dtype)
-        if (shared := columns < 0).any():
-            own[:, shared] = np.where(slots[shared] == NO_BODY, 0, self.shared[field][slots[shared]])
-        own = np.ascontiguousarray(own)
-        return own.view(np.float64).reshape(*own.shape, 2) if own.dtype.kind == "c" else own
-
-    def write(self, field: str, cells: tuple[Slots, Slots], values: Floats | float) -> None:
-        """Set one field in some cells, each a copy and a column."""
-        column(self.bodies, field)[cells] = values
-
-    def wake(self, cells: tuple[Slots, Slots]) -> None:
-        """Wake the bodies in some cells, and all that sleep with them."""
-        if self.settings.sleep:
-            self.bodies["idle"][cells] = 0
-            self._act(WAKE, cells, self.bodies["next_sleeper"][cells] != NO_BODY)
-
-    def wake_neighbours(self, cells: tuple[Slots, Slots]) -> None:
-        """Wake what lies on the kinematic bodies among some cells. A dynamic one's neighbours wake with it."""
-        if self.settings.sleep:
-            self._act(WAKE_NEIGHBOURS, cells, self.bodies["motion"][cells] != DYNAMIC)
-
-    def disturb(self, cells: tuple[Slots, Slots]) -> None:
-        """Take up a change of pose, mass or friction, as `Rigid.disturb` does."""
-        self._act(DISTURB, cells, np.ones(len(cells[0]), np.bool_))
-        self.wake_neighbours(cells)
-
-    def _act(self, action: int, cells: tuple[Slots, Slots], among: Flags) -> None:
-        if among.any():
-            chosen = np.zeros(self.bodies.shape, np.bool_)
-            chosen[cells[0][among], cells[1][among]] = True
-            self._copies.act(action, chosen)
 
     def let_pieces_differ(self, slot: int, *, most: Callable[[], bytes]) -> None:
         """Make ready for `set_pieces` on a static body. `most` gives as many pieces as the body can get."""
@@ -214,7 +177,7 @@ class Copies:
     def set_pieces(self, slot: int, pieces: dict[int, bytes]) -> None:
         """Give a static body other pieces in some copies, by index."""
         for index, each in pieces.items():
-            self._copies.set_pieces(index, slot, each)
+            self.kernel.set_pieces(index, slot, each)
         (slots, ticks), indices = self._static_ticks, list(pieces)
         ticks[indices, slots.tolist().index(slot)] = self.worlds["tick"][indices]
 
@@ -224,6 +187,6 @@ class Copies:
         self._keep_ticks_of(np.array([slot], np.int64))
         for space in self._workspaces:
             space.kernel.set_pieces(slot, 0, most, sensor_layers)
-        self._copies.swap_pieces_of(slot, original)
+        self.kernel.swap_pieces_of(slot, original)
         self._use_workspaces(1)
         self._most_pieces[slot] = most

@@ -21,16 +21,16 @@ class Inertia(NamedTuple):
 
 def inertia_of(surfaces: Sequence[Surface]) -> Inertia:
     """Add up a shape's solid surfaces. Those with no mass, such as lines, still say how a given mass is spread."""
-    solids = [surface for surface in surfaces if not surface.sensor]
-    weights = [surface.density * surface.geometry.area for surface in solids]
+    solids = [surface for surface in surfaces if not surface.material.sensor]
+    weights = [surface.material.density * surface.geometry.area for surface in solids]
     mass = math.fsum(weights)
     masses = [mass_data_of(surface.geometry) for surface in solids]
     if not mass:
-        weights = [mass.amount for mass in masses]
+        weights = [each.amount for each in masses]
     total = math.fsum(weights)
     if not total:
         return Inertia()
-    shares = [(weight / total, *mass.centroid, mass.gyration) for weight, mass in zip(weights, masses, strict=True)]
+    shares = [(weight / total, *each.centroid, each.gyration) for weight, each in zip(weights, masses, strict=True)]
     centre_x = math.fsum(share * x for share, x, _, _ in shares)
     centre_y = math.fsum(share * y for share, _, y, _ in shares)
     gyration = math.fsum(

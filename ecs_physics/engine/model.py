@@ -9,10 +9,17 @@ from ecs_physics.core.elementary import length
 from ecs_physics.core.geometry import Circle, Geometry, TileGrid
 from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.geometry.piece import Piece
-from ecs_physics.core.vectors import Point
-from ecs_physics.engine.tables import PIECE, packer_of
+from ecs_physics.core.material import Material
+from ecs_physics.core.vectors import unit
+from ecs_physics.engine.layout import GIVEN, SENSES_SENSORS, PieceRow
+from ecs_physics.engine.tables import PIECE, packer_of, places_in, updater_of
 
 _ROW = packer_of(PIECE)
+_BLANK = (0,) * len(places_in(PIECE, PIECE.names or ()))
+_with_surface = updater_of(PIECE, ["reach", "part", "surface", "sensor", "one_way", "belt", *GIVEN[PieceRow]])
+_with_piece = updater_of(
+    PIECE, ["radius", "centroid", "inner_radius", "index", "corner_count", "own_count", "rim_count", "size"]
+)
 
 
 class Surface(NamedTuple):
@@ -20,13 +27,7 @@ class Surface(NamedTuple):
 
     geometry: Geometry
     part: int = 0
-    density: float = 1.0
-    friction: float = 0.0
-    restitution: float = 0.0
-    sensor: int = 0
-    """It is 1 for a sensor, and `SENSES_SENSORS` for one that also reports other sensors."""
-    one_way: Point | None = None
-    surface_velocity: Point = (0.0, 0.0)
+    material: Material = Material(friction=0.0)
 
 
 class SurfaceIndex(Protocol):
@@ -72,10 +73,16 @@ def records_of(pieces: Sequence[Piece], first: int, number: int, surface: Surfac
     """Return some pieces of the surface with this `number`, with indices from `first`, as the kernel reads them."""
     # One reach for a whole geometry gives both sides of a seam the same tolerance.
     reach = reach or max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
-    return b"".join([_record(index, piece, number, surface, reach) for index, piece in enumerate(pieces, first)])
+    material = surface.material
+    shared = _with_surface((
+        *_BLANK, reach, surface.part, number, SENSES_SENSORS if material.senses_sensors else material.sensor,
+        *(unit(material.one_way) if material.one_way else (0.0, 0.0)), *material.surface_velocity,
+        *[getattr(material, name) for name in GIVEN[PieceRow]],
+    ))  # fmt: skip
+    return b"".join([_record(index, piece, shared) for index, piece in enumerate(pieces, first)])
 
 
-def _record(index: int, piece: Piece, number: int, surface: Surface, reach: float) -> bytes:
+def _record(index: int, piece: Piece, shared: tuple[float, ...]) -> bytes:
     points, rim = piece.points, () if piece.edges is None else piece.edges + piece.neighbours
     xs, ys = zip(*points, strict=True)
     x, y, inner = math.fsum(xs) / len(xs), math.fsum(ys) / len(ys), math.inf
@@ -89,16 +96,14 @@ def _record(index: int, piece: Piece, number: int, surface: Surface, reach: floa
     for ax, ay, bx, by in rim:
         side = length(bx - ax, by - ay)
         numbers += (ax, ay, (by - ay) / side, (ax - bx) / side, bx, by)
-    row = _ROW.pack(
-        piece.radius, reach, x, y, piece.radius + (max(inner, 0.0) if len(points) > 2 else 0.0),
-        surface.friction, surface.restitution, *(surface.one_way or (0.0, 0.0)), *surface.surface_velocity,
-        index, surface.part, number, surface.sensor,
+    row = _ROW.pack(*_with_piece((
+        *shared, piece.radius, x, y, piece.radius + (max(inner, 0.0) if len(points) > 2 else 0.0), index,
         len(points), -1 if piece.edges is None else len(piece.edges), len(rim), _ROW.size + 8 * len(numbers),
-    )  # fmt: skip
+    )))  # fmt: skip
     return row + struct.pack(f"{len(numbers)}d", *numbers)
 
 
 NO_MODEL = Model(())
 
-POINT = _record(0, Piece(((0.0, 0.0),)), 0, Surface(Circle(1)), 0.0)
+POINT = records_of([Piece(((0.0, 0.0),))], 0, 0, Surface(Circle(1)))
 """A probe with one corner and no radius."""

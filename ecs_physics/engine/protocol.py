@@ -1,7 +1,7 @@
 """What the compiled kernel and its portable twin both offer, and the records that they exchange with Python."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,32 @@ from ecs_physics.engine.tables import Slots, Table
 PairKey: TypeAlias = tuple[int, int, int]
 """Two body ids and the sensor's part. For solids that is -1, and the older body is first; else the sensor's owner."""
 
-Touch: TypeAlias = tuple[int, int, int, int, float, float, float, float, float, float, float, float, float]
-"""The parts of a and b, their layers, the point, the normal, the speed of approach, and the velocities of a and b."""
+
+class Touch(NamedTuple):
+    """What a `began` says. Snapshot bytes hold it by position, and the kernel gives it as a plain tuple."""
+
+    part_a: int
+    part_b: int
+    layer_a: int
+    layer_b: int
+    x: float
+    y: float
+    normal_x: float
+    normal_y: float
+    speed: float
+    """The speed of approach along the normal."""
+    velocity_a_x: float
+    velocity_a_y: float
+    velocity_b_x: float
+    velocity_b_y: float
+
+    def turned(self) -> "Touch":
+        """Return the touch as the other body sees it."""
+        return Touch(
+            self.part_b, self.part_a, self.layer_b, self.layer_a, self.x, self.y, 0.0 - self.normal_x,
+            0.0 - self.normal_y, self.speed, self.velocity_b_x, self.velocity_b_y, self.velocity_a_x, self.velocity_a_y,
+        )  # fmt: skip
+
 
 RayHit: TypeAlias = tuple[int, int, int, float, float, float, float, float, float]
 """The body's id, the part, the layer, the point, the normal, the distance and the fraction."""
@@ -21,8 +45,8 @@ RayHit: TypeAlias = tuple[int, int, int, float, float, float, float, float, floa
 Selection: TypeAlias = tuple[int, int]
 """What a query may hit: a mask of layers, and the id of a body to ignore, or 0."""
 
-TouchRecord: TypeAlias = tuple[PairKey, Touch, int, float]
-"""Two bodies in contact: their key, what their `began` said, the epoch of its layers, and its impulse."""
+TouchRecord: TypeAlias = tuple[PairKey, tuple[Any, ...], int, float]
+"""Two bodies in contact: their key, the numbers of their `Touch`, the epoch of its layers, and its impulse."""
 
 StepLog: TypeAlias = tuple[list[TouchRecord], list[TouchRecord], list[int], list[int]]
 """The touches that began and ended, the slots of the joints that broke, and the slots of the bodies that ran away."""
@@ -34,6 +58,9 @@ ShapeHitRecord: TypeAlias = tuple[int, int, int, int, int, int, float, float, fl
 """A probe against one piece. `probe.ShapeHit` names its fields."""
 
 Flags: TypeAlias = NDArray[np.bool_]
+
+Operands: TypeAlias = Floats | tuple[float, ...] | float | None
+"""The numbers of an edit: an array, or those of one member for all."""
 
 HitArrays: TypeAlias = tuple[NDArray[np.bool_], Slots, Slots, Floats, Floats, Floats, Floats]
 
@@ -62,20 +89,30 @@ class Kernel(Protocol):
     def mark_disturbed(self, slot: int, /) -> None:
         """Have the next step make a static body's contacts anew, after some of its pieces were replaced."""
 
+    def edit(self, kind: int, slots: int | Slots, values: Operands, extras: Operands, /) -> int | None:
+        """Make one of the edits in `access.py`. Arrays broadcast over the slots, as in numpy.
+
+        If it is refused, nothing has changed. It then returns the number of the first member that cannot take what it
+        is given, or 0 if an array has the wrong shape.
+        """
+
+    def read(self, kind: int, slots: int | Slots, argument: Point, numbers: Floats | None, /) -> tuple[float, ...]:
+        """Fill `numbers` with one of the readings in `access.py`. Without that array, return those of one slot."""
+
+    def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, /) -> None:
+        """Say which bodies have an open touch with a part on one of some layers."""
+
+    def loaded_slots(self) -> bytes:
+        """The slots of the bodies that have a force or a torque, in order, as integers of 32 bits."""
+
     def disturb(self, slots: int | Slots, /) -> None:
-        """Take up a change of pose, mass, pieces or filter. It sets the rotation from the angle, and wakes."""
+        """Take up a change of mass, pieces or filter. It wakes the body, and leaves its neighbours to the caller."""
 
     def reload(self, slots: int | Slots, /) -> None:
         """Take up rows that were put back from a saved state. It changes no state."""
 
-    def wake(self, slots: int | Slots, /) -> None:
-        """Wake these bodies and all that sleep with them."""
-
     def wake_neighbours(self, slots: int | Slots, /) -> None:
         """Wake the sleepers that are next to these bodies or are jointed to them."""
-
-    def set_velocities(self, slots: Slots, velocities: Floats, /) -> None:
-        """Give each body that is not static its row's velocity, clear its lag, and wake it."""
 
     def top_speed(self) -> float:
         """The greatest speed along an axis of any active body that is not a dynamic bullet."""
@@ -107,20 +144,11 @@ class Kernel(Protocol):
     def load(self, block: bytes, /) -> None:
         """Put back the state that `save` gave, into tables that hold the same bodies and joints in the same slots."""
 
-    def blended_position(self, slot: int, alpha: float, /) -> Point:
-        """A body's position this share of the way through the last step, if that step moved it."""
-
-    def blended_angle(self, slot: int, alpha: float, /) -> float:
-        """A body's angle, blended likewise."""
-
     def contacts_of(self, slot: int, /) -> list[ContactRecord]:
         """A body's solid contacts that are touching, one for each pair of pieces."""
 
     def touches_of(self, slot: int, /) -> list[TouchRecord]:
         """A body's touches with live bodies, in the order of their keys."""
-
-    def touch_entries(self) -> bytes:
-        """Both sides of each touch between live bodies, as rows of `tables.TOUCH_ENTRY`."""
 
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         """The nearest hit. False if a point is not a tuple of two plain numbers within the limit."""
@@ -171,10 +199,13 @@ class Copies(Protocol):
     """
 
     def __init__(
-        self, count: int, mover_count: int, joint_count: int, slots: Slots, worlds: Table, bodies: Table, joints: Table,
-        constraints: Table, frictions: Floats, /,
+        self, count: int, mover_count: int, joint_count: int, slots: Slots, columns: Slots, worlds: Table,
+        bodies: Table, joints: Table, constraints: Table, frictions: Floats, /,
     ) -> None:  # fmt: skip
-        """Take the tables. `slots` lists the bodies that are not static. A negative friction leaves a body's own."""
+        """Take the tables. `slots` lists the bodies that are not static, and `columns` has their places in it.
+
+        A negative friction leaves a body's own.
+        """
 
     def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
         """Take one workspace for each thread."""
@@ -203,11 +234,17 @@ class Copies(Protocol):
     ) -> None:  # fmt: skip
         """Do `Kernel.scan_many` in every copy. The origins, the headings and the distances have an axis of copies."""
 
-    def act(self, action: int, chosen: Flags, /) -> None:
-        """Do `WAKE`, `WAKE_NEIGHBOURS` or `DISTURB` to the bodies that are chosen, by copy and place in `slots`."""
+    def edit(self, kind: int, slots: Slots, values: Operands, extras: Operands, chosen: Flags | None, /) -> int | None:
+        """Do `Kernel.edit` with a first axis of copies. `chosen` may have a second axis, of members.
 
-    def touch_entries(self, began: bool, /) -> bytes:
-        """`Kernel.touch_entries` for every copy, or those that began in each copy's last call of `step`."""
+        A static body ignores it. A refusal counts the members of all the copies in a row.
+        """
+
+    def read(self, kind: int, slots: Slots, argument: Point, numbers: Floats, /) -> None:
+        """Do `Kernel.read` in every copy."""
+
+    def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, began: bool, /) -> None:
+        """Do `Kernel.touching` in every copy, or for the touches that began in each copy's last call of `step`."""
 
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
         """Let a static body have other pieces in each copy. `use_workspaces` must follow.

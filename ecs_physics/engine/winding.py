@@ -1,18 +1,14 @@
 """Keeps the joints from minding an angle that is set to the same pose, as by `body.angle %= tau`."""
 
 import math
-from typing import TypeVar
 
-from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.tuning import SAME_POSE, WINDING_SLACK
 
-Angle = TypeVar("Angle", float, Floats)
 
-
-def rewound(winding: Angle, old: Angle, new: Angle) -> Angle:
+def rewound(winding: float, old: float, new: float) -> float:
     """Return a body's `winding` after its angle has been set. Only the same pose keeps any."""
     turns = ((old - new) / math.tau + 0.5) // 1
-    return (winding + turns * math.tau) * (abs(old - new - turns * math.tau) <= SAME_POSE) + 0.0
+    return winding + turns * math.tau + 0.0 if abs(old - new - turns * math.tau) <= SAME_POSE else 0.0
 
 
 def unwound(angle: float, low: float, high: float) -> float:

@@ -67,11 +67,8 @@ class Simulation:
     def __init__(
         self, world: object, settings: Settings, gravity: Point, *, attach: bool, like: Space | None = None
     ) -> None:
-        self.space, self.clock, self.link = (
-            Space(settings, gravity, like=like),
-            Clock(),
-            (link := SimulationLink(world)),
-        )
+        self.space, self.clock = Space(settings, gravity, like=like), Clock()
+        self.link = link = SimulationLink(world)
         self.registry = registry = Registry(self.space, EsperContext(link, attach=attach), link)
         self.filter, self.log, self.forces = ContactFilter(registry), EventLog(registry), Forces(self.space)
         self.joints, self.characters = JointSystem(registry, self.filter), CharacterSystem(registry)
@@ -84,7 +81,7 @@ class Simulation:
         mover = Mover(registry, self.characters, self.filter, self.log, self.forces, self.joints)
         self.stepper = Stepper(registry, self.clock, self.sync, self.forces, mover, self.joints, self.log)
         self.collisions, self.queries = CollisionSystem(registry, self.filter), QuerySystem(registry)
-        link.connect(registry, self.clock, self.sync, self.lifecycle, self.joints, self.forces, self.log)
+        link.connect(registry, self.clock, self.sync, self.lifecycle, self.joints, self.log)
         OPEN_WORLDS[registry.context.name] = link
 
     def destroy(self, handle: object, missing_ok: bool) -> None:

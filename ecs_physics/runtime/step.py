@@ -136,7 +136,7 @@ class Stepper:
 
     def _steps(self, dt: float, count: int) -> None:
         forces = self._forces
-        share = 1.0 if forces.pushed else None
+        share = 1.0 if self._registry.space.has_loads else None
         try:
             if share:
                 forces.hold()
@@ -156,7 +156,7 @@ class Stepper:
         if not count:
             self._sync.run()
         ages = elapsed <= LONGEST_FRAME and count <= settings.most_steps
-        loaded, share = bool(forces.pushed or len(forces.slots)), 0.0
+        loaded, share = bool(self._registry.space.has_loads or len(forces.slots)), 0.0
         try:
             if loaded:
                 forces.hold()
@@ -193,8 +193,10 @@ class Stepper:
             elif walkers:
                 atomically(self._mover.take_back, walkers)
             raise
-        if outcome and outcome[3]:
-            raise _ran_away([registry.bodies.by_slot[slot].handle for slot in outcome[3]], number)
+        if outcome:
+            *_, runaways = outcome
+            if runaways:
+                raise _ran_away([registry.bodies.by_slot[slot].handle for slot in runaways], number)
 
     def _finish(self, dt: float, number: int, outcome: StepLog | None) -> None:
         """Take up the step with this `number`, which the engine has taken. It does no harm if it is run twice."""
@@ -202,8 +204,7 @@ class Stepper:
         if clock.step_count == number:
             log.recording = None
             return
-        if self._forces.pushed:
-            self._forces.pushed.clear()
+        self._registry.space.has_loads = False
         log.last_stepped_id = self._registry.bodies.last_id
         if outcome is None:
             log.latest = None

@@ -19,7 +19,6 @@ from ecs_physics.storage.records import BodyRecord, JointRecord, identity_of
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.collision import live_contacts
 from ecs_physics.systems.collision.event_log import EventLog
-from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.lifecycle import Lifecycle
 from ecs_physics.systems.sync import Sync
@@ -40,12 +39,11 @@ class SimulationLink:
         sync: Sync,
         lifecycle: Lifecycle,
         joints: JointSystem,
-        forces: Forces,
         log: EventLog,
     ) -> None:
         """Take the systems, which needed the link before they could be made."""
         self._registry, self._clock, self._sync, self._log = registry, clock, sync, log
-        self._lifecycle, self._joints, self._forces = lifecycle, joints, forces
+        self._lifecycle, self._joints = lifecycle, joints
 
     def sync(self) -> None:
         if self.is_current():
@@ -67,9 +65,6 @@ class SimulationLink:
 
     def velocity_set(self, body: BodyState) -> None:
         self._lifecycle.velocity_set(body)
-
-    def push(self, body: BodyState, x: float, y: float, torque: float) -> None:
-        self._forces.push(body.live(), x, y, torque)
 
     def touching(self, body: BodyState) -> list[Body]:
         return live_contacts.touching(self._registry, body)

@@ -36,7 +36,7 @@ class Backing(NamedTuple):
 
 def belt_of(rigid: Rigid, surface: Surface, normal: complex) -> complex:
     """The velocity at which a body's surface runs along itself, where it has this normal."""
-    if not (belt := complex(*surface.surface_velocity)):
+    if not (belt := complex(*surface.material.surface_velocity)):
         return 0j
     belt = turned(belt, complex(*rigid.rotation()))
     return belt - normal * dot(belt, normal)
@@ -84,4 +84,4 @@ def _can_drive(body: BodyState) -> bool:
     rigid = body.live()
     if rigid.dynamics.motion != KINEMATIC or Character in body.extras or not body.options.enabled:
         return False
-    return not all(surface.sensor for surface in rigid.model.surfaces)
+    return not all(surface.material.sensor for surface in rigid.model.surfaces)

@@ -161,5 +161,5 @@ class Mover:
             (x, y), (nx, ny) = pair(point), pair(-normal)
             closing = (vx - its_vx) * nx + (vy - its_vy) * ny
             speed = closing if closing > 0 else 0.0
-            touch = part, surface.part, body.layer.number, layer, x, y, nx, ny, speed, vx, vy, its_vx, its_vy
+            touch = Touch(part, surface.part, body.layer.number, layer, x, y, nx, ny, speed, vx, vy, its_vx, its_vy)
             self._log.report(body.id, rigid.id, touch)

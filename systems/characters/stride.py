@@ -75,7 +75,7 @@ class Stride:
         around.floor_id = 0
         # Once it is a little way into a one-way platform, that no longer holds it.
         drops = character.intent.drop and ground
-        if drops and not walker.go(walker.up * -5 * around.skin, lambda each: bool(each.surface.one_way)):
+        if drops and not walker.go(walker.up * -5 * around.skin, lambda each: bool(each.surface.material.one_way)):
             self._ground = None
             if not character.options.inherit:
                 self._rise = min(self._rise, dot(carry, walker.up) / dt)
@@ -272,7 +272,7 @@ class Stride:
 
     def _presses(self, obstacle: Obstacle) -> bool:
         rigid = obstacle.rigid
-        if obstacle.gap >= -self.around.skin or rigid.dynamics.motion == STATIC or obstacle.surface.one_way:
+        if obstacle.gap >= -self.around.skin or rigid.dynamics.motion == STATIC or obstacle.surface.material.one_way:
             return False
         if rigid.dynamics.motion == DYNAMIC:
             return self._is_driven(obstacle)

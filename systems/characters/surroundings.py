@@ -9,6 +9,7 @@ from ecs_physics.core.elementary import cos_sin, length
 from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.memo import new
 from ecs_physics.core.planar import dot, pair, size, turned
+from ecs_physics.core.vectors import unit
 from ecs_physics.engine import rays
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.model import Surface
@@ -80,7 +81,7 @@ class Surroundings:
         self.passed: list[Rigid] = []
         """The dynamic bodies whose one-way shapes it was on its way through, when it last looked `around`."""
         for index, surface in enumerate(rigid.model.surfaces):
-            if not surface.sensor:
+            if not surface.material.sensor:
                 pieces, self._geometry, self.part = rigid.model.pieces_of(index), surface.geometry, surface.part
         angle, mask = rigid.angle() + rigid.angular_velocity() * dt, contact_filter.matrix[rigid.collision.layer - 1]
         self._probe = new(ForwardProbe, (registry.space, pieces, angle, mask, body.id, margin, dt))
@@ -95,7 +96,7 @@ class Surroundings:
             obstacle = self._obstacle(hit)
             if obstacle is None or (passable and passable(obstacle)):
                 continue
-            if obstacle.surface.one_way is None or (_faces(obstacle) and obstacle.gap >= -self.skin - skin):
+            if obstacle.surface.material.one_way is None or (_faces(obstacle) and obstacle.gap >= -self.skin - skin):
                 return obstacle
         return None
 
@@ -105,7 +106,7 @@ class Surroundings:
         if len(found) > 1:
             found.sort(key=_depth)
         for hit in found:
-            if (each := self._obstacle(hit)) and (each.surface.one_way is None or self._holds(each)):
+            if (each := self._obstacle(hit)) and (each.surface.material.one_way is None or self._holds(each)):
                 near.append(each)
             elif each and each.rigid.dynamics.motion == DYNAMIC:
                 self.passed.append(each.rigid)
@@ -124,12 +125,16 @@ class Surroundings:
     def in_way_of(self, rigid: Rigid, carry: complex, move: complex) -> list[Obstacle]:
         """What another body would head into on a move that follows `carry`, nearest first, bar the character."""
         model, mask = rigid.model, self._filter.matrix[rigid.collision.layer - 1]
-        pieces = b"".join([model.pieces_of(index) for index, each in enumerate(model.surfaces) if not each.sensor])
+        pieces = b"".join(
+            [model.pieces_of(index) for index, each in enumerate(model.surfaces) if not each.material.sensor]
+        )
         probe = self._probe._replace(pieces=pieces, angle=rigid.angle(), mask=mask, ignored=rigid.id)
         found = probe.slide(complex(*rigid.position()) + carry, move, tolerance=RESTING * self.unit)
         met = [self._obstacle(hit, rigid.id) for hit in sorted(found, key=_order) if hit[0] != self._id]
         return [
-            each for each in met if each and (each.surface.one_way is None or (_faces(each) and each.gap >= -self.skin))
+            each
+            for each in met
+            if each and (each.surface.material.one_way is None or (_faces(each) and each.gap >= -self.skin))
         ]
 
     def gives_way(self, obstacle: Obstacle) -> bool:
@@ -166,7 +171,7 @@ class Surroundings:
         body = self._bodies[body_id]
         rigid = body.live()
         surface = rigid.model.surface_of[piece]
-        if surface.sensor or self._filter.is_kept_apart(mover_id or self._id, body_id):
+        if surface.material.sensor or self._filter.is_kept_apart(mover_id or self._id, body_id):
             return None
         if body.options.bullet and rigid.dynamics.motion == DYNAMIC and length(*rigid.velocity()) > FLIGHT * self.unit:
             return None
@@ -189,5 +194,7 @@ def _depth(hit: ShapeHitRecord) -> tuple[object, ...]:
 
 
 def _faces(obstacle: Obstacle) -> bool:
-    solid_side = turned(complex(*obstacle.surface.one_way or (0, 0)), complex(*obstacle.rigid.rotation()))
+    solid_side = turned(
+        complex(*unit(obstacle.surface.material.one_way or (0, 1))), complex(*obstacle.rigid.rotation())
+    )
     return dot(solid_side, obstacle.normal) > ONE_WAY_FACING

@@ -145,7 +145,9 @@ def _is_free(character: object, body: BodyState) -> bool:
 def _check_walkable(options: BodyOptions, shape: Shape | None) -> None:
     if options.motion != Motion.KINEMATIC:
         raise InvalidValueError(f"motion must be 'kinematic' for a body with a Character, got {options.motion.value!r}")
-    solids = [surface.geometry for surface in compiled(shape).model.surfaces if not surface.sensor] if shape else []
+    solids = (
+        [surface.geometry for surface in compiled(shape).model.surfaces if not surface.material.sensor] if shape else []
+    )
     if len(solids) != 1 or not isinstance(solids[0], (Capsule, Box, Circle)):
         raise InvalidValueError(
             f"a Character's Shape must have one solid part, a Capsule, Box or Circle; got {shape!r}"

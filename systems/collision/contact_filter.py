@@ -30,6 +30,7 @@ class ContactFilter(System[FilterRecord]):
     """Keeps the matrix and the pairs. The engine applies them, so neither costs any Python in a step."""
 
     key, record_type = "filter", FilterRecord
+    in_batches = True
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry

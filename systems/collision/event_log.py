@@ -7,12 +7,12 @@ import numpy as np
 
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.events import Contact, Events, contacts_from, details_of, turned
+from ecs_physics.components.events import Contact, Events, contacts_from, details_of
 from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
-from ecs_physics.engine.tables import TOUCH, Table, packer_of
+from ecs_physics.engine.tables import TOUCH, Table, packer_of, updater_of
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, identity_of, joint_record
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
@@ -62,12 +62,18 @@ class Recording(NamedTuple):
 
 _EMPTY_LOG = LogRecord()
 _pack_touch = packer_of(TOUCH).pack
+_NO_TOUCH = packer_of(TOUCH).unpack(bytes(TOUCH.itemsize))
+_with_touch = updater_of(TOUCH, [
+    "id_a", "id_b", "sensor_part", "part_a", "part_b", "layer_a", "layer_b", "point", "normal", "speed", "velocity_a",
+    "velocity_b", "layer_epoch", "a", "b",
+])  # fmt: skip
 
 
 class EventLog(System[LogRecord]):
     """Makes events from the engine's touches, and tells the engine of the touches that characters have found."""
 
     key, record_type = "events", LogRecord
+    in_batches = True
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
@@ -86,7 +92,7 @@ class EventLog(System[LogRecord]):
 
     def report(self, own_id: int, other_id: int, touch: Touch) -> None:
         """Take a solid touch that lasts for the coming step only, as the body with `own_id` sees it."""
-        key, touch = ((own_id, other_id, -1), touch) if own_id < other_id else ((other_id, own_id, -1), turned(touch))
+        key, touch = ((own_id, other_id, -1), touch) if own_id < other_id else ((other_id, own_id, -1), touch.turned())
         self.reported.setdefault(key, []).append(touch)
 
     def passes(self) -> Table:
@@ -94,11 +100,9 @@ class EventLog(System[LogRecord]):
         bodies, epoch = self._registry.bodies.by_id, self._registry.layers.epoch
         rows = bytearray()
         for (a, b, sensor_part), touches in self.reported.items():
-            part_a, part_b, layer_a, layer_b, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b = touches[0]
             rows += _pack_touch(
-                a, b, sensor_part, part_a, part_b, layer_a, layer_b, epoch, x, y, nx, ny, speed, vx_a, vy_a, vx_b, vy_b,
-                0.0, bodies[a].slot, bodies[b].slot, 0, 0,
-            )  # fmt: skip
+                *_with_touch((*_NO_TOUCH, a, b, sensor_part, *touches[0], epoch, bodies[a].slot, bodies[b].slot))
+            )
         return np.frombuffer(rows, TOUCH)
 
     def prepare(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
@@ -178,9 +182,9 @@ class EventLog(System[LogRecord]):
         require(all(0 <= contact.layers < len(record.layer_tables) for contact in contacts), "a contact's layers")
         require(all(touches for _, touches in record.reported), "a character's contact")
         reported = [(key, touch) for key, touches in record.reported for touch in touches]
-        for (a, b, _), touch in [*(contact[:2] for contact in contacts), *reported]:
+        for (a, b, _), touch in [*((contact.key, contact.touch) for contact in contacts), *reported]:
             require(a != b and a in ids and b in ids and math.isfinite(sum(touch)), "a contact")
-            require(1 <= touch[2] <= LAYER_COUNT and 1 <= touch[3] <= LAYER_COUNT, "a contact's layers")
+            require(1 <= touch.layer_a <= LAYER_COUNT and 1 <= touch.layer_b <= LAYER_COUNT, "a contact's layers")
         return record._replace(latest=lists[0], undelivered=lists[1])
 
     def restore(self, record: LogRecord, restoring: Restoring) -> None:

@@ -1,7 +1,7 @@
 """Remembers how the grids were when their touches began, since an `ended` names the cell of its `began`."""
 
 from collections.abc import Iterable
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from ecs_physics.components.body import state_of
 from ecs_physics.components.events import Contact, Events, details_of, set_places
@@ -12,7 +12,7 @@ from ecs_physics.engine.protocol import PairKey, Touch
 Met: TypeAlias = dict[PairKey, tuple[Places, Touch]]
 SavedCells: TypeAlias = list[tuple[PairKey, Cell | None]]
 
-_ANY_TOUCH = cast(Touch, (0,) * 13)
+_ANY_TOUCH = Touch._make([0] * len(Touch._fields))
 
 
 class TouchCells:

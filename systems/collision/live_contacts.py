@@ -2,8 +2,8 @@
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.events import Contact, set_places, turned
-from ecs_physics.engine.protocol import ContactRecord
+from ecs_physics.components.events import Contact, set_places
+from ecs_physics.engine.protocol import ContactRecord, Touch
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.collision.event_log import EventLog
 from ecs_physics.systems.collision.grid_touches import places_of
@@ -24,17 +24,18 @@ def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int
     for record in sorted(rigid.contacts()):
         by_other.setdefault(record[0], []).append(record)
     found = []
-    for key, began, epoch, _ in rigid.touches():
+    for key, numbers, epoch, _ in rigid.touches():
         if key[2] >= 0:
             continue
         is_first, layers = key[0] == body.id, registry.layers.at(epoch)
-        other, began = registry.bodies.by_id[key[is_first]], began if is_first else turned(began)
+        other, began = registry.bodies.by_id[key[is_first]], Touch(*numbers) if is_first else Touch(*numbers).turned()
         if not (body.options.enabled and other.options.enabled):
             continue
+        numbered = {"layer_a": body.layer.number, "layer_b": other.layer.number}
         touches = [
-            ((part, other_part, body.layer.number, other.layer.number, x, y, nx, ny, *began[8:]), impulse)
+            (began._replace(part_a=part, part_b=other_part, **numbered, x=x, y=y, normal_x=nx, normal_y=ny), impulse)
             for _, part, other_part, x, y, nx, ny, impulse in by_other.get(other.id, ())
-        ] or [(each if is_first else turned(each), 0.0) for each in log.reported.get(key, ())]
+        ] or [(each if is_first else each.turned(), 0.0) for each in log.reported.get(key, ())]
         found += _merged(
             [Contact(body.handle, other.handle, key, touch, layers, step, impulse) for touch, impulse in touches]
         )

@@ -89,6 +89,12 @@ def selection_of(registry: Registry, given: object) -> Selection:
     return mask or EVERY_LAYER, 0 if ignore is None else registry.own("a filter's ignore", ignore).id
 
 
+def refuse_ignored(ignored: int) -> None:
+    """Raise if the filter of a group's scan ignores a body."""
+    if ignored:
+        raise FilterError("each fan of a group's scan leaves out its own body, so the filter cannot ignore another")
+
+
 def _advice(given: object) -> str:
     if isinstance(given, str):
         return "To find a layer by its name, use world.layer(name)"

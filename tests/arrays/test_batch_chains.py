@@ -6,6 +6,7 @@ from batch_stage import FLAT, assert_goes_on_as, hashes, hopper, movers, only
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Chain, Shape, World
+from ecs_physics.core.material import Material
 from ecs_physics.engine.chain_pieces import are_plain, pieces_of_plain
 from ecs_physics.engine.model import Model, Surface
 from ecs_physics.engine.tables import PIECE
@@ -104,7 +105,9 @@ def test_the_pieces_made_in_bulk_are_those_of_a_model(count, scale):
     points = np.stack([rng.integers(1, 3, (60, count)).cumsum(axis=1), rng.integers(-1, 2, (60, count))], -1) * scale
     points[::3] += rng.uniform(-0.3, 0.3, points[::3].shape) * scale
     points[::4], points[1::5] = points[::4, ::-1], points[1::5, :, ::-1]
-    models = [Model([Surface(Chain(each), friction=0.3, one_way=(0.0, 1.0))]).pieces for each in points]
+    models = [
+        Model([Surface(Chain(each), material=Material(friction=0.3, one_way=(0.0, 1.0)))]).pieces for each in points
+    ]
     assert are_plain(points).all()
     for ours, model in zip(pieces_of_plain(points, models[0]), models, strict=True):
         assert list(links_in(ours)) == list(links_in(model))

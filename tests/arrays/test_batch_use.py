@@ -81,7 +81,7 @@ def test_other_bad_arguments_are_refused_by_name_and_change_nothing():
         ("masses", lambda: bodies.set_masses(0)),
         ("frictions", lambda: bodies.set_frictions(-1)),
         ("points", lambda: bodies.apply_forces((1, 1), (np.nan, 0))),
-        ("after impulses", lambda: bodies.apply_impulses((1e300, 0))),
+        ("leave speeds within", lambda: bodies.apply_impulses((1e300, 0))),
         ("speeds", lambda: hinge.set_motors(np.nan)),
         ("max_efforts", lambda: hinge.set_motors(1, -1)),
         ("angles", lambda: bodies.scan([np.nan], 1)),
@@ -106,7 +106,7 @@ def test_characters_and_systems_are_refused():
     walked.spawn(Body("kinematic"), Shape(Box(1, 1)), ep.Character())
     driven.add_system(Idle())
     for world in walked, driven:
-        with pytest.raises(ep.InvalidValueError, match="characters or systems"):
+        with pytest.raises(ep.InvalidValueError, match=r"with (characters|systems) cannot"):
             world.batch(2)
 
 

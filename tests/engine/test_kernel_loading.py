@@ -11,7 +11,7 @@ import pytest
 from helpers import put
 
 import ecs_physics as ep
-from ecs_physics.engine import chipmunk
+from ecs_physics.engine import access, chipmunk
 from ecs_physics.engine.model import POINT
 from ecs_physics.engine.tables import CONTACT
 
@@ -25,7 +25,11 @@ def test_the_kernel_checks_its_arguments():
     native, slots = world._registry.space.kernel, np.zeros(1, np.int64)
     arrays = dataclasses.astuple(world.scan((0, 0), [0, 1], 1))
     for call, error in [
-        (lambda: native.wake(slots + 99), IndexError),
+        (lambda: native.edit(access.WAKE, slots + 99, None, None), IndexError),
+        (lambda: native.edit(access.SET_MOTOR, slots, 1.0, None), IndexError),
+        (lambda: native.edit(access.EDIT_KINDS, slots, None, None), ValueError),
+        (lambda: native.edit(access.SET_SPIN, slots, np.zeros(1, np.float32), None), ValueError),
+        (lambda: native.read(access.READ_POSITION, slots, (0, 0), np.zeros(1)), ValueError),
         (lambda: native.disturb(-1), IndexError),
         (lambda: native.reload(np.zeros(1, np.int32)), TypeError),
         (lambda: native.scan((0, 0), np.zeros(3), 1, 1, 0, arrays), ValueError),

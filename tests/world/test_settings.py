@@ -50,7 +50,7 @@ def test_batches_and_groups_take_no_attributes():
         (batch.joint_group([hinge]), "motor_speed", "set_motors"),
         (world.group(), "velocity", "set_velocities"),
         (world.group(), "positions", "set_positions"),
-        (world.group(), "mass", "each of"),
+        (world.group(), "bullet", "each of"),
         (world.joint_group([hinge]), "limits", "each of"),
         (world.collisions, "matrix", "set_layer_collision"),
         (world.queries, "filter", "each query"),

@@ -11,8 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs_physics.arrays.batch import chains, snapshots
-from ecs_physics.arrays.batch.groups import BatchBodyGroup, BatchJointGroup
+from ecs_physics.arrays.batch.differences import beyond_a_batch
+from ecs_physics.arrays.batch.members import BatchBodies, BatchJoints
 from ecs_physics.arrays.batch.state import BatchState
+from ecs_physics.arrays.body_group import BodyGroup
+from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
@@ -51,9 +54,9 @@ class Batch(NoNewAttributes):
         count = checks.whole("count", count, 1, 1_000_000_000)
         threads = _cores() if threads is None else checks.whole("threads", threads, 1, 1024)
         state = world.capture()[0]
-        if world.characters.by_id or world.stepper.systems:
+        if beyond := beyond_a_batch(state) or (world.stepper.systems and "systems"):
             raise InvalidValueError(
-                "a world with characters or systems cannot be a batch, since those run in Python; "
+                f"a world with {beyond} cannot be a batch, since those run in Python; "
                 "drive its bodies through the batch's groups instead"
             )
         needed = count * bytes_a_copy(world.space)
@@ -75,13 +78,13 @@ class Batch(NoNewAttributes):
         with self._state as copies:
             return np.array(copies.worlds["tick"], np.int64)
 
-    def group(self, bodies: Iterable[Body]) -> BatchBodyGroup:
+    def group(self, bodies: Iterable[Body]) -> BodyGroup:
         """Fix an order of the original world's bodies, to read and write them in every copy as arrays."""
-        return BatchBodyGroup(self._state, bodies)
+        return BodyGroup(BatchBodies(self._state, bodies))
 
-    def joint_group(self, joints: Iterable[Joint]) -> BatchJointGroup:
+    def joint_group(self, joints: Iterable[Joint]) -> JointGroup:
         """Fix an order of the original world's hinges, sliders and wheels, to read and drive them in every copy."""
-        return BatchJointGroup(self._state, joints)
+        return JointGroup(BatchJoints(self._state, joints))
 
     def step(self, *, count: int = 1, where: ArrayLike | None = None) -> Flags:
         """Take `count` steps without the GIL, and return in which copies a body ran away, of shape (N,).
@@ -89,7 +92,9 @@ class Batch(NoNewAttributes):
         Such a body is put to rest, and the others go on. Ctrl-C stops a long call with the copies at the same step.
         """
         with self._state as copies:
-            return copies.step(checks.whole("count", count, 0, 1_000_000_000), self._state.chosen(where))
+            if count != 1 or type(count) is not int:
+                count = checks.whole("count", count, 0, 1_000_000_000)
+            return copies.step(count, None if where is None else self._state.chosen(where))
 
     def reset(self, where: ArrayLike | None = None) -> None:
         """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""

@@ -27,7 +27,7 @@ def with_points(shape: Shape, points: Floats) -> Shape:
 def set_chain(batch: BatchState, body: object, points: ArrayLike, where: object) -> None:
     """Do what `Batch.set_chain` says. Every chain is checked before any is set."""
     slot, chosen = batch.slot_of_body("body", body), batch.chosen(where)
-    _, _, _, _, options, _, shape = batch.record_in(slot)[:7]
+    options, shape = batch.record_in(slot).options, batch.record_in(slot).shape
     surfaces = compiled(shape).model.surfaces if shape else ()
     if (
         shape is None

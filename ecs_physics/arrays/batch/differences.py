@@ -13,16 +13,23 @@ from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.layers import LAYER_COUNT
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.tables import BODY
-from ecs_physics.runtime.simulation import WorldState
+from ecs_physics.runtime.simulation import SYSTEMS, WorldState
 from ecs_physics.storage.records import BodyRecord, JointRecord
 from ecs_physics.systems.bodies import BodySystem
-from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.layers import LayerSystem
 from ecs_physics.systems.motion import MotionSystem
 
 Facts: TypeAlias = Mapping[str, object]
+
+
+def beyond_a_batch(state: WorldState) -> str | None:
+    """Return the key of the first system that has work in a state, and that a batch cannot run."""
+    pairs = zip(SYSTEMS, state.records, strict=True)
+    return next(
+        (system.key for system, record in pairs if not system.in_batches and record != system.record_type()), None
+    )
 
 
 def check_shared(given: WorldState, own: WorldState) -> None:
@@ -42,7 +49,7 @@ def check_shared(given: WorldState, own: WorldState) -> None:
         "bodies, layers and shapes": _members(*bodies, _body_name, _body_facts),
         "joints": _members(*joints, joint_name, _joint_facts),
         "poses of its static bodies": _static_poses(given, own),
-        "characters": (f"{name_of(each.id)} has a Character there" for each in given.record_of(CharacterSystem)),
+        "components": (f"it has {each}, which a batch cannot run" for each in [beyond_a_batch(given)] if each),
         "matrix and pairs kept apart": _collision_rules(given, own, name_of),
     }
     for what, found in differences.items():

@@ -1,11 +1,9 @@
 """Turns a snapshot into the start of some copies, and one copy into a snapshot, by way of the batch's private world."""
 
-import numpy as np
-
 from ecs_physics.arrays.batch.chains import with_points
 from ecs_physics.arrays.batch.differences import check_shared
 from ecs_physics.arrays.batch.state import BatchState, Origin
-from ecs_physics.components.shape import Shape
+from ecs_physics.components.shape import with_material
 from ecs_physics.engine.layout import MOTOR
 from ecs_physics.runtime.simulation import WorldState
 
@@ -26,7 +24,7 @@ def state_of_copy(batch: BatchState, index: int) -> WorldState:
     _change_joints(batch, index)
     block, rows = copies.save(index)
     model.space.take_over(block, rows, list(batch.points))
-    model.forces.pushed = set(np.flatnonzero((rows["force"] != 0) | (rows["torque"] != 0)).tolist())
+    model.space.has_loads = True
     for _ in range(steps):
         model.clock.tick(copies.settings.dt)
     if steps:
@@ -37,25 +35,16 @@ def state_of_copy(batch: BatchState, index: int) -> WorldState:
 def _change_bodies(batch: BatchState, index: int) -> None:
     bodies, copies = batch.model.registry.bodies.by_slot, batch.copies
     for column, slot in enumerate(copies.slots.tolist()):
-        body, mass, friction = (
-            bodies[slot].handle,
-            float(batch.masses[index, column]),
-            float(copies.frictions[index, column]),
-        )
-        if mass != body.mass:
+        body, friction = bodies[slot].handle, float(copies.frictions[index, column])
+        if (mass := float(batch.masses[index, column])) != body.mass:
             body.mass = mass
-            if bodies[slot].options.moment is not None and not body.fixed_rotation:
-                body.moment = mass * float(batch.origins[index].gyrations[column])
+        if bodies[slot].options.has_moment():
+            body.moment = float(batch.moments[index, column])
         if friction >= 0 and body.shape:
-            body.shape = _with_friction(body.shape, friction)
+            body.shape = with_material(body.shape, friction=friction)
     for slot, (points, is_own) in batch.points.items():
         if is_own[index] and (shape := bodies[slot].shape):
             bodies[slot].handle.shape = with_points(shape, points[index])
-
-
-def _with_friction(shape: Shape, friction: float) -> Shape:
-    parts = [_with_friction(part, friction) if isinstance(part, Shape) else part for part in shape.parts]
-    return shape.replace(parts=parts, friction=friction)
 
 
 def _change_joints(batch: BatchState, index: int) -> None:

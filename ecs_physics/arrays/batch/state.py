@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.body_options import GREATEST_MOMENT, LEAST_MOMENT
 from ecs_physics.components.joints.drag import Drag, default_pull
 from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, JointState, joint_state_of
 from ecs_physics.components.shape import Shape, inertia_of_shape
@@ -33,8 +34,9 @@ class Origin(NamedTuple):
     state: WorldState
     start: Start
     masses: Floats
+    moments: Floats
     gyrations: Floats
-    """Each body's moment for a kilogram of its mass."""
+    """Each body's moment for a kilogram of its mass, or NaN if it was given a moment."""
 
 
 class BatchState:
@@ -57,16 +59,16 @@ class BatchState:
         )
         self.first = self.origin_for(state)
         self.origins: NDArray[Any] = np.empty(count, object)
-        self.masses, self._gyrations = np.empty(self.copies.bodies.shape), np.empty(self.copies.bodies.shape)
+        self.masses, self.moments, self._gyrations = np.empty((3, *self.copies.bodies.shape))
         self.points: dict[int, tuple[Floats, Flags]] = {}
         """By slot, each copy's points for a chain, and whether the copy has been given any."""
         self.load(self.first, np.ones(count, np.bool_))
 
     def __enter__(self) -> Copies:
-        self._own_lock().acquire()
+        (self._lock if self._process == os.getpid() else self._own_lock()).acquire()
         if self._copies is None:
             self._lock.release()
-        return self.copies
+        return self._copies or self.copies
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
@@ -97,22 +99,28 @@ class BatchState:
             self.model.close()
             self.model.space.close()
             self._slots, self.points, self.origins = {}, {}, np.empty(0, object)
-            self.masses = self._gyrations = np.empty(0)
+            self.masses = self.moments = self._gyrations = np.empty(0)
 
     def origin_for(self, state: WorldState) -> Origin:
         """Return the origin for a state, which the model must be in."""
         by_slot, unit = self.model.registry.bodies.by_slot, state.settings.length_unit
         bodies = [by_slot[slot] for slot in self.copies.slots.tolist()]
-        masses = np.array([body.live().dynamics.mass for body in bodies])
+        masses, moments = (
+            np.array([getattr(body.live().dynamics, name) for body in bodies]) for name in ("mass", "moment")
+        )
         gyrations = np.array([body.options.gyration(inertia_of_shape(body.shape), unit) for body in bodies])
-        return Origin(state, self.copies.start_from(self.model.space), masses, gyrations)
+        gyrations[[body.options.has_moment() for body in bodies]] = np.nan
+        return Origin(state, self.copies.start_from(self.model.space), masses, moments, gyrations)
 
     def load(self, origin: Origin, chosen: Flags) -> None:
         """Put some copies at an origin. It does no harm if it is run twice."""
+        if not np.count_nonzero(chosen):
+            return
         self.copies.load(origin.start, chosen)
         boxed = np.empty(1, object)
         boxed[0] = origin
-        self.origins[chosen], self.masses[chosen], self._gyrations[chosen] = boxed, origin.masses, origin.gyrations
+        self.origins[chosen], self.masses[chosen] = boxed, origin.masses
+        self.moments[chosen], self._gyrations[chosen] = origin.moments, origin.gyrations
         for _, is_own in self.points.values():
             is_own[chosen] = False
 
@@ -121,14 +129,18 @@ class BatchState:
         record = self.record_in(slot)
         return record.options.dynamics(inertia_of_shape(record.shape), self.copies.settings.length_unit).mass
 
-    def set_masses(self, cells: tuple[Slots, Slots], masses: Floats) -> None:
-        """Do what setting `Body.mass` does, in some cells, each a copy and a column."""
+    def moments_for(self, cells: tuple[Slots, Slots], masses: Floats) -> Floats:
+        """Return the moments that `BodyOptions.with_mass` leads to in some cells, each a copy and a column."""
+        scaled = np.clip(masses * (self.moments[cells] / self.masses[cells]), LEAST_MOMENT, GREATEST_MOMENT)
+        moments: Floats = np.where(np.isnan(self._gyrations[cells]), scaled, masses * self._gyrations[cells])
+        return moments
+
+    def set_masses(self, cells: tuple[Slots, Slots], masses: Floats, moments: Floats) -> None:
+        """Write masses and moments into some cells. The caller disturbs the bodies."""
         copies, dynamic = self.copies, self.copies.bodies["motion"][cells] == DYNAMIC
-        copies.wake_neighbours(cells)
-        self.masses[cells] = masses
-        copies.write("inverse_mass", cells, np.where(dynamic, 1 / masses, 0.0))
-        copies.write("inverse_moment", cells, np.where(dynamic, 1 / (masses * self._gyrations[cells]), 0.0))
-        copies.disturb(cells)
+        self.masses[cells], self.moments[cells] = masses, moments
+        copies.bodies["inverse_mass"][cells] = np.where(dynamic, 1 / masses, 0.0)
+        copies.bodies["inverse_moment"][cells] = np.where(dynamic, 1 / moments, 0.0)
         for joint in self.first.state.record_of(JointSystem).joints.values():
             if JOINT_KINDS[joint.tag] is Drag and joint.arguments["max_force"] is None:
                 own = cells[1] == copies.columns[copies.joints["a"][0, joint.slot]]
@@ -147,12 +159,6 @@ class BatchState:
         now = self.copies.frictions[:, columns]
         same: Flags = (np.where(now < 0, first, now) == frictions) | np.array([not each for each in had], np.bool_)
         return same
-
-    def set_frictions(self, cells: tuple[Slots, Slots], frictions: Floats) -> None:
-        """Do what giving bodies shapes with other frictions does."""
-        self.copies.wake_neighbours(cells)
-        self.copies.frictions[cells] = frictions
-        self.copies.disturb(cells)
 
     def chosen(self, where: object) -> Flags:
         """Check a mask of copies. None means all."""

@@ -8,14 +8,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ecs_physics.core.vectors import Floats
+from ecs_physics.core.interrupts import atomically
+from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import saved_state
-from ecs_physics.engine.layout import DISTURB, DYNAMIC, NO_BODY, WAKE, WAKE_NEIGHBOURS, TouchRow
+from ecs_physics.engine.access import DISTURB, FIRST_JOINT_EDIT, WAKE
+from ecs_physics.engine.layout import NO_BODY, BodyRow, TouchRow
+from ecs_physics.engine.portable import edits
 from ecs_physics.engine.portable.bindings import PortableKernel
-from ecs_physics.engine.portable.queries.contact_lists import touch_entries_in
+from ecs_physics.engine.portable.queries.contact_lists import TouchEntry, touch_entries_in
+from ecs_physics.engine.portable.readings import flag_members, read_members
 from ecs_physics.engine.portable.tables import rows_of
-from ecs_physics.engine.protocol import Flags, Kernel
-from ecs_physics.engine.tables import TOUCH_ENTRY, Slots, Table
+from ecs_physics.engine.protocol import Flags, Kernel, Operands
+from ecs_physics.engine.tables import Slots, Table
 
 
 @dataclass(slots=True)
@@ -24,7 +28,7 @@ class Copy:
 
     contacts: tuple[Table, ...] = ()
     """These are its contacts, its resting contacts and its touches."""
-    began: set[tuple[int, int, int, int]] = field(default_factory=set)
+    began: set[TouchEntry] = field(default_factory=set)
     chains: dict[int, bytes] = field(default_factory=dict)
     """By slot, these are a static body's own pieces."""
 
@@ -33,12 +37,12 @@ class PortableCopies:
     """This implements `protocol.Copies` in plain Python."""
 
     def __init__(
-        self, count: int, mover_count: int, joint_count: int, slots: Slots, worlds: Table, bodies: Table, joints: Table,
-        constraints: Table, frictions: Floats, /,
+        self, count: int, mover_count: int, joint_count: int, slots: Slots, columns: Slots, worlds: Table,
+        bodies: Table, joints: Table, constraints: Table, frictions: Floats, /,
     ) -> None:  # fmt: skip
         self._slots, self._worlds, self._bodies, self._joints = slots, worlds, bodies, joints
         self._constraints, self._frictions, self._joint_count = constraints, frictions, joint_count
-        self._copies = [Copy() for _ in range(count)]
+        self._columns, self._copies = columns, [Copy() for _ in range(count)]
         self._originals: dict[int, bytes] = {}
         self._static_slots, self._static_ticks = slots[:0], np.zeros((count, 0), np.int64)
         self._in_use: dict[int, bytes] = {}
@@ -104,9 +108,9 @@ class PortableCopies:
             if step:
                 self._apply_loads(rows)
             touches, _, broken, runaways = self._kernel.step(dt, None) or ((), (), (), ())
-            for key, said, _, _ in touches:
+            for key, *_ in touches:
                 touch = self._kernel.world.touches[key]
-                began |= {(index, touch.a, touch.b, said[3]), (index, touch.b, touch.a, said[2])}
+                began |= {TouchEntry(touch.a, touch.b, touch.layer_b), TouchEntry(touch.b, touch.a, touch.layer_a)}
             for slot in broken:
                 self._remove_broken_joint(slot)
             if runaways:
@@ -121,8 +125,7 @@ class PortableCopies:
         tables, loaded = self._kernel.world.tables, (rows["force"] != 0) | (rows["torque"] != 0)
         for name in ("force", "torque"):
             tables.bodies[name][self._slots[loaded]] = rows[name][loaded]
-        if tables.settings["sleep"][0]:
-            self._kernel.wake(self._slots[loaded])
+        self._kernel.edit(WAKE, self._slots[loaded], None, None)
 
     def _remove_broken_joint(self, slot: int) -> None:
         """Do what `EngineJoint.remove` does."""
@@ -131,11 +134,8 @@ class PortableCopies:
         ends = [int(joint[end]) for end in "ab" if joint[end] != NO_BODY]
         freer = max(ends, key=lambda each: motions[each])
         joint["force"] = joint["effort"] = 0
-        self._kernel.disturb(freer)
-        if tables.settings["sleep"][0]:
-            if motions[freer] != DYNAMIC:
-                self._kernel.wake_neighbours(freer)
-            self._kernel.wake(np.array(ends))
+        self._kernel.edit(DISTURB, freer, None, None)
+        self._kernel.edit(WAKE, np.array(ends), None, None)
 
     def scan(
         self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,
@@ -145,20 +145,44 @@ class PortableCopies:
             self.enter(index)
             self._kernel.scan_many(origins[index], headings[index], angles, distance, mask, ignored, distances[index])
 
-    def act(self, action: int, chosen: Flags, /) -> None:
-        kernel = self._kernel
-        act = {WAKE: kernel.wake, WAKE_NEIGHBOURS: kernel.wake_neighbours, DISTURB: kernel.disturb}[action]
-        for index in np.flatnonzero(chosen.any(axis=1)).tolist():
-            self.enter(index)
-            act(self._slots[chosen[index]])
-            self._leave(index)
+    def _rows(self, index: int) -> edits.Rows:
+        def body(slot: int) -> BodyRow:
+            column, shared = self._columns[slot], self._kernel.world.tables.bodies
+            return BodyRow(*(shared.item(slot) if column < 0 else self._bodies.item(index, column)))
 
-    def touch_entries(self, began: bool, /) -> bytes:
-        lists = (
-            copy.began if began else touch_entries_in(self._kernel.world, rows_of(copy.contacts[2], TouchRow), index)
-            for index, copy in enumerate(self._copies)
-        )
-        return np.array([entry for each in lists for entry in each], TOUCH_ENTRY).tobytes()
+        return edits.Rows(int(self._worlds["tick"][index]), body, self._joints[index], self._constraints[index])
+
+    def edit(self, kind: int, slots: Slots, values: Operands, extras: Operands, chosen: Flags | None, /) -> int | None:
+        shape, members, plans = (len(self._copies), len(slots)), slots.tolist(), {}
+        cells = np.broadcast_to(True if chosen is None else chosen[:, None] if chosen.ndim == 1 else chosen, shape)
+        index = 0
+        try:
+            given = edits.broadcast(kind, values, extras, shape)
+            for index in range(len(self._copies)):
+                own = [None if each is None else each[index] for each in given]
+                changes = edits.planned(self._rows(index), kind, members, own, cells[index])
+                plans[index] = [each for each in changes if kind >= FIRST_JOINT_EDIT or self._columns[each.slot] >= 0]
+        except edits.Refused as refusal:
+            return index * len(members) + int(refusal.args[0])
+        atomically(self._carry_out, kind, plans)
+        return None
+
+    def _carry_out(self, kind: int, plans: dict[int, list[edits.Change]]) -> None:
+        for index, changes in plans.items():
+            if changes:
+                self.enter(index)
+                edits.carry_out(self._kernel.world, kind, changes)
+                self._leave(index)
+
+    def read(self, kind: int, slots: Slots, argument: Point, numbers: Floats, /) -> None:
+        for index, own in enumerate(numbers):
+            own.reshape(-1)[:] = read_members(self._rows(index), kind, slots.tolist(), complex(*argument))
+
+    def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, began: bool, /) -> None:
+        for own, copy in zip(flags, self._copies, strict=True):
+            *_, touches = copy.contacts
+            entries = copy.began if began else touch_entries_in(self._kernel.world, rows_of(touches, TouchRow))
+            own[:] = flag_members(entries, slots.tolist(), mask, ignored_slot)
 
     def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
         self._originals.setdefault(slot, original)

@@ -7,11 +7,10 @@ import numpy as np
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine import saved_state
+from ecs_physics.engine import access, saved_state
 from ecs_physics.engine.layout import (
     DYNAMIC,
     STATE,
-    STATIC,
     BodyRow,
     ConstraintRow,
     ContactRow,
@@ -19,10 +18,11 @@ from ecs_physics.engine.layout import (
     TouchRow,
     WorldRow,
 )
+from ecs_physics.engine.portable import edits
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.caches import outdate_body, replace_pieces, set_pieces, update_caches
 from ecs_physics.engine.portable.collision.touches import key_of
-from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_near, wake_neighbours
+from ecs_physics.engine.portable.dynamics.sleep import wake_near, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
 from ecs_physics.engine.portable.piece import pieces_in
 from ecs_physics.engine.portable.queries.contact_lists import contacts_of, touch_entries_in, touch_record, touches_of
@@ -36,11 +36,20 @@ from ecs_physics.engine.portable.queries.rays import (
     ray_between,
     ray_record,
 )
+from ecs_physics.engine.portable.readings import flag_members, read_members
 from ecs_physics.engine.portable.tables import Tables, rows_of, table_of
-from ecs_physics.engine.portable.vector import rotation_by
 from ecs_physics.engine.portable.world import World, blank_body, id_pair
-from ecs_physics.engine.protocol import ContactRecord, HitArrays, RayHit, ShapeHitRecord, StepLog, TouchRecord
-from ecs_physics.engine.tables import CONTACT, TOUCH, TOUCH_ENTRY, Slots, Table
+from ecs_physics.engine.protocol import (
+    ContactRecord,
+    Flags,
+    HitArrays,
+    Operands,
+    RayHit,
+    ShapeHitRecord,
+    StepLog,
+    TouchRecord,
+)
+from ecs_physics.engine.tables import CONTACT, TOUCH, Slots, Table
 
 
 def plain_point(point: object) -> complex | None:
@@ -49,6 +58,14 @@ def plain_point(point: object) -> complex | None:
         return None
     is_plain = all((isinstance(each, float) or type(each) is int) and abs(each) <= LIMIT for each in point)
     return complex(*point) if is_plain else None
+
+
+def members_in(slots: int | Slots, table: Table) -> list[int]:
+    """Return one slot or an array of them as a list, or raise if the table lacks any."""
+    members: list[int] = [slots] if isinstance(slots, int) else slots.tolist()
+    if not all(0 <= slot < len(table) for slot in members):
+        raise IndexError("there is no such slot")
+    return members
 
 
 class PortableKernel:
@@ -62,10 +79,7 @@ class PortableKernel:
         return self._world
 
     def _bodies_in(self, slots: int | Slots) -> list[Body]:
-        numbers = [slots] if isinstance(slots, int) else slots.tolist()
-        if not all(0 <= slot < len(self._world.bodies) for slot in numbers):
-            raise IndexError("there is no such slot")
-        return [self._world.bodies[slot] for slot in numbers]
+        return [self._world.bodies[slot] for slot in members_in(slots, self._world.tables.bodies)]
 
     def _updated(self) -> World:
         update_caches(self._world)
@@ -97,33 +111,49 @@ class PortableKernel:
         tables.bodies["disturbed_at"][slot] = tables.settings["disturbed_at"] = tables.read_settings().tick
         self.reload(slot)
 
-    def disturb(self, slots: int | Slots, /) -> None:
+    def _rows(self) -> edits.Rows:
         tables = self._world.tables
         tick = tables.read_settings().tick
+        return edits.Rows(tick, lambda slot: BodyRow(*tables.bodies.item(slot)), tables.joints, tables.constraints)
+
+    def edit(self, kind: int, slots: int | Slots, values: Operands, extras: Operands, /) -> int | None:
+        tables = self._world.tables
+        members = members_in(slots, tables.bodies if kind < access.FIRST_JOINT_EDIT else tables.joints)
+        try:
+            given = edits.broadcast(kind, values, extras, (len(members),))
+            changes = list(edits.planned(self._rows(), kind, members, given, np.ones(len(members))))
+        except edits.Refused as refusal:
+            return int(refusal.args[0])
+        atomically(edits.carry_out, self._world, kind, changes)
+        return None
+
+    def read(self, kind: int, slots: int | Slots, argument: Point, numbers: Floats | None, /) -> tuple[float, ...]:
+        tables = self._world.tables
+        members = members_in(slots, tables.bodies if kind < access.FIRST_JOINT_READING else tables.joints)
+        found = read_members(self._rows(), kind, members, complex(*argument))
+        if numbers is not None:
+            numbers.reshape(-1)[:] = found
+        return tuple(found)
+
+    def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, /) -> None:
+        entries = touch_entries_in(self._world, self._world.touches.values())
+        flags[:] = flag_members(entries, slots.tolist(), mask, ignored_slot)
+
+    def loaded_slots(self) -> bytes:
+        rows = self._world.tables.bodies
+        return np.flatnonzero((rows["force"] != 0) | (rows["torque"] != 0)).astype(np.int32).tobytes()
+
+    def disturb(self, slots: int | Slots, /) -> None:
         for body in self._bodies_in(slots):
-            row = tables.bodies[body.slot]
-            row["rotation"], row["disturbed_at"], row["lag"] = rotation_by(float(row["angle"])), tick, 0.0
-            tables.settings["disturbed_at"] = tick
-            wake_body(self._world, body)
-            outdate_body(self._world, body)
+            edits.disturb(self._world, body.slot)
 
     def reload(self, slots: int | Slots, /) -> None:
         for body in self._bodies_in(slots):
             outdate_body(self._world, body)
 
-    def wake(self, slots: int | Slots, /) -> None:
-        for body in self._bodies_in(slots):
-            wake_body(self._world, body)
-
     def wake_neighbours(self, slots: int | Slots, /) -> None:
         for body in self._bodies_in(slots):
             wake_neighbours(self._updated(), body)
-
-    def set_velocities(self, slots: Slots, velocities: Floats, /) -> None:
-        rows = self._world.tables.bodies
-        moves = rows["motion"][slots] != STATIC
-        rows["velocity"][slots[moves]], rows["lag"][slots[moves]] = velocities.view(np.complex128)[moves, 0], 0.0
-        self.wake(slots[moves])
 
     def top_speed(self) -> float:
         rows = self._world.tables.bodies[[body.slot for body in self._updated().active]]
@@ -188,30 +218,11 @@ class PortableKernel:
         world.touches = {key_of(touch): touch for touch in rows_of(saved.touches, TouchRow)}
         world.partition_outdated = True
 
-    def blended_position(self, slot: int, alpha: float, /) -> Point:
-        before, now, moved = self._last_move(slot, "position")
-        return (
-            (before.real + (now - before).real * alpha, before.imag + (now - before).imag * alpha)
-            if moved
-            else (now.real, now.imag)
-        )
-
-    def blended_angle(self, slot: int, alpha: float, /) -> float:
-        before, now, moved = self._last_move(slot, "angle")
-        return (before.real + (now - before).real * alpha) if moved else now.real
-
-    def _last_move(self, slot: int, field: str) -> tuple[complex, complex, bool]:
-        row, tick = self._world.tables.bodies[slot], self._world.tables.settings["tick"][0]
-        return complex(row[f"previous_{field}"]), complex(row[field]), bool(row["moved_at"] == tick)
-
     def contacts_of(self, slot: int, /) -> list[ContactRecord]:
         return contacts_of(self._updated(), slot)
 
     def touches_of(self, slot: int, /) -> list[TouchRecord]:
         return touches_of(self._world, slot)
-
-    def touch_entries(self) -> bytes:
-        return np.array(touch_entries_in(self._world, self._world.touches.values(), 0), TOUCH_ENTRY).tobytes()
 
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         plain_start, plain_end = plain_point(start), plain_point(end)

@@ -6,9 +6,14 @@ Editors show the docstrings. Ranges are left to the constructors, so that a file
 """
 
 import math
-from typing import Annotated, Any, Literal, TypeAlias
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_type_hints
 
-from msgspec import UNSET, Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, defstruct, field
+
+from ecs_physics.components.body_options import BodyOptions
+from ecs_physics.core import material
+from ecs_physics.core.declarations import declarations_of
 
 VERSION = 3
 
@@ -21,6 +26,25 @@ ZERO = (0.0, 0.0)
 
 class Entry(Struct, forbid_unknown_fields=True, gc=False):
     """An object in a scene file."""
+
+
+AnyEntry = TypeVar("AnyEntry", bound=Entry)
+
+
+def with_keys_of(record: Any) -> Callable[[type[AnyEntry]], type[AnyEntry]]:
+    """Give a type a key for each field that a record declares, but for those that the type has already."""
+
+    def extended(base: type[AnyEntry]) -> type[AnyEntry]:
+        hints = get_type_hints(record)
+        keys = [
+            (name, Annotated[hints[name], Meta(description=declared.doc)], record._field_defaults[name])
+            for name, declared in declarations_of(record).items()
+            if name not in base.__struct_fields__
+        ]
+        made = defstruct(base.__name__, keys, bases=(base,), kw_only=True, namespace={"__doc__": base.__doc__})
+        return cast(type[AnyEntry], made)
+
+    return extended
 
 
 class Kind(Entry, tag_field="type", tag=lambda name: {"TileGrid": "tile_grid"}.get(name, name.lower())):
@@ -99,17 +123,11 @@ class TileGrid(Kind):
 Geometry: TypeAlias = Circle | Box | Capsule | Triangle | Polygon | Segment | Chain | TileGrid
 
 
+@with_keys_of(material.Material)
 class Material(Entry, kw_only=True):
     """What a shape is made of."""
 
-    density: float = 1.0
-    friction: float = 0.6
-    restitution: float = 0.0
-    sensor: bool = False
-    one_way: Pair | None = None
-    surface_velocity: Pair = ZERO
     layer: Annotated[str | None, Meta(description="Only for a sensor: a layer other than its body's.")] = None
-    senses_sensors: bool = False
 
 
 class InnerShape(Material, tag_field="type", tag="shape"):
@@ -157,6 +175,7 @@ class LevelObject(Entry, kw_only=True):
     geometries: list[Geometry]
 
 
+@with_keys_of(BodyOptions)
 class Body(Entry):
     """An entity: the arguments of its Body, and its other components."""
 
@@ -166,15 +185,6 @@ class Body(Entry):
     angle: float = 0.0
     velocity: Pair = ZERO
     angular_velocity: float = 0.0
-    mass: float | None = None
-    fixed_rotation: bool = False
-    gravity_scale: float = 1.0
-    linear_damping: float = 0.0
-    angular_damping: float = 0.0
-    bullet: bool = False
-    moment: float | None = None
-    center_of_mass: Pair | None = None
-    enabled: bool = True
     collision_group: int | None = None
     layer: Annotated[str | None, Meta(description='A name from `layers`. Left out, it is "default".')] = None
     user_data: Annotated[Any, Meta(description="Any JSON value.")] = UNSET

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "access/edits.h"
 #include "queries/contact_lists.h"
 
 typedef struct {
@@ -35,8 +36,9 @@ typedef struct {
 typedef struct {
     size_t count;
     int mover_count, joint_count;
-    /* Python's tables. All but `slots` have the rows of one copy after another. */
-    const int64_t *slots;
+    /* Python's tables. All but the first two have the rows of one copy after another. */
+    const int64_t *slots, *columns; /* The slot of each column, and the column of each slot or -1. */
+    size_t slot_count;
     WorldRow *settings;
     BodyRow *bodies;
     JointRow *joints;
@@ -61,6 +63,11 @@ void prefetch_copy(const Copies *copies, size_t index);
 int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose);
 int leave_copy(World *world, Copies *copies, size_t index);
 void free_copies(Copies *copies);
+
+/* access.c */
+Rows rows_of_copy(const World *workspace, const Copies *copies, size_t index);
+int64_t first_refused_in_copies(const World *workspace, const Copies *copies, const Edit *edit);
+int edit_copies(World *workspace, Copies *copies, const Edit *edit);
 
 /* chains.c */
 OwnChain *new_chain(const World *world, int slot, const PieceRow *first, int count);

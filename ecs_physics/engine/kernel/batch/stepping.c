@@ -1,8 +1,6 @@
 /* Steps one copy as a `World` would be stepped, with all that Python does for that between two steps. */
 #include "batch/copies.h"
 
-#include "dynamics/sleep.h"
-
 /* A force lasts for every step of a call. The copy's own rows still have them. */
 static void apply_loads(World *world, const Copies *copies, BodyRow *rows)
 {
@@ -12,9 +10,7 @@ static void apply_loads(World *world, const Copies *copies, BodyRow *rows)
         }
         int slot = (int)copies->slots[i];
         world->bodies[slot].force = rows[i].force, world->bodies[slot].torque = rows[i].torque;
-        if (world->settings->sleep) {
-            wake_body(world, slot);
-        }
+        edit_slot(world, WAKE, slot);
     }
 }
 
@@ -34,16 +30,10 @@ static void remove_broken_joint(World *world, JointRow *joint)
 {
     int a = joint->a, b = joint->b, freer = b != NO_BODY && world->bodies[b].motion > world->bodies[a].motion ? b : a;
     joint->force = joint->effort = 0;
-    disturb_body(world, freer);
-    if (!world->settings->sleep) {
-        return;
-    }
-    if (world->bodies[freer].motion != DYNAMIC) {
-        wake_around(world, freer);
-    }
-    wake_body(world, a);
+    edit_slot(world, DISTURB, freer);
+    edit_slot(world, WAKE, a);
     if (b != NO_BODY) {
-        wake_body(world, b);
+        edit_slot(world, WAKE, b);
     }
 }
 

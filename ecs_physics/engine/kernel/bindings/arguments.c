@@ -1,6 +1,21 @@
 /* Moves values between Python and C. */
 #include "bindings/bindings.h"
 
+/* Raises a ValueError, and returns 0. */
+int refuse(const char *cause)
+{
+    PyErr_SetString(PyExc_ValueError, cause);
+    return 0;
+}
+
+int has_count(Arguments arguments, Py_ssize_t count)
+{
+    if (arguments.count != count) {
+        PyErr_SetString(PyExc_TypeError, "the kernel was given the wrong number of arguments");
+    }
+    return arguments.count == count;
+}
+
 static int take_slot(const Kernel *kernel, PyObject *object, int *slot)
 {
     long number = PyLong_AsLong(object);
@@ -19,7 +34,7 @@ static int take_number(PyObject *object, double *number)
     return (*number = PyFloat_AsDouble(object)) != -1 || !PyErr_Occurred();
 }
 
-static int take_vector(PyObject *object, Vec *vector)
+int take_vector(PyObject *object, Vec *vector)
 {
     PyObject *y = PyTuple_GetItem(object, 1);
     return y && take_number(PyTuple_GetItem(object, 0), &vector->x) && take_number(y, &vector->y);
@@ -32,8 +47,8 @@ int parse(Kernel *kernel, Arguments arguments, const char *format, ...)
     if (!kernel->world.settings) {
         return PyErr_SetString(PyExc_RuntimeError, "the kernel has no tables"), 0;
     }
-    if ((Py_ssize_t)strlen(format) + (strchr(format, 'f') != NULL) != arguments.count) {
-        return PyErr_SetString(PyExc_TypeError, "the kernel was given the wrong number of arguments"), 0;
+    if (!has_count(arguments, (Py_ssize_t)strlen(format) + (strchr(format, 'f') != NULL))) {
+        return 0;
     }
     va_list targets;
     va_start(targets, format);
@@ -83,6 +98,19 @@ int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writabl
     PyBuffer_Release(view);
     PyErr_Format(PyExc_TypeError, "the kernel needs an aligned buffer with %zu bytes an item", item_size);
     return 0;
+}
+
+/* An array with exactly this many items. The caller releases it. */
+int take_array(PyObject *object, Py_buffer *view, size_t item_size, size_t count, int writable)
+{
+    if (!take_buffer(object, view, item_size, writable)) {
+        return 0;
+    }
+    if ((size_t)view->len == item_size * count) {
+        return 1;
+    }
+    PyBuffer_Release(view);
+    return refuse("an array has the wrong size");
 }
 
 /* An array of slots that all exist. The caller releases it. */
@@ -168,15 +196,6 @@ int append_new(PyObject *list, PyObject *item)
     int done = list && item && !PyList_Append(list, item);
     Py_XDECREF(item);
     return done;
-}
-
-/* Frees the entries. */
-PyObject *touch_entries_to_python(World *world, TouchEntries *entries)
-{
-    PyObject *bytes = PyBytes_FromStringAndSize((const char *)entries->items,
-                                                (Py_ssize_t)((size_t)entries->count * sizeof(TouchEntry)));
-    free(entries->block);
-    return unless_failed(world, bytes);
 }
 
 /* Passes on a new reference, unless there has been an error or the world's memory has run out. */

@@ -1,10 +1,11 @@
 /* The Python type for the copies in a batch. `protocol.py` explains every method. */
 #include "batch/copies.h"
+#include "bindings/access.h"
 #include "bindings/threads.h"
 #include "dynamics/sleep.h"
 #include "queries/rays.h"
 
-enum { SLOTS, WORLDS, ROWS, JOINT_ROWS, CONSTRAINT_ROWS, FRICTIONS, STATIC_SLOTS, STATIC_TICKS, VIEW_COUNT };
+enum { SLOTS, COLUMNS, WORLDS, ROWS, JOINT_ROWS, CONSTRAINT_ROWS, FRICTIONS, STATIC_SLOTS, STATIC_TICKS, VIEW_COUNT };
 
 typedef struct {
     PyObject_HEAD
@@ -16,24 +17,6 @@ typedef struct {
 } Batch;
 
 static PyObject *kernel_type;
-
-static int refuse(const char *cause)
-{
-    return PyErr_SetString(PyExc_ValueError, cause), 0;
-}
-
-/* An array with exactly this many items. The caller releases it. */
-static int take_array(PyObject *object, Py_buffer *view, size_t item_size, size_t count, int writable)
-{
-    if (!take_buffer(object, view, item_size, writable)) {
-        return 0;
-    }
-    if ((size_t)view->len == item_size * count) {
-        return 1;
-    }
-    PyBuffer_Release(view);
-    return refuse("an array does not fit the batch");
-}
 
 static void release(Py_buffer *views, int count)
 {
@@ -61,7 +44,8 @@ static PyObject *batch_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
 {
     PyObject *t[VIEW_COUNT];
     Py_ssize_t count, movers, joints;
-    if (!PyArg_ParseTuple(arguments, "nnnOOOOOO", &count, &movers, &joints, t, t + 1, t + 2, t + 3, t + 4, t + 5)) {
+    if (!PyArg_ParseTuple(arguments, "nnnOOOOOOO", &count, &movers, &joints, t + SLOTS, t + COLUMNS, t + WORLDS,
+                          t + ROWS, t + JOINT_ROWS, t + CONSTRAINT_ROWS, t + FRICTIONS)) {
         return NULL;
     }
     if (count < 1 || (size_t)(count | movers | joints) >> 31) {
@@ -73,21 +57,26 @@ static PyObject *batch_new(PyTypeObject *type, PyObject *arguments, PyObject *ke
     }
     size_t n = (size_t)count, m = (size_t)movers, j = (size_t)joints;
     Py_buffer *v = batch->views;
-    if (take_array(t[SLOTS], v + SLOTS, 8, m, 0) && take_array(t[WORLDS], v + WORLDS, sizeof(WorldRow), n, 1) &&
+    if (take_array(t[SLOTS], v + SLOTS, 8, m, 0) && take_buffer(t[COLUMNS], v + COLUMNS, 8, 0) &&
+        take_array(t[WORLDS], v + WORLDS, sizeof(WorldRow), n, 1) &&
         take_array(t[ROWS], v + ROWS, sizeof(BodyRow), n * m, 1) &&
         take_array(t[JOINT_ROWS], v + JOINT_ROWS, sizeof(JointRow), n * j, 1) &&
         take_array(t[CONSTRAINT_ROWS], v + CONSTRAINT_ROWS, sizeof(ConstraintRow), n * j * MOST_CONSTRAINTS, 1) &&
         take_array(t[FRICTIONS], v + FRICTIONS, 8, n * m, 0) && (batch->kernels = PyList_New(0))) {
-        batch->copies = (Copies){n,
-                                 (int)m,
-                                 (int)j,
-                                 v[SLOTS].buf,
-                                 v[WORLDS].buf,
-                                 v[ROWS].buf,
-                                 v[JOINT_ROWS].buf,
-                                 v[CONSTRAINT_ROWS].buf,
-                                 v[FRICTIONS].buf,
-                                 .copies = calloc(n, sizeof(Copy))};
+        batch->copies = (Copies){
+            .count = n,
+            .mover_count = (int)m,
+            .joint_count = (int)j,
+            .slots = v[SLOTS].buf,
+            .columns = v[COLUMNS].buf,
+            .slot_count = (size_t)v[COLUMNS].len / 8,
+            .settings = v[WORLDS].buf,
+            .bodies = v[ROWS].buf,
+            .joints = v[JOINT_ROWS].buf,
+            .constraints = v[CONSTRAINT_ROWS].buf,
+            .frictions = v[FRICTIONS].buf,
+            .copies = calloc(n, sizeof(Copy)),
+        };
         if (batch->copies.copies) {
             return (PyObject *)batch;
         }
@@ -110,7 +99,11 @@ static void batch_free(Batch *batch)
 
 static int fits(const Copies *copies, const World *world)
 {
-    int fit = world->settings && world->joint_count >= copies->joint_count;
+    int fit =
+        world->settings && world->joint_count >= copies->joint_count && copies->slot_count <= (size_t)world->slot_count;
+    for (size_t slot = 0; slot < copies->slot_count; slot++) {
+        fit &= copies->columns[slot] < copies->mover_count;
+    }
     for (int i = 0; i < copies->mover_count; i++) {
         fit &= (uint64_t)copies->slots[i] < (uint64_t)world->slot_count;
     }
@@ -330,61 +323,71 @@ static PyObject *scan(Batch *batch, PyObject *arguments)
     return result;
 }
 
-static PyObject *act(Batch *batch, PyObject *arguments)
+static Extent extent_of(const Copies *copies)
 {
-    static void (*const ACTIONS[])(World *, int) = {
-        [WAKE] = wake_body, [WAKE_NEIGHBOURS] = wake_around, [DISTURB] = disturb_body};
-    Copies *copies = &batch->copies;
-    PyObject *where;
-    Py_buffer view;
-    unsigned action;
-    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "IO", &action, &where) ||
-        !(action <= DISTURB || refuse("there is no such action")) ||
-        !take_array(where, &view, 1, copies->count * (size_t)copies->mover_count, 0)) {
-        return NULL;
-    }
-    World *world = batch->workspaces.items[0];
-    int failed = 0;
-    for (size_t index = 0; index < copies->count && copies->mover_count && !failed; index++) {
-        const unsigned char *chosen = (const unsigned char *)view.buf + index * (size_t)copies->mover_count;
-        int any = 0;
-        for (int i = 0; i < copies->mover_count; i++) {
-            any |= chosen[i];
-        }
-        if (!any || (failed = !enter_copy(world, copies, index, FOR_ANYTHING))) {
-            continue;
-        }
-        for (int i = 0; i < copies->mover_count; i++) {
-            if (chosen[i]) {
-                ACTIONS[action](world, (int)copies->slots[i]);
-            }
-        }
-        failed = !leave_copy(world, copies, index);
-    }
-    PyBuffer_Release(&view);
-    return none_unless(failed);
+    return (Extent){copies->slot_count, (size_t)copies->joint_count, copies->count, .is_batch = 1};
 }
 
-static PyObject *touch_entries(Batch *batch, PyObject *flag)
+static PyObject *edit(Batch *batch, PyObject *const *items, Py_ssize_t count)
 {
-    int began = PyObject_IsTrue(flag);
-    if (began < 0 || !is_ready(batch)) {
+    Held held;
+    held.view_count = 0;
+    Edit edit = {0};
+    if (!is_ready(batch)) {
         return NULL;
     }
-    World *world = batch->workspaces.items[0];
-    TouchEntries all = {0};
-    world->failed = 0;
-    for (size_t index = 0; index < batch->copies.count; index++) {
-        Copy *copy = &batch->copies.copies[index];
-        if (began) {
-            EACH(each, copy->began) {
-                APPEND(world->failed, all, *each);
-            }
-        } else {
-            list_touch_entries(world, touches_in(copy), copy->touches, (int)index, &all);
+    World *workspace = batch->workspaces.items[0];
+    Taking taking = take_edit(ARGUMENTS, extent_of(&batch->copies), &held, &edit);
+    int64_t refused = taking == TAKEN ? first_refused_in_copies(workspace, &batch->copies, &edit) : 0;
+    int failed = refused == ACCEPTED && !edit_copies(workspace, &batch->copies, &edit);
+    release_held(&held);
+    return taking == FAILED || refused == ACCEPTED ? none_unless(failed) : PyLong_FromLongLong(refused);
+}
+
+static PyObject *read_copies(Batch *batch, PyObject *const *items, Py_ssize_t count)
+{
+    Held held;
+    held.view_count = 0;
+    Reading reading;
+    if (is_ready(batch) && take_reading(ARGUMENTS, extent_of(&batch->copies), &held, &reading)) {
+        size_t stride = reading.members.count * (size_t)WIDTHS[reading.kind];
+        for (size_t index = 0; index < batch->copies.count; index++) {
+            Rows rows = rows_of_copy(batch->workspaces.items[0], &batch->copies, index);
+            read_members(&rows, reading.kind, reading.members, reading.argument, reading.numbers + index * stride);
         }
     }
-    return touch_entries_to_python(world, &all);
+    release_held(&held);
+    return none_unless(0);
+}
+
+static PyObject *touching(Batch *batch, PyObject *arguments)
+{
+    PyObject *slots, *output;
+    long long mask, ignored_slot;
+    int began;
+    if (!is_ready(batch) || !PyArg_ParseTuple(arguments, "OLLOp", &slots, &mask, &ignored_slot, &output, &began)) {
+        return NULL;
+    }
+    World *workspace = batch->workspaces.items[0];
+    Held held;
+    held.view_count = 0;
+    Members members;
+    TouchEntries open = {0};
+    unsigned char *flags = take_members(slots, batch->copies.slot_count, &held, &members)
+                               ? take_output(output, 1, batch->copies.count * members.count, &held)
+                               : NULL;
+    workspace->failed = 0;
+    for (size_t index = 0; flags && index < batch->copies.count; index++, flags += members.count) {
+        const Copy *copy = &batch->copies.copies[index];
+        open.count = 0;
+        if (!began) {
+            list_touch_entries(workspace, touches_in(copy), copy->touches, 0, &open);
+        }
+        flag_members(workspace, began ? &copy->began : &open, members, (uint32_t)mask, ignored_slot, flags);
+    }
+    free(open.block);
+    release_held(&held);
+    return none_unless(workspace->failed);
 }
 
 static OwnChain *chain_from(World *world, int slot, PyObject *bytes)
@@ -484,8 +487,9 @@ static PyMethodDef methods[] = {
     ENTRY("enter", enter, METH_O),
     ENTRY("step", step, METH_VARARGS),
     ENTRY("scan", scan, METH_VARARGS),
-    ENTRY("act", act, METH_VARARGS),
-    ENTRY("touch_entries", touch_entries, METH_O),
+    ENTRY("edit", edit, METH_FASTCALL),
+    ENTRY("read", read_copies, METH_FASTCALL),
+    ENTRY("touching", touching, METH_VARARGS),
     ENTRY("swap_pieces_of", swap_pieces_of, METH_VARARGS),
     ENTRY("set_pieces", set_pieces_in, METH_VARARGS),
     {NULL},

@@ -30,14 +30,17 @@ typedef struct {
 } Arguments;
 
 /* arguments.c */
+int refuse(const char *cause);
+int has_count(Arguments arguments, Py_ssize_t count);
 int parse(Kernel *kernel, Arguments arguments, const char *format, ...);
 int take_buffer(PyObject *object, Py_buffer *view, size_t item_size, int writable);
+int take_array(PyObject *object, Py_buffer *view, size_t item_size, size_t count, int writable);
+int take_vector(PyObject *object, Vec *vector);
 int take_slots(const World *world, PyObject *object, Py_buffer *view);
 int take_plain_point(PyObject *object, Vec *point);
 int count_pieces(PyObject *bytes, const PieceRow **first);
 PyObject *tuple_of(const int64_t *integers, int integer_count, const double *reals, int real_count);
 int append_new(PyObject *list, PyObject *item);
-PyObject *touch_entries_to_python(World *world, TouchEntries *entries);
 PyObject *unless_failed(World *world, PyObject *result);
 
 /* saving.c */
@@ -65,9 +68,9 @@ int add_copies_type(PyObject *module, PyObject *kernel_type);
 
 #define METHODS(X) \
     X(use_tables) X(set_pieces) X(replace_pieces) X(wake_near_pieces) X(mark_disturbed) \
-    X(disturb) X(reload) X(wake) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
-    X(step) X(last_step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) X(touch_entries) X(blended_position) X(blended_angle) \
-    X(set_velocities) X(top_speed) X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
+    X(edit) X(read) X(touching) X(loaded_slots) X(disturb) X(reload) X(wake_neighbours) X(refilter) X(keep_apart) X(joints_changed) \
+    X(step) X(last_step) X(find_contacts) X(save) X(load) X(contacts_of) X(touches_of) \
+    X(top_speed) X(raycast) X(raycast_all) X(raycast_many) X(scan) X(scan_many) X(near) X(sweep)
 #define METHOD(name) PyObject *kernel_##name(Kernel *kernel, PyObject *const *items, Py_ssize_t count)
 #define ARGUMENTS ((Arguments){items, count})
 typedef PyObject *Method(Kernel *, PyObject *const *, Py_ssize_t);

@@ -204,11 +204,6 @@ METHOD(reload)
     return for_slots(kernel, ARGUMENTS, outdate_body);
 }
 
-METHOD(wake)
-{
-    return for_slots(kernel, ARGUMENTS, wake_body);
-}
-
 METHOD(wake_neighbours)
 {
     return for_slots(kernel, ARGUMENTS, wake_around);

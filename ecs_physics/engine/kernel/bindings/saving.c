@@ -49,11 +49,6 @@ METHOD(save)
     return bytes;
 }
 
-static int refuse(const char *cause)
-{
-    return PyErr_SetString(PyExc_ValueError, cause), 0;
-}
-
 static int has_slots(const World *world, int a, int b)
 {
     return (unsigned)a < (unsigned)world->slot_count && (unsigned)b < (unsigned)world->slot_count && a != b;

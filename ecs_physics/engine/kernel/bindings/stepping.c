@@ -112,37 +112,6 @@ METHOD(find_contacts)
     return unless_failed(&kernel->world, NONE);
 }
 
-INLINE double blended(const World *world, const BodyRow *body, double before, double now, double alpha)
-{
-    return body->moved_at == world->settings->tick ? before + (now - before) * alpha : now;
-}
-
-METHOD(blended_position)
-{
-    int slot;
-    double alpha;
-    if (!parse(kernel, ARGUMENTS, "sd", &slot, &alpha)) {
-        return NULL;
-    }
-    const World *world = &kernel->world;
-    const BodyRow *body = &world->bodies[slot];
-    Vec before = body->previous_position, now = body->position;
-    return tuple_of(
-        NULL, 0, (double[]){blended(world, body, before.x, now.x, alpha), blended(world, body, before.y, now.y, alpha)},
-        2);
-}
-
-METHOD(blended_angle)
-{
-    int slot;
-    double alpha;
-    if (!parse(kernel, ARGUMENTS, "sd", &slot, &alpha)) {
-        return NULL;
-    }
-    const BodyRow *body = &kernel->world.bodies[slot];
-    return PyFloat_FromDouble(blended(&kernel->world, body, body->previous_angle, body->angle, alpha));
-}
-
 METHOD(contacts_of)
 {
     World *world = &kernel->world;
@@ -193,13 +162,21 @@ METHOD(touches_of)
     return unless_failed(world, list);
 }
 
-METHOD(touch_entries)
+METHOD(top_speed)
 {
     World *world = &kernel->world;
-    TouchEntries entries = {0};
     if (!parse(kernel, ARGUMENTS, "")) {
         return NULL;
     }
-    list_touch_entries(world, world->touches.items, world->touches.count, 0, &entries);
-    return touch_entries_to_python(world, &entries);
+    update_caches(world);
+    double top = 0;
+    for (int i = 0, length = world->active.count; i < length; i++) {
+        const BodyRow *body = &world->bodies[world->active.items[i]];
+        __builtin_prefetch(&world->bodies[world->active.items[i + 8 < length ? i + 8 : i]].velocity);
+        double speed = most(fabs(body->velocity.x), fabs(body->velocity.y));
+        if (speed > top && !(body->bullet && body->motion == DYNAMIC)) {
+            top = speed;
+        }
+    }
+    return unless_failed(world, PyFloat_FromDouble(top));
 }

@@ -1,6 +1,7 @@
 """Lists one body's contacts and touches, as the records of `protocol.py`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ecs_physics.core.planar import pair, turned
 from ecs_physics.engine.layout import INDEX_BITS, INERT, OWED, SOLID, TOUCHING, TouchRow
@@ -39,21 +40,24 @@ def touches_of(world: World, slot: int) -> list[TouchRecord]:
     return [touch_record(touch) for touch in own if ids[touch.a] == touch.id_a and ids[touch.b] == touch.id_b]
 
 
-def touch_entries_in(world: World, touches: Iterable[TouchRow], copy: int) -> list[tuple[int, int, int, int]]:
-    """Return both sides of each touch between live bodies, with the layers that those have now."""
-    rows, entries = world.tables.bodies, []
+class TouchEntry(NamedTuple):
+    """A touch as one of its bodies sees it. The two are slots, and the layer is that of the other's part."""
+
+    own: int
+    other: int
+    layer: int
+
+
+def touch_entries_in(world: World, touches: Iterable[TouchRow]) -> Iterator[TouchEntry]:
+    """Yield both sides of each touch between live bodies, with the layers that those have now."""
 
     def layer_of(slot: int, part: int) -> int:
-        return next(
-            (each.layer for each in world.bodies[slot].colliders if each.piece.part == part), int(rows["layer"][slot])
-        )
+        layers = (each.layer for each in world.bodies[slot].colliders if each.piece.part == part)
+        return next(layers, int(world.tables.bodies["layer"][slot]))
 
     for touch in touches:
         if touch.absence != OWED and are_present(world, touch):
-            entries.append(
-                (copy, touch.a, touch.b, layer_of(touch.b, touch.part_b if touch.sensor_part >> 32 > 0 else SOLID))
+            yield TouchEntry(
+                touch.a, touch.b, layer_of(touch.b, touch.part_b if touch.sensor_part >> 32 > 0 else SOLID)
             )
-            entries.append(
-                (copy, touch.b, touch.a, layer_of(touch.a, SOLID if touch.sensor_part == SOLID else touch.part_a))
-            )
-    return entries
+            yield TouchEntry(touch.b, touch.a, layer_of(touch.a, SOLID if touch.sensor_part == SOLID else touch.part_a))

@@ -1,0 +1,280 @@
+"""The members of a world's groups."""
+
+from abc import abstractmethod
+from array import array
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ecs_physics.arrays.members import Bodies, Members, Names, check_motors, checked, explain, members_of
+from ecs_physics.components.body import Body, state_of
+from ecs_physics.components.body_options import HEAVIEST, LIGHTEST
+from ecs_physics.components.body_state import BodyState
+from ecs_physics.components.events import details_of
+from ecs_physics.components.joints import Joint
+from ecs_physics.components.shape import Shape, with_material
+from ecs_physics.core import checks
+from ecs_physics.core.errors import InvalidValueError
+from ecs_physics.core.interrupts import atomically
+from ecs_physics.core.layers import EVERY_LAYER, Layer
+from ecs_physics.core.vectors import Floats, Point
+from ecs_physics.engine import access, bulk, rays
+from ecs_physics.engine.layout import NO_BODY, STATIC
+from ecs_physics.engine.protocol import Flags
+from ecs_physics.engine.tables import Slots
+from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.systems.query.filters import refuse_ignored, selection_of
+
+
+class InWorld(Members):
+    """Members that are in one world."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._space, self._registry = simulation, simulation.space, simulation.registry
+        self._registry.check_open()
+        self._checked_at = -1
+
+    @abstractmethod
+    def slots(self) -> Slots:
+        """Return the members' slots, or raise if the group is stale."""
+
+    def read(self, kind: int, argument: Point = (0.0, 0.0)) -> Floats:
+        slots = self.slots()
+        numbers = np.empty((len(slots), 2) if access.WIDTHS[kind] == 2 else len(slots))
+        self._space.kernel.read(kind, slots, argument, numbers)
+        return numbers
+
+    def edit(self, kind: int, names: Names, values: ArrayLike, extras: ArrayLike | None, where: object) -> None:
+        slots, (operand, extra) = self._chosen(where), access.OPERANDS[kind]
+        rows = self._rows(names[0], values, len(slots), operand.axes)
+        more = None if extras is None else self._rows(names[1], extras, len(slots), extra.axes)
+        if (refused := self._edit(kind, slots, rows, more)) is not None:
+            explain(kind, names, (rows, more), slots.shape, None, refused)
+
+    def _chosen(self, where: object) -> Slots:
+        slots = self.slots()
+        if where is not None:
+            raise checks.refuse("where", "None for a world's group, as it picks among the copies of a batch", where)
+        return slots
+
+    @abstractmethod
+    def _rows(self, name: str, values: ArrayLike, count: int, axes: tuple[int, ...]) -> Floats: ...
+
+    @abstractmethod
+    def _edit(self, kind: int, slots: Slots, values: Floats, extras: Floats | None) -> int | None: ...
+
+    def _unless_refused(self, edit: Callable[[], int | None], then: Callable[[], object]) -> int | None:
+        """Make an edit that does no harm if it is made twice, together with what Python must note of it."""
+        answers = []
+
+        def both() -> None:
+            answers.append(edit())
+            if answers[-1] is None:
+                then()
+
+        atomically(both)
+        return answers[-1]
+
+
+class WorldBodies(InWorld, Bodies):
+    """Some bodies of a world."""
+
+    def alpha(self) -> float:
+        return self._space.alpha
+
+    def _rows(self, name: str, values: ArrayLike, count: int, axes: tuple[int, ...]) -> Floats:
+        rows = checks.floats(name, values)
+        if rows.shape == (0,):
+            rows = rows.reshape(0, *axes)
+        if rows.shape not in ((count, *axes), axes):
+            wanted = f"a row for each of the {count} bodies, or one for all, so the shape {(count, *axes)} or {axes}"
+            raise InvalidValueError(f"{name} must have {wanted}, got shape {rows.shape}")
+        return rows
+
+    def _edit(self, kind: int, slots: Slots, values: Floats, extras: Floats | None) -> int | None:
+        space = self._space
+        if kind in access.LOADS:
+            space.has_loads = True
+        elif kind in access.TELEPORTS:
+            space.changed_statics.update(slots[space.bodies["motion"][slots] == STATIC].tolist())
+        elif kind == access.SET_VELOCITY and self._simulation.characters.by_id:
+            return self._unless_refused(lambda: space.kernel.edit(kind, slots, values, None), self._tell_characters)
+        return space.kernel.edit(kind, slots, values, extras)
+
+    def _tell_characters(self) -> None:
+        is_member = np.zeros(len(self._space.bodies), bool)
+        is_member[self.slots()] = True
+        for body in map(self._registry.bodies.by_id.__getitem__, self._simulation.characters.by_id):
+            if is_member[body.slot]:
+                self._simulation.lifecycle.velocity_set(body)
+
+    def _states(self) -> list[BodyState]:
+        return list(map(self._registry.bodies.by_slot.__getitem__, self.slots().tolist()))
+
+    def touching(self, filter: object, *, began: bool) -> Flags:
+        slots, (mask, ignored_id) = self.slots(), selection_of(self._registry, filter)
+        if began:
+            return np.isin(slots, self._slots_that_began(mask, ignored_id))
+        flags = np.empty(len(slots), np.bool_)
+        ignored_slot = self._registry.bodies.by_id[ignored_id].slot if ignored_id else NO_BODY
+        self._space.kernel.touching(slots, mask, ignored_slot, flags)
+        return flags
+
+    def _slots_that_began(self, mask: int, ignored_id: int) -> list[int]:
+        slots, now = [], self._registry.layers.by_number
+        for contact in self._simulation.stepper.events().began:
+            (_, touch, layers), a, b = details_of(contact), state_of(contact.a), state_of(contact.b)
+            for own, other, number in ((a, b, touch.layer_b), (b, a, touch.layer_a)):
+                # A layer that is gone is selected only along with all others, and not by its number's next owner.
+                is_selected = mask >> (number - 1) & 1 if layers[number] is now[number] else mask == EVERY_LAYER
+                if is_selected and own.link is not None and other.id != ignored_id:
+                    slots.append(own.slot)
+        return slots
+
+    def scan(self, origins: Floats, headings: Floats, angles: Floats, distance: float, filter: object) -> Floats:
+        ids, (mask, ignored_id) = self._space.bodies["id"][self.slots()], selection_of(self._registry, filter)
+        refuse_ignored(ignored_id)
+        return rays.cast_fans(self._space, origins, headings, angles, distance, mask=mask, ignored=ids)
+
+    def masses(self) -> Floats:
+        return np.array([body.live().dynamics.mass for body in self._states()], np.float64)
+
+    def set_masses(self, masses: ArrayLike, where: object) -> None:
+        wanted = checked("masses", masses, self._chosen(where).shape, None, LIGHTEST, HEAVIEST).tolist()
+        changes = [
+            (body, body.options.with_mass(mass, body.live().dynamics))
+            for body, mass in zip(self._states(), wanted, strict=True)
+            if mass != body.live().dynamics.mass
+        ]
+        set_options = self._simulation.lifecycle.set_options
+        self._registry.gate.run(atomically, lambda: [set_options(*each) for each in changes])
+
+    def set_frictions(self, frictions: ArrayLike, where: object) -> None:
+        wanted = checked("frictions", frictions, self._chosen(where).shape, None, 0, checks.LIMIT).tolist()
+        changes = [
+            (body, Shape, with_material(body.shape, friction=friction))
+            for body, friction in zip(self._states(), wanted, strict=True)
+            if body.shape
+        ]
+        set_component = self._simulation.lifecycle.set_component
+        self._registry.gate.run(atomically, lambda: [set_component(*each) for each in changes])
+
+
+class FixedBodies(WorldBodies):
+    """Bodies in an order that the user has fixed."""
+
+    def __init__(self, simulation: Simulation, bodies: Iterable[Body] | None) -> None:
+        super().__init__(simulation)
+        registry = self._registry
+        registry.refresh()
+        self._members = registry.bodies.in_order() if bodies is None else members_of("bodies", bodies, registry.own)
+        self._handles = tuple([each.handle for each in self._members])
+
+    def handles(self) -> tuple[Body, ...]:
+        return self._handles
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def slots(self) -> Slots:
+        if self._checked_at != (deaths := self._registry.deaths):
+            self._registry.check_open()
+            self._slots = np.array([body.live().slot for body in self._members], np.int64)
+            self._checked_at = deaths
+        return self._slots
+
+    def reduce(self) -> tuple[Any, ...]:
+        return self._simulation.link.call_on_world("group", self._handles)
+
+
+class LayerBodies(WorldBodies):
+    """The bodies on one layer, in creation order, kept up to date as they come and go."""
+
+    def __init__(self, simulation: Simulation, layer: Layer) -> None:
+        super().__init__(simulation)
+        self._layer = self._registry.layers.own("layer", layer)
+        self._handles: tuple[Body, ...] | None = None
+        self._known: tuple[int, Slots, Slots] | None = None
+        """A revision of the world's bodies, with the members' ids and slots then."""
+
+    def handles(self) -> tuple[Body, ...]:
+        self.slots()
+        if self._handles is None:
+            self._handles = tuple([body.handle for body in self._states()])
+        return self._handles
+
+    def __len__(self) -> int:
+        return len(self.slots())
+
+    def slots(self) -> Slots:
+        registry = self._registry
+        registry.check_open()
+        self._simulation.sync.take_in()
+        registry.layers.own("layer", self._layer)
+        if self._known is None or self._known[0] != registry.bodies.revision:
+            self._handles, self._known = None, (registry.bodies.revision, *self._members_now())
+        return self._known[2]
+
+    def _members_now(self) -> tuple[Slots, Slots]:
+        """A few changes cost far less than a search."""
+        bodies, known, number = self._registry.bodies, self._known, self._layer.number
+        changed = known and bodies.changed_since(known[0])
+        if known is None or changed is None:
+            return bulk.members_of_layer(self._space, number)
+        ids, slots = array("q", known[1].tobytes()), array("q", known[2].tobytes())
+        for body_id in changed:
+            at, body = bisect_left(ids, body_id), bodies.by_id.get(body_id)
+            if at < len(ids) and ids[at] == body_id:
+                del ids[at], slots[at]
+            if body and body.live().collision.layer == number:
+                ids.insert(at, body_id)
+                slots.insert(at, body.slot)
+        return np.frombuffer(ids, np.int64), np.frombuffer(slots, np.int64)
+
+    def reduce(self) -> tuple[Any, ...]:
+        return self._simulation.link.call_on_world("_follow", self._layer)
+
+
+class WorldJoints(InWorld):
+    """Some joints of a world, each of which has a motor."""
+
+    def __init__(self, simulation: Simulation, joints: Iterable[Joint]) -> None:
+        super().__init__(simulation)
+        self._members = members_of("joints", joints, simulation.joints.own)
+        check_motors(self._members)
+        self._effort_names = [motor.effort for joint in self._members if (motor := joint.motor())]
+
+    def handles(self) -> tuple[Joint, ...]:
+        return tuple(joint.handle for joint in self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def slots(self) -> Slots:
+        if self._checked_at != (deaths := self._registry.deaths):
+            self._registry.check_open()
+            self._slots = np.array([joint.live().slot for joint in self._members], np.int64)
+            self._checked_at = deaths
+        return self._slots
+
+    def _rows(self, name: str, values: ArrayLike, count: int, axes: tuple[int, ...]) -> Floats:
+        return checks.floats(name, values)
+
+    def _edit(self, kind: int, slots: Slots, values: Floats, extras: Floats | None) -> int | None:
+        def note_arguments() -> None:
+            rows, touch = self._space.joints, self._registry.joints.touch
+            numbers = rows["motor_speed"][slots].tolist(), rows["max_effort"][slots].tolist()
+            for joint, name, speed, effort in zip(self._members, self._effort_names, *numbers, strict=True):
+                touch(joint)
+                joint.arguments = {**joint.arguments, "motor_speed": speed, name: effort}
+
+        kernel = self._space.kernel
+        return self._registry.gate.run(
+            self._unless_refused, lambda: kernel.edit(kind, slots, values, extras), note_arguments
+        )
+
+    def reduce(self) -> tuple[Any, ...]:
+        return self._simulation.link.call_on_world("joint_group", self.handles())

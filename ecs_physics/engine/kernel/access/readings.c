@@ -1,0 +1,115 @@
+#include "access/readings.h"
+
+const int WIDTHS[] = READING_WIDTHS;
+
+/* A joint's end at the world itself. */
+static const BodyRow GROUND = {.rotation = {1, 0}};
+
+/* A teleport is not blended. */
+INLINE double blended(const Rows *rows, const BodyRow *body, double before, double now, double share)
+{
+    return body->moved_at == rows->settings->tick ? before + (now - before) * share : now;
+}
+
+/* A reading of one number has it as its x. */
+INLINE Vec read_body(const Rows *rows, const BodyRow *body, int kind, Vec argument)
+{
+    switch (kind) {
+    case READ_POSITION:
+        return body->position;
+    case READ_ANGLE:
+        return vec(body->angle, 0);
+    case READ_VELOCITY:
+        return body->velocity;
+    case READ_SPIN:
+        return vec(body->spin, 0);
+    case READ_SLEEPING:
+        return vec(body->next_sleeper != NO_BODY, 0);
+    case READ_POINT:
+        return to_world(pose_of(body), argument);
+    case READ_BLENDED_POSITION:
+        return vec(blended(rows, body, body->previous_position.x, body->position.x, argument.x),
+                   blended(rows, body, body->previous_position.y, body->position.y, argument.x));
+    default:
+        ASSERT(kind == READ_BLENDED_ANGLE);
+        return vec(blended(rows, body, body->previous_angle, body->angle, argument.x), 0);
+    }
+}
+
+/* A joint's angle, or the one for the same pose if that is within limits that span less than a turn. */
+static double angle_within_limits(const JointRow *joint, double angle)
+{
+    double middle = (joint->low + joint->high) / 2, off = fabs(angle - middle);
+    if (!(joint->high - joint->low < 2 * PI - 4 * WINDING_SLACK && PI < off && off < INFINITY)) {
+        return angle;
+    }
+    double other = angle - floor((angle - middle) / (2 * PI) + 0.5) * (2 * PI);
+    int is_locked = joint->low == 0 && joint->high == 0;
+    return is_locked || (joint->low - WINDING_SLACK <= other && other <= joint->high + WINDING_SLACK) ? other : angle;
+}
+
+static Vec velocity_of_point(const BodyRow *body, Vec point)
+{
+    return velocity_at(twist(body->velocity, body->spin), sub(point, to_world(pose_of(body), body->centre)));
+}
+
+static double read_joint(const Rows *rows, const JointRow *joint, int kind)
+{
+    if (kind == READ_MOTOR_EFFORT) {
+        return joint->effort;
+    }
+    const BodyRow *a = body_in(rows, joint->a), *b = joint->b == NO_BODY ? &GROUND : body_in(rows, joint->b);
+    if (joint->free_measure == ANGLE) {
+        double angle = (a->angle + a->winding) - (b->angle + b->winding) - joint->angle;
+        return kind == READ_JOINT_POSITION ? angle_within_limits(joint, angle) : a->spin - b->spin;
+    }
+    Vec point = to_world(pose_of(a), joint->anchor_a), axis = turned(joint->axis, b->rotation);
+    if (kind == READ_JOINT_POSITION) {
+        return dot(sub(point, to_world(pose_of(b), joint->anchor_b)), axis);
+    }
+    return dot(sub(velocity_of_point(a, point), velocity_of_point(b, point)), axis);
+}
+
+INLINE void read_bodies(const Rows *given, int kind, Members members, Vec argument, double *numbers)
+{
+    const Rows own = *given, *rows = &own; /* The compiler knows that no write can change a copy. */
+    for (size_t i = 0; i < members.count; i++) {
+        Vec value = read_body(rows, body_in(rows, members.slots[i]), kind, argument);
+        *numbers++ = value.x;
+        if (WIDTHS[kind] == 2) {
+            *numbers++ = value.y;
+        }
+    }
+}
+
+/* The two readings that games take of every body at every frame each get a loop of their own. */
+void read_members(const Rows *rows, int kind, Members members, Vec argument, double *numbers)
+{
+    if (kind >= FIRST_JOINT_READING) {
+        for (size_t i = 0; i < members.count; i++) {
+            numbers[i] = read_joint(rows, &rows->joints[members.slots[i]], kind);
+        }
+    } else if (kind == READ_POSITION) {
+        read_bodies(rows, READ_POSITION, members, argument, numbers);
+    } else if (kind == READ_ANGLE) {
+        read_bodies(rows, READ_ANGLE, members, argument, numbers);
+    } else {
+        read_bodies(rows, kind, members, argument, numbers);
+    }
+}
+
+/* Says of each member whether it has an entry with a part on one of some layers. */
+void flag_members(World *world, const TouchEntries *entries, Members members, uint32_t mask, int64_t ignored_slot,
+                  unsigned char *flags)
+{
+    int mark = new_mark(world);
+    EACH(entry, *entries) {
+        ASSERT(entry->layer >= 1 && entry->layer <= LAYER_COUNT);
+        if (mask >> (entry->layer - 1) & 1 && entry->other != ignored_slot) {
+            world->notes.items[entry->own].mark = mark;
+        }
+    }
+    for (size_t i = 0; i < members.count; i++) {
+        flags[i] = world->notes.items[members.slots[i]].mark == mark;
+    }
+}

@@ -1,0 +1,38 @@
+/* The rows of one world, or of one copy in a batch. Edits and readings see no more than this of either. */
+#pragma once
+
+#include "world.h"
+
+typedef struct {
+    WorldRow *settings;
+    BodyRow *bodies;
+    JointRow *joints;
+    ConstraintRow *constraints;
+    /* Only for a copy. By slot, a body's place in `bodies`, or -1 for a static one, whose row is in `shared`. */
+    const int64_t *columns;
+    BodyRow *shared;
+} Rows;
+
+INLINE Rows rows_of_world(const World *world)
+{
+    return (Rows){world->settings, world->bodies, world->joints, world->constraints};
+}
+
+INLINE int is_shared(const Rows *rows, int64_t slot)
+{
+    return rows->columns && rows->columns[slot] < 0;
+}
+
+INLINE BodyRow *body_in(const Rows *rows, int64_t slot)
+{
+    if (!rows->columns) {
+        return &rows->bodies[slot];
+    }
+    return is_shared(rows, slot) ? &rows->shared[slot] : &rows->bodies[rows->columns[slot]];
+}
+
+/* The members of a group. */
+typedef struct {
+    const int64_t *slots;
+    size_t count;
+} Members;

@@ -1,0 +1,181 @@
+"""The one way to change a pose, a speed, a load or a motor. `access.py` lists the kinds of edit.
+
+An edit gives a row new values, and then has an effect: it wakes a body, or disturbs it so that its contacts are found
+anew. All of that is planned first, so that a refused edit changes nothing and an interrupted one can be run again.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ecs_physics.core.checks import LIMIT
+from ecs_physics.core.planar import turned
+from ecs_physics.engine import access
+from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, MOTOR, NO_BODY, STATIC, BodyRow, JointRow
+from ecs_physics.engine.portable.caches import outdate_body, update_caches
+from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_neighbours
+from ecs_physics.engine.portable.vector import cross, rotation_by, times
+from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.tables import Table
+from ecs_physics.engine.winding import rewound
+
+Numbers = list[float]
+Fields = dict[str, Any]
+
+
+class Rows(NamedTuple):
+    """The rows of one world, or of one copy in a batch. Edits and readings see no more than this of either."""
+
+    tick: int
+    body: Callable[[int], BodyRow]
+    joints: Table
+    constraints: Table
+
+
+class Change(NamedTuple):
+    """What an edit does to one member."""
+
+    slot: int
+    fields: Fields
+
+
+class Refused(Exception):
+    """Its argument is the number of the first member that cannot take what it is given."""
+
+
+def broadcast(kind: int, values: Any, extras: Any, shape: tuple[int, ...]) -> list[Table | None]:
+    """Return an edit's values and extras, each None or with a last axis for the numbers of one member."""
+    try:
+        return [
+            np.broadcast_to(np.asarray(given, np.float64), shape + operand.axes).reshape(*shape, operand.width)
+            if given is not None and operand.width
+            else None
+            for given, operand in zip((values, extras), access.OPERANDS[kind], strict=True)
+        ]
+    except ValueError:
+        raise Refused(0) from None
+
+
+def moment_of(body: BodyRow, push: complex, point: Numbers | None) -> float:
+    """Return the moment of a push about the centre of mass."""
+    return 0.0 if point is None else cross(complex(*point) - (turned(body.centre, body.rotation) + body.position), push)
+
+
+def with_load(body: BodyRow, force: complex, torque: float) -> Fields | None:
+    """Return the fields of a body that has been given a further load."""
+    if body.motion != DYNAMIC or body.disabled:
+        return None
+    return {"force": body.force + force} | ({} if body.fixed_rotation else {"torque": body.torque + torque})
+
+
+def with_velocity(body: BodyRow, velocity: complex) -> Fields | None:
+    """Return the fields for a new velocity, at which the travel that a sweep held back is not made up."""
+    return None if body.motion == STATIC else {"velocity": velocity, "lag": 0.0}
+
+
+def with_spin(body: BodyRow, spin: float) -> Fields | None:
+    """Return the fields for a new spin."""
+    return None if body.motion == STATIC or body.fixed_rotation else {"spin": spin}
+
+
+def with_impulse(body: BodyRow, impulse: complex, point: Numbers | None) -> Fields | None:
+    """Return the fields after an impulse, or raise `OverflowError` if that would leave the body too fast."""
+    if body.motion != DYNAMIC:
+        return None
+    velocity = body.velocity + times(impulse, body.inverse_mass)
+    spin = body.spin + moment_of(body, impulse, point) * body.inverse_moment
+    if not all(abs(speed) <= LIMIT for speed in (velocity.real, velocity.imag, spin)):
+        raise OverflowError
+    return (with_velocity(body, velocity) or {}) | (with_spin(body, spin) or {})
+
+
+def edited_body(body: BodyRow, kind: int, value: Numbers, extra: Numbers | None) -> Fields | None:
+    """Return the fields that an edit changes, or None if the body ignores it."""
+    vector = complex(*value[:2])
+    match kind:
+        case access.SET_POSITION:
+            return {"position": vector, "previous_position": vector}
+        case access.SET_ANGLE:
+            [angle] = value
+            return {"angle": angle, "previous_angle": angle, "winding": rewound(body.winding, body.angle, angle)}
+        case access.SET_VELOCITY:
+            return with_velocity(body, vector)
+        case access.SET_SPIN:
+            return with_spin(body, value[0])
+        case access.ADD_FORCE:
+            return with_load(body, vector, moment_of(body, vector, extra))
+        case access.ADD_TORQUE:
+            return with_load(body, 0j, value[0])
+        case access.ADD_LOAD:
+            return with_load(body, vector, value[2])
+        case access.ADD_IMPULSE:
+            return with_impulse(body, vector, extra)
+    return {}
+
+
+def edited_joint(rows: Rows, slot: int, value: Numbers, extra: Numbers | None) -> Fields | None:
+    """Return the fields for a motor that is on, as a joint's last constraint, or None if nothing would change."""
+    joint = JointRow(*rows.joints.item(slot))
+    count = joint.constraint_count
+    is_on = count > 0 and rows.constraints["mode"][slot, count - 1] == MOTOR
+    speed, effort = value[0] + 0.0, joint.max_effort if extra is None else extra[0]
+    if joint.serial <= 0 or (not is_on and count == MOST_CONSTRAINTS):
+        return None
+    if is_on and speed == joint.motor_speed and effort == joint.max_effort:
+        return None
+    return {"motor_speed": speed, "max_effort": effort, "constraint_count": count + (not is_on)}
+
+
+def planned(rows: Rows, kind: int, slots: list[int], operands: list[Table | None], chosen: Table) -> Iterator[Change]:
+    """Yield the change to each chosen member that does not ignore an edit, or raise `Refused`."""
+    for member in np.flatnonzero(chosen).tolist():
+        slot, given = slots[member], [None if each is None else each[member].tolist() for each in operands]
+        for numbers, operand in zip(given, access.OPERANDS[kind], strict=True):
+            if kind != access.ADD_LOAD and not all(operand.low <= each <= operand.high for each in numbers or ()):
+                raise Refused(member)
+        value, extra = given[0] or [], given[1]
+        try:
+            is_joint = kind >= access.FIRST_JOINT_EDIT
+            fields = (
+                edited_joint(rows, slot, value, extra) if is_joint else edited_body(rows.body(slot), kind, value, extra)
+            )
+        except OverflowError:
+            raise Refused(member) from None
+        if fields is not None:
+            yield Change(slot, fields)
+
+
+def disturb(world: World, slot: int) -> None:
+    """Take up a change of a body's pose, mass, pieces or filter."""
+    row, settings = world.tables.bodies[slot], world.tables.settings
+    row["rotation"], row["lag"] = rotation_by(float(row["angle"])), 0.0
+    row["disturbed_at"] = settings["disturbed_at"] = settings["tick"][0]
+    wake_body(world, world.bodies[slot])
+    outdate_body(world, world.bodies[slot])
+
+
+def wake_around(world: World, kind: int, changes: list[Change]) -> None:
+    """Wake what lies on or hangs from the immovable bodies that are teleported. A dynamic one's wake with it."""
+    for slot, _ in changes if kind in access.TELEPORTS and world.tables.settings["sleep"][0] else ():
+        if world.tables.bodies["motion"][slot] != DYNAMIC:
+            update_caches(world)
+            wake_neighbours(world, world.bodies[slot])
+
+
+def carry_out(world: World, kind: int, changes: list[Change]) -> None:
+    """Make the changes that have been planned. It does no harm if it is run twice."""
+    tables, is_joint = world.tables, kind >= access.FIRST_JOINT_EDIT
+    wake_around(world, kind, changes)
+    for slot, fields in changes:
+        row = (tables.joints if is_joint else tables.bodies)[slot]
+        if is_joint and fields["constraint_count"] > row["constraint_count"]:
+            tables.constraints[slot, row["constraint_count"]] = 0.0, 0.0, 0.0, row["free_measure"], MOTOR
+        for name, value in fields.items():
+            row[name] = value
+        if kind in access.TELEPORTS:
+            disturb(world, slot)
+        elif tables.settings["sleep"][0]:
+            for woken in {int(row["a"]), int(row["b"])} - {NO_BODY} if is_joint else [slot]:
+                wake_body(world, world.bodies[woken])
+    wake_around(world, kind, changes)
