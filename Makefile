@@ -34,7 +34,7 @@ WITH_PYMUNK := PYTHONPATH=$(abspath $(VENV))/pymunk-$(PYMUNK)
 # The sanitizer holds freed memory back, and the tests of installing build kernels of their own.
 SANITIZED ?= --capture=sys --ignore tests/world/test_memory.py --ignore tests/platforms/test_install.py
 
-.PHONY: demo test test-pymunk lint docs bench gauntlet soak sanitize sanitize-threads fuzz machines clean
+.PHONY: demo test test-pymunk lint generated docs bench gauntlet soak sanitize sanitize-threads fuzz machines clean
 
 demo: $(VENV)/with-draw
 	$(BIN)/ecs-physics demo
@@ -55,6 +55,10 @@ lint: $(VENV)/with-dev
 	$(BIN)/mypy
 	$(BIN)/mypy setup.py tools
 	$(BIN)/lint-imports
+
+# The kernel's header and the scene schema follow from declarations in Python.
+generated: $(VENV)/with-dev
+	$(BIN)/python tools/write_generated.py
 
 docs: $(VENV)/with-dev
 	$(BIN)/mkdocs build --strict

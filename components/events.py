@@ -39,7 +39,9 @@ class Contact:
 
     _places: Places
     a: Body
+    """The contact's first body."""
     b: Body
+    """The contact's second body."""
     step: int
     """The world's `step_count` after the step that the contact is from."""
     impulse: float
@@ -181,7 +183,9 @@ class Events:
     """What one call of `step` or `advance` brought, step by step and within a step by the bodies' ids."""
 
     began: list[Contact]
+    """The contacts that began."""
     ended: list[Contact]
+    """The contacts that ended."""
     broken: list[Joint]
     """The joints whose force passed their `break_force`. They are destroyed."""
 

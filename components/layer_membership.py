@@ -12,6 +12,7 @@ class LayerMembership:
     """The component that names a body's one layer. To move the body, swap the component or set `body.layer`."""
 
     layer: Layer
+    """The layer that the body is on."""
 
     def __post_init__(self) -> None:
         if type(self.layer) is not Layer:

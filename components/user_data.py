@@ -9,3 +9,4 @@ class UserData:
     """The component that holds any value of the user's. Bodies and hits offer the value as `user_data`."""
 
     value: Any
+    """The user's own value."""

@@ -50,7 +50,10 @@ _released_pickles.register_aliases()
 
 __version__ = "0.2.0"
 
-BatchBodyGroup, BatchJointGroup = BodyGroup, JointGroup
+BatchBodyGroup = BodyGroup
+"""Another name for `BodyGroup`, which serves a world and a batch alike."""
+BatchJointGroup = JointGroup
+"""Another name for `JointGroup`, which serves a world and a batch alike."""
 
 __all__ = [
     "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle",

@@ -80,6 +80,8 @@ def public_names():
     for package in (ecs_physics, ecs_physics.draw, ecs_physics.levels):
         for name in package.__all__:
             thing, path = getattr(package, name), f"{package.__name__}.{name}"
+            if getattr(thing, "__name__", name) != name:  # It is another name for a class.
+                continue
             names[path] = [path]
             bases = thing.__mro__ if inspect.isclass(thing) else ()
             for owner in (base for base in bases if base.__module__.startswith("ecs_physics.")):

@@ -45,4 +45,5 @@ def _describe(owner, name, value):
         member.labels = {"property", "writable"} if is_settable else {"property"}
         made_by = getattr(member.value, "function", None)
         if isinstance(made_by, griffe.ExprSubscript):  # As in `Option[float](...)`.
-            member.annotation = made_by.slice
+            is_pair = isinstance(made_by.slice, griffe.ExprTuple)
+            member.annotation = made_by.slice.elements[0] if is_pair else made_by.slice

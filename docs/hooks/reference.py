@@ -11,7 +11,7 @@ import re
 ROW = re.compile(r"^\| \[`([\w.]+)`\]\(\S+\.py\)", re.MULTILINE)
 
 MADE_BY_THE_LIBRARY = {
-    "Batch", "BatchBodyGroup", "BatchJointGroup", "BodyGroup", "CollisionSystem", "Contact", "Events", "Geometry",
+    "Batch", "BodyGroup", "CollisionSystem", "Contact", "Events", "Geometry",
     "Hit", "Hits", "Joint", "JointGroup", "Layer", "QuerySystem", "Snapshot", "levels.Level", "levels.LevelObject",
 }  # fmt: skip
 """Users never call these constructors, so they are not shown."""

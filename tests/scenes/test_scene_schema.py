@@ -46,7 +46,8 @@ def test_it_refuses_mistakes(body):
     "name", ["World", "Body", "Shape", "Character", *GEOMETRIES, *(kind.__name__ for kind in JOINT_KINDS.values())]
 )
 def test_every_argument_is_a_key_with_the_same_default(name):
-    defaults = {field.name: field.default for field in msgspec.structs.fields(getattr(scene_types, name))}
+    entry = {each.__name__: each for each in scene_types.JOINT_TYPES}.get(name) or getattr(scene_types, name)
+    defaults = {field.name: field.default for field in msgspec.structs.fields(entry)}
     for key, parameter in inspect.signature(getattr(ecs_physics, name)).parameters.items():
         assert key in defaults
         if parameter.default is not parameter.empty and key not in ("gravity", "length_unit"):

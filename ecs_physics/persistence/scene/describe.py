@@ -31,7 +31,7 @@ from ecs_physics.storage.registry import Registry
 
 Members: TypeAlias = dict[str, Any]
 
-_TYPES = {kind.__struct_config__.tag: kind for kind in (*get_args(types.Geometry), *get_args(types.AnyJoint))}
+_TYPES = {kind.__struct_config__.tag: kind for kind in (*get_args(types.Geometry), *types.JOINT_TYPES)}
 
 _LONGEST_REPEATED_SHAPE = 200
 """Characters. A longer shape that several bodies have is written once, under a name."""

@@ -1,7 +1,4 @@
-"""Generates the JSON Schema of scene files from the format's types.
-
-After a change to those: `python -m ecs_physics.persistence.scene.schema > ecs_physics/persistence/scene.schema.json`.
-"""
+"""Generates the JSON Schema of scene files from the format's types. `make generated` writes it."""
 
 import json
 
@@ -15,7 +12,3 @@ def schema_text() -> str:
     schema = msgspec.json.schema(Scene)
     schema["$defs"]["InnerShape"]["required"].remove("type")  # Its "parts" tell it from a geometry.
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema, indent=2) + "\n"
-
-
-if __name__ == "__main__":
-    print(schema_text(), end="")

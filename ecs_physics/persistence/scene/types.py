@@ -2,18 +2,25 @@
 
 Each version has only added keys to the one before, so the same types read them all.
 
-Editors show the docstrings. Ranges are left to the constructors, so that a file and a call are refused alike.
+The keys of options, materials and joints follow from their declarations. Editors show the docstrings.
+ Ranges are left to the constructors, so that a file and a call are refused alike.
 """
 
+import functools
+import inspect
 import math
+import operator
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_type_hints
 
-from msgspec import UNSET, Meta, Struct, defstruct, field
+from msgspec import NODEFAULT, UNSET, Meta, Struct, defstruct, field
 
+from ecs_physics.components import joints
 from ecs_physics.components.body_options import BodyOptions
+from ecs_physics.components.joints.joint import JOINT_KINDS, arguments_declared_by
 from ecs_physics.core import material
-from ecs_physics.core.declarations import declarations_of
+from ecs_physics.core.declarations import Check, declarations_of
+from ecs_physics.core.errors import InvalidValueError
 
 VERSION = 3
 
@@ -229,90 +236,45 @@ class Coupling(Joint, kw_only=True):
     b: Annotated[str | int | None, Meta(description="As `a`, or null for the world itself.")] = None
 
 
-class Hinge(Coupling):
-    """Keeps one point of a on one point of b."""
-
-    anchor: Pair
-    limits: tuple[Unbounded, Unbounded] | None = None
-    motor_speed: float | None = None
-    max_torque: Unbounded = "inf"
-    angle: float = 0.0
+def _takes(check: Check, value: object) -> bool:
+    try:
+        check("", value)
+    except InvalidValueError:
+        return False
+    return True
 
 
-class Weld(Coupling):
-    """Holds a's position and angle against b."""
+def _key_type(check: Check) -> Any:
+    """The JSON type of the values that a joint's argument takes."""
+    if _takes(check, True):
+        return bool
+    if _takes(check, (1.0, 2.0)):
+        return tuple[Unbounded, Unbounded] if _takes(check, (-math.inf, math.inf)) else Pair
+    return Unbounded if _takes(check, math.inf) else float
 
 
-class Slider(Coupling):
-    """Lets a move along one axis of b, without turning."""
-
-    axis: Pair
-    limits: tuple[Unbounded, Unbounded] | None = None
-    motor_speed: float | None = None
-    max_force: Unbounded | None = "inf"
-
-
-class Rod(Coupling):
-    """Keeps two anchors at a fixed distance."""
-
-    anchor_a: Pair
-    anchor_b: Pair
-    length: float | None = None
-
-
-class Rope(Coupling):
-    """Keeps two anchors no further apart than `length`."""
-
-    anchor_a: Pair
-    anchor_b: Pair
-    length: float | None = None
+def _joint_type(tag: str, kind: type[joints.Joint]) -> type[Joint]:
+    """A kind of joint has a key for each argument that it declares, with its constructor's default."""
+    parameters, declared = inspect.signature(kind).parameters, arguments_declared_by(tag)
+    base, keys = Coupling if "b" in parameters else Joint, []
+    for name in dict.fromkeys([*parameters, *declared]):
+        if name in declared and name not in base.__struct_fields__:
+            default, hint = parameters[name].default if name in parameters else None, _key_type(declared[name].check)
+            if default is None or (tag, name) == ("slider", "max_force"):  # Older files have null for no limit.
+                hint |= None
+            value = {inspect.Parameter.empty: NODEFAULT, math.inf: "inf"}.get(default, default)
+            keys.append((name, Annotated[hint, Meta(description=declared[name].__doc__)], value))
+    summary = (kind.__doc__ or "").partition("\n")[0]
+    made = defstruct(kind.__name__, keys, bases=(base,), tag=tag, namespace={"__doc__": summary})
+    return cast(type[Joint], made)
 
 
-class Spring(Coupling):
-    """Pulls two anchors towards `length`."""
+JOINT_TYPES = [_joint_type(tag, kind) for tag, kind in JOINT_KINDS.items()]
 
-    anchor_a: Pair
-    anchor_b: Pair
-    frequency: Unbounded = 4.0
-    damping_ratio: float = 0.5
-    length: float | None = None
-
-
-class Wheel(Coupling):
-    """Lets wheel a spin, and move on a spring along one axis of chassis b."""
-
-    axis: Pair
-    frequency: Unbounded = 4.0
-    damping_ratio: float = 0.7
-    motor_speed: float | None = None
-    max_torque: Unbounded = "inf"
-
-
-class Drag(Joint):
-    """Pulls one point of a towards `target`, which starts at the anchor."""
-
-    anchor: Pair
-    max_force: Unbounded | None = None
-    target: Pair | None = None
-
-
-class Gear(Coupling):
-    """Makes b turn `ratio` times as fast as a."""
-
-    ratio: float
-
-
-class Pulley(Coupling):
-    """A rope from each anchor over a fixed world point. Side a plus `ratio` times side b cannot grow."""
-
-    anchor_a: Pair
-    anchor_b: Pair
-    over_a: Pair
-    over_b: Pair
-    ratio: float = 1.0
-
-
-AnyJoint: TypeAlias = Hinge | Weld | Slider | Rod | Rope | Spring | Wheel | Drag | Gear | Pulley
+if TYPE_CHECKING:
+    AnyJoint: TypeAlias = Joint
+else:
+    AnyJoint = functools.reduce(operator.or_, JOINT_TYPES)
 
 
 class World(Entry):

@@ -1,17 +1,19 @@
-"""Writes the kernel's `layout.h` from the engine's rows and constants. Run it after changing any."""
+"""Writes the files that follow from declarations in Python: the kernel's `layout.h` and the scene schema."""
 
 from pathlib import Path
 
 from ecs_physics.engine import access, layout, tables
+from ecs_physics.persistence.scene.schema import schema_text
 
 HEADER = Path(__file__).parents[1] / "ecs_physics" / "engine" / "kernel" / "layout.h"
+SCHEMA = Path(__file__).parents[1] / "ecs_physics" / "persistence" / "scene.schema.json"
 C_TYPES = {"f8": "double", "c16": "Vec", "i8": "int64_t", "i4": "int32_t"}
 
 
 def header_text() -> str:
     """The whole of the header."""
     lines = [
-        "/* Written by tools/write_layout.py. The engine's Python files explain every name. */",
+        "/* Written by tools/write_generated.py. The engine's Python files explain every name. */",
         "#pragma once",
         "",
         '#include "vector.h"',
@@ -35,3 +37,4 @@ def header_text() -> str:
 
 if __name__ == "__main__":
     HEADER.write_text(header_text())
+    SCHEMA.write_text(schema_text())
