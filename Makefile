@@ -15,7 +15,7 @@ PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
 # tests/engine shows that the twin's steps equal the kernel's. These make the other calls on it, through the public API.
 TWIN_SAMPLE := $(addprefix tests/, \
-	bodies events joints/test_joint_identity.py \
+	bodies events arrays/test_body_groups.py joints/test_joint_identity.py \
 	$(addprefix collision/test_, crowds.py layers.py symmetry.py tiles.py) \
 	$(addprefix dynamics/test_, forces.py materials.py sleep.py speed_limit.py) \
 	$(addprefix queries/test_, filters.py points.py rays.py rays_brute_force.py) \

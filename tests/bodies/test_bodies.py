@@ -162,3 +162,17 @@ def test_a_teleport_leaves_the_old_overlap_behind(space, grouped):
     space.group([body]).set_positions((0, 50)) if grouped else setattr(body, "position", (0, 50))
     space.step(count=5)
     assert (body.position, body.angle) == ((0, 50), 0)
+
+
+def test_spawning_elsewhere_does_not_disturb_a_body():
+    heights = []
+    for others in (0, 70):
+        world = World()
+        put(world, Box(9, 1), (0, -0.5))
+        box = put(world, Box(1, 1), (0, 0.3), motion="dynamic")
+        world.step()
+        for i in range(others):
+            put(world, Circle(1), (100 + 3 * i, 0))
+        world.step()
+        heights.append(box.position.y)
+    assert heights[0] == approx(heights[1]) and heights[0] > 0.32

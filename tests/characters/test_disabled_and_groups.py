@@ -1,8 +1,10 @@
 """Characters among disabled bodies and collision groups."""
 
+from helpers import pairs, put, run
 from pytest import approx
 
-from ecs_physics import Body, Box, Character, Shape, World
+import ecs_physics as ep
+from ecs_physics import Body, Box, Character, Circle, Shape, World
 
 
 def hero_on_a_floor(**options):
@@ -49,3 +51,24 @@ def test_numbers_whose_squares_are_zero_do_no_harm():
         character.push((1e-190, 0))
         world.step(count=10)
         assert body.position.y == approx(0.5, abs=0.02)
+
+
+def test_a_disabled_character_stays_and_a_disabled_wall_stops_none():
+    world, feet = World(gravity=(0, 0)), ep.Character()
+    wall, hero = put(world, Box(1, 9), (2, 0)), world.spawn(Body("kinematic", enabled=False), Shape(Circle(0.5)), feet)
+    feet.move = 3, 0
+    assert run(world, 60) == ([], []) and hero.position == (0, 0)
+    hero.enabled = True
+    assert pairs(world.step(count=60).began) == [(wall, hero)]
+    wall.enabled = False
+    assert len(world.step(count=60).ended) == 1 and hero.position.x == approx(4, abs=0.05)
+
+
+def test_a_disabled_character_neither_gathers_speed_nor_touches():
+    world = World()
+    put(world, Box(9, 1), (0, -0.5))
+    heroes = [
+        world.spawn(Body("kinematic", position=(0, y), enabled=False), Shape(Circle(0.5)), ep.Character())
+        for y in (0.505, 9)
+    ]
+    assert run(world, 30) == ([], []) and [hero.velocity for hero in heroes] == [(0, 0)] * 2

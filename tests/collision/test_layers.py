@@ -121,8 +121,9 @@ def test_a_sensor_part_follows_its_own_layers_row(space):
 
 
 @pytest.mark.parametrize("floor_first", [True, False])
-def test_one_pair_of_bodies_can_be_turned_off_and_on(floor_first):
-    world = World(sleep=True)
+@pytest.mark.parametrize("sleep", [False, True])
+def test_one_pair_of_bodies_can_be_turned_off_and_on(floor_first, sleep):
+    world = World(sleep=sleep)
     floor = put(world, Box(10, 4), (0, -2)) if floor_first else None
     ghost, solid = (put(world, Box(1, 1), (x, 0.5), motion="dynamic") for x in (-2, 2))
     floor = floor or put(world, Box(10, 4), (0, -2))
@@ -131,6 +132,7 @@ def test_one_pair_of_bodies_can_be_turned_off_and_on(floor_first):
     assert [contact.other(floor) for contact in world.step().ended] == [ghost]
     world.step(count=15)
     assert ghost.position.y < 0.3 and world.query_point((-2, -0.1)) == sorted([floor, ghost], key=lambda b: b.id)
+    assert world.raycast((-2, 5), (-2, -5), {"ignore": ghost}).body is floor
     world.set_body_collision(floor, ghost, True)
     assert [contact.other(floor) for contact in world.step().began] == [ghost]
     world.step(count=90)

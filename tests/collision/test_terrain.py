@@ -1,4 +1,4 @@
-"""Dynamic bodies on seams, one-way shapes and belts."""
+"""Dynamic bodies on and in a grid, a chain or a polygon of many pieces."""
 
 import math
 
@@ -7,7 +7,7 @@ import pytest
 from helpers import put, run
 from pytest import approx
 
-from ecs_physics import Body, Box, Capsule, Chain, Circle, Polygon, Segment, Shape, TileGrid, Triangle, Vec2, World
+from ecs_physics import Body, Box, Capsule, Chain, Circle, Polygon, Shape, TileGrid, Triangle, Vec2, World
 
 RAGGED = [[(column * 7 + row) % 3 > 0 for column in range(30)] for row in range(2)]
 COMB = [(0, 0), *[(x + dx, y) for x in range(0, 30, 2) for dx, y in ((0, -2), (1, -2), (1, -0.5), (2, -0.5))], (30, 0)]
@@ -118,108 +118,3 @@ def test_what_gets_into_a_grid_of_many_pieces_comes_out_at_the_nearest_surface(s
     ball = world.spawn(Body(position=(3.1, start), velocity=(0, -speed)), Shape(Circle(0.05)))
     run(world, 90)
     assert ball.position == approx((3.1, 0.05), abs=0.02)
-
-
-PLATFORMS = [Box(4, 0.1, (0, -0.05)), Segment((-2, 0), (2, 0)), Chain([(-2, 0), (0.1, 1e-6), (2, 0)])]
-
-
-@pytest.mark.parametrize("platform", PLATFORMS)
-@pytest.mark.parametrize("slider", SLIDERS)
-@pytest.mark.parametrize(("unit", "angle"), [(1, 0), (1, math.pi), (1, 2)])
-def test_a_jump_goes_through_a_one_way_platform_and_lands_on_it(platform, slider, unit, angle):
-    up = Vec2(0, 1).rotated(angle)
-    world = World(gravity=up * -9.81)
-    world.spawn(Body("static", position=up * 2, angle=angle), Shape(platform, one_way=(0, 1)))
-    body = Body(position=up * 0.5, velocity=up * 7, angle=angle, fixed_rotation=True)
-    world.spawn(body, Shape(SLIDERS[slider]))
-    began, ended = run(world, 180)
-    assert body.position.dot(up) == approx(2.5, abs=0.02) and (len(began), ended) == (1, [])
-
-
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_half_a_jump_or_a_push_from_the_side_passes_with_no_event(platform):
-    world = World()
-    ledge = put(world, platform, (0, 2), one_way=(0, 1))
-    short = world.spawn(Body(position=(-1, 0.5), velocity=(0, 5.9), fixed_rotation=True), Shape(Box(1, 1)))
-    sideways = world.spawn(Body(position=(-9, 2.2), velocity=(6, 0), gravity_scale=0), Shape(Box(1, 1)))
-    assert run(world, 180) == ([], [])
-    assert short.position.y < 0 and sideways.position == approx((9, 2.2))
-    assert world.raycast((1, 0), (1, 5)).body is ledge
-
-
-def test_a_hard_landing_carries_on_over_a_one_way_platforms_joins():
-    world = World()
-    put(world, Chain([(x, 1e-6 * (x % 2)) for x in range(20)]), one_way=(0, 1), friction=0)
-    boxes = [
-        world.spawn(
-            Body(position=(1.1 + 2.23 * i, 2), velocity=(4, -15), fixed_rotation=True), Shape(Box(1, 1), friction=0)
-        )
-        for i in range(5)
-    ]
-    run(world, 60)
-    assert [box.position.y for box in boxes] == approx([0.5] * 5, abs=0.02)
-
-
-def test_a_one_way_shape_follows_teleports_and_turns():
-    world = World()
-    trapdoor, box = put(world, Box(4, 0.1), one_way=(0, 1)), put(world, Box(1, 1), (0, 0.55), motion="dynamic")
-    run(world, 30)
-    box.position, box.velocity = (0, -0.5), (0, 3)
-    run(world, 6)
-    assert box.position.y > -0.3
-    box.position, box.velocity = (0, 0.545), (0, 0)
-    run(world, 60)
-    assert box.position.y == approx(0.55, abs=0.02)
-    trapdoor.angle = math.pi
-    assert len(run(world, 60)[1]) == 1 and box.position.y < -3
-
-
-@pytest.mark.parametrize("platform", [Box(8, 0.1, (0, -0.05)), TileGrid([[1, 0] * 4, [1] * 8], (1, 0.5), (-4, -1))])
-@pytest.mark.parametrize("parts", [[Box(1, 1)], [Box(1, 0.5, (0, 0.25)), Circle(0.25, (0, -0.25))]])
-@pytest.mark.parametrize("apex", [0.1, 0.3, 0.4])
-def test_a_body_that_has_not_cleared_a_one_way_shape_falls_back_whole(platform, parts, apex):
-    world = World()
-    put(world, platform, one_way=(0, 1))
-    speed = math.sqrt(2 * 9.81 * (3 + apex)) - 9.81 / 120
-    body = world.spawn(Body(position=(0.3, -3), velocity=(0, speed), fixed_rotation=True), Shape(*parts))
-    assert run(world, 120) == ([], []) and body.position.y < -3
-
-
-@pytest.mark.parametrize("angle", [0, 0.3, math.pi])
-@pytest.mark.parametrize("belt", [Box(40, 1), TileGrid([[1] * 40], origin=(-20, -0.5))])
-def test_a_belt_carries_a_box_along_itself(belt, angle):
-    world = World()
-    world.spawn(Body("static", angle=angle), Shape(belt, surface_velocity=(2, 0), friction=1))
-    box = world.spawn(Body(position=Vec2(0, 1).rotated(angle % math.pi), angle=angle), Shape(Box(1, 1), friction=1))
-    run(world, 90)
-    assert box.velocity == approx(Vec2(2, 0).rotated(angle), abs=0.01)
-
-
-@pytest.mark.parametrize("sleep", [False, True])
-def test_one_pair_of_bodies_can_be_turned_off_and_on(sleep):
-    world = World(sleep=sleep)
-    put(world, Box(20, 1), (0, -3.5))
-    shelf = put(world, Box(10, 1), (0, -0.5))
-    chosen, other = (put(world, Box(1, 1), (x, 0.5), motion="dynamic") for x in (-2, 2))
-    run(world, 60)
-    world.set_body_collision(chosen, shelf, False)
-    assert [(contact.a, contact.b) for contact in world.step().ended] == [(shelf, chosen)]
-    run(world, 120)
-    assert (chosen.position.y, other.position.y) == approx((-2.5, 0.5), abs=0.02)
-    assert world.raycast((-2, 5), (-2, -5), {"ignore": chosen}).body is shelf
-    chosen.position = (-2, 0.3)
-    run(world, 2)
-    world.set_body_collision(shelf, chosen, True)
-    assert [contact.a for contact in world.step().began] == [shelf]
-    run(world, 90)
-    assert chosen.position.y == approx(0.5, abs=0.02)
-
-
-def test_a_pair_that_is_off_does_not_pass_to_a_slots_next_owner():
-    world = World(gravity=(0, 0))
-    zone, first = put(world, Circle(2), sensor=True), put(world, Circle(1), motion="dynamic")
-    world.set_body_collision(zone, first, False)
-    assert run(world, 2) == ([], [])
-    world.destroy(first)
-    heir = put(world, Circle(1), motion="dynamic")
-    assert [contact.b for contact in world.step().began] == [heir]

@@ -73,37 +73,6 @@ def test_a_stone_on_a_rope_and_a_welded_pair_keep_their_speed():
     assert (stone.velocity.length, bars[0].angular_velocity) == approx((100, 100), rel=0.02)
 
 
-@pytest.mark.parametrize(("speed", "bounces"), [(0.95, False), (1.05, True)])
-def test_the_threshold_is_the_speed_of_the_impact_on_a_loose_crate_too(speed, bounces):
-    for phase in range(8):
-        stage, time = Stage(), (4 + phase / 8) / 60
-        stage.floor(), stage.add(Box(1, 1), (0, 0.5), mass=100)
-        stage.step(count=20)
-        start, rises = speed - G * time, []
-        ball = stage.add(Circle(0.1), (0, 1.1 + (start + speed) / 2 * time), velocity=(0, -start), restitution=0.8)
-        for _ in range(10):
-            stage.step()
-            rises.append(ball.velocity.y)
-        assert (max(rises) > 0.4) == bounces
-
-
-def test_sleep_lets_a_ball_gather_speed_on_the_gentlest_slope():
-    stage = Stage(sleep=True)
-    stage.fix(Box(200, 2), (0, -1), angle=-0.002)
-    ball = stage.add(Circle(0.5), (0, 0.5))
-    stage.step(count=600)
-    assert ball.velocity.x == approx(2 / 3 * G * 0.002 * 10, rel=0.02)
-
-
-def test_sleep_stops_no_figure_that_falls_or_drifts_freely():
-    for gravity, speed in ((0.001, 0.004), (0, 0.01)):
-        stage = Stage(gravity=gravity, sleep=True)
-        pair = [stage.add(Box(1, 1), (x, 0), velocity=(0, speed)) for x in (0, 1)]
-        stage.world.connect(Hinge(*pair, (0.5, 0)))
-        stage.step(count=600)
-        assert pair[0].velocity.y == approx(speed - 10 * gravity)
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_anvils_that_crush_jointed_figures_never_add_energy(seed):
     rng, stage, bodies = random.Random(seed), Stage(), []

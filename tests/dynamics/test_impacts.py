@@ -168,3 +168,17 @@ def test_a_ram_that_meets_a_jam_does_not_shoot_the_bodies_out(seed):
     balls = [stage.add(Circle(0.25), (x, 0), mass=log_uniform(rng, 0.01, 10)) for x in (0.25, -0.25, -0.75)]
     assert stage.step().began
     assert max(stage.velocity(ball).length for ball in balls) < 8
+
+
+@pytest.mark.parametrize(("speed", "bounces"), [(0.95, False), (1.05, True)])
+def test_the_threshold_is_the_speed_of_the_impact_on_a_loose_crate_too(speed, bounces):
+    for phase in range(8):
+        stage, time = Stage(), (4 + phase / 8) / 60
+        stage.floor(), stage.add(Box(1, 1), (0, 0.5), mass=100)
+        stage.step(count=20)
+        start, rises = speed - G * time, []
+        ball = stage.add(Circle(0.1), (0, 1.1 + (start + speed) / 2 * time), velocity=(0, -start), restitution=0.8)
+        for _ in range(10):
+            stage.step()
+            rises.append(ball.velocity.y)
+        assert (max(rises) > 0.4) == bounces

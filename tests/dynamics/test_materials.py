@@ -6,7 +6,19 @@ import pytest
 from helpers import put, run
 from pytest import approx
 
-from ecs_physics import Body, Box, Circle, InvalidValueError, LayerMembership, Shape, Triangle, World
+import ecs_physics as ep
+from ecs_physics import (
+    Body,
+    Box,
+    Circle,
+    InvalidValueError,
+    LayerMembership,
+    Shape,
+    TileGrid,
+    Triangle,
+    Vec2,
+    World,
+)
 
 
 def rebound(speed, ball_restitution, floor_restitution=0, **settings):
@@ -73,14 +85,6 @@ def test_each_part_has_its_own_material(space):
     assert [ball.velocity.y for ball in balls] == approx([2, 4])
 
 
-def test_a_belt_carries_what_lies_on_it():
-    world = World(sleep=True)
-    put(world, Box(100, 1), (0, -0.5), surface_velocity=(2, 0))
-    crate = put(world, Box(1, 1), (0, 0.5), motion="dynamic")
-    world.step(count=90)
-    assert crate.velocity == approx((2, 0), abs=1e-3)
-
-
 def test_a_triangle_is_a_full_shape():
     world = World()
     put(world, Triangle((-10, 0), (10, 0), (-10, 20)), friction=0)
@@ -124,3 +128,24 @@ def test_replace_gives_a_layer_to_inner_sensors_and_the_world_keeps_each_ones_ow
     space.restore(space.snapshot())
     space.destroy_layer(ears, heir)
     assert [part.layer for part in body.shape.parts] == [eyes, heir]
+
+
+@pytest.mark.parametrize("angle", [0, 0.3, math.pi])
+@pytest.mark.parametrize("belt", [Box(40, 1), TileGrid([[1] * 40], origin=(-20, -0.5))])
+def test_a_belt_carries_a_box_along_itself(belt, angle):
+    world = World(sleep=True)
+    world.spawn(Body("static", angle=angle), Shape(belt, surface_velocity=(2, 0), friction=1))
+    box = world.spawn(Body(position=Vec2(0, 1).rotated(angle % math.pi), angle=angle), Shape(Box(1, 1), friction=1))
+    run(world, 90)
+    assert box.velocity == approx(Vec2(2, 0).rotated(angle), abs=0.01)
+
+
+def test_replace_changes_only_what_it_is_given():
+    inner = Shape(Circle(1), friction=0.1)
+    shape = Shape(Box(1, 2), inner, density=3, one_way=(0, 1))
+    assert shape.replace() == shape and shape.replace(parts=Circle(2)) == Shape(Circle(2), density=3, one_way=(0, 1))
+    assert shape.replace(friction=1, one_way=None) == Shape(Box(1, 2), inner, density=3, friction=1)
+    with pytest.raises(TypeError, match="frction"):
+        shape.replace(frction=1)
+    with pytest.raises(ep.InvalidValueError, match="sensor=True"):
+        shape.replace(senses_sensors=True)

@@ -2,9 +2,10 @@
 
 import pytest
 from helpers import put, run
+from motion_stage import G, Stage
 from pytest import approx
 
-from ecs_physics import Body, Box, Circle, Shape, World
+from ecs_physics import Body, Box, Circle, Hinge, Shape, World
 
 
 @pytest.fixture
@@ -144,3 +145,20 @@ def test_a_sensor_that_is_disabled_lets_go_of_a_sleeper():
     assert len(world.step(count=60).began) == 1 and sleeper.sleeping and sensor.sleeping
     sensor.enabled = False
     assert len(world.step().ended) == 1 and sleeper.sleeping
+
+
+def test_sleep_lets_a_ball_gather_speed_on_the_gentlest_slope():
+    stage = Stage(sleep=True)
+    stage.fix(Box(200, 2), (0, -1), angle=-0.002)
+    ball = stage.add(Circle(0.5), (0, 0.5))
+    stage.step(count=600)
+    assert ball.velocity.x == approx(2 / 3 * G * 0.002 * 10, rel=0.02)
+
+
+def test_sleep_stops_no_figure_that_falls_or_drifts_freely():
+    for gravity, speed in ((0.001, 0.004), (0, 0.01)):
+        stage = Stage(gravity=gravity, sleep=True)
+        pair = [stage.add(Box(1, 1), (x, 0), velocity=(0, speed)) for x in (0, 1)]
+        stage.world.connect(Hinge(*pair, (0.5, 0)))
+        stage.step(count=600)
+        assert pair[0].velocity.y == approx(speed - 10 * gravity)

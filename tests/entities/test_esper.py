@@ -304,3 +304,34 @@ def test_looking_things_up_leaves_the_games_deferred_deletes_waiting(attached, c
     esper.delete_entity(enemy)
     esper.process()
     assert attached.bodies == [debris] and esper.get_component(Tag) == []
+
+
+def test_a_snapshot_leaves_deferred_deletes_to_the_game(attached):
+    body, own = attached.spawn(Body()), esper.create_entity("a spark")
+    for _ in range(2):
+        esper.delete_entity(own)
+        esper.delete_entity(body.entity)
+        attached.restore(attached.snapshot())
+        assert esper.component_for_entity(own, str) == "a spark" and not body.alive
+    esper.process()
+    assert list(esper.get_entities()) == []
+
+
+def test_a_body_and_a_joint_on_one_entity_are_revived_once(attached):
+    body = Body()
+    esper.create_entity(body, joint := ep.Hinge(body, None, (0, 0)))
+    snapshot = attached.snapshot()
+    esper.delete_entity(body.entity)
+    attached.restore(snapshot)
+    esper.process()
+    assert esper.get_component(Body) == [(body.entity, body)] and attached.joints == [joint]
+
+
+def test_a_second_world_overlooks_what_the_first_left(game):
+    with World.attach() as first:
+        body = first.spawn(Body())
+        marked = esper.create_entity(ep.Weld(body, None), "the game's own")
+        first.sync()
+    with World.attach() as second:
+        esper.process()
+        assert second.bodies == [] and esper.entity_exists(marked) and esper.entity_exists(body.entity)

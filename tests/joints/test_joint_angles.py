@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from ecs_physics import Body, Box, Circle, Gear, Hinge, Shape, Slider, Weld, Wheel, World
+from ecs_physics import Body, Box, Circle, Gear, Hinge, Shape, Slider, Weld, World
 
 JOINTS = {
     "weld": lambda a, b: Weld(a, b),
@@ -82,26 +82,3 @@ def test_a_reset_makes_a_hinge_read_from_zero_again():
     assert hinge.angle == approx(20)
     wheel.angle = 0
     assert hinge.angle == 0
-
-
-def test_a_gears_force_is_its_torque_on_a_and_can_break_it():
-    world = World(gravity=(0, 0))
-    a, b = (world.spawn(Body(position=(x, 0)), Shape(Circle(1))) for x in (0, 3))
-    world.connect(Hinge(a, None, a.position)), world.connect(Hinge(b, None, b.position, motor_speed=0))
-    gear = world.connect(Gear(a, b, -3, break_force=50))
-    a.apply_torque(40)
-    assert not world.step(count=3).broken and gear.force == approx(40, rel=1e-3)
-    a.apply_torque(-60)
-    assert world.step(count=3).broken == [gear] and gear.force > 50
-
-
-@pytest.mark.parametrize(("mass", "places"), [(0.5, (-1, 1)), (10, (-1, 0, 1)), (300, (-1, 1))])
-def test_a_wheels_frequency_is_that_of_the_chassis_on_all_its_wheels(mass, places):
-    world = World()
-    world.spawn(Body("static", position=(0, -0.5)), Shape(Box(40, 1)))
-    chassis = world.spawn(Body(position=(0, 1.5), mass=400), Shape(Box(3, 0.3)))
-    for x in places:
-        wheel = world.spawn(Body(position=(x, 0.4), mass=mass), Shape(Circle(0.4)))
-        world.connect(Wheel(wheel, chassis, (0, 1), frequency=2))
-    world.step(count=180)
-    assert 1.5 - chassis.position.y == approx(9.81 / (2 * math.tau) ** 2, rel=0.01)

@@ -301,3 +301,13 @@ def test_the_hash_knows_motion_and_nothing_of_entities():
     assert a.entity != b.entity and plain.state_hash() == renumbered.state_hash()
     b.angular_velocity = 5e-324
     assert plain.state_hash() != renumbered.state_hash()
+
+
+def test_a_walkers_contacts_are_the_same_after_a_restore(yard):
+    character = ep.Character()
+    walker = yard.spawn(Body("kinematic", position=(0, 0.51)), Shape(Box(1, 1)), character)
+    character.move = (3, 0)
+    yard.step(count=60)
+    before = walker.contacts
+    yard.restore(yard.snapshot())
+    assert walker.contacts == before and before[0].point.x == approx(3, abs=0.6)

@@ -16,6 +16,7 @@ from ecs_physics import (
     Shape,
     TileGrid,
     Triangle,
+    World,
 )
 
 LOOSE = [
@@ -34,6 +35,23 @@ LOOSE = [
 def put(world, geometry, position=(0, 0), layer=None, motion="static", **material):
     member = [LayerMembership(layer)] if layer else []
     return world.spawn(Body(motion, position=position), Shape(geometry, **material), *member)
+
+
+def weight(world, position, mass=1, **options):
+    return world.spawn(Body(position=position, mass=mass, **options), Shape(Circle(0.1)))
+
+
+def stack(**settings):
+    """A world in which two boxes have come to rest on a floor, and those three bodies from the lowest up."""
+    world = World(**settings)
+    floor = put(world, Box(20, 1), (0, -0.5))
+    low, high = (put(world, Box(1, 1), (0, y), motion="dynamic") for y in (0.5, 1.5))
+    world.step(count=90)
+    return world, floor, low, high
+
+
+def pairs(contacts):
+    return [(contact.a, contact.b) for contact in contacts]
 
 
 def run(world, steps):

@@ -1,12 +1,14 @@
-"""Settings that do not exist, and the default of `max_steps`."""
+"""A world's settings and their defaults, and settings that do not exist."""
 
 import copy
 import json
 
 import pytest
+from helpers import put, run
+from pytest import approx
 
 import ecs_physics as ep
-from ecs_physics import Body, Snapshot, World
+from ecs_physics import Body, Box, Circle, Snapshot, World
 from ecs_physics.draw import Recorder
 
 
@@ -77,3 +79,44 @@ def test_a_given_max_steps_is_kept(tmp_path):
     world = World.load(tmp_path / "scene.json")
     world.advance(1)
     assert world.max_steps == world.step_count == 8
+
+
+def test_a_new_world_has_the_documented_defaults():
+    world = World()
+    assert (world.gravity, world.dt, world.length_unit) == ((0, -9.81), 1 / 60, 1)
+    assert (world.time, world.step_count, world.alpha, world.paused) == (0, 0, 0, False)
+    assert world.bodies == world.joints == world.layers == world.events.began == world.events.ended == []
+
+
+def bouncing_scene(unit, flip):
+    world = World(gravity=(0, -9.81 * unit * flip), length_unit=unit, sleep=True)
+    put(world, Box(40 * unit, unit), (0, -0.5 * unit * flip))
+    ball = put(world, Circle(0.5 * unit), (0, 3 * unit * flip), motion="dynamic", restitution=0.5, density=3)
+    crate = put(world, Box(unit, unit), (5 * unit, 0.6 * unit * flip), motion="dynamic")
+    crate.apply_force((200 * unit, 0))
+    began, _ = run(world, 300)
+    poses = [(body.position.x / unit, body.position.y / unit * flip) for body in (ball, crate)]
+    return [*poses[0], *poses[1], ball.mass, ball.moment / unit**2, *[c.step for c in began], ball.sleeping]
+
+
+@pytest.mark.parametrize(("unit", "flip"), [(100, -1), (32, 1), (0.01, 1)])
+def test_the_length_unit_changes_no_motion_mass_or_bounce(unit, flip):
+    assert bouncing_scene(unit, flip) == approx(bouncing_scene(1, 1), abs=1e-3)
+
+
+def test_the_default_gravity_grows_with_the_length_unit():
+    assert World(length_unit=100).gravity == approx((0, -981))
+    assert World(length_unit=100, gravity=(0, -9.81)).gravity == (0, -9.81)
+
+
+def test_gravity_can_be_turned(space):
+    body = space.spawn(Body())
+    space.gravity = [3, 4]
+    space.step(count=60)
+    assert space.gravity == (3, 4) and body.velocity == approx((3, 4))
+
+
+def test_the_settings_can_be_read_back():
+    given = {"iterations": 3, "substeps": 2, "sleep": True, "bounce_threshold": 4, "simd": False, "max_steps": 5}
+    world = World(**given)
+    assert {name: getattr(world, name) for name in given} == given

@@ -1,14 +1,15 @@
-"""Threads, finalizers, asyncio tasks and forks."""
+"""Threads, asyncio tasks and forks."""
 
 import asyncio
-import gc
 import os
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import esper
 import pytest
+from playground import history, playground
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, PhysicsError, Shape, World
@@ -74,47 +75,6 @@ def test_a_self_contained_world_never_switches_the_context(monkeypatch):
         assert len(world.each(Body)) == 4
 
 
-class Sprite:
-    def __init__(self, world, x):
-        self.world, self.itself = world, self
-        self.body = world.spawn(Body(position=(x, 0.5)), BALL)
-
-    def __del__(self):
-        self.world.destroy(self.body, missing_ok=True)
-
-
-@pytest.mark.filterwarnings("error")
-def test_the_collector_may_destroy_bodies_inside_any_call():
-    world, usual = pile(0), gc.get_threshold()
-    gc.set_threshold(3, 1, 1)
-    try:
-        for frame in range(60):
-            live = [Sprite(world, x + frame % 2) for x in range(0, 9, 3)]
-            world.step(), world.raycast_all((-9, 0.5), (19, 0.5)), world.overlap(Box(40, 4)), world.bodies[0].contacts
-            if frame % 20 == 0:
-                gc.collect()
-    finally:
-        gc.set_threshold(*usual)
-    gc.collect(), world.sync()
-    assert world.bodies[1:] == [sprite.body for sprite in live]
-
-
-def test_a_component_may_destroy_another_body_as_it_goes():
-    world = pile(0)
-
-    class Escort:
-        def __init__(self):
-            self.body = world.spawn(Body(), BALL)
-
-        def __del__(self):
-            world.destroy(self.body, missing_ok=True)
-
-    body = world.spawn(Body(), BALL)
-    body.user_data = Escort()
-    body.user_data = None
-    assert world.bodies[1:] == [body]
-
-
 def test_interleaved_tasks_are_refused_and_nested_blocks_are_not():
     worlds = World(), World()
 
@@ -168,3 +128,18 @@ def test_a_child_that_is_forked_while_another_thread_is_in_a_system_goes_on():
             os._exit(2)
     done.set(), thread.join()
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_separate_worlds_on_threads_do_not_disturb_each_other():
+    def play(_):
+        with playground(loose=4) as world:
+            return [(world.restore(world.snapshot()), history(world, 1)) for _ in range(8)]
+
+    interval, context = sys.getswitchinterval(), esper.current_world
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(play, range(4)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert results == [play(0)] * 4 and esper.current_world == context

@@ -10,13 +10,6 @@ from pytest import approx
 from ecs_physics import Body, Box, Circle, World
 
 
-def test_a_new_world_has_the_documented_defaults():
-    world = World()
-    assert (world.gravity, world.dt, world.length_unit) == ((0, -9.81), 1 / 60, 1)
-    assert (world.time, world.step_count, world.alpha, world.paused) == (0, 0, 0, False)
-    assert world.bodies == world.joints == world.layers == world.events.began == world.events.ended == []
-
-
 @pytest.mark.parametrize("substeps", [None, 1, 4])
 def test_free_fall_follows_its_parabola_exactly(substeps):
     world = World(substeps=substeps)
@@ -141,34 +134,6 @@ def test_a_sleeper_is_drawn_where_it_lies(yard):
     assert box.sleeping and box.render_position == box.position
 
 
-def bouncing_scene(unit, flip):
-    world = World(gravity=(0, -9.81 * unit * flip), length_unit=unit, sleep=True)
-    put(world, Box(40 * unit, unit), (0, -0.5 * unit * flip))
-    ball = put(world, Circle(0.5 * unit), (0, 3 * unit * flip), motion="dynamic", restitution=0.5, density=3)
-    crate = put(world, Box(unit, unit), (5 * unit, 0.6 * unit * flip), motion="dynamic")
-    crate.apply_force((200 * unit, 0))
-    began, _ = run(world, 300)
-    poses = [(body.position.x / unit, body.position.y / unit * flip) for body in (ball, crate)]
-    return [*poses[0], *poses[1], ball.mass, ball.moment / unit**2, *[c.step for c in began], ball.sleeping]
-
-
-@pytest.mark.parametrize(("unit", "flip"), [(100, -1), (32, 1), (0.01, 1)])
-def test_the_length_unit_changes_no_motion_mass_or_bounce(unit, flip):
-    assert bouncing_scene(unit, flip) == approx(bouncing_scene(1, 1), abs=1e-3)
-
-
-def test_the_default_gravity_grows_with_the_length_unit():
-    assert World(length_unit=100).gravity == approx((0, -981))
-    assert World(length_unit=100, gravity=(0, -9.81)).gravity == (0, -9.81)
-
-
-def test_gravity_can_be_turned(space):
-    body = space.spawn(Body())
-    space.gravity = [3, 4]
-    space.step(count=60)
-    assert space.gravity == (3, 4) and body.velocity == approx((3, 4))
-
-
 @pytest.mark.parametrize("simd", [True, False])
 def test_the_same_calls_give_the_same_bits(simd):
     def pile():
@@ -186,9 +151,3 @@ def test_the_clock_does_not_drift(space):
     while space.time < 2:
         space.step()
     assert (space.step_count, space.time) == (120, 2)
-
-
-def test_the_settings_can_be_read_back():
-    given = {"iterations": 3, "substeps": 2, "sleep": True, "bounce_threshold": 4, "simd": False, "max_steps": 5}
-    world = World(**given)
-    assert {name: getattr(world, name) for name in given} == given

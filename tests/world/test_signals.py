@@ -1,4 +1,4 @@
-"""Ctrl-C, the garbage collector and esper's deferred deletes, each at the worst moment."""
+"""A real signal, at the worst moment."""
 
 import _thread
 import functools
@@ -9,12 +9,10 @@ from unittest import mock
 
 import esper
 import pytest
-from helpers import put
 from playground import history, playground
-from pytest import approx
 
 import ecs_physics as ep
-from ecs_physics import Body, Box, Circle, Shape, World
+from ecs_physics import Body, World
 from ecs_physics.draw import render
 from ecs_physics.systems.lifecycle import Lifecycle
 
@@ -84,58 +82,3 @@ def test_a_signal_that_lands_while_dropped_worlds_are_collected_is_not_lost(erro
     finally:
         signal.signal(signal.SIGINT, before)
     assert caught.value is error and hero() is None and set(esper.list_worlds()) == contexts
-
-
-def test_a_snapshot_leaves_deferred_deletes_to_the_game(attached):
-    body, own = attached.spawn(Body()), esper.create_entity("a spark")
-    for _ in range(2):
-        esper.delete_entity(own)
-        esper.delete_entity(body.entity)
-        attached.restore(attached.snapshot())
-        assert esper.component_for_entity(own, str) == "a spark" and not body.alive
-    esper.process()
-    assert list(esper.get_entities()) == []
-
-
-def test_a_body_and_a_joint_on_one_entity_are_revived_once(attached):
-    body = Body()
-    esper.create_entity(body, joint := ep.Hinge(body, None, (0, 0)))
-    snapshot = attached.snapshot()
-    esper.delete_entity(body.entity)
-    attached.restore(snapshot)
-    esper.process()
-    assert esper.get_component(Body) == [(body.entity, body)] and attached.joints == [joint]
-
-
-def test_a_second_world_overlooks_what_the_first_left(game):
-    with World.attach() as first:
-        body = first.spawn(Body())
-        marked = esper.create_entity(ep.Weld(body, None), "the game's own")
-        first.sync()
-    with World.attach() as second:
-        esper.process()
-        assert second.bodies == [] and esper.entity_exists(marked) and esper.entity_exists(body.entity)
-
-
-def test_spawning_elsewhere_does_not_disturb_a_body():
-    heights = []
-    for others in (0, 70):
-        world = World()
-        put(world, Box(9, 1), (0, -0.5))
-        box = put(world, Box(1, 1), (0, 0.3), motion="dynamic")
-        world.step()
-        for i in range(others):
-            put(world, Circle(1), (100 + 3 * i, 0))
-        world.step()
-        heights.append(box.position.y)
-    assert heights[0] == approx(heights[1]) and heights[0] > 0.32
-
-
-def test_a_walkers_contacts_are_the_same_after_a_restore(yard):
-    character = ep.Character()
-    walker = yard.spawn(Body("kinematic", position=(0, 0.51)), Shape(Box(1, 1)), character)
-    character.move = (3, 0)
-    yard.step(count=60)
-    before = walker.contacts
-    yard.restore(yard.snapshot())
-    assert walker.contacts == before and before[0].point.x == approx(3, abs=0.6)
