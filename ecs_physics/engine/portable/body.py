@@ -8,11 +8,7 @@ from operator import attrgetter
 from ecs_physics.engine.layout import BOTH_SENSORS, SENSOR_A, SENSOR_B, BodyRow, ConstraintRow, JointRow
 from ecs_physics.engine.portable.piece import Piece
 from ecs_physics.engine.portable.vector import ANGULAR, STILL, Box, Pose, Twist, divide
-from ecs_physics.engine.status import (
-    BACKED,
-    JOINTED,
-    SUNK,
-)
+from ecs_physics.engine.status import BACKED, JOINTED, SUNK
 from ecs_physics.engine.tuning import DEAD_LEEWAY, FAR_HEAVIER, FAST, LIVELY_LEEWAY
 
 
@@ -83,8 +79,8 @@ class Body:
     velocity: Twist = STILL
     shift: Twist = STILL
     """The centre of mass has moved by this much since `start`."""
-    before: Twist = STILL
-    """This was the velocity before the impulses of the solver's last substep."""
+    previous_velocity: Twist = STILL
+    """This was the velocity before the gravity and the impulses of the solver's latest substep."""
     damping: Twist = STILL
     """A substep's damping leaves this share of the velocity."""
     lookahead: float = 0.0
@@ -124,6 +120,14 @@ class Joint:
 def pose_of(body: Body) -> Pose:
     """Return the pose of a body's origin, which is the frame of its pieces."""
     return Pose(body.row.position, body.row.rotation)
+
+
+def start_of(body: Body) -> Start:
+    """Return a body as it is now, as the start of an engine step with no acceleration."""
+    row = body.row
+    return Start(
+        velocity=body.velocity, position=row.position, centre=body.frame.point, rotation=row.rotation, angle=row.angle
+    )
 
 
 def sunk_of(body: Body) -> float:

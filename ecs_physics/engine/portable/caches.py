@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, KINEMATIC, NO_BODY, STATIC
-from ecs_physics.engine.portable.body import Body, Collider, Start, pose_of
+from ecs_physics.engine.portable.body import Body, Collider, pose_of, start_of
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes, thickness_of
 from ecs_physics.engine.portable.piece import Piece, reach_from
 from ecs_physics.engine.portable.vector import STILL, Pose, to_world, twist
@@ -77,8 +77,10 @@ def load_body(body: Body) -> None:
     """Set what a step works on from a body's row, as for a body that has not moved yet."""
     row = body.row
     body.frame = Pose(to_world(pose_of(body), row.centre), row.rotation)
-    body.velocity, body.shift, body.lookahead = twist(row.velocity, row.spin), STILL, 0.0
-    body.start = Start(body.velocity, STILL, row.position, body.frame.point, row.rotation, row.angle)
+    body.velocity = twist(row.velocity, row.spin)
+    body.shift = STILL
+    body.lookahead = 0.0
+    body.start = start_of(body)
 
 
 def update_kinds(world: World, body: Body) -> None:

@@ -28,6 +28,14 @@ class Report(NamedTuple):
     kind: int
 
 
+class ManifoldPoint(NamedTuple):
+    """This is one point of a contact, as its row holds it."""
+
+    lever: float
+    gap: float
+    impulse: float
+
+
 def blank_body(slot: int) -> Body:
     """Return the body of a free slot."""
     row = BodyRow(*np.zeros((), BODY).item())
@@ -95,10 +103,12 @@ def contact_order(contact: ContactRow) -> tuple[int, int]:
     return contact.key_b, contact.key_a
 
 
-def points_of(contact: ContactRow) -> list[tuple[float, float, float]]:
-    """Return the lever, the gap and the impulse of each of a contact's one or two points."""
-    first = contact.lever_0, contact.gap_0, contact.impulse_0
-    return [first, (contact.lever_1, contact.gap_1, contact.impulse_1)] if contact.flags & TWO_POINTS else [first]
+def points_of(contact: ContactRow) -> list[ManifoldPoint]:
+    """Return a contact's one or two points."""
+    first = ManifoldPoint(contact.lever_0, contact.gap_0, contact.impulse_0)
+    if not contact.flags & TWO_POINTS:
+        return [first]
+    return [first, ManifoldPoint(contact.lever_1, contact.gap_1, contact.impulse_1)]
 
 
 def least_gap(contact: ContactRow) -> float:

@@ -1,4 +1,6 @@
-/* The contact solver for x86-64 processors with AVX2. No other file may use those instructions. */
+/* The contact solver for x86-64 processors with AVX2. No other file may use those instructions.
+ * `wide.h` says what this file must define. */
+#include "dynamics/contact_solver.h"
 #include "dynamics/solver.h"
 
 #ifdef __x86_64__
@@ -43,10 +45,16 @@ INLINE TARGET void store_halves(double *low, double *high, Wide values)
 
 INLINE TARGET Four gather(const double **rows)
 {
-    Wide a = load_halves(rows[0], rows[2]), b = load_halves(rows[1], rows[3]);
-    Wide c = load_halves(rows[0] + 2, rows[2] + 2), d = load_halves(rows[1] + 2, rows[3] + 2);
-    return (Four){_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(c, d),
-                  _mm256_unpackhi_pd(c, d)};
+    Wide xy_even = load_halves(rows[0], rows[2]);
+    Wide xy_odd = load_halves(rows[1], rows[3]);
+    Wide zw_even = load_halves(rows[0] + 2, rows[2] + 2);
+    Wide zw_odd = load_halves(rows[1] + 2, rows[3] + 2);
+    return (Four){
+        .x = _mm256_unpacklo_pd(xy_even, xy_odd),
+        .y = _mm256_unpackhi_pd(xy_even, xy_odd),
+        .z = _mm256_unpacklo_pd(zw_even, zw_odd),
+        .w = _mm256_unpackhi_pd(zw_even, zw_odd),
+    };
 }
 
 /* A row's fourth number is padding, and gets whatever is cheapest. */
@@ -58,19 +66,24 @@ INLINE TARGET void scatter(double **rows, Four values)
     store_halves(rows[1] + 2, rows[3] + 2, _mm256_unpackhi_pd(values.z, values.z));
 }
 
-#include "dynamics/contact_solver.h"
+#include "dynamics/contact_passes.h"
 
 const ContactSolver FOUR_LANES = CONTACT_SOLVER;
 
 /* The processor must have AVX2, and the system must save its registers. */
 int has_four_lanes(void)
 {
-    unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) {
+    enum { BASIC_FEATURES = 1, EXTENDED_FEATURES = 7, SAVES_XMM_AND_YMM = 6 };
+
+    unsigned eax, ebx, ecx, edx;
+    if (!__get_cpuid(BASIC_FEATURES, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE) || !(ecx & bit_AVX)) {
         return 0;
     }
-    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_AVX2;
+    __asm__ volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+    if ((eax & SAVES_XMM_AND_YMM) != SAVES_XMM_AND_YMM) {
+        return 0;
+    }
+    return __get_cpuid_count(EXTENDED_FEATURES, 0, &eax, &ebx, &ecx, &edx) && ebx & bit_AVX2;
 }
 #else
 const ContactSolver FOUR_LANES = {0};

@@ -1,29 +1,61 @@
-/* A figure is all the dynamic bodies that joints tie together. It is anchored if one is jointed to an immovable body.
- */
+/* Keeps the world's `figures` true to its table of joints, and starts and breaks the joints in a step. */
 #include "dynamics/joints.h"
 
 #include "collision/broadphase.h"
 #include "dynamics/adjustment.h"
-#include "dynamics/sleep.h"
 
-/* A joint of a disabled body lies dormant. */
-static int is_sound(const World *world, const JointRow *joint)
+/* Whether a row holds a joint that has not broken, between two bodies that exist and are not disabled. */
+static int is_in_force(const World *world, const JointRow *joint)
 {
-    return joint->serial > 0 && (unsigned)joint->a < (unsigned)world->slot_count && joint->b >= NO_BODY &&
-           joint->b < world->slot_count && joint->a != joint->b &&
-           (unsigned)joint->constraint_count <= MOST_CONSTRAINTS && !world->bodies[joint->a].disabled &&
-           (joint->b == NO_BODY || !world->bodies[joint->b].disabled);
+    int has_slots = is_body_slot(world, joint->a) && (joint->b == NO_BODY || is_body_slot(world, joint->b));
+    int has_constraints = 0 <= joint->constraint_count && joint->constraint_count <= MOST_CONSTRAINTS;
+    if (joint->serial <= 0 || !has_slots || !has_constraints || joint->a == joint->b) {
+        return 0;
+    }
+    return !world->bodies[joint->a].disabled && (joint->b == NO_BODY || !world->bodies[joint->b].disabled);
 }
 
+/* This is Shell's sort, with Gonnet's gaps. It needs no memory, and is quick when the joints are nearly in order. */
 static void sort_by_serial(World *world)
 {
-    int *order = world->figures.joints.items, count = world->figures.joints.count;
-    for (int stride = count / 8 + 1; stride; stride = stride == 2 ? 1 : stride * 5 / 11) {
-        for (int i = stride; i < count; i++) {
-            for (int *at = order + i;
-                 at >= order + stride && world->joints[at[-stride]].serial > world->joints[*at].serial; at -= stride) {
-                SWAP(at[0], at[-stride]);
+    const JointRow *joints = world->joints;
+    int *order = world->figures.joints.items;
+    int count = world->figures.joints.count;
+    for (int gap = count / 8 + 1; gap > 0; gap = gap == 2 ? 1 : gap * 5 / 11) {
+        for (int i = gap; i < count; i++) {
+            for (int j = i; j >= gap && joints[order[j - gap]].serial > joints[order[j]].serial; j -= gap) {
+                SWAP(order[j], order[j - gap]);
             }
+        }
+    }
+}
+
+static void forget_figures(World *world)
+{
+    EACH(slot, world->figures.bodies) {
+        world->notes.items[*slot].first_joint = NO_INDEX;
+        world->caches.items[*slot].lookahead = 0;
+        world->status.items[*slot] &= ~JOINTED;
+    }
+    world->figures.bodies.count = 0;
+    world->figures.joints.count = 0;
+    clear_pairs(&world->figures.joined);
+}
+
+/* Lists the joints that are in force, and gives each body its edges. */
+static void list_joints(World *world)
+{
+    for (int index = 0; index < world->joint_count; index++) {
+        if (is_in_force(world, &world->joints[index])) {
+            PUSH(world->figures.joints, index);
+        }
+    }
+    sort_by_serial(world);
+    for (int edge = 2 * world->figures.joints.count - 1; edge >= 0; edge--) {
+        int slot = other_end(world, edge ^ 1); /* The opposite edge leads to this one's own body. */
+        if (slot != ground_slot(world)) {
+            world->figures.edges.items[edge] = first_joint_edge(world, slot);
+            world->notes.items[slot].first_joint = edge;
         }
     }
 }
@@ -33,94 +65,82 @@ static int is_dynamic(const World *world, int slot)
     return slot != ground_slot(world) && world->bodies[slot].motion == DYNAMIC;
 }
 
-/* Appends the figure to `jointed`, breadth first. */
+/* Appends a body's figure to `figures.bodies`, breadth first, and marks it. A body that is not dynamic goes alone. */
 static void find_figure(World *world, int first, int mark)
 {
     Ints *members = &world->figures.bodies;
     BodyNotes *notes = world->notes.items;
-    double mass = 0;
-    int anchored = 0, start = members->count;
+    Figure figure = {.first = members->count};
     notes[first].mark = mark;
     PUSH(*members, first);
-    for (int at = start; at < members->count && is_dynamic(world, first); at++) {
+    for (int at = figure.first; at < members->count && is_dynamic(world, first); at++) {
         int slot = members->items[at];
-        mass += 1 / world->bodies[slot].inverse_mass;
+        figure.mass += 1 / world->bodies[slot].inverse_mass;
         world->status.items[slot] |= JOINTED;
-        for (int link = notes[slot].first_joint; link >= 0; link = world->figures.edges.items[link]) {
-            int other = other_end(world, link);
-            anchored |= !is_dynamic(world, other);
-            if (is_dynamic(world, other) && notes[other].mark != mark) {
-                notes[other].mark = mark, PUSH(*members, other);
+        for (int edge = first_joint_edge(world, slot); edge != NO_INDEX; edge = next_joint_edge(world, edge)) {
+            int other = other_end(world, edge);
+            if (!is_dynamic(world, other)) {
+                figure.is_anchored = 1;
+            } else if (notes[other].mark != mark) {
+                notes[other].mark = mark;
+                PUSH(*members, other);
             }
         }
     }
-    for (int at = start; at < members->count; at++) {
-        notes[members->items[at]].figure = (Figure){mass, start, members->count - start, anchored};
+    figure.count = members->count - figure.first;
+    for (int at = figure.first; at < members->count; at++) {
+        notes[members->items[at]].figure = figure;
     }
 }
 
 /* Takes up a change to the table of joints, or to a jointed body. It can be tried again if it fails. */
 void update_joints(World *world)
 {
-    if (!world->figures.are_outdated) {
+    Figures *figures = &world->figures;
+    if (!figures->are_outdated) {
         return;
     }
-    BodyNotes *notes = world->notes.items;
-    EACH(slot, world->figures.bodies) {
-        notes[*slot].first_joint = -1, world->caches.items[*slot].lookahead = 0, world->status.items[*slot] &= ~JOINTED;
-    }
-    world->figures.bodies.count = world->figures.joints.count = 0;
-    clear_pairs(&world->figures.joined);
-    if (!RESERVE(world->failed, world->figures.joints, world->joint_count) ||
-        !RESERVE(world->failed, world->figures.edges, 2 * world->joint_count) ||
-        !RESERVE(world->failed, world->figures.bodies, 2 * world->joint_count) ||
+    forget_figures(world);
+    if (!RESERVE(world->failed, figures->joints, world->joint_count) ||
+        !RESERVE(world->failed, figures->edges, 2 * world->joint_count) ||
+        !RESERVE(world->failed, figures->bodies, 2 * world->joint_count) ||
         !RESERVE(world->failed, world->events.broken, world->joint_count)) {
         return;
     }
-    for (int index = 0; index < world->joint_count; index++) {
-        if (is_sound(world, &world->joints[index])) {
-            PUSH(world->figures.joints, index);
-        }
-    }
-    sort_by_serial(world);
-    for (int link = 2 * world->figures.joints.count - 1; link >= 0; link--) {
-        int slot = other_end(world, link ^ 1);
-        if (slot == ground_slot(world)) {
-            continue;
-        }
-        world->figures.edges.items[link] = notes[slot].first_joint;
-        notes[slot].first_joint = link;
-    }
+    list_joints(world);
     int mark = new_mark(world);
-    EACH(index, world->figures.joints) {
-        JointRow *joint = &world->joints[*index];
-        if (notes[joint->a].mark != mark) {
+    EACH(index, figures->joints) {
+        const JointRow *joint = &world->joints[*index];
+        if (world->notes.items[joint->a].mark != mark) {
             find_figure(world, joint->a, mark);
         }
-        if (joint->b != NO_BODY && notes[joint->b].mark != mark) {
+        if (joint->b == NO_BODY) {
+            continue;
+        }
+        if (world->notes.items[joint->b].mark != mark) {
             find_figure(world, joint->b, mark);
         }
-        if (joint->b != NO_BODY && !joint->collide) {
-            world->failed |= !add_pair(&world->figures.joined, world->bodies[joint->a].id, world->bodies[joint->b].id);
+        if (!joint->collide && !add_pair(&figures->joined, world->bodies[joint->a].id, world->bodies[joint->b].id)) {
+            world->failed = OUT_OF_MEMORY;
         }
     }
-    world->figures.are_outdated = (unsigned char)world->failed;
+    figures->are_outdated = world->failed != 0;
 }
 
-/* Starts the joints' mean forces from zero, and shares out their changes. */
+/* Starts the joints' mean forces from zero, and shares out their changes. A sleeping joint keeps its last force. */
 void start_joints(World *world)
 {
     EACH(index, world->figures.joints) {
         JointRow *joint = &world->joints[*index];
-        if (!((world->status.items[joint->a] | world->status.items[slot_of_b(world, joint)]) & ASLEEP)) {
-            joint->force = joint->effort = 0;
+        if (!((status_of(world, joint->a) | status_of(world, slot_of_b(world, joint))) & ASLEEP)) {
+            joint->force = 0;
+            joint->effort = 0;
         }
         start_reeling(world, joint);
     }
 }
 
-/* Lists in `broken` the joints whose force has passed their limit, in creation order, and takes them out of the step.
- */
+/* Takes the joints whose force has passed their limit out of the step, and lists them in creation order. */
 void break_joints(World *world)
 {
     EACH(index, world->figures.joints) {
@@ -128,11 +148,12 @@ void break_joints(World *world)
         if (!(joint->force > joint->break_force)) {
             continue;
         }
+        ASSERT(joint->serial > 0);
         joint->serial = -joint->serial;
         PUSH(world->events.broken, *index);
         world->figures.are_outdated = 1;
         unpair_body(world, joint->a);
-        if (joint->b != NO_BODY && world->status.items[joint->b] & ACTIVE) {
+        if (joint->b != NO_BODY && is_active(world, joint->b)) {
             unpair_body(world, joint->b);
         }
     }

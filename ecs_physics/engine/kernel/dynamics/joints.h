@@ -1,8 +1,13 @@
-/* Which bodies the joints tie together, and the rows that a joint gives the direct solver. */
+/* Which bodies the joints tie together. A *figure* is all the dynamic bodies that are so tied. */
 #pragma once
 
 #include "world.h"
 
+void update_joints(World *world);
+void start_joints(World *world);
+void break_joints(World *world);
+
+/* A joint to the world has the ground's slot, which is always still. */
 INLINE int slot_of_b(const World *world, const JointRow *joint)
 {
     return joint->b == NO_BODY ? ground_slot(world) : joint->b;
@@ -10,32 +15,49 @@ INLINE int slot_of_b(const World *world, const JointRow *joint)
 
 INLINE ConstraintRow *constraints_of(const World *world, int joint)
 {
+    ASSERT(0 <= joint && joint < world->joint_count);
     return world->constraints + MOST_CONSTRAINTS * joint;
 }
 
-/* A body's joints are a list of links. A link is twice a place in `joint_order`, plus 1 if the body is b. */
-INLINE int joint_at(const World *world, int link)
+/* A body's joints are a list of *edges*, in creation order, which ends with NO_INDEX. An edge is twice a place in
+ * `figures.joints`, plus 1 if the body is that joint's b. */
+INLINE int first_joint_edge(const World *world, int slot)
 {
-    return world->figures.joints.items[link / 2];
+    return world->notes.items[slot].first_joint;
 }
 
-INLINE int other_end(const World *world, int link)
+INLINE int next_joint_edge(const World *world, int edge)
 {
-    const JointRow *joint = &world->joints[joint_at(world, link)];
-    return link & 1 ? joint->a : slot_of_b(world, joint);
+    return world->figures.edges.items[edge];
 }
 
+INLINE int joint_at(const World *world, int edge)
+{
+    ASSERT(0 <= edge && edge < 2 * world->figures.joints.count);
+    return world->figures.joints.items[edge / 2];
+}
+
+/* The slot that an edge leads to. */
+INLINE int other_end(const World *world, int edge)
+{
+    const JointRow *joint = &world->joints[joint_at(world, edge)];
+    return edge & 1 ? joint->a : slot_of_b(world, joint);
+}
+
+/* The mass of a dynamic body with all that is jointed to it. */
 INLINE double mass_with_figure(const World *world, int slot)
 {
     return world->status.items[slot] & JOINTED ? world->notes.items[slot].figure.mass
                                                : 1 / world->frames.items[slot].inverse_mass;
 }
 
+/* Whether joints tie a dynamic body to one that is not dynamic, or to the world. */
 INLINE int is_anchored(const World *world, int slot)
 {
     return world->status.items[slot] & JOINTED && world->notes.items[slot].figure.is_anchored;
 }
 
+/* Whether one dynamic body is far heavier than another, each with its figure. */
 INLINE int is_far_heavier(const World *world, int slot, int other)
 {
     if (!((world->status.items[slot] | world->status.items[other]) & JOINTED)) {
@@ -48,40 +70,4 @@ INLINE int share_a_figure(const World *world, int a, int b)
 {
     return world->status.items[a] & world->status.items[b] & JOINTED &&
            world->notes.items[a].figure.first == world->notes.items[b].figure.first;
-}
-
-/* joints.c */
-void update_joints(World *world);
-void start_joints(World *world);
-void break_joints(World *world);
-
-/* joint_rows.c */
-int node_for(World *world, int slot);
-Row *add_rows(World *world, int a, int b, int count);
-void release_nodes(World *world);
-void add_joint_rows(World *world, int joint);
-void measure_joint(World *world, const RowSource *source);
-void tune_joint(World *world, const RowSource *source, double substep, double impulse_scale);
-void aim_joint(World *world, const RowSource *source, double substep);
-void aim_joint_for_impact(World *world, const RowSource *source, double dt);
-void add_up_impulses(World *world);
-
-/* How far a row is from being met, or 0 if that does not matter. */
-INLINE double fault_of(const JointRow *joint, int mode, double error)
-{
-    return mode == RIGID   ? error
-           : mode == LOWER ? least(error - joint->low, 0)
-           : mode == UPPER ? most(error - joint->high, 0)
-                           : 0;
-}
-
-INLINE int is_angular(const ConstraintRow *constraint)
-{
-    return constraint->measure == ANGLE || constraint->measure == GEARED;
-}
-
-/* The size of a metre, or of a radian, in a row's own unit. */
-INLINE double unit_of(const World *world, const ConstraintRow *constraint)
-{
-    return is_angular(constraint) ? 1 : world->settings->unit;
 }

@@ -1,198 +1,283 @@
-/* Finds a system's islands, and the order in which to eliminate their bodies.
+/* Finds a system's islands, and the order in which to eliminate their nodes.
  *
- * Eliminating a body couples all its remaining neighbours with each other. Taking the body with the fewest neighbours
- * first keeps those new couplings few, and a tree of joints gets none. */
-#include "dynamics/direct_solver.h"
+ * Eliminating a node couples all its remaining neighbours with each other. The order is that of minimum degree: taking
+ * the node with the fewest neighbours first keeps those new couplings few, and a tree of joints gets none. Of nodes
+ * with equally few, the one that was made first goes first. */
+#include "dynamics/rows.h"
 
-void free_system(System *system)
-{
-#define RELEASE(name) free(system->name.block);
-    SYSTEM_ARRAYS(RELEASE)
-}
+/* The queue is a binary heap, whose least key is on top. A key has a degree in its high half and a node in its low. A
+ * node is queued again whenever its degree may have changed, and its stale keys are skipped. */
+enum { DEGREE_SHIFT = 32 };
 
-/* The heap holds a degree in the high half and a node in the low. An entry whose degree has changed is skipped. */
-static void push_node(System *system, int node, int *failed)
+static void enqueue(System *system, int node, int *failed)
 {
-    int64_t entry = (int64_t)system->nodes.items[node].degree << 32 | node;
-    if (!RESERVE(*failed, system->heap, system->heap.count + 1)) {
+    int64_t key = (int64_t)system->nodes.items[node].degree << DEGREE_SHIFT | node;
+    if (!RESERVE(*failed, system->queue, system->queue.count + 1)) {
         return;
     }
-    int at = system->heap.count++;
-    for (; at && system->heap.items[(at - 1) / 2] > entry; at = (at - 1) / 2) {
-        system->heap.items[at] = system->heap.items[(at - 1) / 2];
+    int64_t *keys = system->queue.items;
+    int at = system->queue.count;
+    system->queue.count++;
+    while (at > 0 && keys[(at - 1) / 2] > key) {
+        keys[at] = keys[(at - 1) / 2];
+        at = (at - 1) / 2;
     }
-    system->heap.items[at] = entry;
+    keys[at] = key;
 }
 
-static int64_t pop_node(System *system)
+static int64_t dequeue(System *system)
 {
-    int64_t *heap = system->heap.items, top = heap[0], last = heap[--system->heap.count];
+    ASSERT(system->queue.count > 0);
+    system->queue.count--;
+    int count = system->queue.count;
+    int64_t *keys = system->queue.items;
+    int64_t top = keys[0];
+    int64_t last = keys[count];
     int at = 0;
-    for (int child; (child = 2 * at + 1) < system->heap.count; at = child) {
-        child += child + 1 < system->heap.count && heap[child + 1] < heap[child];
-        if (heap[child] >= last) {
+    for (int child = 1; child < count; child = 2 * at + 1) {
+        child += child + 1 < count && keys[child + 1] < keys[child];
+        if (keys[child] >= last) {
             break;
         }
-        heap[at] = heap[child];
+        keys[at] = keys[child];
+        at = child;
     }
-    heap[at] = last;
+    keys[at] = last;
     return top;
+}
+
+INLINE int is_eliminated(const Node *node)
+{
+    return node->position != NO_INDEX;
 }
 
 static void add_neighbour(System *system, int node, int other, int *failed)
 {
     Node *own = &system->nodes.items[node];
-    APPEND(*failed, system->neighbours, (Neighbour){other, own->first_neighbour});
+    APPEND(*failed, system->neighbours, (Neighbour){.node = other, .next = own->first_neighbour});
     if (!*failed) {
-        own->first_neighbour = system->neighbours.count - 1, own->degree++;
+        own->first_neighbour = system->neighbours.count - 1;
+        own->degree++;
     }
 }
 
-/* Marks a node's neighbours with its number, and drops from its list those that are eliminated or there twice. */
-static void mark_neighbours(System *system, int node, int mark)
+/* Makes neighbours of the movable nodes that have a row between them. A pair may be listed more than once. */
+static void list_neighbours(System *system, int *failed)
 {
-    Node *nodes = system->nodes.items;
-    nodes[node].degree = 0;
-    for (int *link = &nodes[node].first_neighbour; *link >= 0;) {
-        Neighbour *neighbour = &system->neighbours.items[*link];
-        Node *other = &nodes[neighbour->node];
-        if (other->position >= 0 || other->mark == mark) {
-            *link = neighbour->next;
-        } else {
-            other->mark = mark, nodes[node].degree++, link = &neighbour->next;
-        }
+    EACH(node, system->nodes) {
+        node->position = NO_INDEX;
+        node->first_neighbour = NO_INDEX;
+        node->mark = 0;
     }
-}
-
-static int eliminate_all(System *system)
-{
-    Node *nodes = system->nodes.items;
-    int failed = 0, mark = 0, position = 0;
-    for (int node = 0; node < system->nodes.count; node++) {
-        if (nodes[node].movable) {
-            mark_neighbours(system, node, ++mark), push_node(system, node, &failed);
-        }
-    }
-    while (system->heap.count && !failed) {
-        int64_t entry = pop_node(system);
-        Node *node = &nodes[(int)entry];
-        if (node->position >= 0 || node->degree != entry >> 32) {
+    EACH(row, system->rows) {
+        if (!node_at(system, row, 0)->is_movable || !node_at(system, row, 1)->is_movable) {
             continue;
         }
-        node->position = position++;
-        PUSH(system->node_order, (int)entry);
-        node->first_edge = system->couplings.count;
-        if (!RESERVE(failed, system->couplings, (size_t)system->couplings.count + (size_t)node->degree)) {
-            break;
-        }
-        for (int link = node->first_neighbour; link >= 0; link = system->neighbours.items[link].next) {
-            system->couplings.items[system->couplings.count++].to = system->neighbours.items[link].node;
-        }
-        node->last_edge = system->couplings.count;
-        for (int edge = node->first_edge; edge < node->last_edge; edge++) {
-            int neighbour = system->couplings.items[edge].to;
-            mark_neighbours(system, neighbour, ++mark);
-            for (int other = node->first_edge; other < node->last_edge; other++) {
-                if (other != edge && nodes[system->couplings.items[other].to].mark != mark) {
-                    add_neighbour(system, neighbour, system->couplings.items[other].to, &failed);
-                }
-            }
-            push_node(system, neighbour, &failed);
+        int repeats = row > system->rows.items && row->node[0] == row[-1].node[0] && row->node[1] == row[-1].node[1];
+        if (!repeats) {
+            add_neighbour(system, row->node[0], row->node[1], failed);
+            add_neighbour(system, row->node[1], row->node[0], failed);
         }
     }
-    return !failed;
 }
 
-/* Sorts each node's couplings by when the other node is eliminated. The last node of an island has none. */
+/* Gives a node's neighbours a new mark and counts them. It drops those that are eliminated or are there twice. */
+static void mark_neighbours(System *system, Node *node, int mark)
+{
+    node->degree = 0;
+    int *next = &node->first_neighbour;
+    while (*next != NO_INDEX) {
+        Neighbour *neighbour = &system->neighbours.items[*next];
+        Node *other = &system->nodes.items[neighbour->node];
+        if (is_eliminated(other) || other->mark == mark) {
+            *next = neighbour->next;
+        } else {
+            other->mark = mark;
+            node->degree++;
+            next = &neighbour->next;
+        }
+    }
+}
+
+/* Gives a node that is being eliminated a coupling to each neighbour that it still has. */
+static void add_couplings(System *system, Node *node, int *failed)
+{
+    int count = system->couplings.count;
+    node->first_coupling = count;
+    if (RESERVE(*failed, system->couplings, (size_t)count + (size_t)node->degree)) {
+        for (int at = node->first_neighbour; at != NO_INDEX; at = system->neighbours.items[at].next) {
+            system->couplings.items[count].to = system->neighbours.items[at].node;
+            count++;
+        }
+        ASSERT(count - node->first_coupling == node->degree);
+    }
+    node->end_coupling = count;
+    system->couplings.count = count;
+}
+
+/* Makes an eliminated node's neighbours each other's, which is the fill-in. `mark` is the last that was used. */
+static void connect_neighbours(System *system, const Node *node, int *mark, int *failed)
+{
+    Node *nodes = system->nodes.items;
+    const Coupling *couplings = system->couplings.items;
+    for (int i = node->first_coupling; i < node->end_coupling; i++) {
+        int neighbour = couplings[i].to;
+        *mark += 1;
+        mark_neighbours(system, &nodes[neighbour], *mark);
+        for (int j = node->first_coupling; j < node->end_coupling; j++) {
+            if (j != i && nodes[couplings[j].to].mark != *mark) {
+                add_neighbour(system, neighbour, couplings[j].to, failed);
+            }
+        }
+        enqueue(system, neighbour, failed);
+    }
+}
+
+/* Lists the movable nodes in `node_order`, and gives each its position there and its couplings. */
+static void eliminate_all(System *system, int *failed)
+{
+    Node *nodes = system->nodes.items;
+    int mark = 0;
+    for (int index = 0; index < system->nodes.count; index++) {
+        if (nodes[index].is_movable) {
+            mark++;
+            mark_neighbours(system, &nodes[index], mark);
+            enqueue(system, index, failed);
+        }
+    }
+    while (system->queue.count && !*failed) {
+        int64_t key = dequeue(system);
+        int index = (int)key;
+        Node *node = &nodes[index];
+        if (is_eliminated(node) || node->degree != key >> DEGREE_SHIFT) {
+            continue;
+        }
+        node->position = system->node_order.count;
+        PUSH(system->node_order, index);
+        add_couplings(system, node, failed);
+        connect_neighbours(system, node, &mark, failed);
+    }
+}
+
+/* Sorts a node's couplings by when the other node is eliminated. They are few, so this is an insertion sort. */
+static void sort_couplings(System *system, const Node *node)
+{
+    const Node *nodes = system->nodes.items;
+    Coupling *couplings = system->couplings.items;
+    for (int i = node->first_coupling + 1; i < node->end_coupling; i++) {
+        for (int j = i; j > node->first_coupling; j--) {
+            if (nodes[couplings[j - 1].to].position < nodes[couplings[j].to].position) {
+                break;
+            }
+            SWAP(couplings[j].to, couplings[j - 1].to);
+        }
+    }
+}
+
+/* The last node of an island has no couplings, and every other has one to a later node of the same island. This leaves
+ * each island's number of nodes in its `end_node`. */
 static void find_islands(System *system)
 {
     Node *nodes = system->nodes.items;
-    Coupling *couplings = system->couplings.items;
     for (int at = system->node_order.count - 1; at >= 0; at--) {
         Node *node = &nodes[system->node_order.items[at]];
-        for (int edge = node->first_edge + 1; edge < node->last_edge; edge++) {
-            for (int i = edge;
-                 i > node->first_edge && nodes[couplings[i].to].position < nodes[couplings[i - 1].to].position; i--) {
-                SWAP(couplings[i].to, couplings[i - 1].to);
-            }
-        }
-        if (node->first_edge == node->last_edge) {
+        if (node->first_coupling == node->end_coupling) {
+            node->island = system->islands.count;
             PUSH(system->islands, (Island){0});
+        } else {
+            sort_couplings(system, node);
+            const Node *later = &nodes[system->couplings.items[node->first_coupling].to];
+            ASSERT(later->position > at);
+            node->island = later->island;
         }
-        node->island = node->first_edge == node->last_edge ? system->islands.count - 1
-                                                           : nodes[couplings[node->first_edge].to].island;
-        system->islands.items[node->island].last_node++;
+        system->islands.items[node->island].end_node++;
     }
 }
 
-static Island *island_of_row(System *system, const Row *row)
+/* Finds the coupling between a row's nodes, which belongs to the one that is eliminated first. */
+static void find_coupling(const System *system, Row *row)
 {
-    const Node *a = &system->nodes.items[row->node[0]], *b = &system->nodes.items[row->node[1]];
-    return &system->islands.items[a->movable ? a->island : b->island];
+    const Node *a = node_at(system, row, 0);
+    const Node *b = node_at(system, row, 1);
+    if (!a->is_movable || !b->is_movable) {
+        row->coupling = NO_INDEX;
+        return;
+    }
+    int is_flipped = b->position < a->position;
+    const Node *owner = is_flipped ? b : a;
+    int at = owner->first_coupling;
+    while (system->couplings.items[at].to != row->node[!is_flipped]) {
+        at++;
+    }
+    ASSERT(at < owner->end_coupling);
+    row->coupling = at;
+    row->is_flipped = is_flipped;
 }
 
-/* Brings each island's nodes together, and its rows, in the order that they had. */
-static void group_by_island(System *system)
+/* The first half of a counting sort: gives each island runs that are still empty, with room for its nodes and rows. */
+static void lay_out_islands(System *system)
 {
-    Node *nodes = system->nodes.items;
-    int node_count = 0, row_count = 0;
     EACH(row, system->rows) {
-        island_of_row(system, row)->last_row++;
+        island_of(system, row)->end_row++;
     }
+    int nodes_before = 0;
+    int rows_before = 0;
     EACH(island, system->islands) {
-        island->first_node = node_count, node_count += island->last_node, island->last_node = island->first_node;
-        island->first_row = row_count, row_count += island->last_row, island->last_row = island->first_row;
+        island->first_node = nodes_before;
+        island->first_row = rows_before;
+        nodes_before += island->end_node;
+        rows_before += island->end_row;
+        island->end_node = island->first_node;
+        island->end_row = island->first_row;
     }
-    int *by_position = system->row_order.items;
+    ASSERT(nodes_before == system->node_order.count && rows_before == system->rows.count);
+}
+
+/* The second half: brings each island's nodes together, and its rows, in the order that they had. */
+static void fill_islands(System *system)
+{
+    int node_count = system->node_order.count;
+    int *by_position = system->row_order.items; /* That is free until the rows are put in it. */
     memcpy(by_position, system->node_order.items, (size_t)node_count * sizeof(int));
     for (int at = 0; at < node_count; at++) {
-        Island *island = &system->islands.items[nodes[by_position[at]].island];
-        system->node_order.items[island->last_node++] = by_position[at];
-        island->mass += nodes[by_position[at]].mass[0];
+        const Node *node = &system->nodes.items[by_position[at]];
+        Island *island = &system->islands.items[node->island];
+        system->node_order.items[island->end_node] = by_position[at];
+        island->end_node++;
+        island->mass += node->mass[0];
     }
-    EACH(row, system->rows) {
-        const Node *a = &nodes[row->node[0]], *b = &nodes[row->node[1]];
-        system->row_order.items[island_of_row(system, row)->last_row++] = (int)(row - system->rows.items);
-        row->edge = -1;
-        if (!a->movable || !b->movable) {
-            continue;
-        }
-        row->flip = b->position < a->position;
-        for (row->edge = (row->flip ? b : a)->first_edge;
-             system->couplings.items[row->edge].to != row->node[!row->flip];) {
-            row->edge++;
-        }
+    for (int index = 0; index < system->rows.count; index++) {
+        Row *row = &system->rows.items[index];
+        Island *island = island_of(system, row);
+        system->row_order.items[island->end_row] = index;
+        island->end_row++;
+        find_coupling(system, row);
     }
 }
 
-/* Every row has a movable node. Returns 0 if memory runs out. */
+/* The system must have a row, and every row a movable node. Returns 0 if memory runs out. */
 int order_system(System *system)
 {
-    int failed = 0, count = system->nodes.count;
-    system->couplings.count = system->islands.count = system->node_order.count = system->neighbours.count =
-        system->heap.count = 0;
-    if (!RESERVE(failed, system->islands, count) || !RESERVE(failed, system->node_order, count) ||
-        !RESERVE(failed, system->row_order, count + system->rows.count) ||
-        !RESERVE(failed, system->kinks, system->rows.count)) {
-        return 0;
+    ASSERT(system->rows.count > 0);
+    int failed = 0;
+    system->couplings.count = 0;
+    system->islands.count = 0;
+    system->node_order.count = 0;
+    system->neighbours.count = 0;
+    system->queue.count = 0;
+    (void)RESERVE(failed, system->islands, system->nodes.count);
+    (void)RESERVE(failed, system->node_order, system->nodes.count);
+    (void)RESERVE(failed, system->row_order, system->nodes.count + system->rows.count);
+    (void)RESERVE(failed, system->breakpoints, system->rows.count);
+    list_neighbours(system, &failed);
+    if (!failed) {
+        eliminate_all(system, &failed);
     }
-    EACH(node, system->nodes) {
-        node->position = node->first_neighbour = -1, node->mark = 0;
-    }
-    EACH(row, system->rows) {
-        if (!system->nodes.items[row->node[0]].movable || !system->nodes.items[row->node[1]].movable) {
-            continue;
-        }
-        if (row > system->rows.items && row->node[0] == row[-1].node[0] && row->node[1] == row[-1].node[1]) {
-            continue;
-        }
-        add_neighbour(system, row->node[0], row->node[1], &failed);
-        add_neighbour(system, row->node[1], row->node[0], &failed);
-    }
-    if (failed || !eliminate_all(system)) {
+    if (failed) {
         return 0;
     }
     find_islands(system);
-    group_by_island(system);
+    lay_out_islands(system);
+    fill_islands(system);
     return 1;
 }

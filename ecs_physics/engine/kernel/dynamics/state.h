@@ -3,91 +3,112 @@
 
 #include "array.h"
 #include "collision/pair_set.h"
-#include "dynamics/heaps.h"
+#include "dynamics/survey.h"
 
 /* The joints as a graph on the bodies. It is made anew when a joint comes or goes. */
 typedef struct {
     Ints joints;    /* The slots of those that are in force, in creation order. */
-    Ints edges;     /* An edge is twice a joint's slot, plus 1 for its end b. Each names the next of its body. */
-    Ints bodies;    /* The dynamic ones that have joints, figure by figure. */
+    Ints edges;     /* For each edge, the next edge of the same body. `joints.h` says what an edge is. */
+    Ints bodies;    /* The bodies that have joints, figure by figure. */
     PairSet joined; /* The pairs of bodies that a joint keeps from colliding. */
     unsigned char are_outdated;
 } Figures;
 
-/* A contact that the solver works on. */
+/* A contact that is solved in this engine step. Body b is always movable. */
 typedef struct {
-    int contact, a, b;
-    unsigned char two_points, apart, colour;
-    int lane;
+    int index; /* In the world's contacts. */
+    int a, b;
+    unsigned char has_two_points;
+    unsigned char is_speculative; /* Its pieces are apart, and the solver may only keep them from overlapping. */
+    unsigned char bucket;         /* `colouring.c` sorts by this. */
+    int lane;                     /* Its place in the solver's `lanes`. */
 } SolverContact;
 
 typedef ARRAY(SolverContact) SolverContacts;
 
-/* Where the contact solver takes a contact to be during a step. */
+/* Where a contact is taken to be during an engine step, in the world's frame. */
 typedef struct {
     Vec normal;
-    double lever_a[2], lever_b[2], gap[2], tangent_a, tangent_b;
+    double lever_a[2], lever_b[2], gap[2]; /* For each point. */
+    double tangent_a, tangent_b;           /* The levers of its friction. */
 } ContactGeometry;
 
+/* The work of `solver.c`. All but its first two lists are for the one level of effort that is being solved. */
 typedef struct {
-    SolverContacts contacts, direct_contacts; /* For the contact solver and for the direct solver, at one level. */
-    SolverContacts all_contacts, all_direct_contacts; /* The same at all levels, if there are several. */
-    int level, effort;                                /* Of the heaps that are being solved. */
-    Ints bodies;
-    ARRAY(Twist) befores;    /* Each of those bodies' velocity before the last substep's impulses. */
-    ARRAY(Twist) dampings;   /* The share of its velocity that a substep's damping leaves. */
-    ARRAY(uint32_t) colours; /* By slot, the colours that its contacts have taken. */
-    Ints lanes, packet_offsets;
+    SolverContacts all_contacts, all_direct_contacts; /* These are used only if there are several levels. */
+    SolverContacts contacts, direct_contacts;         /* For the contact solver, and for the direct solver. */
+    int level, effort;
+
+    Ints bodies; /* The active bodies that are solved. Those that the direct solver moves are the first. */
+    int island_body_count;
+    ARRAY(Twist) previous_velocities; /* For each, its velocity before the latest substep's gravity and impulses. */
+    ARRAY(Twist) dampings;            /* For each, the share of its velocity that a substep's damping leaves. */
+
+    ARRAY(uint32_t) colours; /* By slot, a bit for each colour that the body's contacts have taken. */
+    Ints lanes;              /* The index of the contact in each lane of each packet, or EMPTY_LANE. */
+    int packet_count;        /* Of the contact solver's own packets. The direct contacts fill some more. */
     ARRAY(char) packets;
-    ARRAY(ContactGeometry) geometries;
+    Ints packet_offsets;               /* In bytes, since a packet of one point is shorter than one of two. */
+    ARRAY(ContactGeometry) geometries; /* For each direct contact. */
     unsigned char any_damped, has_wide_lanes;
 } Solver;
 
-/* The rows of a joint or of a contact in the direct solver. */
+/* The rows of a joint or of a contact in the direct solver. A contact has one for each point, and then its friction. */
 typedef struct {
-    int index, first_row, row_count;
-    double total; /* A contact's impulse so far, along its normal. */
-    Vec axle;     /* Where the middle of a rolling piece was at the start, from its body's centre of mass. Else zero. */
+    int index; /* In the world's joints or contacts. */
+    int first_row, row_count;
+    double total_impulse; /* A contact's so far, along its normal. */
+    Vec axle; /* Where the middle of a rolling piece was at the start, from its body's centre of mass. Else zero. */
 } RowSource;
 
 typedef ARRAY(RowSource) RowSources;
 
-/* What the rows of the direct solver's system stand for. */
+/* What the rows of the direct solver's system stand for. The joints' rows come first. */
 typedef struct {
     RowSources joints, contacts;
-    unsigned char are_posed, any_adjusting;
+    unsigned char any_adjusting;
 } Islands;
 
 /* The choice of each heap's effort. */
 typedef struct {
     ARRAY(Demand) demands;
     ARRAY(Heap) heaps;
-    ARRAY(Member) members;
+    Ints parents, heap_numbers; /* By slot: disjoint sets of bodies, and each body's place in `heaps`. */
+    unsigned char any_raised;   /* A body starts this engine step above the lowest level. */
+    unsigned char any_uneven;   /* A body has a contact with a far heavier one. */
+
+    /* For `statics.c`. */
+    ARRAY(Member) members; /* By slot. */
     ARRAY(Support) supports;
     ARRAY(Bed) beds;
-    Ints parents, heap_numbers, bed_parents, bodies, top_down;
-    unsigned char any_raised, any_uneven;
+    Ints bed_parents;      /* Disjoint sets of the bodies' undersides and tops. */
+    Ints bodies, top_down; /* The slots in the survey, as they were found and in the order of handing down. */
 } Survey;
 
+/* The work of `impacts.c`. */
 typedef struct {
     Ints seeds, next_seeds;  /* The contacts that may be impacts, in this round and in the next. */
     Ints first_edges, edges; /* Each body's list of contacts. An edge is twice a contact's index, plus 1 for b. */
-    Ints taken, struck;
+    Ints stamps;             /* By contact, the round that it was solved in, or minus the mark of its latest group. */
+    Ints bodies, contacts;   /* The group that is being solved. */
 } Impacts;
 
 typedef struct {
-    int count;     /* Of the bodies that are asleep. */
-    Ints watchers; /* The static bodies that have a sensor. */
+    int count;               /* Of the bodies that are asleep. */
+    Ints watchers;           /* The static bodies that have a sensor. */
+    Ints parents, ring_ends; /* By slot: disjoint sets of bodies, and for a root the latest member of its ring. */
+    Ints newly_asleep;       /* Scratch. */
     unsigned char is_partition_outdated, any_watching;
 } Sleepers;
 
 /* Each list names the arrays that have a row for each slot, or any other number. */
 #define DYNAMICS_SLOT_ARRAYS(X) \
-    X(solver.bodies) X(solver.befores) X(solver.dampings) X(solver.colours) X(survey.parents) X(survey.heap_numbers) \
-    X(impacts.first_edges) X(sleep.watchers)
+    X(solver.bodies) X(solver.previous_velocities) X(solver.dampings) X(solver.colours) X(survey.parents) \
+    X(survey.heap_numbers) X(impacts.first_edges) X(sleep.watchers) X(sleep.parents) X(sleep.ring_ends)
 #define DYNAMICS_ARRAYS(X) \
     X(figures.joints) X(figures.edges) X(figures.bodies) X(solver.contacts) X(solver.direct_contacts) \
     X(solver.all_contacts) X(solver.all_direct_contacts) X(solver.lanes) X(solver.packet_offsets) X(solver.packets) \
     X(solver.geometries) X(islands.joints) X(islands.contacts) X(survey.demands) X(survey.heaps) X(survey.members) \
     X(survey.supports) X(survey.beds) X(survey.bed_parents) X(survey.bodies) X(survey.top_down) X(impacts.seeds) \
-    X(impacts.next_seeds) X(impacts.edges) X(impacts.taken) X(impacts.struck)
+    X(impacts.next_seeds) X(impacts.edges) X(impacts.stamps) X(impacts.bodies) X(impacts.contacts) \
+    X(sleep.newly_asleep)

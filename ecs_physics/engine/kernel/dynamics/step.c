@@ -1,4 +1,7 @@
-/* A step, from top to bottom. It calls no Python and keeps no global state. */
+/* A step, from top to bottom. It calls no Python and keeps no global state.
+ *
+ * A stage that runs out of memory, or finds too many pairs, sets `failed` and leaves the world consistent. The later
+ * stages are then left out, and the step is taken back. */
 #include "collision/broadphase.h"
 #include "collision/narrowphase.h"
 #include "collision/sweep.h"
@@ -7,64 +10,90 @@
 #include "dynamics/integration.h"
 #include "dynamics/joints.h"
 #include "dynamics/loads.h"
+#include "dynamics/shorthand.h"
 #include "dynamics/sleep.h"
 #include "dynamics/solver.h"
+#include "dynamics/solver_contacts.h"
 
-/* Each stage leaves the world consistent if memory runs out in it, and the later ones are then left out. */
-#define THEN(stage) \
-    do { \
-        if (!world->failed) stage; \
-    } while (0)
-
-/* Brings the caches up to date, and the contacts of the bodies that were changed since the last step. */
-static void catch_up(World *world, double dt)
+static void forget_last_step(World *world)
 {
-    world->queries.is_listed = world->forest.sensor_searches = 0;
-    world->failed = world->events.reports.count = world->loaded.count = world->events.began.count =
-        world->events.ended.count = world->events.broken.count = world->events.runaways.count = 0;
-    update_caches(world);
-    update_joints(world);
-    update_watchers(world);
-    THEN(partition_contacts(world));
-    if (world->settings->disturbed_at == world->settings->tick) {
-        /* Python sets a velocity without telling the kernel. */
-        EACH(slot, world->active) {
-            world->motions.items[*slot].velocity = twist(world->bodies[*slot].velocity, world->bodies[*slot].spin);
-        }
-        EACH(slot, world->figures.bodies) {
-            if (!(world->status.items[*slot] & MOVABLE)) {
-                continue;
-            }
+    world->failed = 0;
+    world->queries.is_listed = 0;
+    world->forest.sensor_searches = 0;
+    world->loaded.count = 0;
+    world->events.reports.count = 0;
+    world->events.began.count = 0;
+    world->events.ended.count = 0;
+    world->events.broken.count = 0;
+    world->events.runaways.count = 0;
+}
+
+/* Finds the contacts of the bodies that were spawned, moved or changed since the last step. */
+static void collide_disturbed(World *world, double dt)
+{
+    /* Python sets a velocity without telling the kernel. */
+    EACH(slot, world->active) {
+        world->motions.items[*slot].velocity = twist(world->bodies[*slot].velocity, world->bodies[*slot].spin);
+    }
+    EACH(slot, world->figures.bodies) {
+        if (is_movable(world, *slot)) {
             look_ahead(world, *slot, dt);
             fit_boxes(world, *slot, dt);
         }
-        THEN(find_pairs(world));
-        THEN(collide(world, dt, 1));
     }
-    THEN(wake_touched(world));
+    if (!world->failed) {
+        find_pairs(world);
+    }
+    if (!world->failed) {
+        collide(world, dt, /* only_disturbed */ 1);
+    }
 }
 
-/* What a runaway body has spread to its contacts and joints must not reach the next step. */
+/* Brings the caches and the contacts up to date with what was changed since the last step. */
+static void catch_up(World *world, double dt)
+{
+    forget_last_step(world);
+    update_caches(world);
+    update_joints(world);
+    update_watchers(world);
+    if (!world->failed) {
+        partition_contacts(world);
+    }
+    if (world->settings->disturbed_at == world->settings->tick) {
+        collide_disturbed(world, dt);
+    }
+    if (!world->failed) {
+        wake_touched(world);
+    }
+}
+
+/* Keeps what a runaway body has spread to its contacts and joints from reaching the next step. */
 static void forget_impulses(World *world)
 {
-    int mark = new_mark(world);
+    BodyNotes *notes = world->notes.items;
+    int ran_away = new_mark(world);
     EACH(slot, world->events.runaways) {
-        world->notes.items[*slot].mark = mark;
+        notes[*slot].mark = ran_away;
     }
-    EACH(c, world->contacts) {
-        if (world->notes.items[c->a].mark == mark || world->notes.items[c->b].mark == mark) {
-            c->impulse_0 = c->impulse_1 = c->friction_impulse = c->impulse = c->rebound = 0;
+    EACH(contact, world->contacts) {
+        if (notes[contact->a].mark == ran_away || notes[contact->b].mark == ran_away) {
+            clear_warm_start(contact);
+            contact->impulse = 0;
+            contact->rebound = 0;
         }
     }
     EACH(index, world->figures.joints) {
         JointRow *joint = &world->joints[*index];
-        if (world->notes.items[joint->a].mark != mark && world->notes.items[slot_of_b(world, joint)].mark != mark) {
+        if (notes[joint->a].mark != ran_away && notes[slot_of_b(world, joint)].mark != ran_away) {
             continue;
         }
-        joint->force = joint->effort = 0;
-        for (ConstraintRow *row = constraints_of(world, *index), *end = row + joint->constraint_count; row < end;
-             row++) {
-            row->impulse = row->stiffening = row->last_stiffening = 0;
+        joint->force = 0;
+        joint->effort = 0;
+        for (int i = 0; i < joint->constraint_count; i++) {
+            ConstraintRow *constraint = &constraints_of(world, *index)[i];
+            constraint->impulse = 0;
+            constraint->stiffening = 0;
+            constraint->last_stiffening = 0;
         }
     }
     EACH(report, world->events.reports) {
@@ -74,7 +103,8 @@ static void forget_impulses(World *world)
     }
 }
 
-static void engine_step(World *world, double dt, int first)
+/* Lists the contacts to solve, and gives their bodies and the jointed ones the velocities that they start with. */
+static void start_engine_step(World *world, double dt, int is_first)
 {
     EACH(slot, world->active) {
         world->status.items[*slot] &= LASTING;
@@ -82,38 +112,62 @@ static void engine_step(World *world, double dt, int first)
     world->survey.any_raised = 0;
     world->solver.effort = 1;
     EACH(slot, world->figures.bodies) {
-        if (world->status.items[*slot] & ACTIVE) {
+        if (is_active(world, *slot)) {
             start_body(world, *slot, dt);
         }
     }
-    gather_contacts(world, dt, first);
+    gather_contacts(world, dt, is_first);
+
+    /* A change of velocity since the last step may have brought impacts about. */
     if (world->impacts.seeds.count && !world->failed) {
-        resolve_impacts(world, dt); /* Those that a change of velocity since the last step has brought about. */
+        resolve_impacts(world, dt);
         EACH(slot, world->active) {
-            if (world->status.items[*slot] & STARTED) {
-                world->starts.items[*slot].velocity = world->motions.items[*slot].velocity;
+            if (status_of(world, *slot) & STARTED) {
+                world->starts.items[*slot].velocity = velocity_of(world, *slot);
             }
         }
     }
-    if (first) {
+    if (is_first) {
         EACH(slot, world->loaded) {
             kick_body(world, *slot);
         }
     }
-    THEN(solve(world, dt));
-    THEN(move_bodies(world, dt, first));
-    THEN(find_pairs(world));
-    THEN(sweep_bodies(world, dt));
-    THEN(partition_contacts(world));
-    THEN(collide(world, dt, 0));
-    THEN(wake_touched(world));
-    THEN(resolve_impacts(world, dt));
+}
+
+/* Solves, moves, sweeps, and finds the contacts and the impacts at the new poses. A step is one or more of these. */
+static void engine_step(World *world, double dt, int is_first)
+{
+    start_engine_step(world, dt, is_first);
+    if (!world->failed) {
+        solve(world, dt);
+    }
+    if (!world->failed) {
+        move_bodies(world, dt, is_first);
+    }
+    if (!world->failed) {
+        find_pairs(world);
+    }
+    if (!world->failed) {
+        sweep_bodies(world, dt);
+    }
+    if (!world->failed) {
+        partition_contacts(world);
+    }
+    if (!world->failed) {
+        collide(world, dt, /* only_disturbed */ 0);
+    }
+    if (!world->failed) {
+        wake_touched(world);
+    }
+    if (!world->failed) {
+        resolve_impacts(world, dt);
+    }
     if (world->events.runaways.count) {
         forget_impulses(world);
     }
 }
 
-/* After a failure: the bodies go back to where they were, and the next step finds their contacts anew. */
+/* Undoes a step that has failed. The bodies go back to where they were, and the next step finds their contacts anew. */
 static void take_back(World *world)
 {
     int64_t tick = world->settings->tick;
@@ -122,34 +176,45 @@ static void take_back(World *world)
         if (body->moved_at != tick + 1) {
             continue;
         }
-        Twist velocity = world->settings->engine_steps > 1 || is_loaded(body) ? world->notes.items[*slot].step_velocity
-                                                                              : world->starts.items[*slot].velocity;
-        body->position = body->previous_position, body->angle = body->previous_angle,
+        Twist velocity = keeps_step_velocity(world, body) ? world->notes.items[*slot].step_velocity
+                                                          : world->starts.items[*slot].velocity;
+        body->position = body->previous_position;
+        body->angle = body->previous_angle;
         body->rotation = rotation_by(body->angle);
-        body->velocity = velocity.linear, body->spin = velocity.angular;
+        body->velocity = velocity.linear;
+        body->spin = velocity.angular;
         body->moved_at = 0;
-        body->disturbed_at = world->settings->disturbed_at = tick;
+        body->disturbed_at = tick;
+        world->settings->disturbed_at = tick;
         outdate_body(world, *slot);
     }
     recount_touches(world);
-    world->events.began.count = world->events.ended.count = world->events.runaways.count = 0;
+    world->events.began.count = 0;
+    world->events.ended.count = 0;
+    world->events.runaways.count = 0;
 }
 
-/* The passes are touches that the caller has found for this step, already in the order of events. */
+/* Takes one step. The passes are touches that the caller has found for it, already in the order of events. */
 void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
 {
     WorldRow *settings = world->settings;
+    ASSERT(dt > 0 && settings->engine_steps >= 1);
+    double engine_dt = dt / settings->engine_steps;
     world->steps_a_second = 1 / dt;
-    catch_up(world, dt / settings->engine_steps);
+    catch_up(world, engine_dt);
     world->events.early_reports = world->events.reports.count;
-    THEN(start_joints(world));
+    if (!world->failed) {
+        start_joints(world);
+    }
     for (int i = 0; i < settings->engine_steps && !world->failed && !world->events.runaways.count; i++) {
-        engine_step(world, dt / settings->engine_steps, i == 0);
+        engine_step(world, engine_dt, /* is_first */ i == 0);
     }
     for (int i = 0; i < pass_count; i++) {
-        APPEND(world->failed, world->events.reports, (Report){passes[i], 0, PASS});
+        APPEND(world->failed, world->events.reports, (Report){.touch = passes[i], .kind = PASS});
     }
-    THEN(settle_touches(world));
+    if (!world->failed) {
+        settle_touches(world);
+    }
     if (world->failed) {
         take_back(world);
         return;
@@ -163,19 +228,19 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     world->failed = 0; /* Bodies that lacked the memory to fall asleep stay awake. */
 }
 
-/* For a state that has touches but no contacts. Every body must be awake and disturbed, and those that have been at
- * rest for long enough fall asleep. Nothing moves, and no touch begins or ends. */
+/* Finds the contacts of a state that has only its touches. Nothing moves, and no touch begins or ends. Every body must
+ * be awake and disturbed, and those that have been at rest for long enough fall asleep. */
 void find_contacts_afresh(World *world)
 {
     catch_up(world, 0);
-    EACH(c, world->contacts) {
-        if (!(c->flags & (PASSING | GHOST)) && least_gap(c) <= PARTING * world->settings->unit) {
-            c->flags |= TOUCHING;
+    EACH(contact, world->contacts) {
+        if (!(contact->flags & (PASSING | GHOST)) && least_gap(contact) <= PARTING * world->settings->unit) {
+            contact->flags |= TOUCHING;
         }
     }
     recount_touches(world);
-    if (world->settings->sleep) {
-        THEN(fall_asleep(world, 0));
+    if (world->settings->sleep && !world->failed) {
+        fall_asleep(world, 0);
     }
     if (world->failed == TOO_MANY_PAIRS) {
         world->failed = 0; /* A restore must not fail, so that is left to the next step. */

@@ -1,5 +1,6 @@
-/* The contact solver for any processor. Without AVX2, four lanes are slower than two. */
-#include "dynamics/solver.h"
+/* The contact solver for any processor. Without AVX2, four lanes are slower than two.
+ * `wide.h` says what this file must define. */
+#include "dynamics/contact_solver.h"
 
 #define LANES 2
 #define TARGET
@@ -43,7 +44,11 @@ INLINE Wide smaller(Wide a, Wide b)
 INLINE Four gather(const double **rows)
 {
     return (Four){
-        {rows[0][0], rows[1][0]}, {rows[0][1], rows[1][1]}, {rows[0][2], rows[1][2]}, {rows[0][3], rows[1][3]}};
+        .x = {rows[0][0], rows[1][0]},
+        .y = {rows[0][1], rows[1][1]},
+        .z = {rows[0][2], rows[1][2]},
+        .w = {rows[0][3], rows[1][3]},
+    };
 }
 
 /* A row is written in whole vectors, as it will be read. Its fourth number is padding. */
@@ -55,6 +60,6 @@ INLINE void scatter(double **rows, Four values)
     }
 }
 
-#include "dynamics/contact_solver.h"
+#include "dynamics/contact_passes.h"
 
 const ContactSolver TWO_LANES = CONTACT_SOLVER;

@@ -1,37 +1,30 @@
-"""Turns joints into rows of the direct solver.
+"""The rows that a joint has in the direct solver, one for each of its constraints.
 
-Every constraint of a joint is a row with an error C, a Jacobian J and the impulse
+Each mode of a constraint turns a row's error C and Jacobian J into the impulse
 
     clamp(keep * last - D (J v + bias), low, high).
 
-With h the substep and m the row's effective mass:
+With h the length of a solve and m the row's effective mass:
 
     rigid, limit   D = RIGID_STIFFNESS m   bias = C / h, capped unless the limit is open   keep = 0
     motor          D = MOTOR_STIFFNESS m   bias = -speed                                   keep = 1
-    pull           D = MOTOR_STIFFNESS m   bias = rate * C                                 keep = 1
+    pull           D = MOTOR_STIFFNESS m   bias = PULL_RATE C                              keep = 1
 
-Correcting all of the error in each substep is what keeps a pendulum's energy. A spring of stiffness k and damping c
-gives -h k (C + theta h J v) - h c J v. It is explicit, with theta = 0, and so lossless for as long as that is stable.
+So the row's `base` is keep * last - D bias. Correcting all of the error in each solve is what keeps a pendulum's
+energy. A spring of stiffness k and damping c gives -h k (C + theta h J v) - h c J v. It is explicit, with theta = 0,
+and so lossless, for as long as that is stable.
 """
 
 import math
-from collections.abc import Iterator
 
-from ecs_physics.core.planar import dot, size, turned
+from ecs_physics.core.planar import size
 from ecs_physics.engine.layout import (
-    ACROSS,
     ALONG,
-    ANGLE,
-    DISTANCE,
-    GEARED,
     LOWER,
     MOTOR,
     OFFSET_X,
     OFFSET_Y,
     PULL,
-    PULLEY,
-    PULLEY_A,
-    PULLEY_B,
     RIGID,
     SPRING,
     UPPER,
@@ -39,19 +32,17 @@ from ecs_physics.engine.layout import (
     JointRow,
 )
 from ecs_physics.engine.portable.body import Joint
-from ecs_physics.engine.portable.dynamics.adjustment import is_adjusting, is_on_the_move
-from ecs_physics.engine.portable.dynamics.system import (
-    AT_HIGH,
-    AT_LOW,
-    FREE,
-    JointRows,
-    Node,
-    Row,
-    System,
-    response,
-    speed_of,
+from ecs_physics.engine.portable.dynamics.joint_measures import (
+    is_adjusting,
+    is_angular,
+    is_being_adjusted,
+    local_levers,
+    room_in_limit,
+    unit_of,
 )
-from ecs_physics.engine.portable.vector import ANGULAR, clamped, cross, divide, left_of, linear, over, times, twist
+from ecs_physics.engine.portable.dynamics.rows import add_rows, change_of, each_row, response, speed_of
+from ecs_physics.engine.portable.dynamics.system import AT_HIGH, AT_LOW, FREE, JointRows, Node, Row, System
+from ecs_physics.engine.portable.vector import ANGULAR, clamped, divide, times
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.tuning import (
     FASTEST_CORRECTION,
@@ -60,238 +51,203 @@ from ecs_physics.engine.tuning import (
     MOST_CORRECTION,
     MOTOR_STIFFNESS,
     PULL_RATE,
-    PULLEY_STOP,
+    PULL_SPARE,
     RIGID_STIFFNESS,
+    STALLED_SPEED,
 )
-from ecs_physics.engine.winding import unwound
 
 
-def each_row(source: JointRows) -> Iterator[tuple[ConstraintRow, Row]]:
-    """Yield each constraint of a joint with its row."""
-    return zip(source.joint.constraints, source.rows, strict=True)
-
-
-def fault_of(joint: JointRow, mode: int, error: float) -> float:
-    """Return how far a row is from being met, or zero if that does not matter."""
-    if mode == LOWER:
-        return min(error - joint.low, 0.0)
-    if mode == UPPER:
-        return max(error - joint.high, 0.0)
-    return error if mode == RIGID else 0.0
-
-
-def is_angular(constraint: ConstraintRow) -> bool:
-    """Return whether a constraint measures an angle."""
-    return constraint.measure in (ANGLE, GEARED)
-
-
-def unit_of(world: World, constraint: ConstraintRow) -> float:
-    """Return the size of a metre, or of a radian, in a constraint's own unit."""
-    return 1.0 if is_angular(constraint) else world.settings.unit
+def stiffening_scale(world: World) -> int:
+    """Return how much greater a stiffening is as stored, for an effort of 1. It goes with the substep's square."""
+    return world.effort * world.effort
 
 
 def add_joint_rows(system: System, joint: Joint) -> None:
-    """Add the blank rows of a joint to a system."""
-    source = JointRows(joint, system.add_rows(joint.a, joint.b, len(joint.constraints)))
+    """Add the blank rows of a joint that has a movable body."""
+    source = JointRows(joint, add_rows(system, joint.a, joint.b, len(joint.constraints)))
     system.joints.append(source)
     for constraint, row in each_row(source):
         if constraint.mode == SPRING:
-            row.a.springs += 1
-            row.b.springs += 1
-            row.b.wheels += constraint.measure == ALONG
-
-
-def span_of(world: World, line: complex) -> tuple[float, complex]:
-    """Return the length of a line, and its direction."""
-    length = size(line)
-    return length, over(line, length) if length > 1e-9 * world.settings.unit else 1 + 0j
-
-
-def measure_pulley(world: World, joint: JointRow, measure: int, lever_a: complex, lever_b: complex, row: Row) -> None:
-    """The whole rope may not grow. Nor may one side take all of it, which stops the other end short of its wheel."""
-    stop = PULLEY_STOP * world.settings.unit * (joint.ratio if measure == PULLEY_A else 1.0)
-    row.error = -joint.length if measure == PULLEY else stop - joint.length
-    if measure != PULLEY_B:
-        side, direction = span_of(world, (row.a.pose.point + lever_a) - joint.over_a)
-        row.error, row.jacobian_a = row.error + side, twist(direction, cross(lever_a, direction))
-    if measure != PULLEY_A:
-        side, direction = span_of(world, (row.b.pose.point + lever_b) - joint.over_b)
-        direction = times(direction, joint.ratio)
-        row.error, row.jacobian_b = row.error + joint.ratio * side, twist(direction, cross(lever_b, direction))
-
-
-def measure_joint(world: World, source: JointRows) -> None:
-    """Set the rows' errors and Jacobians from the nodes' poses."""
-    if not source.rows:
-        return
-    joint, a, b = source.joint.row, source.rows[0].a, source.rows[0].b
-    lever_a = turned(joint.anchor_a - a.body.row.centre, a.pose.rotation)
-    lever_b = turned(joint.anchor_b - b.body.row.centre, b.pose.rotation)
-    offset = (a.pose.point + lever_a) - (b.pose.point + lever_b)
-    for constraint, row in each_row(source):
-        measure, lever = constraint.measure, lever_b
-        if is_angular(constraint):
-            ratio = joint.ratio if measure == GEARED else 1.0
-            row.error = ratio * (a.angle + a.body.row.winding) - (b.angle + b.body.row.winding) - joint.angle
-            if measure == ANGLE:
-                row.error = unwound(row.error, *((0.0, 0.0) if constraint.mode == RIGID else (joint.low, joint.high)))
-            row.jacobian_a, row.jacobian_b = (0.0, 0.0, ratio), (0.0, 0.0, -1.0)
-            continue
-        if measure >= PULLEY:
-            measure_pulley(world, joint, measure, lever_a, lever_b, row)
-            continue
-        if measure == DISTANCE:
-            distance, normal = span_of(world, offset)
-            row.bend = 2 / max(distance, 1e-9 * world.settings.unit)
-            row.error = distance - joint.length
-        elif measure in (ALONG, ACROSS):
-            normal = turned(joint.axis if measure == ALONG else left_of(joint.axis), b.pose.rotation)
-            lever, row.error = lever_b + offset, dot(normal, offset)
-        else:
-            normal = 1 + 0j if measure == OFFSET_X else 1j
-            row.error, row.radial = dot(normal, offset), (dot(normal, lever_a), -dot(normal, lever_b))
-        row.jacobian_a, row.jacobian_b = twist(normal, cross(lever_a, normal)), twist(-normal, -cross(lever, normal))
-    for constraint, row in each_row(source) if is_adjusting(joint) else ():
-        if is_on_the_move(source.joint, constraint):
-            row.error += joint.reel_left + joint.glide_left
+            row.a.spring_count += 1
+            row.b.spring_count += 1
+            row.b.wheel_count += constraint.measure == ALONG
 
 
 def mobility_of(node: Node, lever: float) -> float:
     """Return a body's inverse mass if all of its springs pull together, each at right angles to its lever."""
-    return node.springs * (node.inverse[0] + lever * lever * node.inverse[ANGULAR])
+    return node.spring_count * (node.inverse_mass[0] + lever * lever * node.inverse_mass[ANGULAR])
 
 
 def sprung_mass(constraint: ConstraintRow, a: Node, b: Node) -> float:
-    """Return the mass that a spring has its frequency with: a wheel's share of the chassis, or else the two masses."""
-    return (
-        b.mass[0] / b.wheels if constraint.measure == ALONG and b.movable else divide(1.0, a.inverse[0] + b.inverse[0])
-    )
+    """Return the mass that a spring has its frequency with: a wheel's share of the chassis, or the reduced mass."""
+    is_wheel = constraint.measure == ALONG and b.is_movable
+    return b.mass[0] / b.wheel_count if is_wheel else divide(1.0, a.inverse_mass[0] + b.inverse_mass[0])
 
 
-def tune_spring(joint: JointRow, row: Row, mass: float, h: float) -> None:
-    """Tune a spring to have its frequency with this mass, as if it held the bodies by their centres."""
+def prepare_spring(joint: JointRow, row: Row, mass: float, h: float) -> None:
+    """Tune a spring. It is stable while h^2 k / m is at most 1, and beyond that theta makes it just implicit enough."""
     omega = min(2 * math.pi * joint.frequency, math.sqrt(RIGID_STIFFNESS) / h)
     k = mass * omega * omega
-    fastest = h * h * k * (mobility_of(row.a, row.lever_a) + mobility_of(row.b, row.lever_b))
-    theta = 1 - 1 / fastest if fastest > 1 else 0.0
-    row.rate = h * k
-    row.stiffness = min(h * (2 * joint.damping_ratio * mass * omega + theta * h * k), 2 * RIGID_STIFFNESS * mass)
+    c = 2 * joint.damping_ratio * mass * omega
+    square_phase = h * h * k * (mobility_of(row.a, row.lever_a) + mobility_of(row.b, row.lever_b))
+    theta = 1 - 1 / square_phase if square_phase > 1 else 0.0
+    row.spring_rate = h * k
+    row.stiffness = min(h * (c + theta * h * k), 2 * RIGID_STIFFNESS * mass)
 
 
-def tune_joint(world: World, source: JointRows, h: float, impulse_scale: float) -> None:
-    """Set what lasts for a step, in rows that have been measured."""
-    joint, square = source.joint.row, world.effort * world.effort
+def prepare_bounds(joint: JointRow, mode: int, row: Row, h: float) -> None:
+    """Set a row's mass, stiffness and bounds."""
+    is_driven = mode in (MOTOR, PULL)
+    mobility = response(row, row)
+    most_impulse = joint.max_effort * h if is_driven else math.inf
+    if mobility > 0:
+        row.mass = 1 / mobility
+    else:  # Neither body may be able to turn.
+        row.mass = most_impulse = 0.0
+    row.low = 0.0 if mode == LOWER else -most_impulse
+    row.high = 0.0 if mode == UPPER else most_impulse
+    row.is_bounded = mode not in (RIGID, SPRING)
+    row.stiffness = row.mass * (MOTOR_STIFFNESS if is_driven else RIGID_STIFFNESS)
+
+
+def prepare_joint(world: World, source: JointRows, h: float, impulse_scale: float) -> None:
+    """Set what lasts for an engine step, in rows that have been measured."""
+    joint, scale = source.joint.row, stiffening_scale(world)
+    lever_a, lever_b = map(size, local_levers(source.joint))
     for constraint, row in each_row(source):
-        mode, mobility = constraint.mode, response(row, row)
-        most_impulse = joint.max_effort * h if mode in (MOTOR, PULL) else math.inf
-        if mobility > 0:
-            row.mass = 1 / mobility
-        else:  # Neither body may be able to turn.
-            row.mass = most_impulse = 0.0
-        row.low = 0.0 if mode == LOWER else -most_impulse
-        row.high = 0.0 if mode == UPPER else most_impulse
-        row.bounded = mode not in (RIGID, SPRING)
-        row.stiffness = row.mass * (MOTOR_STIFFNESS if mode in (MOTOR, PULL) else RIGID_STIFFNESS)
+        prepare_bounds(joint, constraint.mode, row, h)
         row.impulse = clamped(constraint.impulse * impulse_scale, row.low, row.high)
-        row.side = AT_LOW if row.impulse <= row.low else AT_HIGH if row.impulse >= row.high else FREE
-        row.stiffening, row.last_stiffening = constraint.stiffening / square, constraint.last_stiffening / square
-        if not is_angular(constraint) and row.a.inverse[ANGULAR] > 0:
-            row.lever_a = size(joint.anchor_a - row.a.body.row.centre)
-        if not is_angular(constraint) and row.b.inverse[ANGULAR] > 0:
-            row.lever_b = size(joint.anchor_b - row.b.body.row.centre)
-        if mode == SPRING:
-            tune_spring(joint, row, sprung_mass(constraint, row.a, row.b), h)
+        row.state = AT_LOW if row.impulse <= row.low else AT_HIGH if row.impulse >= row.high else FREE
+        row.stiffening = constraint.stiffening / scale
+        row.last_stiffening = constraint.last_stiffening / scale
+        if not is_angular(constraint):
+            row.lever_a = lever_a if row.a.inverse_mass[ANGULAR] > 0 else 0.0
+            row.lever_b = lever_b if row.b.inverse_mass[ANGULAR] > 0 else 0.0
+        if constraint.mode == SPRING:
+            prepare_spring(joint, row, sprung_mass(constraint, row.a, row.b), h)
 
 
-def motor_speed_of(joint: JointRow, at: float, pace: float, h: float) -> float:
+def motor_speed_of(joint: JointRow, position: float, pace: float, h: float) -> float:
     """Return a motor's speed. It gives way to limits, which move at `pace`, or it would strain against them."""
     if joint.settling and joint.holding:
         return pace
-    return clamped(joint.motor_speed, pace - max(at - joint.low, 0.0) / h, pace + max(joint.high - at, 0.0) / h)
+    lowest = pace - max(position - joint.low, 0.0) / h
+    highest = pace + max(joint.high - position, 0.0) / h
+    return clamped(joint.motor_speed, lowest, highest)
+
+
+def aim_at_speed(row: Row, speed: float) -> None:
+    """Aim the row of a motor or of a pull."""
+    row.target_speed = speed
+    row.base = row.impulse + row.stiffness * speed
+
+
+def wanted_impulse(row: Row) -> float:
+    """Return the size of the impulse that would bring a row to its target speed, if it acted alone."""
+    return abs(row.impulse - row.mass * (speed_of(row) - row.target_speed))
 
 
 def limit_pull(along_x: Row, along_y: Row, limit: float) -> None:
     """Limit the force of a pull as a vector. Its two rows share the limit as their wanted impulses do."""
-    x, y = (abs(row.impulse - row.mass * (speed_of(row) + row.rate)) for row in (along_x, along_y))
-    wanted = size(complex(x, y))
-    for row, own in ((along_x, x), (along_y, y)):
-        row.high = own * divide(limit, wanted) if wanted > limit else own + (limit - wanted) * 0.7
-        row.low = -row.high
+    wanted = complex(wanted_impulse(along_x), wanted_impulse(along_y))
+    length = size(wanted)
+    spare = (limit - length) * PULL_SPARE
+    bounds = times(wanted, divide(limit, length)) if length > limit else wanted + complex(spare, spare)
+    along_x.low, along_x.high = -bounds.real, bounds.real
+    along_y.low, along_y.high = -bounds.imag, bounds.imag
 
 
-def curve_of(row: Row, h: float) -> float:
+def arc_error_of(row: Row, h: float) -> float:
     """Return by how much the turning of its bodies will change a pin's error in a solve.
 
-    A Jacobian moves an anchor along its tangent, but a turn by t takes it round an arc. So the error will grow by
-    (cos t - 1) r + (sin t - t) r', and that is undone ahead. Undone a solve late, it would drain a whirling arm. A spin
-    that is far from its slow mean may be gone after this solve, so that much of it is left out. That would upset a
-    swing, which is drained too little to need any of this.
+    A Jacobian moves an anchor along its tangent, but a turn by t takes it round an arc. With the lever's parts r along
+    the row and r' across it, the error will grow by (cos t - 1) r + (sin t - t) r', and that is undone ahead. Undone a
+    solve late, it would drain a whirling arm. A spin that is over twice its slow mean may be gone after this solve, so
+    that much of it is left out. That would upset a swing, which is drained too little to need any of this.
     """
-    curve = 0.0
-    for node, radial, jacobian in ((row.a, row.radial[0], row.jacobian_a), (row.b, row.radial[1], row.jacobian_b)):
-        if abs(node.slow[ANGULAR]) * h <= LEAST_WHIRL:
+    error = 0.0
+    for node, radial, jacobian in ((row.a, row.radial_a, row.jacobian_a), (row.b, row.radial_b, row.jacobian_b)):
+        slow_spin = node.slow_velocity[ANGULAR]
+        if abs(slow_spin) * h <= LEAST_WHIRL:
             continue
-        lasting = 2 * node.slow[ANGULAR]
-        turn = clamped(node.body.velocity[ANGULAR], min(lasting, 0.0), max(lasting, 0.0)) * h
-        curve -= turn * turn * (radial * (1 / 2) + turn * jacobian[ANGULAR] * (1 / 6))
-    return curve
+        t = clamped(node.body.velocity[ANGULAR], min(2 * slow_spin, 0.0), max(2 * slow_spin, 0.0)) * h
+        error -= t * t * (radial * (1 / 2) + t * jacobian[ANGULAR] * (1 / 6))
+    return error
+
+
+def bias_of(world: World, joint: JointRow, constraint: ConstraintRow, row: Row, h: float) -> float:
+    """Return the bias of a rigid row or of a limit. An open limit lets its bodies just reach it."""
+    error = row.error
+    if constraint.mode in (LOWER, UPPER):
+        error -= joint.low if constraint.mode == LOWER else joint.high
+        is_open = error > 0 if constraint.mode == LOWER else error < 0
+        if is_open:
+            return error / h
+    elif constraint.measure in (OFFSET_X, OFFSET_Y):
+        error += arc_error_of(row, h)
+    cap = MOST_CORRECTION * world.effort * unit_of(world, constraint)
+    return clamped(error * min(1 / h, FASTEST_CORRECTION * world.effort), -cap, cap)
 
 
 def aim_joint(world: World, source: JointRows, h: float) -> None:
-    """Set what lasts for a substep, in rows that have been measured."""
+    """Set what lasts for one solve in one joint's rows."""
     joint = source.joint.row
     for index, (constraint, row) in enumerate(each_row(source)):
-        mode = constraint.mode
-        pace = joint.reel_speed + joint.glide_speed if is_on_the_move(source.joint, constraint) else 0.0
-        if mode == SPRING:
-            row.base = -row.rate * row.error
-        elif mode == MOTOR:
-            row.rate = motor_speed_of(joint, row.error, pace, h)
-            row.base = row.impulse + row.stiffness * row.rate
-        elif mode == PULL:
-            row.rate = min(PULL_RATE, 1 / h) * row.error
-            row.base = row.impulse - row.stiffness * row.rate
-            if constraint.measure == OFFSET_Y and index:
-                limit_pull(source.rows[index - 1], row, joint.max_effort * h)
+        # This is how fast the joint's length or its limits are moving.
+        pace = joint.reel_speed + joint.glide_speed if is_being_adjusted(source.joint, constraint) else 0.0
+        if constraint.mode in (RIGID, LOWER, UPPER):
+            row.base = -row.stiffness * (bias_of(world, joint, constraint, row, h) - pace)
+        elif constraint.mode == SPRING:
+            row.base = -row.spring_rate * row.error
+        elif constraint.mode == MOTOR:
+            aim_at_speed(row, motor_speed_of(joint, row.error, pace, h))
         else:
-            error = row.error - joint.low if mode == LOWER else row.error - joint.high if mode == UPPER else row.error
-            if mode == RIGID and constraint.measure < ALONG:
-                error += curve_of(row, h)
-            cap = MOST_CORRECTION * world.effort * unit_of(world, constraint)
-            is_open = error > 0 if mode == LOWER else mode == UPPER and error < 0
-            bias = error / h if is_open else clamped(error * min(1 / h, FASTEST_CORRECTION * world.effort), -cap, cap)
-            row.base = -row.stiffness * (bias - pace)
+            aim_at_speed(row, -(min(PULL_RATE, 1 / h) * row.error))
+            if constraint.measure == OFFSET_Y and index > 0:
+                limit_pull(source.rows[index - 1], row, joint.max_effort * h)
     if is_adjusting(joint):
         joint.reel_left -= joint.reel_speed * h
         joint.glide_left -= joint.glide_speed * h
 
 
+def aim_joints(world: World, system: System, h: float) -> None:
+    """Set what lasts for one solve, in rows that have been measured."""
+    for source in system.joints:
+        aim_joint(world, source, h)
+
+
 def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:
     """Have a joint keep the speeds that it has. Open limits, and forces that are finite, have no time to act."""
     joint = source.joint.row
-    tune_joint(world, source, dt, 0.0)
+    prepare_joint(world, source, dt, impulse_scale=0.0)
     for constraint, row in each_row(source):
         mode = constraint.mode
-        room = row.error - joint.low if mode == LOWER else joint.high - row.error if mode == UPPER else 0.0
         is_finite = mode in (SPRING, PULL) or (mode == MOTOR and joint.max_effort < math.inf)
-        if is_finite or room > KEEP_MANIFOLD * unit_of(world, constraint):
-            row.low, row.high, row.bounded = 0.0, 0.0, True
+        is_open = room_in_limit(joint, mode, row.error) > KEEP_MANIFOLD * unit_of(world, constraint)
+        if is_finite or is_open:
+            row.low = row.high = 0.0
+            row.is_bounded = True
         row.stiffening = row.last_stiffening = 0.0
         speed = speed_of(row)
-        row.rate = min(speed, 0.0) if mode == LOWER else max(speed, 0.0) if mode == UPPER else speed
+        row.target_speed = min(speed, 0.0) if mode == LOWER else max(speed, 0.0) if mode == UPPER else speed
 
 
-def add_up_impulses(world: World, system: System) -> None:
-    """Add the rows' impulses to the joints' mean forces and to the contacts' totals."""
+def is_driving(world: World, joint: JointRow, constraint: ConstraintRow, row: Row) -> bool:
+    """Return whether a motor turns. It does not if it has stalled, or if a limit has taken half of its speed."""
+    speed = speed_of(row) + change_of(row)
+    has_stalled = row.state != FREE and abs(speed) <= STALLED_SPEED * unit_of(world, constraint)
+    return not has_stalled and abs(row.target_speed) > abs(joint.motor_speed) / 2
+
+
+def store_joints(world: World, system: System) -> None:
+    """Put what the next engine step starts from in the joints and their constraints, as for an effort of 1."""
+    scale = stiffening_scale(world)
     for source in system.joints:
-        joint, impulse = source.joint.row, 0j
+        joint = source.joint.row
+        joint.driving = False
         for constraint, row in each_row(source):
-            impulse += times(linear(row.jacobian_a), row.impulse)
-            if constraint.measure == GEARED:
-                impulse = complex(row.jacobian_a[ANGULAR] * row.impulse, impulse.imag)
+            constraint.impulse = row.impulse * world.effort
+            constraint.stiffening = row.stiffening * scale
+            constraint.last_stiffening = row.last_stiffening * scale
             if constraint.mode == MOTOR:
-                joint.effort += row.impulse * world.steps_a_second
-        joint.force += size(impulse) * world.steps_a_second
-    for rows in system.contacts:
-        for row in rows.points:
-            rows.total += row.impulse
+                joint.driving = is_driving(world, joint, constraint, row)

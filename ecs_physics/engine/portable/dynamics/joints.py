@@ -1,4 +1,7 @@
-"""Finds which bodies the joints tie together, and breaks joints."""
+"""Finds which bodies the joints tie together, and starts and breaks the joints in a step.
+
+A *figure* is all the dynamic bodies that are so tied.
+"""
 
 from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
 from ecs_physics.engine.portable.body import Body, Figure, Joint, other_end
@@ -9,8 +12,8 @@ from ecs_physics.engine.portable.world import World, id_pair
 from ecs_physics.engine.status import ASLEEP, JOINTED
 
 
-def is_sound(world: World, row: JointRow) -> bool:
-    """Return whether a row holds a joint that has not broken, between two slots that exist and are not disabled."""
+def is_in_force(world: World, row: JointRow) -> bool:
+    """Return whether a row holds a joint that has not broken, between two bodies that exist and are not disabled."""
     has_slots = 0 <= row.a < len(world.bodies) and NO_BODY <= row.b < len(world.bodies) and row.a != row.b
     if not (row.serial > 0 and has_slots and 0 <= row.constraint_count <= MOST_CONSTRAINTS):
         return False
@@ -33,24 +36,34 @@ def find_figure(first: Body) -> None:
                 figure.members.append(other)
 
 
+def forget_figures(world: World) -> None:
+    """Take their joints from all bodies."""
+    for body in world.jointed:
+        body.joints, body.lookahead = [], 0.0
+        body.status &= ~JOINTED
+
+
+def list_joints(world: World) -> None:
+    """List the joints that are in force, in creation order, and give each body its own."""
+    world.joints = [
+        Joint(slot, row, world.bodies[row.a], world.ground if row.b == NO_BODY else world.bodies[row.b])
+        for slot, row in enumerate(rows_of(world.tables.joints, JointRow))
+        if is_in_force(world, row)
+    ]
+    world.joints.sort(key=lambda joint: joint.row.serial)
+    for joint in world.joints:
+        joint.a.joints.append(joint)
+        joint.b.joints.append(joint)
+
+
 def update_joints(world: World) -> None:
     """Take up a change to the table of joints, or to a jointed body."""
     if not world.joints_outdated:
         return
-    for body in world.jointed:
-        body.joints, body.lookahead = [], 0.0
-        body.status &= ~JOINTED
-    world.joints = [
-        Joint(slot, row, world.bodies[row.a], world.ground if row.b == NO_BODY else world.bodies[row.b])
-        for slot, row in enumerate(rows_of(world.tables.joints, JointRow))
-        if is_sound(world, row)
-    ]
-    world.joints.sort(key=lambda joint: joint.row.serial)
+    forget_figures(world)
+    list_joints(world)
     world.jointed = list(dict.fromkeys(body for joint in world.joints for body in (joint.a, joint.b)))
     world.joined = {id_pair(joint.a.row.id, joint.b.row.id) for joint in world.joints if not joint.row.collide}
-    for joint in world.joints:
-        joint.a.joints.append(joint)
-        joint.b.joints.append(joint)
     for body in world.jointed:
         if body.row.motion == DYNAMIC and not body.status & JOINTED:
             find_figure(body)
@@ -58,7 +71,7 @@ def update_joints(world: World) -> None:
 
 
 def start_joints(world: World) -> None:
-    """Start the joints' mean forces from zero, and share out their changes."""
+    """Start the joints' mean forces from zero, and share out their changes. A sleeping joint keeps its last force."""
     for joint in world.joints:
         row = joint.row
         if not (joint.a.status | joint.b.status) & ASLEEP:

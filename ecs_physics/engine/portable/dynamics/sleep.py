@@ -1,31 +1,21 @@
-"""Bodies that have contacts or joints with each other fall asleep together, and wake together.
+"""Wakes the bodies that are asleep, and until then keeps their contacts out of the step's way.
 
-The bodies that sleep together are a ring, in which each row names the slot of the next.
+Bodies that have contacts or joints with each other fall asleep together, and wake together. Those that sleep together
+are a *ring*, in which each body's `next_sleeper` is the slot of the next.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ecs_physics.engine.layout import (
-    DYNAMIC,
-    NO_BODY,
-    SENSING,
-    SENSOR_A,
-    SENSOR_B,
-    STATIC,
-    TOUCHING,
-    BodyRow,
-    ContactRow,
-)
-from ecs_physics.engine.portable.body import Body, Collider, other_end, square_speed
+from ecs_physics.engine.layout import DYNAMIC, NO_BODY, SENSING, SENSOR_A, SENSOR_B, STATIC, TOUCHING, ContactRow
+from ecs_physics.engine.portable.body import Body, Collider, other_end
 from ecs_physics.engine.portable.caches import load_body, update_status
-from ecs_physics.engine.portable.collision.broadphase import find_colliders, fit_boxes
-from ecs_physics.engine.portable.dynamics.heaps import root_in, unite
+from ecs_physics.engine.portable.collision.broadphase import find_colliders
 from ecs_physics.engine.portable.dynamics.joints import update_joints
-from ecs_physics.engine.portable.vector import box_grown, boxes_meet, divide, times, twist
+from ecs_physics.engine.portable.vector import box_grown, boxes_meet
 from ecs_physics.engine.portable.world import World, contact_order, is_alive
 from ecs_physics.engine.status import ACTIVE, ASLEEP, MOVABLE
-from ecs_physics.engine.tuning import DRIFT_SPEED, IDLE_SPEED, IDLE_TIME, MARGIN
+from ecs_physics.engine.tuning import WAKE_MARGIN
 
 
 def wake_body(world: World, body: Body) -> None:
@@ -35,7 +25,8 @@ def wake_body(world: World, body: Body) -> None:
     """
     table = world.tables.bodies
     table["idle"][body.slot] = 0.0
-    while (following := int(table["next_sleeper"][body.slot])) != NO_BODY:
+    while table["next_sleeper"][body.slot] != NO_BODY:
+        following = int(table["next_sleeper"][body.slot])
         table["next_sleeper"][body.slot], table["idle"][body.slot] = NO_BODY, 0.0
         world.tables.read_bodies([body])
         update_status(world, body)
@@ -47,10 +38,12 @@ def wake_body(world: World, body: Body) -> None:
 
 def wake_near(world: World, colliders: list[Collider]) -> None:
     """Wake what lies on some immovable colliders."""
-    for own in colliders if world.sleeper_count else ():
+    if not world.sleeper_count:
+        return
+    for own in colliders:
         if own.piece.sensor:  # Nothing lies on it.
             continue
-        around = box_grown(own.box, 2 * MARGIN * world.settings.unit)
+        around = box_grown(own.box, WAKE_MARGIN * world.settings.unit)
         for other in find_colliders(world, [DYNAMIC], around):
             if other.body.status & ASLEEP and boxes_meet(other.box, around):
                 wake_body(world, other.body)
@@ -67,7 +60,7 @@ def wake_neighbours(world: World, body: Body) -> None:
             wake_body(world, other_end(joint, body))
 
 
-def stirs(body: Body) -> bool:
+def keeps_others_awake(body: Body) -> bool:
     """Return whether a body keeps those awake that it has a contact or a joint with."""
     return bool(body.status & MOVABLE or (body.status & ACTIVE and (body.row.velocity != 0 or body.row.spin != 0)))
 
@@ -78,6 +71,7 @@ class Tie(NamedTuple):
     a: Body
     b: Body
     holds: bool
+    """The tie is not just a contact that is about to touch."""
     is_driven: bool
     """A belt or a motor drives the two bodies."""
 
@@ -86,19 +80,26 @@ def ties(world: World) -> Iterator[Tie]:
     """Yield all ties."""
     for contact in world.contacts:
         if not contact.flags & (SENSOR_A | SENSOR_B):
+            a, b = world.bodies[contact.a], world.bodies[contact.b]
             holds = bool(contact.flags & TOUCHING)
-            yield Tie(world.bodies[contact.a], world.bodies[contact.b], holds, holds and contact.slip != 0)
+            yield Tie(a, b, holds=holds, is_driven=holds and contact.slip != 0)
     for joint in world.joints:
-        yield Tie(joint.a, joint.b, True, bool(joint.row.driving))
+        yield Tie(joint.a, joint.b, holds=True, is_driven=bool(joint.row.driving))
+
+
+def wake_each_other(world: World, a: Body, b: Body) -> None:
+    """Wake whichever of two tied bodies is asleep, if the other keeps others awake."""
+    if a.status & ASLEEP and keeps_others_awake(b):
+        wake_body(world, a)
+    if b.status & ASLEEP and keeps_others_awake(a):
+        wake_body(world, b)
 
 
 def wake_touched(world: World) -> None:
-    """Wake the sleepers that have a contact or a joint with a body that stirs."""
-    for a, b, _, _ in ties(world) if world.sleeper_count else ():
-        if a.status & ASLEEP and stirs(b):
-            wake_body(world, a)
-        if b.status & ASLEEP and stirs(a):
-            wake_body(world, b)
+    """Wake the sleepers that have a solid contact or a joint with a body that keeps others awake."""
+    if world.sleeper_count:
+        for tie in ties(world):
+            wake_each_other(world, tie.a, tie.b)
     partition_contacts(world)
 
 
@@ -131,77 +132,5 @@ def partition_contacts(world: World) -> None:
     resting: list[ContactRow] = []
     for contact in sorted(world.resting + world.contacts, key=contact_order):
         (resting if rests(world, contact) else active).append(contact)
-    world.contacts, world.resting, world.partition_outdated = active, resting, False
-
-
-def tie_together(parents: dict[Body, Body], held: set[Body], tie: Tie) -> None:
-    """Join two movable bodies' islands. A body that something drives is not at rest, however slowly it moves."""
-    for own, other in ((tie.a, tie.b), (tie.b, tie.a)):
-        if own.status & MOVABLE and (tie.is_driven or (not other.status & MOVABLE and stirs(other))):
-            own.row.idle = 0.0
-        if tie.holds and not other.status & MOVABLE:
-            held.add(own)
-    if tie.a.status & tie.b.status & MOVABLE:
-        unite(parents, tie.a, tie.b)
-
-
-def is_slow(world: World, row: BodyRow, travel: complex, turn: float, time: float) -> bool:
-    """Return whether a move in this time has less energy than one at the idle speed."""
-    limit = IDLE_SPEED * world.settings.unit * time
-    return square_speed(row, twist(travel, turn)) <= limit * limit
-
-
-def is_moving(world: World, row: BodyRow, dt: float) -> bool:
-    """Return whether a body is not at rest. Its last move counts too, since a push-out shows in no velocity."""
-    return not is_slow(world, row, row.velocity, row.spin, 1.0) or (
-        row.moved_at == world.settings.tick
-        and not is_slow(world, row, row.position - row.previous_position, row.angle - row.previous_angle, dt)
-    )
-
-
-def is_in_flight(world: World, row: BodyRow) -> bool:
-    """Return whether a body would go on moving if nothing held it."""
-    limit = DRIFT_SPEED * world.settings.unit
-    undamped = twist(row.velocity if row.linear_damping == 0 else 0j, row.spin if row.angular_damping == 0 else 0.0)
-    return times(world.settings.gravity, row.gravity_scale) != 0 or square_speed(row, undamped) > limit * limit
-
-
-def moves_slowly(world: World, island: list[Body], held: set[Body]) -> bool:
-    """Return whether an island is not at rest, however slow it is.
-
-    It is gaining speed if the body whose energy changed most in the last engine step gained. It is falling freely if no
-    immovable body holds it.
-    """
-    most_gain, most_loss, dust = 0.0, 0.0, 1e-9 * world.settings.unit
-    for body in island:
-        row = body.row
-        before, now = square_speed(row, body.start.velocity), square_speed(row, twist(row.velocity, row.spin))
-        gain = divide(now - before, row.inverse_mass)
-        if now > dust * dust and now > before * (1 + 1e-9):
-            most_gain = max(most_gain, gain)
-        most_loss = max(most_loss, -gain)
-    return most_gain > most_loss or (held.isdisjoint(island) and any(is_in_flight(world, body.row) for body in island))
-
-
-def fall_asleep(world: World, dt: float) -> None:
-    """Count each body's time at rest, and put the islands to sleep in which all have rested for long enough."""
-    movable = [body for body in world.active if body.status & MOVABLE]
-    for body in movable if dt > 0 else ():
-        body.row.idle = 0.0 if is_moving(world, body.row, dt) else body.row.idle + dt
-    if not any(body.row.idle >= IDLE_TIME for body in movable):
-        return
-    parents, held = dict[Body, Body](), set[Body]()
-    for tie in ties(world):
-        tie_together(parents, held, tie)
-    islands: dict[Body, list[Body]] = {}
-    for body in sorted(movable, key=lambda body: body.slot):  # Each ring runs in the order of the slots.
-        islands.setdefault(root_in(parents, body), []).append(body)
-    for ring in islands.values():
-        if any(body.row.idle < IDLE_TIME for body in ring) or (dt > 0 and moves_slowly(world, ring, held)):
-            continue
-        for body, following in zip(ring, ring[1:] + ring[:1], strict=True):
-            body.row.next_sleeper = following.slot
-            body.row.velocity, body.row.spin, body.row.lag = 0j, 0.0, 0.0
-            update_status(world, body)
-            load_body(body)
-            fit_boxes(world, body)
+    world.contacts, world.resting = active, resting
+    world.partition_outdated = False

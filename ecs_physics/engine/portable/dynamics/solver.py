@@ -1,303 +1,189 @@
-"""Finds the bodies' velocities and shifts in one engine step, by the soft step.
+"""Finds the bodies' velocities and shifts in one engine step.
 
-Each substep adds gravity and the last impulses, solves the contacts as stiff springs, moves the bodies, and solves the
-contacts again rigidly, which takes the springs' push-out back out of the velocities.
+The goal is the velocity v and the shift x, which is the move over one engine step, of each body that has a joint or a
+contact that can push. Poses do not change here: `move_bodies` applies the shifts afterwards.
 
-The contacts are coloured so that no two of a colour share a movable body. The kernel solves those of one colour side
-by side. Solving them one by one, colour after colour, gives the same result.
+The method is Box2D's soft step. The step is cut into substeps of length h, and each substep has four stages:
+
+1. Integrate velocities. v gains h times gravity and the user's forces, and the last impulses as a warm start.
+2. The soft pass solves each contact once as a stiff, damped spring, which pushes overlapping pieces apart.
+3. Integrate positions. x += h v.
+4. The rigid pass solves each contact once more with no push-out. It relaxes the speed that the springs gave, so that
+   undoing an overlap adds no energy.
+
+Those passes are the *contact solver* (`contact_passes.py`). It solves each contact by itself, which is quick, but would
+let joints stretch. So the joints, and the contacts that they need, go to the *direct solver* (`islands.py`). That
+solves each *island* of jointed bodies exactly, once in each *stride* of two substeps, after the first's soft pass.
+
+A *heap* is all the movable bodies that contacts and joints tie together. One that bears a great load or spins fast
+needs shorter substeps, so each heap has a *level* (`effort.py`), whose *effort* multiplies the number of substeps.
+Usually all are at level 0, with an effort of 1.
+
+The contacts' geometry is taken to be fixed for the step, and their gaps follow the shifts to first order.
+
+A body is *movable* if it is dynamic and awake, and *active* if it is movable or kinematic.
+
+This file reads best from `solve`, at its end.
 """
 
-from collections import defaultdict
-from dataclasses import replace
+import math
 
 from ecs_physics.core.elementary import decay
-from ecs_physics.core.planar import dot, turned
-from ecs_physics.engine.layout import FRESH, INERT, ROLLS, STATIC, STRUCK, TOUCHING, TWO_POINTS, ContactRow, WorldRow
-from ecs_physics.engine.portable.body import Body, collider_with, is_far_heavier, sunk_of
-from ecs_physics.engine.portable.collision.time_of_impact import CLEAR, Tolerances, path_of, time_of_impact
-from ecs_physics.engine.portable.collision.touches import contact_point, velocity_against
-from ecs_physics.engine.portable.dynamics.contact_solver import (
-    ContactConstraint,
-    Softness,
-    advance,
-    carry_on,
-    contact_phase,
-    pack,
+from ecs_physics.engine.layout import WorldRow
+from ecs_physics.engine.portable.body import Body
+from ecs_physics.engine.portable.dynamics.colouring import colour_contacts
+from ecs_physics.engine.portable.dynamics.contact_constraints import prepare_constraint
+from ecs_physics.engine.portable.dynamics.contact_passes import (
+    integrate_positions,
+    integrate_velocities,
     rigid_pass,
     soft_pass,
-    store,
+    store_contacts,
     warm_start,
 )
 from ecs_physics.engine.portable.dynamics.effort import choose_levels, effort_at
-from ecs_physics.engine.portable.dynamics.heaps import SolverContact
-from ecs_physics.engine.portable.dynamics.impacts import arrives_at
-from ecs_physics.engine.portable.dynamics.integration import start_body
 from ecs_physics.engine.portable.dynamics.islands import (
-    advance_islands,
-    belongs_inside,
     build_islands,
     finish_islands,
+    integrate_island_positions,
     solve_islands,
     start_islands,
 )
+from ecs_physics.engine.portable.dynamics.shorthand import SolverContact
+from ecs_physics.engine.portable.dynamics.softness import softness_for
+from ecs_physics.engine.portable.dynamics.solver_contacts import Assignment, assign_contacts
 from ecs_physics.engine.portable.dynamics.system import System
-from ecs_physics.engine.portable.vector import ANGULAR, STILL, clamped, cross, linear, times, twist_plus
-from ecs_physics.engine.portable.world import World, least_gap
-from ecs_physics.engine.status import (
-    ACTIVE,
-    CROWDED,
-    DAMPED,
-    IN_SOLVER,
-    JOINTED,
-    MOVABLE,
-    MUST_SWEEP,
-    OUT_OF_STEP,
-    ROLLING,
-    STARTED,
-    SUNK,
-    SUPPORTED,
-)
+from ecs_physics.engine.portable.vector import ANGULAR, STILL, Twist, clamped, twist_plus
+from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.status import ACTIVE, DAMPED, IN_SOLVER, MOVABLE
 from ecs_physics.engine.tuning import (
-    COLOURS,
-    CONTACT_DAMPING_RATIO,
-    FAST,
-    HARD_IMPACT,
+    FEWEST_STRIDES,
     ISLAND_STRIDE,
-    JOINTED_FREQUENCY,
-    MARGIN,
-    PARTING,
-    PUSH_OUT_SPEED,
-    RAISED_PUSH_OUT_SPEED,
-    SETTLED_SPEED,
-    WALL_FREQUENCY,
+    ITERATIONS_A_STRIDE,
+    MOST_USUAL_STEPS,
+    MOST_WARM_START,
+    USUAL_RATE,
 )
 
 
-def note_depth(contact: ContactRow, wall: Body, body: Body, dt: float) -> None:
-    """Note how deep a body is in a wall. One that is leaving it, as after a bounce, does not count as sunk."""
-    leaving = max(dot(linear(body.velocity) - linear(wall.velocity), turned(contact.normal, wall.frame.rotation)), 0.0)
-    body.sunk = max(sunk_of(body), -least_gap(contact) - leaving * dt)
-    body.status |= SUNK
+def count_substeps(settings: WorldRow, dt: float) -> int:
+    """Return the number of substeps at an effort of 1, which is 8 by default.
 
-
-def closing_of(link: SolverContact) -> float:
-    """Return how fast body b's centre heads into body a."""
-    return dot(linear(link.a.velocity) - linear(link.b.velocity), turned(link.contact.normal, link.a.frame.rotation))
-
-
-def may_be_struck(world: World, link: SolverContact) -> bool:
-    """Return whether a contact can bounce, or its body heads into an immovable one at the speed of a hard impact."""
-    is_rammed = not link.a.status & MOVABLE and closing_of(link) > HARD_IMPACT * world.settings.unit
-    return link.contact.restitution > 0 or is_rammed
-
-
-def strikes_figure(world: World, link: SolverContact) -> bool:
-    """Return whether a jointed body and a loose one are about to hit hard, or have just done so.
-
-    Stopped by itself, the jointed one would be thrown back by the rest of its figure.
+    A long step gets more, so that its contacts are no softer. They come in whole strides, as the direct solver needs.
     """
-    (_, contact, a, b, apart), hard = link, HARD_IMPACT * world.settings.unit
-    was_struck, is_mixed = bool(contact.flags & STRUCK), bool((a.status ^ b.status) & JOINTED)
-    is_coming = is_mixed and apart and closing_of(link) > max(hard, least_gap(contact) * world.steps_a_second)
-    contact.flags = contact.flags & ~STRUCK | is_coming * STRUCK
-    return is_coming or (is_mixed and was_struck)
+    strides = max(math.ceil(settings.iterations / ITERATIONS_A_STRIDE), FEWEST_STRIDES)
+    usual_steps = int(clamped(dt * USUAL_RATE + 0.5, 1.0, MOST_USUAL_STEPS))
+    return ISLAND_STRIDE * strides * usual_steps
 
 
-def gather_contacts(world: World, dt: float, first_engine_step: bool) -> list[SolverContact]:
-    """Return the contacts that can push, and start their bodies."""
-    links = []
-    for number, contact in enumerate(world.contacts):
-        a, b = world.bodies[contact.a], world.bodies[contact.b]
-        if first_engine_step:
-            contact.flags &= ~FRESH
-        if contact.flags & INERT or not b.status & MOVABLE:
-            continue
-        if first_engine_step:
-            contact.impulse = 0.0
-        for body in (a, b):
-            if body.status & (ACTIVE | STARTED) == ACTIVE:
-                start_body(world, body, dt)
-        contact.rebound, gap = 0.0, least_gap(contact)
-        if gap < 0 and not a.status & MOVABLE:
-            note_depth(contact, a, b, dt)
-        links.append(SolverContact(number, contact, a, b, apart=gap > 0 and not contact.flags & TOUCHING))
-        if a.status & ACTIVE and a.row.lag != b.row.lag:
-            a.status |= OUT_OF_STEP
-            b.status |= OUT_OF_STEP
-        supported = SUPPORTED if contact.impulse_0 + contact.impulse_1 > 0 else 0
-        b.status |= supported
-        if a.status & MOVABLE:
-            a.status |= CROWDED | supported
-            b.status |= CROWDED
-        elif contact.flags & ROLLS and contact.impulse_0 > 0 and b.velocity[ANGULAR] != 0:
-            b.status |= ROLLING
-    return links
+def warm_start_scale(world: World, substep: float) -> float:
+    """Return what the stored impulses are multiplied by for the warm start.
 
-
-def is_near_miss(world: World, link: SolverContact, dt: float) -> bool:
-    """Return whether two pieces would pass each other untouched, though they head into the plane between them."""
-    a, b = collider_with(link.a, link.contact.key_a), collider_with(link.b, link.contact.key_b)
-    if a is None or b is None:
-        return False
-    path_a, path_b = (
-        replace(path_of(body), shift=times(linear(body.velocity), dt), turn=body.velocity[ANGULAR] * dt)
-        for body in (link.a, link.b)
-    )
-    unit = world.settings.unit
-    limits = Tolerances(near=0.0, target=-1e-6 * unit, enough=0.0, latest=1.0)
-    return time_of_impact(a.piece, path_a, b.piece, path_b, unit, limits)[0] == CLEAR
-
-
-def sits_out(world: World, link: SolverContact, dt: float) -> bool:
-    """Return whether the solver must leave alone a contact whose pieces are still apart.
-
-    The solver would stop them dead at their plane. That is wrong for a near miss. It is wrong for a bounce too, which
-    is left to a sweep or, as that would open a joint, is given its speed back afterwards. A fast landing on a wall
-    is left to a sweep as well, since only an impact solves the two sides of a join together.
+    They are for a substep of the last engine step at an effort of 1, and the same force gives an impulse in proportion
+    to the substep.
     """
-    _, contact, a, b, _ = link
-    normal, unit = turned(contact.normal, a.frame.rotation), world.settings.unit
-    point, are_loose = contact_point(world, contact), not (a.status | b.status) & JOINTED
-    against = velocity_against(a, b, point)
-    closing, sliding = dot(against, normal), abs(cross(against, normal))
-    gap = least_gap(contact)
-    # The solver's last pass looks one substep past the step, which is at most a quarter of it.
-    if 1.25 * closing * dt > gap and sliding * dt > MARGIN / 2 * unit and is_near_miss(world, link, dt):
-        return True
-    if contact.restitution > 0 and contact.flags & TWO_POINTS and are_loose:  # Either corner may strike.
-        turning, lever = a.velocity[ANGULAR] - b.velocity[ANGULAR], cross(point - a.frame.point, normal)
-        closing += max(turning * (contact.lever_0 - lever), turning * (contact.lever_1 - lever))
-    is_wall = is_far_heavier(a, b) or is_far_heavier(b, a) if a.status & MOVABLE else a.row.motion == STATIC
-    slams = is_wall and are_loose and closing * dt > FAST * unit and gap > PARTING * unit
-    threshold = max(world.settings.bounce_speed, SETTLED_SPEED * unit)
-    if not slams and (contact.restitution == 0 or not arrives_at(world, contact, normal, closing, gap, threshold)):
-        return False
-    if not are_loose:
-        contact.rebound = contact.restitution * closing
-        return False
-    for body in (a, b):
-        if body.status & MOVABLE:
-            body.status |= MUST_SWEEP
-    return True
+    last_substep = world.settings.last_substep
+    scale = substep * world.effort / last_substep if last_substep > 0 else 1.0
+    if scale > MOST_WARM_START:
+        scale = 1.0  # An impact in a tiny step is no guide to the force in a long one.
+    return scale / world.effort
 
 
-def sort_out_links(
-    world: World, links: list[SolverContact], dt: float
-) -> tuple[list[SolverContact], list[SolverContact]]:
-    """Return the links for the contact solver, and those that are inside the islands of the direct solver."""
-    outside, inside = [], []
-    for link in links:
-        contact = link.contact
-        if link.apart and not contact.flags & TOUCHING and sits_out(world, link, dt):
-            contact.impulse_0 = contact.impulse_1 = contact.friction_impulse = 0.0
-        elif (link.a.status | link.b.status) & (JOINTED | ROLLING) and (
-            strikes_figure(world, link) or belongs_inside(link.a, link.b)
-        ):
-            inside.append(link)
-        else:
-            outside.append(link)
-    return outside, inside
-
-
-def in_colour_order(constraints: list[ContactConstraint]) -> list[ContactConstraint]:
-    """Colour the contacts greedily, and return them in the order of their colours, as the kernel's `fill_lanes` does.
-
-    Those with walls take the last colours, so that the walls have the last word. A body's contacts beyond the last
-    colour come after all others.
-    """
-    used: defaultdict[Body, int] = defaultdict(int)
-    by_colour: list[list[ContactConstraint]] = [[] for _ in range(COLOURS + 1)]
-    for each in constraints:
-        loose = each.a.status & MOVABLE
-        free = ~(used[each.a] | used[each.b]) & ((1 << COLOURS) - 1)
-        colour = (free & -free if loose else free).bit_length() - 1 if free else COLOURS
-        used[each.b] |= 1 << colour
-        if loose:
-            used[each.a] |= 1 << colour
-        by_colour[colour].append(each)
-    return [each for of_colour in by_colour for each in of_colour]
-
-
-def substep_count(settings: WorldRow, dt: float) -> int:
-    """Return eight at the default of ten iterations. A long step gets more, so that its contacts are no softer."""
-    return 2 * max((2 * settings.iterations + 4) // 5, 2) * int(clamped(dt * 60 + 0.5, 1.0, 4.0))
-
-
-def softness_for(world: World, substep: float) -> Softness:
-    """Tune the contacts' springs.
-
-    A spring of angular frequency w and damping ratio z, solved implicitly over a substep h, closes a gap at the rate
-    w / (2 z + h w), and keeps the share s / (1 + s) of a rigid impulse, where s = h w (2 z + h w).
-    """
-    springs, is_raised = {}, world.effort > 1
-    for frequency in (1.0, WALL_FREQUENCY, JOINTED_FREQUENCY):
-        phase = contact_phase(substep * world.effort) * frequency
-        total = 2 * CONTACT_DAMPING_RATIO + phase
-        springs[frequency] = phase / total / substep, phase * total / (1 + phase * total)
-    push_out_speed = RAISED_PUSH_OUT_SPEED if is_raised else PUSH_OUT_SPEED
-    return Softness(substep, push_out_speed * world.settings.unit, is_raised, springs)
-
-
-def list_bodies(system: System, links: list[SolverContact], substep: float) -> list[Body]:
-    """Return the active bodies that have a joint or a link, and set the damping of each for a substep."""
-    ends = [node.body for node in system.nodes] + [body for link in links for body in (link.a, link.b)]
+def list_bodies(system: System, contacts: list[SolverContact]) -> list[Body]:
+    """Return the bodies whose shifts a level needs. No impulse moves a kinematic one, but its shift changes gaps."""
+    ends = [node.body for node in system.nodes] + [body for entry in contacts for body in (entry.a, entry.b)]
     bodies = [body for body in dict.fromkeys(ends) if body.status & ACTIVE]
     for body in bodies:
         body.status |= IN_SOLVER
-        body.damping = 1.0, 1.0, 1.0
-        if body.status & DAMPED:
-            along = decay(body.row.linear_damping * substep)
-            body.damping = along, along, decay(body.row.angular_damping * substep)
     return bodies
 
 
-def run_substeps(
-    world: World, outside: list[SolverContact], inside: list[SolverContact], level: int, substeps: int, dt: float
-) -> None:
-    """Solve the links and the joints of one level. The islands are solved once for every `ISLAND_STRIDE` substeps."""
-    substep, last_substep = dt / substeps, world.settings.last_substep
-    scale = substep * world.effort / last_substep if last_substep > 0 else 1.0
-    if scale > 8:
-        scale = 1.0  # An impact in a tiny step is no guide to the force in a long one.
-    scale /= world.effort
-    softness = softness_for(world, substep)
-    system = build_islands(world, [link.contact for link in inside], level)
-    bodies = list_bodies(system, outside, substep)
-    free_bodies = [body for body in bodies if body not in system.movable]
-    constraints = [pack(world, link.contact, dt, scale) for link in outside]
-    # These are taken where the joints are on average measured, or a figure that grips itself would turn.
-    geometries = [pack(world, link.contact, dt / 2 - substep, scale) for link in inside]
-    ordered = in_colour_order(constraints)
+def damping_of(body: Body, substep: float) -> Twist:
+    """Return the share of a body's velocity that is left after a substep, which is exp(-damping h)."""
+    if not body.status & DAMPED:
+        return 1.0, 1.0, 1.0
+    kept = decay(body.row.linear_damping * substep)
+    return kept, kept, decay(body.row.angular_damping * substep)
 
+
+def accelerate_bodies(bodies: list[Body], substep: float) -> None:
+    """Damp the bodies and accelerate them, for the first substep."""
     for body in bodies:
-        (x, y, spin), kept = body.velocity, body.damping
-        body.before = x * kept[0], y * kept[1], spin * kept[2]
-        body.velocity = twist_plus(body.before, body.start.acceleration, substep)
-    warm_start(ordered)
-    start_islands(world, system, geometries, substep, scale, dt)
-    for index in range(substeps):
-        if index:
-            carry_on(bodies)
-        soft_pass(ordered, softness)
+        body.damping = kept = damping_of(body, substep)
+        x, y, spin = body.velocity
+        body.previous_velocity = x * kept[0], y * kept[1], spin * kept[ANGULAR]
+        body.velocity = twist_plus(body.previous_velocity, body.start.acceleration, substep)
+
+
+def run_substeps(
+    world: World, system: System, bodies: list[Body], assignment: Assignment, substep_count: int, dt: float
+) -> None:
+    """Take the soft step itself."""
+    substep = dt / substep_count
+    impulse_scale = warm_start_scale(world, substep)
+    softness = softness_for(world, substep)
+    outside_islands = [body for body in bodies if body not in system.movable]
+
+    constraints = [prepare_constraint(world, entry, dt, impulse_scale) for entry in assignment.contacts]
+    # A direct contact is led to where the joints are on average measured, or a figure that grips itself would turn.
+    direct_lead = dt / 2 - substep
+    geometries = [prepare_constraint(world, entry, direct_lead, impulse_scale) for entry in assignment.direct_contacts]
+    coloured = colour_contacts(constraints)
+
+    # Stage 1 is worked out only for the first substep. Each later one adds again all that the substep before it added
+    # to a body, which is just its gravity, its forces and its latest impulses.
+    accelerate_bodies(bodies, substep)
+    warm_start(coloured)
+    start_islands(world, system, geometries, substep, impulse_scale, dt)
+
+    for index in range(substep_count):
+        if index > 0:
+            integrate_velocities(bodies)
+        soft_pass(coloured, softness)
         if index % ISLAND_STRIDE == 0:
-            solve_islands(world, system, substep, posed=index == 0)
-        advance_islands(system, substep)
-        advance(free_bodies, substep)
-        rigid_pass(ordered, softness)
-    store(world, constraints)
+            solve_islands(world, system, substep, is_first=index == 0)
+        integrate_island_positions(system, substep)
+        integrate_positions(outside_islands, substep)
+        rigid_pass(coloured, softness)
+
+    store_contacts(world, constraints)
     finish_islands(world, system)
+
+
+def rewind_kinematic_bodies(bodies: list[Body]) -> None:
+    """Take the kinematic bodies back. One may touch heaps of several levels, and each sees it move from its start."""
     for body in bodies:
-        if not body.status & MOVABLE:  # Each level moves the kinematic bodies anew.
+        if not body.status & MOVABLE:
             body.shift = STILL
 
 
-def solve(world: World, links: list[SolverContact], dt: float) -> None:
-    """Set the velocity and the shift of every body that has a joint, or a contact that can push."""
-    substeps = substep_count(world.settings, dt)
-    outside, inside = sort_out_links(world, links, dt)
-    # The levels share no movable body, so they are solved one after another.
-    for level in choose_levels(world, outside, inside, dt / substeps):
-        world.effort = effort_at(level)
-        of_level = ([link for link in each if link.b.row.effort_level == level] for each in (outside, inside))
-        run_substeps(world, next(of_level), next(of_level), level, substeps * world.effort, dt)
-    world.settings.last_substep = dt / substeps
+def solve_level(world: World, assignment: Assignment, level: int, base_substep_count: int, dt: float) -> None:
+    """Solve the heaps of one level, given just their contacts."""
+    world.effort = effort_at(level)
+    system = build_islands(world, assignment.direct_contacts, level)
+    bodies = list_bodies(system, assignment.contacts)
+    run_substeps(world, system, bodies, assignment, base_substep_count * world.effort, dt)
+    rewind_kinematic_bodies(bodies)
+
+
+def select_contacts(contacts: list[SolverContact], level: int) -> list[SolverContact]:
+    """Return the contacts of the heaps at one level."""
+    return [entry for entry in contacts if entry.b.row.effort_level == level]
+
+
+def solve(world: World, contacts: list[SolverContact], dt: float) -> None:
+    """Solve the joints, and the contacts that `gather_contacts` has listed.
+
+    This sets the bodies' `velocity` and `shift`, and the impulses in the rows of the contacts and the joints. The
+    levels share no movable body, so they can go one after another.
+    """
+    base_substep_count = count_substeps(world.settings, dt)
+    base_substep = dt / base_substep_count
+    assignment = assign_contacts(world, contacts, dt)
+    for level in choose_levels(world, assignment, base_substep):
+        of_level = Assignment(
+            contacts=select_contacts(assignment.contacts, level),
+            direct_contacts=select_contacts(assignment.direct_contacts, level),
+        )
+        solve_level(world, of_level, level, base_substep_count, dt)
+    world.settings.last_substep = base_substep

@@ -15,12 +15,15 @@ from ecs_physics.engine.portable.collision.encounters import sweep_dynamic_pairs
 from ecs_physics.engine.portable.collision.narrowphase import collide
 from ecs_physics.engine.portable.collision.sweep import sweep_bodies
 from ecs_physics.engine.portable.collision.touches import recount_touches, settle_touches
+from ecs_physics.engine.portable.dynamics.falling_asleep import fall_asleep
 from ecs_physics.engine.portable.dynamics.impacts import may_be_impact, resolve_impacts
 from ecs_physics.engine.portable.dynamics.integration import look_ahead, move_bodies, start_body
 from ecs_physics.engine.portable.dynamics.joints import break_joints, start_joints, update_joints
 from ecs_physics.engine.portable.dynamics.loads import kick_body, use_up_loads
-from ecs_physics.engine.portable.dynamics.sleep import fall_asleep, partition_contacts, update_watchers, wake_touched
-from ecs_physics.engine.portable.dynamics.solver import gather_contacts, may_be_struck, solve
+from ecs_physics.engine.portable.dynamics.shorthand import SolverContact, clear_warm_start
+from ecs_physics.engine.portable.dynamics.sleep import partition_contacts, update_watchers, wake_touched
+from ecs_physics.engine.portable.dynamics.solver import solve
+from ecs_physics.engine.portable.dynamics.solver_contacts import gather_contacts, is_seed
 from ecs_physics.engine.portable.vector import twist
 from ecs_physics.engine.portable.world import PASS, Report, World, least_gap
 from ecs_physics.engine.status import ACTIVE, LASTING, MOVABLE, STARTED
@@ -36,8 +39,18 @@ class Outcome(NamedTuple):
     runaways: list[Body]
 
 
+def collide_disturbed(world: World, dt: float) -> None:
+    """Find the contacts of the bodies that were spawned, moved or changed since the last step."""
+    for body in world.active:  # Python sets a velocity without telling the kernel.
+        body.velocity = twist(body.row.velocity, body.row.spin)
+    for body in world.jointed:
+        if body.status & MOVABLE:
+            look_ahead(world, body, dt)
+    collide(world, dt, only_disturbed=True)
+
+
 def catch_up(world: World, dt: float) -> None:
-    """Bring the caches up to date, and the contacts of the bodies that were changed since the last step."""
+    """Bring the caches and the contacts up to date with what was changed since the last step."""
     world.reports, world.loaded, world.runaways = [], [], []
     update_caches(world)
     update_joints(world)
@@ -47,12 +60,7 @@ def catch_up(world: World, dt: float) -> None:
     update_watchers(world)
     partition_contacts(world)
     if world.settings.disturbed_at == world.settings.tick:
-        for body in world.active:  # Python sets a velocity without telling the kernel.
-            body.velocity = twist(body.row.velocity, body.row.spin)
-        for body in world.jointed:
-            if body.status & MOVABLE:
-                look_ahead(world, body, dt)
-        collide(world, dt, only_disturbed=True)
+        collide_disturbed(world, dt)
     wake_touched(world)
 
 
@@ -61,7 +69,8 @@ def forget_impulses(world: World) -> None:
     slots = {body.slot for body in world.runaways}
     for contact in world.contacts:
         if contact.a in slots or contact.b in slots:
-            contact.impulse_0 = contact.impulse_1 = contact.friction_impulse = contact.impulse = contact.rebound = 0.0
+            clear_warm_start(contact)
+            contact.impulse = contact.rebound = 0.0
     for joint in world.joints:
         if joint.a.slot in slots or joint.b.slot in slots:
             joint.row.force = joint.row.effort = 0.0
@@ -72,24 +81,34 @@ def forget_impulses(world: World) -> None:
             each.touch.impulse = 0.0
 
 
-def engine_step(world: World, dt: float, first: bool) -> None:
-    """Solve, move, sweep, and find the contacts at the new poses. A step is one or more of these."""
+def start_engine_step(world: World, dt: float, is_first: bool) -> list[SolverContact]:
+    """Return the contacts to solve, and give their bodies and the jointed ones the velocities that they start with."""
     for body in world.active:
         body.status &= LASTING
     world.effort = 1
     for body in world.jointed:
         if body.status & ACTIVE:
             start_body(world, body, dt)
-    links = gather_contacts(world, dt, first)
-    if seeds := [link.number for link in links if may_be_struck(world, link)]:
-        resolve_impacts(world, seeds, dt)  # A change of velocity since the last step may have brought some about.
+    contacts = gather_contacts(world, dt, is_first)
+
+    # A change of velocity since the last step may have brought impacts about.
+    seeds = [entry.index for entry in contacts if is_seed(world, entry)]
+    if seeds:
+        resolve_impacts(world, seeds, dt)
         for body in world.active:
             if body.status & STARTED:
                 body.start.velocity = body.velocity
-    for body in world.loaded if first else ():
-        kick_body(world, body)
-    solve(world, links, dt)
-    move_bodies(world, dt, first)
+    if is_first:
+        for body in world.loaded:
+            kick_body(world, body)
+    return contacts
+
+
+def engine_step(world: World, dt: float, is_first: bool) -> None:
+    """Solve, move, sweep, and find the contacts and the impacts at the new poses. A step is one or more of these."""
+    contacts = start_engine_step(world, dt, is_first)
+    solve(world, contacts, dt)
+    move_bodies(world, dt, is_first)
     sweep_bodies(world, dt)
     sweep_dynamic_pairs(world, dt)
     report_crossings(world)
@@ -118,17 +137,18 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
     begun = False
     try:
         catch_up(world, dt / engine_steps)
-        begun, world.early_reports = True, len(world.reports)
+        begun = True
+        world.early_reports = len(world.reports)
         start_joints(world)
         for index in range(engine_steps):
-            engine_step(world, dt / engine_steps, first=index == 0)
+            engine_step(world, dt / engine_steps, is_first=index == 0)
             if world.runaways:
                 break
     except BaseException as error:
         if begun or not isinstance(error, OverflowError):  # Too many pairs at the start have changed nothing.
             take_back(world)
         raise
-    world.reports += [Report(touch, 0.0, PASS) for touch in passes]
+    world.reports += [Report(touch, rank=0.0, kind=PASS) for touch in passes]
     began, ended = settle_touches(world)
     use_up_loads(world)
     world.settings.tick += 1

@@ -1,0 +1,76 @@
+/* Nothing else would stop a winch, or a motor of unlimited strength, from driving its body through a wall.
+ *
+ * So an island is *jammed* while walls push on it with more than JAM_LOAD times its mass, and its drives then give at
+ * most JAM_EFFORT times its mass. */
+#include "dynamics/jams.h"
+
+#include "dynamics/adjustment.h"
+
+static void add_up_wall_loads(World *world)
+{
+    System *system = &world->system;
+    EACH(island, system->islands) {
+        island->wall_load = 0;
+    }
+    EACH(source, world->islands.contacts) {
+        const Row *points = rows_of(world, source);
+        if (node_at(system, points, 0)->is_movable) {
+            continue;
+        }
+        for (int i = 0; i < point_rows_in(source); i++) {
+            island_of(system, points)->wall_load += points[i].impulse;
+        }
+    }
+}
+
+/* What turns a force into a drive's own unit. For a torque that is the size of the larger body that it turns. */
+static double lever_of(const World *world, const ConstraintRow *constraint, const Row *row)
+{
+    if (constraint->measure != ANGLE) {
+        return 1;
+    }
+    double lever = 0;
+    for (int end = 0; end < 2; end++) {
+        const Node *node = node_at(&world->system, row, end);
+        if (node->is_movable) {
+            const Frame *frame = frame_of(world, node->slot);
+            lever = most(lever, frame->reach + least(frame->inner_radius, world->settings->unit));
+        }
+    }
+    return lever;
+}
+
+static void limit_drive(World *world, JointRow *joint, const ConstraintRow *constraint, Row *row, int is_winch,
+                        double h)
+{
+    double unit = world->settings->unit;
+    const Island *island = island_of(&world->system, row);
+    double limit = constraint->mode == MOTOR ? joint->max_effort * h : INFINITY;
+    if (island->wall_load > JAM_LOAD * unit * h * island->mass) {
+        limit = least(limit, JAM_EFFORT * unit * h * island->mass * lever_of(world, constraint, row));
+        joint->adjusted |= is_winch; /* It is held back, so its glide must be planned again. */
+    }
+    if (constraint->mode == MOTOR) {
+        row->low = -limit;
+        row->high = limit;
+    } else {
+        bound_adjusted_row(joint, constraint->mode, row, unit_of(world, constraint), limit);
+    }
+}
+
+/* Sets the bounds of the motors, and of the rows that are being adjusted, for one solve. Those are a joint's last. */
+void limit_drives(World *world, double h)
+{
+    add_up_wall_loads(world);
+    EACH(source, world->islands.joints) {
+        const ConstraintRow *constraints = constraints_of(world, source->index);
+        Row *rows = rows_of(world, source);
+        for (int i = source->row_count - 1; i >= 0; i--) {
+            int is_winch = is_being_adjusted(world, source, &constraints[i]);
+            if (rows[i].mass == 0 || !(is_winch || constraints[i].mode == MOTOR)) {
+                break;
+            }
+            limit_drive(world, &world->joints[source->index], &constraints[i], &rows[i], is_winch, h);
+        }
+    }
+}

@@ -1,0 +1,73 @@
+/* What a joint's constraints measure, and how far they are from being met. `layout.py` lists the measures. */
+#pragma once
+
+#include "dynamics/joints.h"
+#include "dynamics/rows.h"
+
+void measure_joint(World *world, const RowSource *source);
+void measure_joints(World *world);
+
+/* A joint's body a if that is movable, and else its body b. */
+INLINE int movable_end_of(const World *world, const JointRow *joint)
+{
+    return is_movable(world, joint->a) ? joint->a : slot_of_b(world, joint);
+}
+
+/* The way from the centre of mass to the anchor at the end 0 or 1 of a joint, in that body's frame. */
+INLINE Vec local_lever(const World *world, const JointRow *joint, int end)
+{
+    if (end == 0) {
+        return sub(joint->anchor_a, world->bodies[joint->a].centre);
+    }
+    return joint->b == NO_BODY ? joint->anchor_b : sub(joint->anchor_b, world->bodies[joint->b].centre);
+}
+
+INLINE int is_angular(const ConstraintRow *constraint)
+{
+    return constraint->measure == ANGLE || constraint->measure == GEARED;
+}
+
+/* The size of a metre, or of a radian, in a constraint's own unit. */
+INLINE double unit_of(const World *world, const ConstraintRow *constraint)
+{
+    return is_angular(constraint) ? 1 : world->settings->unit;
+}
+
+INLINE int is_limit(int mode)
+{
+    return mode == LOWER || mode == UPPER;
+}
+
+/* How far a row is inside its limit, or 0 if it is no limit. */
+INLINE double room_in_limit(const JointRow *joint, int mode, double error)
+{
+    return mode == LOWER ? error - joint->low : mode == UPPER ? joint->high - error : 0;
+}
+
+/* How far a row is from being met, or 0 if that does not matter. */
+INLINE double violation_of(const JointRow *joint, int mode, double error)
+{
+    switch (mode) {
+    case RIGID:
+        return error;
+    case LOWER:
+        return least(error - joint->low, 0);
+    case UPPER:
+        return most(error - joint->high, 0);
+    default:
+        return 0;
+    }
+}
+
+/* Whether a joint is on its way to a new length or new limits. */
+INLINE int is_adjusting(const JointRow *joint)
+{
+    return joint->settling > 0 || joint->reel_speed != 0;
+}
+
+/* Whether a constraint measures what is being adjusted. Those that can be are a joint's last. */
+INLINE int is_being_adjusted(const World *world, const RowSource *source, const ConstraintRow *constraint)
+{
+    return is_adjusting(&world->joints[source->index]) &&
+           constraint->measure == constraints_of(world, source->index)[source->row_count - 1].measure;
+}
