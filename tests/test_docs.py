@@ -20,13 +20,6 @@ ROOT = Path(__file__).parents[1]
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [ROOT / name for name in ("README.md", "CHANGELOG.md", "examples/README.md", "benchmarks/README.md")] + MANUAL
 
-UNDOCUMENTED = {
-    f"ecs_physics.{name}"
-    for name in ("Contact.a", "Contact.b", "Events.began", "Events.ended", "LayerMembership.layer", "UserData.value")
-}
-
-pytestmark = pytest.mark.once
-
 
 def text_of(page):
     return page.read_text(encoding="utf-8")
@@ -116,7 +109,7 @@ def test_the_site_builds_strictly_and_explains_every_public_name(tmp_path):
 
     reference, names = reference_in(tmp_path), public_names()
     assert [name for name, places in names.items() if reference.keys().isdisjoint(places)] == []
-    assert [name for name, (_, docstring) in reference.items() if not docstring and name not in UNDOCUMENTED] == []
+    assert [name for name, (_, docstring) in reference.items() if not docstring] == []
 
     # A descriptor shows as a property, with its type and with the docstring that it has when the library runs.
     heading, docstring = reference["ecs_physics.Spring.frequency"]
