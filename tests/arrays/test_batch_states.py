@@ -199,6 +199,37 @@ def test_a_joint_breaks_in_one_copy_alone():
     assert_goes_on_as(batch, world, [1])
 
 
+def test_a_joint_that_breaks_gives_no_more_effort_and_puts_off_sleep(either_engine):
+    world = World(sleep=True)
+    ends = [world.spawn(Body(), Shape(Circle(1, (x, 0)))) for x in (3, -3)]
+    world.connect(ep.Weld(ends[0], None)), world.connect(ep.Hinge(ends[1], None, (-3, 0)))
+    ends[1].apply_impulse((0, 0.001), (-4, 0))
+    brake = world.connect(ep.Hinge(*ends, (0, 0), motor_speed=0, break_force=1e-6))
+    batch = world.batch(1)
+    brakes, wheels = batch.joint_group([brake]), batch.group(ends)
+    batch.step()
+    assert world.step().broken == [brake] and brakes.motor_efforts() == 0
+    for _ in range(40):
+        batch.step(), world.step()
+        assert wheels.sleeping()[0].tolist() == [end.sleeping for end in ends]
+    assert all(end.sleeping for end in ends)
+
+
+def test_a_thread_that_starts_after_a_load_knows_the_bodies_that_came_and_went():
+    world = hopper()
+    batch = world.batch(64, threads=2)
+    gone = [world.spawn(Body("static")) for _ in range(100)]
+    gone.append(world.spawn(Body(position=(2.5, 0.6)), Shape(Circle(0.3), sensor=True)))
+    assert world.step().began
+    for body in gone:
+        world.destroy(body)
+    batch.load(world.snapshot())
+    batch.step(count=20), world.step(count=20)
+    assert set(hashes(batch)) == {world.state_hash()}
+    # The ended touch names the last slot. Only a sanitizer would see a workspace read past its table for that.
+    assert [len(space.bodies) > len(gone) for space in batch._state.copies._workspaces] == [True, True]
+
+
 def test_the_batch_outlives_changes_to_its_world_and_the_world_itself():
     world, expected = hopper(), hopper()
     batch, parts, joints, land = world.batch(2), movers(world), world.joints, world.layer("land")
