@@ -45,6 +45,8 @@ WARM_START_FACING = 0.7
 """The cosine of the angle by which a contact's normal may turn and still inherit the last step's impulses."""
 FEATURE_BITS = 15
 """The bits that each of a contact's two points has in its `features`."""
+SECOND_SENSOR_SHIFT = 32
+"""In the `sensor_part` of a touch between two sensors, b's part plus 1 starts at this bit."""
 PARTING = 0.003
 """Pieces that touch go on touching until they are this far apart, so that resting contacts do not flicker."""
 LINE_SKIN = 0.005

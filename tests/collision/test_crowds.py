@@ -114,7 +114,7 @@ def most(monkeypatch):
     """The most balls that fit in one place. The twin gets a lower limit, as it takes seconds to reach the true one."""
     if ep.accelerated:
         return 1414
-    monkeypatch.setattr("ecs_physics.engine.portable.collision.broadphase.MOST_PAIRS", 800)
+    monkeypatch.setattr("ecs_physics.engine.portable.collision.pairs.MOST_PAIRS", 800)
     return 40
 
 

@@ -1,7 +1,9 @@
-/* Which pieces may touch: their boxes, the filter, and the sorted list of pairs. */
+/* Which pieces may touch: their boxes, the filters, and the sorted list of pairs. */
 #pragma once
 
 #include "world.h"
+
+#define PLAIN_SENSOR 1 /* A piece's `sensor`, if that is not 0 or SENSES_SENSORS. */
 
 /* A piece's inner radius, or for a line the skin that stands in for one. */
 INLINE double thickness_of(const PieceRow *piece, double unit)
@@ -9,6 +11,7 @@ INLINE double thickness_of(const PieceRow *piece, double unit)
     return is_line(piece) ? LINE_SKIN * unit : piece->inner_radius;
 }
 
+/* Has a collider's pairs found again. */
 INLINE void unpair(World *world, int index)
 {
     if (!world->colliders.items[index].unpaired) {
@@ -17,46 +20,92 @@ INLINE void unpair(World *world, int index)
     world->colliders.items[index].unpaired = 1;
 }
 
-/* What a body's box passes over in a move that ends there. No corner strays from its end position by more than this. */
+/* All that a box passes over in a move that ends there. The chord of a turn is no longer than its arc, nor than the
+ * diameter, so no corner strays from its end position by more than that. */
 INLINE Box box_over_move(Box end, Vec shift, double turn, double reach)
 {
     return box_grown(box_swept(end, negated(shift)), least(fabs(turn), 2) * reach);
 }
 
-/* A leaf's kind is its layer, and whether it is a sensor that other such sensors ignore. Before its first search. */
+/* Two plain sensors ignore each other. */
+INLINE int is_plain_sensor(const PieceRow *piece)
+{
+    return piece->sensor == PLAIN_SENSOR;
+}
+
+/* Sets a leaf's filter, before its first search. Each layer has two categories: one for plain sensors, and one for the
+ * rest. */
 INLINE void give_badge(World *world, int index)
 {
     const Collider *collider = &world->colliders.items[index];
-    world->forest.crowds.seats.items[index].badge =
-        (Badge){(uint64_t)collider->layer_bit << (collider->piece->sensor == 1 ? 32 : 0), collider->group};
+    world->forest.crowds.memberships.items[index].filter = (LeafFilter){
+        .category = (uint64_t)collider->layer_bit << (is_plain_sensor(collider->piece) ? LAYER_COUNT : 0),
+        .group = collider->group,
+    };
 }
 
 /* It stops only what `may_collide` would refuse. */
-INLINE Sieve sieve_for(const World *world, const Collider *own)
+INLINE SearchFilter search_filter_of(const World *world, const Collider *own)
 {
     uint64_t layers = world->matrix[own->layer - 1];
-    return (Sieve){own->piece->sensor == 1 ? layers : layers | layers << 32, own->group};
+    uint64_t mask = is_plain_sensor(own->piece) ? layers : layers | layers << LAYER_COUNT;
+    return (SearchFilter){.mask = mask, .group = own->group};
 }
 
+/* It has no branches, which a sort could not predict. */
 INLINE int pair_precedes(const Pair *a, const Pair *b)
 {
     return (a->key_b < b->key_b) | ((a->key_b == b->key_b) & (a->key_a < b->key_a));
+}
+
+/* For `qsort`. */
+static inline int compare_pairs(const void *a, const void *b)
+{
+    return pair_precedes(b, a) - pair_precedes(a, b);
+}
+
+/* For two colliders that are in the right order already. */
+INLINE Pair ordered_pair(const World *world, int index_a, int index_b)
+{
+    const Collider *a = &world->colliders.items[index_a], *b = &world->colliders.items[index_b];
+    return (Pair){
+        .key_b = b->key,
+        .key_a = a->key,
+        .collider_a = index_a,
+        .collider_b = index_b,
+        .a = a->body,
+        .b = b->body,
+    };
 }
 
 /* The first of a pair is on the body that is less free to move, or else on the older. */
 INLINE Pair pair_of(const World *world, int index_a, int index_b)
 {
     const Collider *a = &world->colliders.items[index_a], *b = &world->colliders.items[index_b];
-    if (a->motion > b->motion || (a->motion == b->motion && a->key > b->key)) {
-        return (Pair){a->key, b->key, index_b, index_a, b->body, a->body};
-    }
-    return (Pair){b->key, a->key, index_a, index_b, a->body, b->body};
+    int is_reversed = a->motion > b->motion || (a->motion == b->motion && a->key > b->key);
+    return is_reversed ? ordered_pair(world, index_b, index_a) : ordered_pair(world, index_a, index_b);
 }
 
+/* broadphase.c */
 void unpair_body(World *world, int slot);
 void fit_some_boxes(World *world, int slot, double dt, int low, int high);
 void fit_boxes(World *world, int slot, double dt);
 int kept_apart(const World *world, int64_t id_a, int64_t id_b);
-int may_collide(const World *world, const Collider *a, const Collider *b);
-void find_colliders(World *world, int trees, Box box, Sieve sieve);
+void find_colliders(World *world, int trees, Box box, SearchFilter filter);
+
+/* pairs.c */
 void find_pairs(World *world);
+
+/* Whether the filters let two colliders have a contact. */
+static inline int may_collide(const World *world, const Collider *a, const Collider *b)
+{
+    if (a->body == b->body || !(world->matrix[a->layer - 1] & b->layer_bit)) {
+        return 0;
+    }
+    int share_a_group = a->group && a->group == b->group;
+    if (share_a_group || (is_plain_sensor(a->piece) && is_plain_sensor(b->piece))) {
+        return 0;
+    }
+    int any_kept_apart = world->apart.count || world->figures.joined.count;
+    return !any_kept_apart || !kept_apart(world, a->key >> INDEX_BITS, b->key >> INDEX_BITS);
+}

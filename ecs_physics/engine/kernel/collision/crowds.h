@@ -1,62 +1,73 @@
-/* Leaves of about one size at about one place, which share a leaf of pymunk's tree. It is only a cache. */
+/* A crowd is leaves of about one size at about one place, which share one proxy in pymunk's tree. It is only a cache.
+ */
 #pragma once
 
 #include "array.h"
 #include "collision/chipmunk.h"
 
-/* What a filter knows of a leaf: one bit for its kind, and its collision group or 0. */
+#define NO_LEAF (-1)
+#define NO_CROWD 0 /* Crowds count from 1. */
+
+/* As RESERVE, for code that has no world to fail. */
+#define HAS_ROOM_FOR(array, needed) RESERVE((int){0}, array, needed)
+
+/* What a search can know of a leaf without looking at its collider. */
 typedef struct {
-    uint64_t kind;
-    int64_t group;
-} Badge;
+    uint64_t category; /* One bit. */
+    int64_t group;     /* Its collision group, or 0. */
+} LeafFilter;
 
-/* The kinds that a search wants, and a group that it does not, or 0. */
 typedef struct {
-    uint64_t kinds;
-    int64_t group;
-} Sieve;
+    uint64_t mask; /* The categories that the search wants. */
+    int64_t group; /* A group that it does not want, or 0. */
+} SearchFilter;
 
-#define NO_SIEVE ((Sieve){~(uint64_t)0, 0})
+#define NO_FILTER ((SearchFilter){.mask = UINT64_MAX})
 
-INLINE int gets_through(Sieve sieve, Badge badge)
+INLINE int passes_filter(SearchFilter search, LeafFilter leaf)
 {
-    return sieve.kinds & badge.kind && !(badge.group && badge.group == sieve.group);
+    return search.mask & leaf.category && !(leaf.group && leaf.group == search.group);
 }
 
-/* One for each leaf. Crowds count from 1 here and below, and 0 is none. */
+/* One for each leaf. A leaf that has a proxy of its own is a loner. */
 typedef struct {
-    Badge badge;
-    uint32_t hash;             /* Of the place where it is counted as a loner, or 0. */
-    int crowd, previous, next; /* Its neighbours in the crowd are leaves, or -1. */
-} Seat;
+    LeafFilter filter;
+    uint32_t hash;      /* Of the place where it is counted as a loner, or 0. */
+    int crowd;          /* Or NO_CROWD. */
+    int previous, next; /* Its neighbours in the crowd, or NO_LEAF. */
+} Membership;
 
 typedef struct {
     Box box;
-    Badge badge;    /* The group is 0 if its members' may differ. */
-    cpShape *proxy; /* The tree's to make and to free. */
-    uint32_t hash;
-    int tree, first, next; /* Its first leaf or -1, and the next crowd in its bucket or among the free ones. */
-    unsigned char strayed; /* The tree's too. */
+    LeafFilter filter; /* The group is 0 if its members' may differ. */
+    cpShape *proxy;    /* The tree's to make and to free. */
+    uint32_t hash;     /* Of its place, or 0 while it is free. */
+    int tree;
+    int first;                   /* Its first leaf, or NO_LEAF. */
+    int next;                    /* The next crowd in its bucket, or among the free ones. */
+    unsigned char must_reinsert; /* As a leaf's. */
 } Crowd;
 
+/* For all the places whose hashes end alike. */
 typedef struct {
-    int loners, first_crowd;
+    int loner_count, first_crowd;
 } Bucket;
 
 typedef struct {
-    ARRAY(Seat) seats;
+    ARRAY(Membership) memberships;
     ARRAY(Crowd) all;
-    ARRAY(Bucket) buckets; /* A power of two. */
+    ARRAY(Bucket) buckets; /* Their number is a power of two. */
     int first_free;
 } Crowds;
 
 INLINE Crowd *crowd_at(const Crowds *crowds, int number)
 {
+    ASSERT(number >= 1 && number <= crowds->all.count);
     return &crowds->all.items[number - 1];
 }
 
 int reserve_buckets(Crowds *crowds);
-int take_seat(Crowds *crowds, int leaf, int tree, Box fat, int packed);
-void leave_seat(Crowds *crowds, int leaf);
+int assign_crowd(Crowds *crowds, int leaf, int tree, Box fat, int is_packed);
+void leave_crowd(Crowds *crowds, int leaf);
 void free_crowd(Crowds *crowds, int number);
 void free_crowds(Crowds *crowds);

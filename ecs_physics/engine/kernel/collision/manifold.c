@@ -1,11 +1,22 @@
+/* A hull is a convex core that is rounded by a radius. So the work is done on the cores, and the radii are taken off.
+ *
+ * By the separating-axis test, the gap of core b from face i of core a is
+ *
+ *     gap_i = min over j of  n_i . (b_j - a_i),
+ *
+ * and the face of either core with the greatest gap is the reference face. The other core's most opposed side, the
+ * incident side, is clipped to that face, which gives up to two points. Rounded hulls can also meet corner to corner.
+ * That gives one point, and so does a disc. */
 #include "collision/manifold.h"
 
-INLINE int after(Hull hull, int i)
-{
-    return i + 1 < hull.count ? i + 1 : 0;
-}
+/* Where two cores are nearest. */
+typedef struct {
+    double distance;
+    Vec normal, point_on_b;
+    int on_face; /* The corner of one is over a face of the other. */
+} Nearest;
 
-/* How far b's core lies outside the face of a's core that it is furthest outside of. */
+/* The greatest gap of b's corners from a face of a, and that face. */
 INLINE double best_face_of(const Corner *a, int a_count, const Corner *b, int b_count, int *face)
 {
     double best = -INFINITY;
@@ -26,6 +37,7 @@ INLINE double best_face_of(const Corner *a, int a_count, const Corner *b, int b_
     return best;
 }
 
+/* Two boxes are the commonest case, and get a copy with no loops. */
 static double best_face(Hull a, Hull b, int *face)
 {
     if (a.count == 4 && b.count == 4) {
@@ -34,22 +46,26 @@ static double best_face(Hull a, Hull b, int *face)
     return best_face_of(a.corners, a.count, b.corners, b.count, face);
 }
 
-/* From a hull's core to a point, negative inside. */
+/* From a hull's core to a point, and negative inside. The normal points out of the core. */
 double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face)
 {
+    ASSERT(hull.count >= 1 && hull.count <= MAX_CORNERS);
     Vec corner = hull.corners[0].point;
     *on_face = 0;
     if (hull.count > 1) {
         int face;
         double gap = best_face_of(hull.corners, hull.count, &(Corner){.point = point}, 1, &face);
-        Vec start = hull.corners[face].point, end = hull.corners[after(hull, face)].point, along = sub(end, start);
-        int before = dot(sub(point, start), along) < 0;
-        if ((gap <= 0 && hull.count > 2) || !(before || dot(sub(point, end), along) > 0)) {
+        Vec start = hull.corners[face].point;
+        Vec end = end_of_side(hull, face);
+        Vec along = sub(end, start);
+        int is_inside = gap <= 0 && hull.count > 2;
+        int is_before = dot(sub(point, start), along) < 0;
+        if (is_inside || !(is_before || dot(sub(point, end), along) > 0)) {
             *normal = hull.corners[face].normal;
             *on_face = 1;
             return gap;
         }
-        corner = before ? start : end;
+        corner = is_before ? start : end;
     }
     Vec offset = sub(point, corner);
     double distance = length_of(offset);
@@ -57,22 +73,26 @@ double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face)
     return distance;
 }
 
-/* The distance between two cores that do not cross, which is from a corner of one of them. */
-static double nearest_corner(Hull a, Hull b, Vec *normal, Vec *on_b, int *on_face)
+/* Two cores that do not cross are nearest at a corner of one of them. */
+static Nearest nearest_corner(Hull a, Hull b)
 {
-    double best = INFINITY;
-    *normal = vec(0, 1), *on_b = b.corners[0].point, *on_face = 0;
-    for (int i = 0; i < b.count + a.count; i++) {
-        int of_b = i < b.count, face;
-        Vec corner = of_b ? b.corners[i].point : a.corners[i - b.count].point, outward;
-        double distance = distance_to_core(of_b ? a : b, corner, &outward, &face);
-        if (!(distance < best)) {
-            continue;
+    Nearest best = {.distance = INFINITY, .normal = {0, 1}, .point_on_b = b.corners[0].point};
+    Vec outward;
+    int on_face;
+    for (int i = 0; i < b.count; i++) {
+        Vec corner = b.corners[i].point;
+        double distance = distance_to_core(a, corner, &outward, &on_face);
+        if (distance < best.distance) {
+            best = (Nearest){.distance = distance, .normal = outward, .point_on_b = corner, .on_face = on_face};
         }
-        best = distance;
-        *on_face = face;
-        *normal = of_b ? outward : negated(outward);
-        *on_b = of_b ? corner : sub(corner, times(outward, distance));
+    }
+    for (int i = 0; i < a.count; i++) {
+        Vec corner = a.corners[i].point;
+        double distance = distance_to_core(b, corner, &outward, &on_face);
+        if (distance < best.distance) {
+            Vec on_b = sub(corner, times(outward, distance));
+            best = (Nearest){.distance = distance, .normal = negated(outward), .point_on_b = on_b, .on_face = on_face};
+        }
     }
     return best;
 }
@@ -80,40 +100,53 @@ static double nearest_corner(Hull a, Hull b, Vec *normal, Vec *on_b, int *on_fac
 /* The gap along the normal. Between the corners of two sharp polygons that is less than the distance. */
 double separation(Hull a, Hull b, Vec *normal)
 {
-    int face_a, face_b;
     double radius = a.radius + b.radius;
+    int on_face;
     if (b.count == 1) {
-        return distance_to_core(a, b.corners[0].point, normal, &face_a) - radius;
+        return distance_to_core(a, b.corners[0].point, normal, &on_face) - radius;
     }
     if (a.count == 1) {
-        double distance = distance_to_core(b, a.corners[0].point, normal, &face_b);
+        double distance = distance_to_core(b, a.corners[0].point, normal, &on_face);
         *normal = negated(*normal);
         return distance - radius;
     }
-    double gap_a = best_face(a, b, &face_a), gap_b = best_face(b, a, &face_b), gap = most(gap_a, gap_b);
-    *normal = gap_a >= gap_b ? a.corners[face_a].normal : negated(b.corners[face_b].normal);
-    /* Faces alone cannot tell whether two lines on one axis are apart. */
-    Vec on_b;
-    if ((radius > 0 && gap > 0) || (gap == 0 && a.count == 2 && b.count == 2)) {
-        gap = nearest_corner(a, b, normal, &on_b, &face_a);
+    int face_a, face_b;
+    double gap_a = best_face(a, b, &face_a);
+    double gap_b = best_face(b, a, &face_b);
+    double gap = most(gap_a, gap_b);
+    /* Faces alone cannot tell how near two rounded corners are, nor whether two lines on one axis are apart. */
+    int are_in_line = gap == 0 && a.count == 2 && b.count == 2;
+    if ((radius > 0 && gap > 0) || are_in_line) {
+        Nearest nearest = nearest_corner(a, b);
+        *normal = nearest.normal;
+        return nearest.distance - radius;
     }
+    *normal = gap_a >= gap_b ? a.corners[face_a].normal : negated(b.corners[face_b].normal);
     return gap - radius;
 }
 
-INLINE int one_point(Manifold *m, Vec normal, Vec on_core_of_b, double gap, double radius_b, int face)
+/* The manifold of a corner or a disc. Returns its count. */
+INLINE int one_point(Manifold *manifold, Vec normal, Vec on_core_of_b, double gap, double radius_b, int face)
 {
-    m->normal = normal;
-    m->points[0] = sub(on_core_of_b, times(normal, radius_b + gap / 2));
-    m->gaps[0] = gap;
-    m->features[0] = CORNER_FEATURE;
-    m->face = face;
-    return m->count = 1;
+    manifold->normal = normal;
+    manifold->face = face;
+    manifold->count = 0;
+    add_point(manifold, sub(on_core_of_b, times(normal, radius_b + gap / 2)), gap, CORNER_FEATURE);
+    return 1;
 }
 
-static int between_polygons(Hull a, Hull b, double margin, double unit, Manifold *m)
+/* A side's index has six bits, so this is never CORNER_FEATURE and lacks the bit RUN_FEATURE. */
+INLINE int feature_of(int side_of_a, int side_of_b, int end)
+{
+    return side_of_a << 8 | side_of_b << 1 | end;
+}
+
+/* For two hulls that both have faces. */
+static int between_polygons(Hull a, Hull b, double margin, double unit, Manifold *manifold)
 {
     int face_a, face_b;
-    double radius = a.radius + b.radius, gap_a = best_face(a, b, &face_a);
+    double radius = a.radius + b.radius;
+    double gap_a = best_face(a, b, &face_a);
     if (gap_a - radius >= margin) {
         return 0;
     }
@@ -122,79 +155,71 @@ static int between_polygons(Hull a, Hull b, double margin, double unit, Manifold
         return 0;
     }
 
-    int flip = gap_b > gap_a + FACE_PREFERENCE * unit, face = flip ? face_b : face_a, side = 0;
-    Hull reference = flip ? b : a, incident = flip ? a : b;
-    Vec normal = reference.corners[face].normal, tangent = left_of(normal), base = reference.corners[face].point;
-    double opposition = dot(normal, incident.corners[0].normal);
-    for (int i = 1; i < incident.count; i++) {
-        double facing = dot(normal, incident.corners[i].normal);
-        side = facing < opposition ? i : side;
-        opposition = least(opposition, facing);
-    }
+    /* A face of a is preferred, so that rounding does not swap the two from step to step. */
+    int flip = gap_b > gap_a + FACE_PREFERENCE * unit;
+    Hull reference = flip ? b : a;
+    int face = flip ? face_b : face_a;
+    Vec base = reference.corners[face].point;
+    Vec normal = reference.corners[face].normal;
+    ASSERT(!(fabs(dot(normal, normal) - 1) > 1e-4));
+    IncidentSide side = incident_side(flip ? a : b, base, normal);
+    double width = dot(sub(end_of_side(reference, face), base), left_of(normal));
 
-    /* The incident side in the face's frame: x runs along the face, and y out of it. */
-    Vec first = sub(incident.corners[after(incident, side)].point, base),
-        second = sub(incident.corners[side].point, base);
-    double width = dot(sub(reference.corners[after(reference, face)].point, base), tangent);
-    double x[2] = {dot(first, tangent), dot(second, tangent)}, y[2] = {dot(first, normal), dot(second, normal)};
-    int beside = x[1] < 0 || x[0] > width, overhangs = x[0] < 0 || x[1] > width;
-    double gap = most(gap_a, gap_b);
-    if (beside ? radius > 0 || gap <= 0 : radius > 0 && gap > 0 && overhangs) {
-        Vec between, on_b;
-        int on_face;
-        double distance = nearest_corner(a, b, &between, &on_b, &on_face) - radius;
-        if (distance >= margin) {
+    int beside = is_beside(&side, width);
+    int overhangs = side.along[0] < 0 || side.along[1] > width;
+    double core_gap = most(gap_a, gap_b);
+    int may_meet_at_corners = beside ? radius > 0 || core_gap <= 0 : radius > 0 && core_gap > 0 && overhangs;
+    if (may_meet_at_corners) {
+        Nearest nearest = nearest_corner(a, b);
+        double gap = nearest.distance - radius;
+        if (gap >= margin) {
             return 0;
         }
-        if (beside || (!on_face && fabs(dot(between, normal)) < 0.999)) {
-            return one_point(m, between, on_b, distance, b.radius, NO_FACE);
+        int is_askew = !nearest.on_face && fabs(dot(nearest.normal, normal)) < FACE_ALIGNMENT;
+        if (beside || is_askew) {
+            return one_point(manifold, nearest.normal, nearest.point_on_b, gap, b.radius, NO_FACE);
         }
     }
     if (beside) {
         return 0;
     }
     if (overhangs) {
-        double slope = x[1] - x[0] > 1e-12 * unit ? (y[1] - y[0]) / (x[1] - x[0]) : 0;
-        if (x[0] < 0) {
-            y[0] -= slope * x[0], x[0] = 0;
-        }
-        if (x[1] > width) {
-            y[1] -= slope * (x[1] - width), x[1] = width;
-        }
+        clip_side(&side, width, SHORTEST_CLIP * unit);
     }
 
-    m->normal = flip ? negated(normal) : normal;
-    m->face = flip ? FACE_B : FACE_A;
-    m->count = 0;
+    manifold->normal = flip ? negated(normal) : normal;
+    manifold->face = flip ? FACE_B : FACE_A;
+    manifold->count = 0;
     /* The points' order and features do not depend on which hull gave the face. */
     for (int end = 0; end < 2; end++) {
-        gap = y[end ^ flip] - radius;
+        double gap = side.height[end ^ flip] - radius;
         if (gap >= margin) {
             continue;
         }
-        m->points[m->count] = add(base, add(times(tangent, x[end ^ flip]), times(normal, reference.radius + gap / 2)));
-        m->gaps[m->count] = gap;
-        m->features[m->count++] = (flip ? side << 8 | face << 1 : face << 8 | side << 1) | end;
+        Vec point = point_over_face(base, normal, side.along[end ^ flip], reference.radius + gap / 2);
+        add_point(manifold, point, gap, flip ? feature_of(side.index, face, end) : feature_of(face, side.index, end));
     }
-    return m->count;
+    return manifold->count;
 }
 
-/* Returns how many points are within the margin. */
-int make_manifold(Hull a, Hull b, double margin, double unit, Manifold *m)
+/* Returns how many points are within the margin. If none is, the manifold means nothing. */
+int make_manifold(Hull a, Hull b, double margin, double unit, Manifold *manifold)
 {
     if (a.count > 1 && b.count > 1) {
-        return between_polygons(a, b, margin, unit, m);
+        return between_polygons(a, b, margin, unit, manifold);
     }
-    Vec normal, centre = b.count == 1 ? b.corners[0].point : a.corners[0].point;
+    int b_is_disc = b.count == 1;
+    Vec centre = b_is_disc ? b.corners[0].point : a.corners[0].point;
+    Vec outward;
     int on_face;
-    double distance = distance_to_core(b.count == 1 ? a : b, centre, &normal, &on_face),
-           gap = distance - (a.radius + b.radius);
+    double distance = distance_to_core(b_is_disc ? a : b, centre, &outward, &on_face);
+    double gap = distance - (a.radius + b.radius);
     if (!(gap < margin)) {
         return 0;
     }
-    if (b.count == 1) {
-        return one_point(m, normal, centre, gap, b.radius, on_face ? FACE_A : NO_FACE);
+    if (b_is_disc) {
+        return one_point(manifold, outward, centre, gap, b.radius, on_face ? FACE_A : NO_FACE);
     }
-    return one_point(m, negated(normal), sub(centre, times(normal, distance)), gap, b.radius,
-                     on_face ? FACE_B : NO_FACE);
+    Vec on_b = sub(centre, times(outward, distance));
+    return one_point(manifold, negated(outward), on_b, gap, b.radius, on_face ? FACE_B : NO_FACE);
 }

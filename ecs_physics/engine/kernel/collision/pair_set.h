@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* 2^64 divided by the golden ratio. Multiplying by it spreads a key over the upper half of a hash. */
+#define GOLDEN_MULTIPLIER 0x9E3779B97F4A7C15u
+
 typedef struct {
     int64_t older, newer;
 } IdPair;

@@ -7,18 +7,19 @@
 typedef ARRAY(ContactRow) Contacts;
 typedef ARRAY(TouchRow) Touches;
 
-/* Two colliders whose fat boxes meet, in the order of contacts. */
+/* Two colliders whose fat boxes meet. Pairs are sorted as contacts are, by `key_b` and then by `key_a`. */
 typedef struct {
     int64_t key_b, key_a;
-    int collider_a, collider_b, a, b;
+    int collider_a, collider_b;
+    int a, b; /* The bodies' slots. Body a is the one that is less free to move, or else the older. */
 } Pair;
 
 typedef ARRAY(Pair) Pairs;
 
 typedef struct {
     Pairs pairs;
-    Ints unpaired; /* The colliders whose pairs are out of date. */
-    Pairs new_pairs, spare_pairs;
+    Ints unpaired;                /* The colliders whose pairs are out of date. */
+    Pairs new_pairs, spare_pairs; /* Scratch. */
 } Broadphase;
 
 /* Two dynamic pieces meet at this share of the step. The normal runs from a to b. */
@@ -32,13 +33,14 @@ typedef struct {
 typedef struct {
     Ints bodies; /* Those to sweep in this engine step. */
     ARRAY(Encounter) encounters;
-    int crosser_count; /* How many bodies have the status CROSSES. */
-    unsigned char any_brisk;
+    int crosser_count;       /* How many bodies have the status CROSSES. */
+    unsigned char any_brisk; /* Whether any body has the status BRISK. */
 } Sweeps;
 
+/* The kinds of report. A pass is a touch that lasts for this step only. */
 enum { BEGIN, END, PASS, IMPULSE };
 
-/* What happened to one pair of pieces in a step. A pass is a touch that lasts for this step only. */
+/* What happened to one pair of pieces in a step. */
 typedef struct {
     TouchRow touch;
     double rank; /* Of several that open one touch, the highest is reported. */
@@ -47,7 +49,7 @@ typedef struct {
 
 typedef struct {
     ARRAY(Report) reports;
-    Ints order;
+    Ints order;        /* Scratch for sorting them. */
     int early_reports; /* How many were made before anything moved. */
     int absent_count;  /* At least as many as the touches that no contact holds open. */
 
@@ -63,6 +65,17 @@ typedef struct {
     X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(sweeps.encounters) \
     X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.broken)
 
+/* Whether a body with this status is dynamic, awake or not. */
+INLINE int is_dynamic_status(uint32_t status)
+{
+    return (status & (MOVABLE | ASLEEP)) != 0;
+}
+
+INLINE Box box_between(Vec a, Vec b)
+{
+    return box_joined(box_at(a), box_at(b));
+}
+
 INLINE int point_count(const ContactRow *contact)
 {
     return 1 + (contact->flags & TWO_POINTS);
@@ -76,14 +89,20 @@ INLINE double least_gap(const ContactRow *contact)
 /* Which piece of two reports the other. Of two sensors it is the one that senses, or the older if both do. */
 INLINE int sensor_flags(const Collider *a, const Collider *b)
 {
-    int of_a = a->piece->sensor, of_b = b->piece->sensor;
-    if (!of_a || !of_b) {
-        return of_a ? SENSOR_A : of_b ? SENSOR_B : 0;
+    int sensor_a = a->piece->sensor, sensor_b = b->piece->sensor;
+    if (!sensor_a || !sensor_b) {
+        return sensor_a ? SENSOR_A : sensor_b ? SENSOR_B : 0;
     }
-    return BOTH_SENSORS | (of_b > of_a || (of_b == of_a && b->key < a->key) ? SENSOR_B : SENSOR_A);
+    int b_reports = sensor_b > sensor_a || (sensor_b == sensor_a && b->key < a->key);
+    return BOTH_SENSORS | (b_reports ? SENSOR_B : SENSOR_A);
 }
 
 INLINE int contact_precedes(const ContactRow *contact, int64_t key_b, int64_t key_a)
 {
     return contact->key_b < key_b || (contact->key_b == key_b && contact->key_a < key_a);
+}
+
+INLINE int is_contact_of(const ContactRow *contact, const Pair *pair)
+{
+    return contact->key_b == pair->key_b && contact->key_a == pair->key_a;
 }

@@ -1,40 +1,57 @@
-/* Conservative advancement. Along the normal n that separates two convex pieces, no two of their points close faster
- * than
+/* Finds when two convex pieces on their paths first meet, by conservative advancement.
+ *
+ * Along the normal n that separates the two, no two of their points close faster than
  *
  *     closing = (shift_a - shift_b) . n + |turn_a| reach_a + |turn_b| reach_b,
  *
- * so time can safely advance by the gap divided by that. */
+ * where a reach is the furthest that a piece's core lies from its body's centre of mass. So time can advance by
+ * (gap - target) / closing, and the gap cannot fall below the target meanwhile. That is repeated from the new poses. */
 #include "collision/time_of_impact.h"
 
+/* The furthest that a path's turn moves any point of a piece's core. */
+INLINE double swing_of(const PieceRow *piece, const Path *path)
+{
+    return path->turn != 0 ? fabs(path->turn) * reach_from(piece, path->local_centre) : 0;
+}
+
+/* The middle of where two hulls touch. */
+static Vec middle_of_contact(Hull a, Hull b, double unit)
+{
+    Manifold manifold;
+    int count = make_manifold(a, b, KEEP_MANIFOLD * unit, unit, &manifold);
+    return count ? times(add(manifold.points[0], manifold.points[count - 1]), 0.5) : b.corners[0].point;
+}
+
+/* Returns the outcome, and sets the impact unless that is CLEAR. */
 int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, const Path *path_b, double unit,
                    Tolerances limits, Impact *impact)
 {
+    ASSERT(!(limits.enough < limits.target)); /* Or time would run backwards. */
     Hull hull_a, hull_b;
-    Corner room[MAX_CORNERS];
     hulls_of(a, b, unit, &hull_a, &hull_b);
-    double time = 0, swing = 0;
-    if (path_a->turn != 0) {
-        swing += fabs(path_a->turn) * reach_from(a, path_a->local_centre);
-    }
-    if (path_b->turn != 0) {
-        swing += fabs(path_b->turn) * reach_from(b, path_b->local_centre);
-    }
+    double swing = swing_of(a, path_a) + swing_of(b, path_b);
+    double time = 0;
     for (int advances = 0; advances < MOST_ADVANCES + limits.more_advances; advances++) {
+        /* The gap is measured in a's frame. */
+        Corner corners[MAX_CORNERS];
         Pose pose_a = pose_at(path_a, time);
-        Hull placed = placed_hull(hull_b, relative(pose_a, pose_at(path_b, time)), room);
+        Hull placed_b = placed_hull(hull_b, relative(pose_a, pose_at(path_b, time)), corners);
         Vec local_normal;
-        double gap = separation(hull_a, placed, &local_normal);
+        double gap = separation(hull_a, placed_b, &local_normal);
         Vec normal = turned(local_normal, pose_a.rotation);
-        int too_near = !advances && gap <= limits.near;
-        if (too_near || gap <= limits.enough) {
-            Manifold m;
-            int points = too_near ? 0 : make_manifold(hull_a, placed, KEEP_MANIFOLD * unit, unit, &m);
-            Vec point = points ? times(add(m.points[0], m.points[points - 1]), 0.5) : room[0].point;
-            *impact = (Impact){time, gap, normal, to_world(pose_a, point)};
-            return too_near ? TOO_NEAR : HIT;
+
+        int is_too_near = advances == 0 && gap <= limits.near;
+        if (is_too_near || gap <= limits.enough) {
+            Vec point = is_too_near ? corners[0].point : middle_of_contact(hull_a, placed_b, unit);
+            *impact = (Impact){.time = time, .gap = gap, .normal = normal, .point = to_world(pose_a, point)};
+            return is_too_near ? TOO_NEAR : HIT;
         }
         double closing = dot(sub(path_a->shift, path_b->shift), normal) + swing;
-        if (!(closing > 0) || (time += (gap - limits.target) / closing) > limits.latest) {
+        if (!(closing > 0)) {
+            return CLEAR;
+        }
+        time += (gap - limits.target) / closing;
+        if (time > limits.latest) {
             return CLEAR;
         }
     }
@@ -42,26 +59,53 @@ int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, con
     return UNDECIDED;
 }
 
-/* Whether a point of body b comes too near to a piece, on the chord that it takes in the piece's frame. The impact's
- * gap is the one that the chord's end has from the surface that it meets. */
-int core_hits(const PieceRow *a, const Path *path_a, Vec core, const Path *path_b, double clearance, Impact *impact)
+/* The gap between two pieces at a time, and its normal in the world. */
+double separation_at(const SweptPair *pair, double time, Vec *normal)
 {
-    Pose end_a = pose_at(path_a, 1);
-    Vec start = to_local(pose_at(path_a, 0), to_world(pose_at(path_b, 0), core)), normal;
-    Vec chord = sub(to_local(end_a, to_world(pose_at(path_b, 1), core)), start);
+    Hull a, b;
+    hulls_of(pair->a->piece, pair->b->piece, pair->unit, &a, &b);
+    Corner corners[MAX_CORNERS];
+    Pose pose_a = pose_at(pair->path_a, time);
+    double gap = separation(a, placed_hull(b, relative(pose_a, pose_at(pair->path_b, time)), corners), normal);
+    *normal = turned(*normal, pose_a.rotation);
+    return gap;
+}
+
+/* Whether the centroid of piece b runs at piece a from outside, to within half of `clearance` or of its first gap.
+ *
+ * The centroid is taken along the chord of its arc in a's frame, so this is conservative advancement of a point with
+ * no swing. The impact's gap is that of the chord's end from the plane of the surface that it meets. */
+int centroid_hits(const SweptPair *pair, double clearance, Impact *impact)
+{
+    Hull hull = hull_of(pair->a->piece);
+    Vec centroid = pair->b->piece->centroid;
+    Pose end_a = pose_at(pair->path_a, 1);
+    Vec start = to_local(pose_at(pair->path_a, 0), to_world(pose_at(pair->path_b, 0), centroid));
+    Vec chord = sub(to_local(end_a, to_world(pose_at(pair->path_b, 1), centroid)), start);
+
+    Vec normal;
     int on_face;
-    double time = 0, gap = distance_to_core(hull_of(a), start, &normal, &on_face) - a->radius,
-           nearest = least(clearance, gap) / 2;
+    double gap = distance_to_core(hull, start, &normal, &on_face) - hull.radius;
     if (!(gap > 0)) {
         return 0;
     }
-    for (int advances = 0; gap > nearest && advances < MOST_ADVANCES; advances++) {
+    double enough = least(clearance, gap) / 2;
+    double time = 0;
+    for (int advances = 0; gap > enough && advances < MOST_ADVANCES; advances++) {
         double closing = -dot(chord, normal);
-        if (!(closing > 0) || (time += (gap - nearest / 2) / closing) > 1) {
+        if (!(closing > 0)) {
             return 0;
         }
-        gap = distance_to_core(hull_of(a), add(start, times(chord, time)), &normal, &on_face) - a->radius;
+        time += (gap - enough / 2) / closing;
+        if (time > 1) {
+            return 0;
+        }
+        gap = distance_to_core(hull, add(start, times(chord, time)), &normal, &on_face) - hull.radius;
     }
-    *impact = (Impact){time, gap + dot(chord, normal) * (1 - time), turned(normal, end_a.rotation)};
+    *impact = (Impact){
+        .time = time,
+        .gap = gap + dot(chord, normal) * (1 - time),
+        .normal = turned(normal, end_a.rotation),
+    };
     return 1;
 }

@@ -1,9 +1,4 @@
-/* The broadphase's trees of fat boxes. This is all that the kernel uses pymunk for.
- *
- * There is a tree for each motion type, and a fourth for terrain: the static bodies of many sharp pieces, such as tile
- * grids and chains. Rays have a quicker way through terrain, and must be able to leave it out of their searches.
- * The fifth has the static pieces that differ between the copies in a batch, and is always searched directly.
- * The sixth has the sensors of dynamic bodies. A game may have thousands of hurtboxes that only one sword looks for. */
+/* The broadphase's trees of fat boxes. A fat box is a collider's box with room to move in. */
 #pragma once
 
 #include "array.h"
@@ -11,38 +6,57 @@
 #include "collision/crowds.h"
 #include "layout.h"
 
-#define TREE_COUNT 6
-#define TERRAIN 3
-#define SWAPPED 4
-#define SENSORS 5
-#define EVERY_TREE 63
+/* The first three trees have the numbers of the motion types. */
+enum {
+    NO_TREE = -1,
+    /* The static bodies of many sharp pieces, such as tile grids and chains. Rays have a quicker way through those, and
+     * must be able to leave them out of their searches. */
+    TERRAIN = DYNAMIC + 1,
+    /* The static pieces that differ between the copies in a batch. It is always searched directly. */
+    SWAPPED,
+    /* The sensors of dynamic bodies. A game may have thousands of hurtboxes that only one sword looks for. */
+    SENSORS,
+    TREE_COUNT,
+};
+
+/* A set of trees has a bit for each. */
+#define EVERY_TREE ((1 << TREE_COUNT) - 1)
 #define DYNAMIC_TREES (1 << DYNAMIC | 1 << SENSORS)
 #define STATIC_TREES (1 << STATIC | 1 << TERRAIN | 1 << SWAPPED)
 
 /* One for each collider, under the collider's index. */
 typedef struct {
     Box fat;
-    cpShape *proxy;      /* NULL while it is in a crowd. */
-    int tree, member_at; /* The tree is -1 for a leaf that is in none. */
-    unsigned char stale, strayed;
+    cpShape *proxy;              /* What stands for it in pymunk. NULL until it has one, and while it is in a crowd. */
+    int tree;                    /* Or NO_TREE. */
+    int member_at;               /* Its place in that tree's `members`. */
+    unsigned char stale_in;      /* The set of trees whose `stale` lists it. An index may be used again in another. */
+    unsigned char must_reinsert; /* Its proxy is to be taken out and put in again, and not merely updated. */
 } Leaf;
 
 typedef struct {
     cpSpace *space;
-    Ints members, stale, recent;
-    Box bounds;      /* Around every box that it has held. */
-    uint32_t layers; /* The mask of every layer that it has held. */
-    int planted;     /* How many leaves have gone in, modulo the largest reshuffle. */
-    int put_off;     /* How many searches have gone through its stale leaves instead of planting them. */
+    Ints members;
+    Ints stale;          /* The leaves whose fat boxes pymunk has yet to be told of. */
+    Ints recent;         /* The owners of the proxies that have gone in lately, in that order. */
+    Box bounds;          /* Around every box that it has held. */
+    uint32_t layers;     /* The mask of every layer that it has held. */
+    int inserted;        /* How many proxies have gone in, modulo the largest reshuffle. */
+    int direct_searches; /* How many searches have gone through its stale leaves instead of inserting them. */
 } Tree;
 
 typedef struct {
     Tree trees[TREE_COUNT];
     ARRAY(Leaf) leaves;
     Crowds crowds;
-    uint64_t random;
+    uint64_t random;     /* The state of the shuffles. */
     int sensor_searches; /* How often the tree of sensors has been searched directly since the last step began. */
 } Forest;
+
+INLINE int has_tree(int trees, int tree)
+{
+    return trees >> tree & 1;
+}
 
 /* The trees that may have a leaf on one of the layers in a mask. */
 static inline int trees_with(const Forest *forest, uint32_t layers)
@@ -54,15 +68,21 @@ static inline int trees_with(const Forest *forest, uint32_t layers)
     return trees;
 }
 
+/* tree.c */
 int reserve_leaves(Forest *forest, size_t count);
 int reserve_members(Forest *forest, int tree, int more);
 void add_leaf(Forest *forest, int tree, int leaf, uint32_t layers);
 void remove_leaf(Forest *forest, int leaf);
 void move_leaf(Forest *forest, int leaf, Box fat);
-int sift_leaves(Forest *forest, int trees, Box box, Sieve sieve, Ints *found);
+int find_filtered_leaves(Forest *forest, int trees, Box box, SearchFilter filter, Ints *found);
 void free_forest(Forest *forest);
 
 INLINE int find_leaves(Forest *forest, int trees, Box box, Ints *found)
 {
-    return sift_leaves(forest, trees, box, NO_SIEVE, found);
+    return find_filtered_leaves(forest, trees, box, NO_FILTER, found);
 }
+
+/* proxies.c */
+int update_proxies(Forest *forest, int tree);
+void remove_proxy(Forest *forest, int leaf);
+void free_proxies(Forest *forest);

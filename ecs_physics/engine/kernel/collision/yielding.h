@@ -3,4 +3,4 @@
 
 #include "world.h"
 
-void settle(World *world, const Encounter *encounter, double dt);
+void resolve_encounter(World *world, const Encounter *encounter, double dt);

@@ -1,193 +1,244 @@
+/* Tries each convex piece of a probe against each piece near it, in the world's frame.
+ *
+ * A moving probe does not turn, and is taken up to a target by conservative advancement. The plane that separates two
+ * convex shapes, with the normal n, cannot be reached before
+ *
+ *     share + gap / (-n . move),
+ *
+ * so the probe goes there, and the gap is measured again. */
 #include "queries/probe.h"
 
 #include "collision/seams.h"
 #include "queries/distance.h"
 
+/* A search under way. */
 typedef struct {
     ProbeInput input;
     World *world;
-    const PieceRow *piece;
-    Hull mover;
-    double nearest;
+    const PieceRow *piece; /* The probe's piece that is being tried, */
+    Hull mover;            /* and that piece where the probe starts. */
+    double nearest;        /* The least measure of any hit so far. */
     ShapeHits *hits;
 } Probe;
 
+/* A piece where its body is, or will be. */
 typedef struct {
-    Placed placed;
+    PlacedPiece placed;
     Hull hull;
     double slack;
-    Corner room[MAX_CORNERS];
+    Corner corners[MAX_CORNERS];
 } Target;
+
+/* Moves a piece to where its body's velocity will have taken it. */
+static void move_ahead(const BodyRow *body, double seconds, PlacedPiece *placed)
+{
+    if (body->spin != 0) {
+        Vec rotation = rotation_by(body->angle + body->spin * seconds);
+        Vec swing = sub(turned(body->centre, placed->rotation), turned(body->centre, rotation));
+        placed->position = add(placed->position, swing);
+        placed->rotation = rotation;
+    }
+    placed->position = add(placed->position, times(body->velocity, seconds));
+}
+
+INLINE Pose pose_of_piece(const PlacedPiece *placed)
+{
+    return (Pose){.point = placed->position, .rotation = placed->rotation};
+}
 
 static void place_target(const Probe *probe, int index, Target *target)
 {
-    Placed *placed = &target->placed;
-    *placed = placed_of(probe->world, index);
+    PlacedPiece *placed = &target->placed;
+    *placed = placed_piece(probe->world, index);
     if (probe->input.ahead > 0) {
-        const BodyRow *body = &probe->world->bodies[placed->body];
-        if (body->spin != 0) {
-            Vec rotation = rotation_by(body->angle + body->spin * probe->input.ahead);
-            placed->position =
-                add(placed->position, sub(turned(body->centre, placed->rotation), turned(body->centre, rotation)));
-            placed->rotation = rotation;
-        }
-        placed->position = add(placed->position, times(body->velocity, probe->input.ahead));
+        move_ahead(&probe->world->bodies[placed->body], probe->input.ahead, placed);
     }
-    target->hull = placed_hull(hull_of(placed->piece), (Pose){placed->position, placed->rotation}, target->room);
+    target->hull = placed_hull(hull_of(placed->piece), pose_of_piece(placed), target->corners);
     target->slack = SLACK * (magnitude(probe->input.position) + probe->piece->reach + magnitude(placed->position) +
                              placed->piece->reach);
 }
 
-static void meet(Probe *probe, const Target *target, Vec shift, double measure, double gap, double tie, Vec normal)
+/* Lists a hit of the shifted probe. The caller gives its measure, gap, normal and slack, and this fills in the rest. */
+static void add_hit(Probe *probe, const Target *target, Vec shift, ShapeHit hit)
 {
-    const Placed *placed = &target->placed;
-    Vec point = touching_point(&probe->mover, shift, &target->hull, normal, target->slack);
-    int outward = faces_outward(placed->piece, to_local((Pose){placed->position, placed->rotation}, point),
-                                turned_back(normal, placed->rotation));
-    APPEND(
-        probe->world->failed, *probe->hits,
-        (ShapeHit){{placed->id, placed->piece->part, placed->layer, placed->piece->index, probe->piece->part, outward},
-                   measure,
-                   gap,
-                   point,
-                   add(normal, vec(0, 0)),
-                   tie});
-    probe->nearest = least(probe->nearest, measure);
+    const PlacedPiece *placed = &target->placed;
+    const PieceRow *piece = placed->piece;
+    hit.point = touching_point(&probe->mover, shift, &target->hull, hit.normal, target->slack);
+    Vec local_point = to_local(pose_of_piece(placed), hit.point);
+    int is_true = faces_outward(piece, local_point, turned_back(hit.normal, placed->rotation));
+    int64_t names[] = {placed->id, piece->part, placed->layer, piece->index, probe->piece->part, is_true};
+    memcpy(hit.names, names, sizeof hit.names);
+    hit.normal = add(hit.normal, vec(0, 0)); /* Adding zero turns -0.0 into 0.0. */
+    APPEND(probe->world->failed, *probe->hits, hit);
+    probe->nearest = least(probe->nearest, hit.measure);
 }
 
-static void stand(Probe *probe)
+/* Lists those in `found` that are within reach of a standing probe. */
+static void try_standing(Probe *probe)
 {
-    Target target;
-    Vec normal;
     EACH(index, probe->world->found) {
+        Target target;
         place_target(probe, *index, &target);
+        Vec normal;
         double gap = gap_between(&probe->mover, vec(0, 0), &target.hull, target.slack, &normal);
         if (fabs(gap) <= target.slack) {
             gap = 0;
         }
         if (gap <= probe->input.reach + target.slack) {
-            meet(probe, &target, vec(0, 0), most(gap, 0), gap, target.slack, normal);
+            ShapeHit hit = {.measure = most(gap, 0), .gap = gap, .normal = normal, .slack = target.slack};
+            add_hit(probe, &target, vec(0, 0), hit);
         }
     }
 }
 
-/* Conservative advancement: the plane that separates two convex shapes cannot be reached any sooner. */
-static void advance(Probe *probe, const Target *target, Vec move, double graze)
+/* Whether a target is beside the probe's way, or is only grazed, or lies well beyond the only hit that is wanted. */
+INLINE int is_out_of_the_way(const Probe *probe, const Target *target, double length, double graze)
 {
-    double length = sqrt(dot(move, move)), slack = target->slack;
-    if (length == 0) {
-        return;
+    Vec move = probe->input.move;
+    Vec sideways = over(left_of(move), length);
+    Span own = span_along(&probe->mover, sideways);
+    Span other = span_along(&target->hull, sideways);
+    if (least(own.high - other.low, other.high - own.low) <= graze + target->slack) {
+        return 1;
     }
-    Vec across = vec(-move.y / length, move.x / length), normal, next_normal;
-    Span own = span_along(&probe->mover, across), other = span_along(&target->hull, across);
-    if (least(own.high - other.low, other.high - own.low) <= graze + slack) {
-        return;
+    if (!probe->input.first_only || !(probe->nearest < 1)) {
+        return 0;
     }
-    if (probe->input.first_only && probe->nearest < 1) {
-        Vec along = over(move, length);
-        if (span_along(&target->hull, along).low - span_along(&probe->mover, along).high >
-            probe->nearest * length + 4 * slack) {
-            return;
-        }
-    }
+    Vec forward = over(move, length);
+    double distance = span_along(&target->hull, forward).low - span_along(&probe->mover, forward).high;
+    return distance > probe->nearest * length + 2 * PROBE_TIE_SLACKS * target->slack;
+}
 
-    double share = 0, first_gap = gap_between(&probe->mover, vec(0, 0), &target->hull, slack, &normal), gap = first_gap;
+/* Moves the probe up to a target, and lists the hit if it gets there. */
+static void advance_to(Probe *probe, const Target *target, double graze)
+{
+    Vec move = probe->input.move;
+    double length = length_of(move);
+    if (length == 0 || is_out_of_the_way(probe, target, length, graze)) {
+        return;
+    }
+    double slack = target->slack;
+    Vec normal;
+    double first_gap = gap_between(&probe->mover, vec(0, 0), &target->hull, slack, &normal);
     if (-dot(normal, move) <= PROBE_PARALLEL * length) {
         return;
     }
-    for (int i = 0; gap > slack && share < 1 && i < MOST_PROBE_ADVANCES; i++) {
+    double share = 0;
+    double gap = first_gap;
+    for (int advances = 0; gap > slack && share < 1 && advances < MOST_PROBE_ADVANCES; advances++) {
         double closing = -dot(normal, move);
+        ASSERT(!(closing <= 0));
         share += gap / closing;
-        if ((share - 1) * closing > slack ||
-            (probe->input.first_only && (share - probe->nearest) * length > 2 * slack)) {
+        int ends_short = (share - 1) * closing > slack;
+        int is_beaten = probe->input.first_only && (share - probe->nearest) * length > PROBE_TIE_SLACKS * slack;
+        if (ends_short || is_beaten) {
             return;
         }
         share = least(share, 1);
+        Vec next_normal;
         gap = gap_between(&probe->mover, times(move, share), &target->hull, slack, &next_normal);
         if (dot(next_normal, move) < 0) {
             normal = next_normal;
         } else if (gap > slack) {
-            return;
+            return; /* It has gone by. */
         }
     }
-    meet(probe, target, times(move, share), share, first_gap, slack / length, normal);
+    ShapeHit hit = {.measure = share, .gap = first_gap, .normal = normal, .slack = slack / length};
+    add_hit(probe, target, times(move, share), hit);
 }
 
 static Box box_around(const Hull *hull)
 {
-    Span x = span_along(hull, vec(1, 0)), y = span_along(hull, vec(0, 1));
-    return (Box){x.low, y.low, x.high, y.high};
+    Span across = span_along(hull, vec(1, 0));
+    Span up = span_along(hull, vec(0, 1));
+    return (Box){.l = across.low, .b = up.low, .r = across.high, .t = up.high};
 }
 
-/* Most of what is in the box around a long, slanted move is far to the side of it, and is dropped.
+/* Most of what is in the box around a long, slanted move is far to the side of it, and is dropped from `found`.
  * The shape that seems nearest goes first, since a hit on it rules out most of the others. */
 static void keep_shapes_in_path(Probe *probe, Box start)
 {
     Ints *found = &probe->world->found;
-    Vec across = vec(-probe->input.move.y, probe->input.move.x);
+    Vec sideways = left_of(probe->input.move);
     double nearest = INFINITY;
     int kept = 0;
     EACH(each, *found) {
         int index = *each;
         Box box = probe->world->boxes.items[index];
+        /* Twice the way between the two boxes' centres, and the sum of their sizes. */
         Vec offset = vec(box.l + box.r - start.l - start.r, box.b + box.t - start.b - start.t);
         Vec size = vec(box.r - box.l + start.r - start.l, box.t - box.b + start.t - start.b);
-        if (fabs(dot(across, offset)) > (fabs(across.x) * size.x + fabs(across.y) * size.y) * (1 + 1e-6)) {
+        if (fabs(dot(sideways, offset)) > (fabs(sideways.x) * size.x + fabs(sideways.y) * size.y) * PATH_WIDENING) {
             continue;
         }
-        int place = dot(offset, probe->input.move) < nearest ? 0 : kept;
-        nearest = least(nearest, dot(offset, probe->input.move));
+        double ahead = dot(offset, probe->input.move);
+        int place = ahead < nearest ? 0 : kept;
+        nearest = least(nearest, ahead);
         found->items[kept++] = found->items[place];
         found->items[place] = index;
     }
     found->count = kept;
 }
 
-/* A probe that rests a little way into a floor must not catch on the next stretch of it.
- * So what it would overlap no more deeply than that, it only grazes. */
-static void travel(Probe *probe)
+/* Lists those in `found` that a moving probe heads into.
+ *
+ * A probe that rests a little way into a floor must not catch on the next stretch of it. So what it would overlap no
+ * more deeply than that, it only grazes. */
+static void try_moving(Probe *probe)
 {
-    Target target;
-    Vec normal;
-    double graze = 0;
     Box start = box_grown(box_around(&probe->mover), probe->input.margin);
     keep_shapes_in_path(probe, start);
+    Target target;
+    double graze = 0;
     EACH(index, probe->world->found) {
         if (!boxes_meet(probe->world->boxes.items[*index], start)) {
             continue;
         }
         place_target(probe, *index, &target);
+        Vec normal;
         double gap = gap_between(&probe->mover, vec(0, 0), &target.hull, target.slack, &normal);
         if (-gap <= probe->input.resting) {
             graze = most(graze, -gap);
         } else if (probe->input.first_only) {
-            meet(probe, &target, vec(0, 0), 0, gap, 0, normal);
+            add_hit(probe, &target, vec(0, 0), (ShapeHit){.measure = 0, .gap = gap, .normal = normal, .slack = 0});
         }
     }
     EACH(index, probe->world->found) {
         place_target(probe, *index, &target);
-        advance(probe, &target, probe->input.move, graze);
+        advance_to(probe, &target, graze);
     }
 }
 
-void run_probe(World *world, const ProbeInput *input, const PieceRow *piece, int count, ShapeHits *hits)
+static void keep_nearest_and_ties(ShapeHits *hits, double nearest)
 {
-    Probe probe = {*input, world, .nearest = INFINITY, .hits = hits};
-    Pose pose = {input->position, rotation_by(input->angle)};
-    Corner room[MAX_CORNERS];
-    for (; count--; piece = piece_after(piece)) {
-        probe.piece = piece;
-        probe.mover = placed_hull(hull_of(piece), pose, room);
-        probe.mover.radius += input->skin;
-        Box box = box_swept(box_around(&probe.mover), input->move);
-        select_colliders(world, box_grown(box, input->margin + input->reach + margin_in(box)), input->filter);
-        (input->moves ? travel : stand)(&probe);
-    }
     int kept = 0;
     EACH(hit, *hits) {
-        if (!input->first_only || hit->measure <= probe.nearest + hit->slack) {
+        if (hit->measure <= nearest + hit->slack) {
             hits->items[kept++] = *hit;
         }
     }
     hits->count = kept;
+}
+
+/* Lists the hits of all of a probe's pieces, in no particular order. */
+void run_probe(World *world, const ProbeInput *input, const PieceRow *pieces, int count, ShapeHits *hits)
+{
+    Probe probe = {.input = *input, .world = world, .piece = pieces, .nearest = INFINITY, .hits = hits};
+    Pose pose = {.point = input->position, .rotation = rotation_by(input->angle)};
+    Corner corners[MAX_CORNERS];
+    for (int i = 0; i < count; i++) {
+        probe.mover = placed_hull(hull_of(probe.piece), pose, corners);
+        probe.mover.radius += input->skin;
+        Box box = box_swept(box_around(&probe.mover), input->move);
+        select_colliders(world, box_grown(box, input->margin + input->reach + margin_in(box)), input->filter);
+        if (input->moves) {
+            try_moving(&probe);
+        } else {
+            try_standing(&probe);
+        }
+        probe.piece = piece_after(probe.piece);
+    }
+    if (input->first_only) {
+        keep_nearest_and_ties(hits, probe.nearest);
+    }
 }

@@ -1,17 +1,19 @@
-/* A probe against the pieces around it, standing still or moving along a line. `protocol.py` explains the fields. */
+/* A probe, which is a shape with no body, against the pieces around it. It stands still or moves along a line. */
 #pragma once
 
 #include "queries/queries.h"
 
 typedef struct {
     int64_t names[6]; /* Body id, part, layer, piece, the probe's part, and whether the surface is a true one. */
-    double measure, gap;
+    double measure;   /* The distance from a standing probe, or the share of a moving one's way. */
+    double gap;       /* Where the probe starts. */
     Vec point, normal;
-    double slack;
+    double slack; /* Another measure that is within this is a tie. */
 } ShapeHit;
 
 typedef ARRAY(ShapeHit) ShapeHits;
 
+/* `near` and `sweep` in `protocol.py` explain the fields. */
 typedef struct {
     Filter filter;
     Vec position, move;

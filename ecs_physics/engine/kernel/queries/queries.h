@@ -3,8 +3,9 @@
 
 #include "world.h"
 
+/* What a query may meet. */
 typedef struct {
-    uint32_t mask;
+    uint32_t mask;   /* A bit for each layer. */
     int64_t ignored; /* A body's id, or 0. */
     int skipped;     /* A bit for each tree that has been dealt with in another way. */
 } Filter;
@@ -15,7 +16,7 @@ typedef struct {
     Vec position, rotation;
     int64_t id;
     int body, layer;
-} Placed;
+} PlacedPiece;
 
 INLINE int selects(Filter filter, const Collider *collider)
 {
@@ -32,35 +33,50 @@ INLINE int member_count(const World *world, Filter filter)
 {
     int count = 0;
     for (int tree = 0; tree < TREE_COUNT; tree++) {
-        count += trees_of(filter) >> tree & 1 ? world->forest.trees[tree].members.count : 0;
+        count += has_tree(trees_of(filter), tree) ? world->forest.trees[tree].members.count : 0;
     }
     return count;
 }
 
-INLINE Placed placed_of(const World *world, int index)
+INLINE PlacedPiece placed_piece(const World *world, int index)
 {
+    ASSERT(index >= 0 && index < world->colliders.count && world->colliders.items[index].piece);
     const Collider *collider = &world->colliders.items[index];
     const BodyRow *body = &world->bodies[collider->body];
-    return (Placed){collider->piece, body->position, body->rotation, collider->key >> INDEX_BITS,
-                    collider->body,  collider->layer};
+    return (PlacedPiece){
+        .piece = collider->piece,
+        .position = body->position,
+        .rotation = body->rotation,
+        .id = collider->key >> INDEX_BITS,
+        .body = collider->body,
+        .layer = collider->layer,
+    };
 }
 
 /* How far a box must grow so that rounding cannot hide a shape from a query within `region`. */
 INLINE double margin_in(Box region)
 {
-    return 1e-10 * (1 + box_magnitude(region));
+    return QUERY_MARGIN * (1 + box_magnitude(region));
 }
 
-/* Fills `found` with the selected colliders whose boxes meet a box, in no order. */
+/* Fills `found` with the colliders whose fat boxes meet a box, from the trees that may hold what a filter selects. */
+INLINE void find_candidates(World *world, Box box, Filter filter)
+{
+    ASSERT(world->outdated.count == 0);
+    int trees = trees_of(filter) & trees_with(&world->forest, filter.mask);
+    world->failed |= !find_leaves(&world->forest, trees, box, &world->found);
+}
+
+/* Fills `found` with the selected colliders whose boxes meet a box, in no order. Returns how many they are. */
 static inline int select_colliders(World *world, Box box, Filter filter)
 {
+    find_candidates(world, box, filter);
     Ints *found = &world->found;
-    world->failed |=
-        !find_leaves(&world->forest, trees_of(filter) & trees_with(&world->forest, filter.mask), box, found);
     int kept = 0;
     EACH(index, *found) {
         found->items[kept] = *index;
         kept += selects(filter, &world->colliders.items[*index]) & boxes_meet(world->boxes.items[*index], box);
     }
-    return found->count = kept;
+    found->count = kept;
+    return kept;
 }

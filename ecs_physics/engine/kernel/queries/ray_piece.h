@@ -1,16 +1,17 @@
-/* The arithmetic of a ray against a piece, in steps, so that a fan can take those that depend only on its origin once.
- */
+/* The arithmetic of a ray against a piece. It comes in steps, so that a fan can take only once those that depend on
+ * nothing but its origin. */
 #pragma once
 
 #include "queries/rays.h"
 
-/* A ray in a body's frame. */
+/* A ray in a body's frame, with its nearest hit on one piece so far. */
 typedef struct {
-    Vec start, direction, rotation; /* The last is the body's. */
+    Vec start, direction;
+    Vec rotation; /* The body's. */
     double slack;
-    double distance; /* The answer, with the normal: infinite until something is hit. */
+    double distance; /* It is infinite until something is hit. */
     Vec normal;
-} Cast;
+} LocalRay;
 
 /* An edge as it is seen from a ray's start, which is `height` in front of it. */
 typedef struct {
@@ -25,6 +26,8 @@ typedef struct {
     double distance;
 } Face;
 
+int starts_outside(const PieceRow *piece, Vec start, double slack);
+
 /* The surface that is met most squarely comes first, and then the one with the least normal. */
 INLINE int face_precedes(Face a, Face b)
 {
@@ -37,8 +40,7 @@ INLINE int face_precedes(Face a, Face b)
     return a.normal.y != b.normal.y ? a.normal.y < b.normal.y : a.distance < b.distance;
 }
 
-int starts_outside(const PieceRow *piece, Vec start, double slack);
-
+/* The edges of a polygon that can be hit are its rim if it has seams, and its sides otherwise. */
 INLINE int outline_count(const PieceRow *piece)
 {
     return has_seams(piece) ? piece->rim_count : piece->corner_count;
@@ -46,102 +48,122 @@ INLINE int outline_count(const PieceRow *piece)
 
 INLINE const Edge *outline_edge(const PieceRow *piece, int i)
 {
+    ASSERT(i >= 0 && i < outline_count(piece));
     return has_seams(piece) ? rim_of(piece) + i : side_of(piece, i);
 }
 
-INLINE Cast cast_from(Vec start, const Placed *placed)
+/* It has no direction until `aim_ray`. */
+INLINE LocalRay local_ray_from(Vec start, const PlacedPiece *placed)
 {
-    return (Cast){.start = turned_back(sub(start, placed->position), placed->rotation),
-                  .rotation = placed->rotation,
-                  .slack = SLACK * (magnitude(start) + magnitude(placed->position) + placed->piece->reach)};
+    return (LocalRay){
+        .start = turned_back(sub(start, placed->position), placed->rotation),
+        .rotation = placed->rotation,
+        .slack = SLACK * (magnitude(start) + magnitude(placed->position) + placed->piece->reach),
+    };
 }
 
-INLINE void aim_cast(Cast *cast, const Ray *ray, const Placed *placed)
+INLINE void aim_ray(LocalRay *local, const Ray *ray, const PlacedPiece *placed)
 {
-    cast->direction = turned_back(ray->direction, placed->rotation);
-    cast->distance = INFINITY;
-    cast->normal = vec(0, 0);
+    local->direction = turned_back(ray->direction, placed->rotation);
+    local->distance = INFINITY;
+    local->normal = vec(0, 0);
+}
+
+INLINE Face face_at(const LocalRay *ray, double distance, Vec normal)
+{
+    return (Face){
+        .opposition = -dot(normal, ray->direction),
+        .normal = turned(normal, ray->rotation),
+        .distance = distance,
+    };
 }
 
 /* Takes a hit if it is nearer than the last. A tie is settled as it would be between two pieces. */
-INLINE void offer(Cast *cast, double distance, Vec normal)
+INLINE void offer_hit(LocalRay *ray, double distance, Vec normal)
 {
-    if (fabs(distance - cast->distance) > cast->slack
-            ? distance < cast->distance
-            : face_precedes(
-                  (Face){-dot(normal, cast->direction), turned(normal, cast->rotation), distance},
-                  (Face){-dot(cast->normal, cast->direction), turned(cast->normal, cast->rotation), cast->distance})) {
-        cast->distance = distance;
-        cast->normal = normal;
+    int is_better;
+    if (fabs(distance - ray->distance) > ray->slack) {
+        is_better = distance < ray->distance;
+    } else {
+        is_better = face_precedes(face_at(ray, distance, normal), face_at(ray, ray->distance, ray->normal));
+    }
+    if (is_better) {
+        ray->distance = distance;
+        ray->normal = normal;
     }
 }
 
 INLINE SeenEdge seen_from(Vec start, Vec a, Vec b, Vec normal)
 {
-    return (SeenEdge){sub(a, start), sub(b, start), normal, -dot(normal, sub(a, start))};
+    return (SeenEdge){.a = sub(a, start), .b = sub(b, start), .normal = normal, .height = -dot(normal, sub(a, start))};
 }
 
-/* A nearly parallel ray may cross the edge's line far from the edge. */
+/* That is height / (-normal . direction), but a nearly parallel ray may cross the edge's line far from the edge. */
 INLINE double distance_to(const SeenEdge *edge, Vec direction)
 {
     double to_a = dot(direction, edge->a), to_b = dot(direction, edge->b);
     return clamped(edge->height / -dot(edge->normal, direction), least(to_a, to_b), most(to_a, to_b));
 }
 
-/* A ray that starts on the edge is left to `leave_surface`. */
-INLINE void cross_seen_edge(Cast *cast, const SeenEdge *edge)
+/* A ray enters an edge that faces it, and whose end a is on its left and whose end b is on its right. One that starts
+ * on the edge is left to `leave_surface`. */
+INLINE void cross_seen_edge(LocalRay *ray, const SeenEdge *edge)
 {
-    double closing = -dot(edge->normal, cast->direction);
-    /* One branch, where four would each be a coin toss. */
-    if (!((closing > RAY_PARALLEL) & (edge->height > cast->slack) & (cross(cast->direction, edge->a) >= -cast->slack) &
-          (cross(cast->direction, edge->b) <= cast->slack))) {
+    /* There is one branch, where four would each be a coin toss. */
+    int enters = (-dot(edge->normal, ray->direction) > RAY_PARALLEL) & (edge->height > ray->slack) &
+                 (cross(ray->direction, edge->a) >= -ray->slack) & (cross(ray->direction, edge->b) <= ray->slack);
+    if (!enters) {
         return;
     }
-    double distance = distance_to(edge, cast->direction);
+    double distance = distance_to(edge, ray->direction);
     if (distance >= 0) {
-        offer(cast, distance, edge->normal);
+        offer_hit(ray, distance, edge->normal);
     }
 }
 
-INLINE void cross_edge(Cast *cast, Vec a, Vec b, Vec normal)
+INLINE void cross_edge(LocalRay *ray, Vec a, Vec b, Vec normal)
 {
-    SeenEdge edge = seen_from(cast->start, a, b, normal);
-    cross_seen_edge(cast, &edge);
+    SeenEdge edge = seen_from(ray->start, a, b, normal);
+    cross_seen_edge(ray, &edge);
 }
 
-/* Working from the ray's nearest approach keeps the precision of a ray that comes from far away. */
-INLINE void cross_circle(Cast *cast, Vec centre, double radius)
+/* The ray is nearest to the centre at the distance `along`, where it passes `aside` of it, and so it enters at
+ * along - sqrt(radius^2 - aside^2). Unlike the usual quadratic, that keeps the precision of a ray from far away. */
+INLINE void cross_circle(LocalRay *ray, Vec centre, double radius)
 {
-    Vec offset = sub(centre, cast->start), direction = cast->direction;
-    double along = dot(offset, direction), aside = cross(direction, offset);
-    if (along <= 0 || fabs(aside) > radius + cast->slack) {
+    Vec offset = sub(centre, ray->start);
+    double along = dot(offset, ray->direction);
+    double aside = cross(ray->direction, offset);
+    if (along <= 0 || fabs(aside) > radius + ray->slack) {
         return;
     }
     aside = clamped(aside, -radius, radius);
     double back = sqrt(radius * radius - aside * aside);
-    offer(cast, most(along - back, 0), over(turned(vec(-back, -aside), direction), radius));
+    offer_hit(ray, most(along - back, 0), over(turned(vec(-back, -aside), ray->direction), radius));
 }
 
-/* Takes a cast's answer into the world's frame, if it is within the ray's length and precedes the best so far. */
-INLINE void keep_if_best(const Cast *cast, const Ray *ray, const Placed *placed, RayHit *best)
+/* Takes a piece's hit into the world's frame, if it is within the ray's length and precedes the best so far. */
+INLINE void keep_if_best(const LocalRay *local, const Ray *ray, const PlacedPiece *placed, RayHit *best)
 {
-    if (cast->distance == INFINITY) {
+    if (local->distance == INFINITY) {
         return;
     }
-    double opposition = is_zero(cast->normal) ? 2 : -dot(cast->normal, cast->direction);
-    if ((cast->distance - ray->length) * most(opposition, 1e-3) > cast->slack) {
+    double opposition = is_zero(local->normal) ? STARTS_INSIDE : -dot(local->normal, local->direction);
+    double gap_at_end = (local->distance - ray->length) * most(opposition, LEAST_OPPOSITION);
+    if (gap_at_end > local->slack) {
         return;
     }
-    RayHit rival, *hit = best->id ? &rival : best;
-    hit->distance = least(cast->distance, ray->length);
-    hit->slack = cast->slack;
+    RayHit rival;
+    RayHit *hit = best->id ? &rival : best; /* The first hit needs no copying. */
+    hit->distance = least(local->distance, ray->length);
+    hit->slack = local->slack;
     hit->opposition = opposition;
-    hit->normal = add(turned(cast->normal, placed->rotation), vec(0, 0)); /* Adding zero turns -0.0 into 0.0. */
+    hit->normal = add(turned(local->normal, placed->rotation), vec(0, 0)); /* Adding zero turns -0.0 into 0.0. */
     hit->body = placed->body;
     hit->id = placed->id;
     hit->layer = placed->layer;
     hit->part = placed->piece->part;
-    if (hit != best && precedes(hit, best)) {
+    if (hit != best && hit_precedes(hit, best)) {
         *best = rival;
     }
 }

@@ -1,4 +1,4 @@
-/* The part of a world that the queries own. */
+/* The part of a world that the queries own. It is all caches and scratch. */
 #pragma once
 
 #include "array.h"
@@ -7,10 +7,15 @@
 typedef struct {
     Terrain terrain;
     double ray_stretch, fan_radius; /* How far the last rays and fans had to look, which the next start from. */
-    Ints listed;                    /* Each body's list of contacts and touches. */
-    int64_t listed_at;
+
+    /* Each body's list of contacts and touches. See `contact_lists.h`. */
+    Ints listed;
+    int64_t listed_at; /* It counts the times that they were made. */
     unsigned char is_listed;
-    ARRAY(char) beams, spokes, targets;
+
+    /* Scratch. The bytes hold types that only the fans know. */
+    Ints near_ray;
+    ARRAY(char) beams, sorted_beams, targets;
 } Queries;
 
-#define QUERY_ARRAYS(X) X(queries.listed) X(queries.beams) X(queries.spokes) X(queries.targets)
+#define QUERY_ARRAYS(X) X(queries.listed) X(queries.near_ray) X(queries.beams) X(queries.sorted_beams) X(queries.targets)

@@ -3,15 +3,16 @@
  * Any change to the terrain drops the grid, and rays go through the terrain's tree again. The grid is built only once
  * those rays have cost about as much as building it does. So however edits and rays alternate, the work is at most a
  * small multiple of the tree's, and an edit never has to pay for the size of the map. */
-#include "queries/ray_piece.h"
+#include "queries/rays.h"
 
-#define RAYS_A_PIECE 1 /* Through the tree, this many cost as much as a piece adds to the building. */
+#define RAYS_A_PIECE 1        /* Through the tree, this many cost as much as a piece adds to the building. */
+#define RETRY_RAYS_A_PIECE 64 /* The same for a grid that was unfit, or found no memory. */
 #define CELLS_A_PIECE 48
-#define MOST_CELLS (1 << 18) /* And two for each piece. */
-#define MOST_EDGES (1 << 22)
+#define MOST_CELLS (1 << 18) /* In all, beyond a few for each piece. */
+#define FEW_CELLS_A_PIECE 2.0
 #define MOST_CELLS_AN_EDGE 64 /* On average. */
-#define MOST_CROWDING 64      /* The edges in a cell, on average over all that are filed. */
-#define BORDER 1.37           /* Cells of room all round. It is no round number, so that tiles rarely line up with cells. */
+#define SMALLEST_CELL 1e-9    /* Of the coordinates' size. */
+#define BORDER 1.37 /* Cells of room all round. It is no round number, so that tiles rarely line up with cells. */
 
 void forget_terrain(Terrain *terrain)
 {
@@ -23,97 +24,13 @@ void forget_terrain(Terrain *terrain)
     *terrain = (Terrain){0};
 }
 
-static size_t hash_of(const Edge *edge, int surface)
+INLINE size_t cell_count_of(const Terrain *terrain)
 {
-    uint64_t words[4], hash = (uint64_t)surface;
-    memcpy(words, (Vec[]){edge->a, edge->b}, sizeof words);
-    for (int i = 0; i < 4; i++) {
-        hash = (hash ^ hash >> 32 ^ words[i] ^ words[i] >> 32) * 0x9E3779B97F4A7C15u;
-    }
-    return (size_t)(hash >> 32);
-}
-
-/* Several pieces may have one edge in their rims. `table` is a hash set of the edges' numbers, counted from 1. */
-static void add_edge(Terrain *terrain, const Edge *edge, int *table, size_t table_size)
-{
-    int surface = terrain->surface_count - 1;
-    size_t at = hash_of(edge, surface) & (table_size - 1);
-    for (; table[at]; at = (at + 1) & (table_size - 1)) {
-        const TerrainEdge *known = &terrain->edges[table[at] - 1];
-        if (known->surface == surface && !memcmp(known->own, edge, sizeof *edge)) {
-            return;
-        }
-    }
-    Pose pose = terrain->surfaces[surface].pose;
-    terrain->edges[terrain->edge_count++] =
-        (TerrainEdge){to_world(pose, edge->a), to_world(pose, edge->b), edge, surface};
-    table[at] = terrain->edge_count;
-}
-
-static void add_body(World *world, int slot, int *table, size_t table_size)
-{
-    Terrain *terrain = &world->queries.terrain;
-    BodyCache *cache = &world->caches.items[slot];
-    for (int i = 0, surface = -1; i < cache->collider_count; i++) {
-        int index = colliders_of(cache)[i];
-        const PieceRow *piece = world->colliders.items[index].piece;
-        if (!i || piece->surface != surface) {
-            terrain->surfaces[terrain->surface_count++] = (TerrainSurface){pose_of(&world->bodies[slot]), index};
-        }
-        surface = piece->surface;
-        terrain->reach = most(terrain->reach, magnitude(world->bodies[slot].position) + piece->reach);
-        if (is_line(piece)) {
-            for (int side = 0; side < 2; side++) {
-                add_edge(terrain, side_of(piece, side), table, table_size);
-            }
-        } else {
-            for (int edge = 0; edge < outline_count(piece); edge++) {
-                add_edge(terrain, outline_edge(piece, edge), table, table_size);
-            }
-        }
-    }
-}
-
-/* Gives back the end of a block, if it can. */
-static void *shrunk(void *block, size_t size)
-{
-    void *smaller = realloc(block, size + 1);
-    return smaller ? smaller : block;
-}
-
-static int list_edges(World *world, Ints *pieces)
-{
-    Terrain *terrain = &world->queries.terrain;
-    size_t most_edges = 0, table_size = 2;
-    EACH(index, *pieces) {
-        const PieceRow *piece = world->colliders.items[*index].piece;
-        most_edges += is_line(piece) ? 2 : (size_t)outline_count(piece);
-    }
-    if (!most_edges || most_edges > MOST_EDGES) {
-        return 0;
-    }
-    while (table_size < most_edges + most_edges / 2 + 1) {
-        table_size *= 2;
-    }
-    int *table = calloc(table_size, sizeof *table);
-    terrain->edges = malloc(most_edges * sizeof(TerrainEdge));
-    terrain->surfaces = malloc((size_t)pieces->count * sizeof(TerrainSurface));
-    if (table && terrain->edges && terrain->surfaces) {
-        EACH(index, *pieces) {
-            int slot = world->colliders.items[*index].body;
-            if (*index == colliders_of(&world->caches.items[slot])[0]) {
-                add_body(world, slot, table, table_size);
-            }
-        }
-        terrain->edges = shrunk(terrain->edges, (size_t)terrain->edge_count * sizeof(TerrainEdge));
-        terrain->surfaces = shrunk(terrain->surfaces, (size_t)terrain->surface_count * sizeof(TerrainSurface));
-    }
-    free(table);
-    return terrain->edge_count;
+    return (size_t)terrain->columns * (size_t)terrain->rows;
 }
 
 /* Returns 0 if the terrain is so small and so far from the origin that rounding would blur its cells. */
-static int lay_out_cells(World *world, Ints *pieces)
+static int lay_out_cells(World *world, const Ints *pieces)
 {
     Terrain *terrain = &world->queries.terrain;
     Box all = EMPTY_BOX;
@@ -121,13 +38,14 @@ static int lay_out_cells(World *world, Ints *pieces)
         all = box_joined(all, world->boxes.items[*index]);
     }
     for (const TerrainEdge *edge = terrain->edges; edge < terrain->edges + terrain->edge_count; edge++) {
-        all = box_joined(all, box_joined(box_at(edge->a), box_at(edge->b)));
+        all = box_joined(all, box_between(edge->a, edge->b));
     }
-    double width = all.r - all.l, height = all.t - all.b,
-           cells = least((double)CELLS_A_PIECE * pieces->count, MOST_CELLS + 2.0 * pieces->count);
+    double width = all.r - all.l, height = all.t - all.b;
+    double few = FEW_CELLS_A_PIECE * pieces->count;
+    double cell_count = least((double)CELLS_A_PIECE * pieces->count, MOST_CELLS + few);
     /* A long, flat terrain needs no more columns than a few for each piece. */
-    terrain->cell = most(sqrt(width * height / cells), most(width, height) / least(2.0 * pieces->count, MOST_COLUMNS));
-    if (!(terrain->cell > 1e-9 * (1 + terrain->reach) && terrain->cell < INFINITY)) {
+    terrain->cell = most(sqrt(width * height / cell_count), most(width, height) / least(few, MOST_COLUMNS));
+    if (!(terrain->cell > SMALLEST_CELL * (1 + terrain->reach) && terrain->cell < INFINITY)) {
         return 0;
     }
     terrain->cells_a_unit = 1 / terrain->cell;
@@ -137,127 +55,171 @@ static int lay_out_cells(World *world, Ints *pieces)
     return 1;
 }
 
-static void set_lane(Terrain *terrain, int place, int edge)
-{
-    Vec a = in_cells(terrain, terrain->edges[edge].a), b = in_cells(terrain, terrain->edges[edge].b);
-    EdgeQuad *four = &terrain->quads[place / 4];
-    int lane = place % 4;
-    four->ax[lane] = (float)a.x, four->ay[lane] = (float)a.y, four->bx[lane] = (float)b.x, four->by[lane] = (float)b.y;
-    four->edges[lane] = edge;
-}
-
-/* Counts each cell's edges or, once there is room for them, files them. Gives up beyond `budget` of them. */
-static size_t file_edges(Terrain *terrain, size_t budget)
-{
-    size_t total = 0;
-    for (int i = 0; i < terrain->edge_count && total <= budget; i++) {
-        Vec low = in_cells(terrain, terrain->edges[i].a), high = in_cells(terrain, terrain->edges[i].b);
-        if (low.y > high.y) {
-            SWAP(low, high);
-        }
-        double rise = high.y - low.y, run = high.x - low.x;
-        for (int row = (int)(low.y - CELL_PADDING); row <= (int)(high.y + CELL_PADDING); row++) {
-            double from = rise > 0 ? low.x + run * clamped((row - CELL_PADDING - low.y) / rise, 0, 1) : low.x;
-            double to = rise > 0 ? low.x + run * clamped((row + 1 + CELL_PADDING - low.y) / rise, 0, 1) : high.x;
-            for (int column = (int)(least(from, to) - CELL_PADDING); column <= (int)(most(from, to) + CELL_PADDING);
-                 column++, total++) {
-                int *start = &terrain->starts[row * terrain->columns + column];
-                if (terrain->quads) {
-                    set_lane(terrain, --*start, i);
-                } else {
-                    ++*start;
-                }
-            }
-        }
-    }
-    return total;
-}
-
 /* The corners of each box are marked with alternating signs, so that a running sum counts the boxes over each cell.
  * That takes the same time however large the boxes are. It borrows `starts`, and leaves it zero. */
-static void find_covered(World *world, Ints *pieces)
+static void find_covered(World *world, const Ints *pieces)
 {
     Terrain *terrain = &world->queries.terrain;
-    int *counts = terrain->starts, columns = terrain->columns, cells = columns * terrain->rows;
+    int *counts = terrain->starts;
+    int columns = terrain->columns;
+    int cell_count = columns * terrain->rows;
     EACH(index, *pieces) {
         if (is_line(world->colliders.items[*index].piece)) {
             continue;
         }
         Box box = box_grown(world->boxes.items[*index], CELL_PADDING * terrain->cell);
-        Vec low = in_cells(terrain, vec(box.l, box.b)), high = in_cells(terrain, vec(box.r, box.t));
-        int left = (int)low.x, right = (int)high.x + 1, bottom = (int)low.y * columns,
-            top = ((int)high.y + 1) * columns;
-        counts[bottom + left]++, counts[bottom + right]--, counts[top + left]--, counts[top + right]++;
+        Vec low = in_cells(terrain, vec(box.l, box.b));
+        Vec high = in_cells(terrain, vec(box.r, box.t));
+        int left = (int)low.x, right = (int)high.x + 1;
+        int bottom = (int)low.y * columns, top = ((int)high.y + 1) * columns;
+        ASSERT(left >= 0 && right < columns && bottom >= 0 && top < cell_count);
+        counts[bottom + left]++;
+        counts[bottom + right]--;
+        counts[top + left]--;
+        counts[top + right]++;
     }
-    for (int cell = 0, in_row = 0; cell < cells; cell++) {
+    for (int cell = 0, in_row = 0; cell < cell_count; cell++) {
         in_row += counts[cell];
         counts[cell] = in_row + (cell >= columns ? counts[cell - columns] : 0);
         terrain->covered[cell] = counts[cell] != 0;
     }
-    memset(counts, 0, (size_t)cells * sizeof *counts);
+    memset(counts, 0, (size_t)cell_count * sizeof *counts);
 }
 
-/* An empty cell's square is one larger than the least of those of its three neighbours in that direction. */
-static void find_clearances(Terrain *terrain, int direction)
+/* Lanes are numbered through all the quads. */
+static void set_lane(Terrain *terrain, int number, int edge)
 {
-    int columns = terrain->columns, rows = terrain->rows, across = direction & 1 ? -1 : 1,
-        up = direction & 2 ? -columns : columns;
-    unsigned char *sides = terrain->clearances + (size_t)direction * (size_t)(columns * rows);
-    memset(sides, UINT8_MAX, (size_t)(columns * rows)); /* The border has no edges, and nor has what lies beyond it. */
+    Vec a = in_cells(terrain, terrain->edges[edge].a);
+    Vec b = in_cells(terrain, terrain->edges[edge].b);
+    EdgeQuad *four = &terrain->quads[number / 4];
+    int lane = number % 4;
+    four->ax[lane] = (float)a.x;
+    four->ay[lane] = (float)a.y;
+    four->bx[lane] = (float)b.x;
+    four->by[lane] = (float)b.y;
+    four->edges[lane] = edge;
+}
+
+/* Counts an edge in each cell that it comes near or, once there is room, files it there. Returns how many those are. */
+INLINE size_t file_edge(Terrain *terrain, int edge)
+{
+    Vec low = in_cells(terrain, terrain->edges[edge].a);
+    Vec high = in_cells(terrain, terrain->edges[edge].b);
+    if (low.y > high.y) {
+        SWAP(low, high);
+    }
+    double rise = high.y - low.y, run = high.x - low.x;
+    size_t total = 0;
+    for (int row = (int)(low.y - CELL_PADDING); row <= (int)(high.y + CELL_PADDING); row++) {
+        /* Where the edge comes into this padded row, and leaves it. */
+        double from = rise > 0 ? low.x + run * clamped((row - CELL_PADDING - low.y) / rise, 0, 1) : low.x;
+        double to = rise > 0 ? low.x + run * clamped((row + 1 + CELL_PADDING - low.y) / rise, 0, 1) : high.x;
+        int last_column = (int)(most(from, to) + CELL_PADDING);
+        for (int column = (int)(least(from, to) - CELL_PADDING); column <= last_column; column++) {
+            ASSERT(row > 0 && row < terrain->rows - 1 && column > 0 && column < terrain->columns - 1);
+            int *start = &terrain->starts[row * terrain->columns + column];
+            if (terrain->quads) {
+                --*start;
+                set_lane(terrain, *start, edge);
+            } else {
+                ++*start;
+            }
+            total++;
+        }
+    }
+    return total;
+}
+
+/* One of the two passes of a counting sort. Returns how many entries there are, but gives up beyond `budget`. */
+static size_t file_edges(Terrain *terrain, size_t budget)
+{
+    size_t total = 0;
+    for (int edge = 0; edge < terrain->edge_count && total <= budget; edge++) {
+        total += file_edge(terrain, edge);
+    }
+    return total;
+}
+
+/* Sorts the edges into the cells' quads. Returns 0 if they do not spread well, or memory runs out. */
+static int fill_cells(Terrain *terrain)
+{
+    size_t cell_count = cell_count_of(terrain);
+    size_t budget = MOST_CELLS_AN_EDGE * (size_t)terrain->edge_count;
+    size_t total = file_edges(terrain, budget);
+    if (total > budget || is_too_crowded(terrain->starts, cell_count, total)) {
+        return 0;
+    }
+    int quad_count = 0;
+    for (size_t cell = 0; cell <= cell_count; cell++) {
+        int count = terrain->starts[cell];
+        terrain->starts[cell] = 4 * quad_count + count; /* Filing counts it down to the cell's first lane. */
+        quad_count += (count + 3) / 4;
+    }
+    terrain->quads = calloc((size_t)quad_count, sizeof(EdgeQuad));
+    if (!terrain->quads) {
+        return 0;
+    }
+    for (int i = 0; i < quad_count; i++) {
+        terrain->quads[i].ax = quad(NAN);
+        terrain->quads[i].ay = quad(NAN);
+    }
+    file_edges(terrain, budget);
+    for (size_t cell = 0; cell <= cell_count; cell++) {
+        ASSERT(terrain->starts[cell] % 4 == 0);
+        terrain->starts[cell] /= 4;
+    }
+    return 1;
+}
+
+INLINE int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+/* An empty cell's square is one larger than the least of those of its three neighbours in the quadrant. So the cells
+ * are gone through from that quadrant's far corner. */
+static void find_clearances(Terrain *terrain, int quadrant)
+{
+    int columns = terrain->columns, rows = terrain->rows;
+    int across = quadrant & LEFTWARD ? -1 : 1;
+    int up = quadrant & DOWNWARD ? -columns : columns;
+    unsigned char *sides = terrain->clearances + (size_t)quadrant * cell_count_of(terrain);
+    memset(sides, UINT8_MAX, cell_count_of(terrain)); /* The border has no edges, and nor has what lies beyond it. */
     for (int row = 1; row < rows; row++) {
         int cell = (up < 0 ? row : rows - 1 - row) * columns + (across < 0 ? 1 : columns - 2);
-        for (int column = 1, side = UINT8_MAX; column < columns; column++, cell -= across) {
-            int ahead = sides[cell + up] < sides[cell + up + across] ? sides[cell + up] : sides[cell + up + across];
-            ahead = ahead < UINT8_MAX ? ahead : UINT8_MAX - 1;
-            side = ((side < ahead ? side : ahead) + 1) & -(terrain->starts[cell] == terrain->starts[cell + 1]);
+        int side = UINT8_MAX;
+        for (int column = 1; column < columns; column++) {
+            int in_next_row = smaller(smaller(sides[cell + up], sides[cell + up + across]), UINT8_MAX - 1);
+            int is_empty = terrain->starts[cell] == terrain->starts[cell + 1];
+            side = (smaller(side, in_next_row) + 1) & -is_empty; /* A branch would be a coin toss. */
             sides[cell] = (unsigned char)side;
+            cell -= across;
         }
     }
 }
 
-static int build(World *world)
+/* Returns 0 if the grid is unfit or memory runs out. What it has allocated must then be forgotten. */
+static int build_grid(World *world)
 {
     Terrain *terrain = &world->queries.terrain;
-    Ints *pieces = &world->forest.trees[TERRAIN].members;
-    if (!list_edges(world, pieces) || !lay_out_cells(world, pieces)) {
+    const Ints *pieces = &world->forest.trees[TERRAIN].members;
+    ASSERT(!terrain->edges && !terrain->quads);
+    if (!list_terrain_edges(world) || !lay_out_cells(world, pieces)) {
         return 0;
     }
-    size_t cells = (size_t)terrain->columns * (size_t)terrain->rows;
-    terrain->starts = calloc(cells + 1, sizeof(int));
-    terrain->clearances = malloc(5 * cells);
+    size_t cell_count = cell_count_of(terrain);
+    terrain->starts = calloc(cell_count + 1, sizeof(int));
+    terrain->clearances = malloc((QUADRANT_COUNT + 1) * cell_count); /* The block holds `covered` too. */
     if (!terrain->starts || !terrain->clearances) {
         return 0;
     }
-    terrain->covered = terrain->clearances + 4 * cells;
+    terrain->covered = terrain->clearances + QUADRANT_COUNT * cell_count;
     find_covered(world, pieces);
-
-    size_t budget = MOST_CELLS_AN_EDGE * (size_t)terrain->edge_count, total = file_edges(terrain, budget);
-    double crowding = 0;
-    for (size_t cell = 0; cell < cells; cell++) {
-        crowding += (double)terrain->starts[cell] * terrain->starts[cell];
-    }
-    /* Maps that lie far apart crowd into a few cells, where the tree does better. */
-    if (total > budget || crowding > MOST_CROWDING * (double)total) {
+    if (!fill_cells(terrain)) {
         return 0;
     }
-    int quads = 0;
-    for (size_t cell = 0; cell <= cells; cell++) {
-        int count = terrain->starts[cell];
-        terrain->starts[cell] = 4 * quads + count; /* Filing counts it down to the cell's first lane. */
-        quads += (count + 3) / 4;
-    }
-    if (!(terrain->quads = calloc((size_t)quads, sizeof(EdgeQuad)))) {
-        return 0;
-    }
-    for (int i = 0; i < quads; i++) {
-        terrain->quads[i].ax = terrain->quads[i].ay = quad(NAN);
-    }
-    file_edges(terrain, budget);
-    for (size_t cell = 0; cell <= cells; cell++) {
-        terrain->starts[cell] /= 4;
-    }
-    for (int direction = 0; direction < 4; direction++) {
-        find_clearances(terrain, direction);
+    for (int quadrant = 0; quadrant < QUADRANT_COUNT; quadrant++) {
+        find_clearances(terrain, quadrant);
     }
     return 1;
 }
@@ -275,27 +237,37 @@ static int has_moved(const World *world)
     return 0;
 }
 
+/* Counts some rays towards the grid, and builds it once they have paid for it. */
+static void build_if_due(World *world, size_t rays, int piece_count)
+{
+    Terrain *terrain = &world->queries.terrain;
+    terrain->rays += rays;
+    if (terrain->rays < (size_t)piece_count * (terrain->has_failed ? RETRY_RAYS_A_PIECE : RAYS_A_PIECE)) {
+        return;
+    }
+    int is_built = build_grid(world);
+    if (!is_built) {
+        forget_terrain(terrain);
+    }
+    terrain->is_built = (unsigned char)is_built;
+    terrain->has_failed = !is_built;
+}
+
 /* To be called before some rays are cast. If the grid can serve them, the filter that it returns skips the terrain's
- * tree. A grid that is unfit, or finds no memory, is tried again only after many more rays. */
+ * tree. */
 Filter prepare_terrain(World *world, size_t rays, Filter filter)
 {
     Terrain *terrain = &world->queries.terrain;
-    int pieces = world->forest.trees[TERRAIN].members.count;
-    if (!pieces) {
+    int piece_count = world->forest.trees[TERRAIN].members.count;
+    if (!piece_count) {
         return filter;
     }
     if (terrain->may_have_moved && has_moved(world)) {
         forget_terrain(terrain);
     }
     terrain->may_have_moved = 0;
-    if (!terrain->is_built &&
-        (double)(terrain->rays += rays) >= (terrain->has_failed ? 64.0 : 1.0) * RAYS_A_PIECE * pieces) {
-        int built = build(world);
-        if (!built) {
-            forget_terrain(terrain);
-        }
-        terrain->is_built = (unsigned char)built;
-        terrain->has_failed = !built;
+    if (!terrain->is_built) {
+        build_if_due(world, rays, piece_count);
     }
     filter.skipped |= terrain->is_built << TERRAIN;
     return filter;

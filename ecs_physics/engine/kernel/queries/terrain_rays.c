@@ -6,7 +6,7 @@
  *     d x (a - s) > 0 > d x (b - s),  at the distance  ((b - a) x (a - s)) / ((b - a) x d).
  *
  * This only picks the edge. The hit itself is worked out in the body's frame, as on every other route. A ray for which
- * rounding or the rules for ties could pick another edge is doubtful, and goes through the terrain's tree instead: one
+ * rounding or the rules for ties could pick another edge is ambiguous, and goes through the terrain's tree instead: one
  * that passes a corner, grazes an edge, starts or ends on one, or meets two at once.
  *
  * One ray's leaps wait on each other, and when they stop is a coin toss. So many rays go as a wave, a leap each at a
@@ -15,27 +15,35 @@
 #include "queries/quads.h"
 #include "queries/ray_piece.h"
 
-#define DOUBT (100 * SLACK) /* Of the coordinates' size. */
-#define GRAZING 1e-3        /* Above this sine, a distance is rounded by far less than the doubt. */
-#define END_DOUBTS 20       /* A ray that is not grazing may still hit this many doubts past its end, at the most. */
-#define NUDGE 0.004f        /* Of a cell, so that a leap ends in the next cell in spite of rounding. */
+#define TOLERANCE (100 * SLACK)  /* Of the coordinates' size. What is nearer than this makes a ray ambiguous. */
+#define GRAZING LEAST_OPPOSITION /* Above this sine, a distance is rounded by far less than the tolerance. */
+#define END_TOLERANCES 20        /* A ray that is not grazing may still hit this many past its end, at the most. */
+#define NUDGE 0.004f             /* Of a cell, so that a leap ends in the next cell in spite of rounding. */
+#define INSET 0.25f              /* Of a cell. A ray ends this far within the grid. */
+#define NEVER_ZERO 1e-20f        /* It keeps a divisor from being zero. */
+#define BLUR_A_CELL 1e-6f        /* More than the rounding of a float, for each cell of the grid's size. */
 
 /* Four rays, measured in cells from where they enter the grid, and each mirrored to head up and to the right. */
 typedef struct {
-    Quad x, y, dx, dy, pace_x, pace_y; /* The start is nudged. A pace is the distance from one cell to the next. */
-    Quad at, leave;
-    Quad first_cell, across, up; /* These undo the mirroring. */
-    QuadInts clearances;         /* Where those of the ray's direction start. */
+    Quad x, y;                   /* The start, which is nudged. */
+    Quad dx, dy;                 /* The direction. */
+    Quad pace_x, pace_y;         /* The distance from one column, and one row, to the next. */
+    Quad at, leave;              /* The distance that it has come, and at which it is done. */
+    Quad first_cell, across, up; /* A cell's true number is first_cell + column * across + row * up. */
+    QuadInts clearances;         /* Where those of the ray's quadrant start. */
 } Packet;
 
-/* What the edges need of a ray. */
+/* What the edges need of a ray, and what they have found for it. */
 typedef struct {
-    double doubt, enter, nearest;
-    float dx, dy, aside; /* The last is d x s, in cells. */
-    int edge;            /* The nearest so far, or one of these. */
+    double tolerance;
+    double enter;   /* The distance at which it enters the grid. */
+    double nearest; /* The distance of `edge`. */
+    float dx, dy;
+    float aside; /* This is d x s, in cells. */
+    int edge;    /* The nearest so far, or NO_EDGE, or AMBIGUOUS. */
 } March;
 
-enum { NO_EDGE = -1, DOUBTFUL = -2 };
+enum { NO_EDGE = -1, AMBIGUOUS = -2 };
 
 /* A ray's number in the wave, with a cell or an edge to try. */
 typedef struct {
@@ -44,264 +52,360 @@ typedef struct {
 
 typedef struct {
     World *world;
-    Filter filter;
+    Filter filter; /* It has only the terrain's tree. */
     Beam *beams;
-    March marches[WAVE];
-    Packet packets[WAVE / 4], *going[WAVE / 4];
+    March marches[WAVE_SIZE];
+    Packet packets[WAVE_SIZE / 4]; /* Ray i is in lane i % 4 of packet i / 4. */
+    Packet *going[WAVE_SIZE / 4];  /* Those that have a ray which is not done. */
     int going_count;
 } Wave;
 
+/* What the rays that start at one point, with one filter, have in common. */
+typedef struct {
+    double tolerance;
+    int holder_count; /* How many pieces may hold the point. They are in `found`. */
+    int is_precise;   /* The tolerance is well within the cells' padding. */
+    int is_plain;     /* It is also in the grid, and in no piece. */
+    Vec in_cells;
+} Origin;
+
 INLINE Filter filter_of(const Wave *wave, int ray)
 {
-    return (Filter){wave->filter.mask, wave->beams[ray].ignored, wave->filter.skipped};
+    Filter filter = wave->filter;
+    filter.ignored = wave->beams[ray].ignored;
+    return filter;
 }
 
 /* Edges cannot tell that a ray starts inside a solid. This fills `found` with the pieces that may hold a point. */
-static int find_holders(World *world, Vec point, double doubt, Filter filter)
+static int find_holders(World *world, Vec point, double tolerance, Filter filter)
 {
     const Terrain *terrain = &world->queries.terrain;
-    Vec at = in_cells(terrain, point);
-    if (!(at.x >= 0 && at.x < terrain->columns && at.y >= 0 && at.y < terrain->rows &&
-          terrain->covered[(int)at.y * terrain->columns + (int)at.x])) {
+    Vec place = in_cells(terrain, point);
+    int is_in_grid = place.x >= 0 && place.x < terrain->columns && place.y >= 0 && place.y < terrain->rows;
+    if (!is_in_grid || !terrain->covered[(int)place.y * terrain->columns + (int)place.x]) {
         return 0;
     }
-    int count = select_colliders(world, box_grown(box_at(point), doubt), filter), kept = 0, *found = world->found.items;
+    int count = select_colliders(world, box_grown(box_at(point), tolerance), filter);
+    int *found = world->found.items;
+    int kept = 0;
     for (int i = 0; i < count; i++) {
-        Placed placed = placed_of(world, found[i]);
-        if (!is_clear_of(placed.piece, cast_from(point, &placed).start, doubt)) {
+        PlacedPiece placed = placed_piece(world, found[i]);
+        if (!is_clear_of(placed.piece, local_ray_from(point, &placed).start, tolerance)) {
             found[kept++] = found[i];
         }
     }
-    return world->found.count = kept;
+    world->found.count = kept;
+    return kept;
 }
 
 /* Returns whether a beam starts inside one of the holders, and so has its hit. On a surface, the ties need the tree. */
-static int is_buried(World *world, Beam *beam)
+static int hit_from_inside(World *world, Beam *beam)
 {
     EACH(index, world->found) {
-        Placed placed = placed_of(world, *index);
-        ray_meets(&beam->ray, &placed, 1, &beam->best);
+        PlacedPiece placed = placed_piece(world, *index);
+        cast_at_piece(&beam->ray, &placed, 1, &beam->best);
     }
     if (beam->best.id && is_zero(beam->best.normal)) {
         return 1;
     }
-    start_search(&beam->best, &beam->ray);
+    clear_hit(&beam->best, &beam->ray);
     return 0;
 }
 
-/* Fills a lane of each packet with a ray's start, direction and length. One that need not march gets no length. */
-static void start_marches(Wave *wave, int count)
+INLINE Origin origin_of(const Wave *wave, int ray, const Terrain *terrain, Box inner)
 {
-    const Terrain terrain = wave->world->queries.terrain;
-    Box inner = {terrain.corner.x, terrain.corner.y, terrain.corner.x + terrain.columns * terrain.cell,
-                 terrain.corner.y + terrain.rows * terrain.cell};
-    inner = box_grown(inner, -terrain.cell / 2);
-    wave->packets[(count - 1) / 4] = (Packet){quad(1), quad(1)};
-    Vec entry = {0};
-    double doubt = 0, leave;
-    for (int i = 0, holders = 0, is_plain = 0; i < count; i++) {
-        Beam *beam = &wave->beams[i];
-        const Ray *ray = &beam->ray;
-        if (!i || !is_zero(sub(ray->start, beam[-1].ray.start)) || beam->ignored != beam[-1].ignored) {
-            doubt = DOUBT * (1 + magnitude(ray->start) + terrain.reach);
-            holders = find_holders(wave->world, ray->start, doubt, filter_of(wave, i));
-            is_plain = !holders && box_holds(inner, ray->start) && 2 * END_DOUBTS * doubt < CELL_PADDING * terrain.cell;
-            entry = in_cells(&terrain, ray->start);
-        }
-        March *march = &wave->marches[i];
-        *march = (March){doubt, 0, INFINITY, (float)ray->direction.x, (float)ray->direction.y, 0, NO_EDGE};
-        double length = ray->length;
-        if (!is_plain || length <= doubt) {
-            int is_sound = !holders && length > doubt && 2 * END_DOUBTS * doubt < CELL_PADDING * terrain.cell;
-            if (!is_sound && !(holders && is_buried(wave->world, beam))) {
-                march->edge = DOUBTFUL;
-            }
-            length = is_sound && clip_ray(ray, inner, &march->enter, &leave) ? leave - march->enter : 0;
-            if (!is_plain) {
-                entry = length > 0 ? in_cells(&terrain, point_at(ray, march->enter)) : vec(1, 1);
-            }
-        }
-        march->aside = (float)cross(ray->direction, entry);
-        Packet *packet = &wave->packets[i >> 2];
-        packet->x[i & 3] = (float)entry.x, packet->y[i & 3] = (float)entry.y;
-        packet->dx[i & 3] = march->dx, packet->dy[i & 3] = march->dy;
-        packet->leave[i & 3] = (float)least(length * terrain.cells_a_unit, 2 * MOST_COLUMNS);
+    Vec start = wave->beams[ray].ray.start;
+    Origin origin = {.tolerance = TOLERANCE * (1 + magnitude(start) + terrain->reach)};
+    origin.holder_count = find_holders(wave->world, start, origin.tolerance, filter_of(wave, ray));
+    origin.is_precise = 2 * END_TOLERANCES * origin.tolerance < CELL_PADDING * terrain->cell;
+    origin.is_plain = !origin.holder_count && box_holds(inner, start) && origin.is_precise;
+    origin.in_cells = in_cells(terrain, start);
+    return origin;
+}
+
+/* Starts a ray's march at a point in cells, which is the distance `enter` along it. With no length it is done at once.
+ */
+INLINE void start_march(Wave *wave, int i, double tolerance, Vec entry, double enter, double cells_long)
+{
+    Vec direction = wave->beams[i].ray.direction;
+    wave->marches[i] = (March){
+        .tolerance = tolerance,
+        .enter = enter,
+        .nearest = INFINITY,
+        .dx = (float)direction.x,
+        .dy = (float)direction.y,
+        .aside = (float)cross(direction, entry),
+        .edge = NO_EDGE,
+    };
+    Packet *packet = &wave->packets[i >> 2];
+    int lane = i & 3;
+    packet->x[lane] = (float)entry.x;
+    packet->y[lane] = (float)entry.y;
+    packet->dx[lane] = (float)direction.x;
+    packet->dy[lane] = (float)direction.y;
+    packet->leave[lane] = (float)least(cells_long, 2 * MOST_COLUMNS);
+}
+
+/* The part of the grid that rays march through. */
+INLINE Box inner_box(const Terrain *terrain)
+{
+    Vec far = add(terrain->corner, times(vec(terrain->columns, terrain->rows), terrain->cell));
+    return box_grown((Box){.l = terrain->corner.x, .b = terrain->corner.y, .r = far.x, .t = far.y}, -terrain->cell / 2);
+}
+
+/* For a ray whose origin is not plain, or that has next to no length. */
+INLINE void start_awkward_march(Wave *wave, int i, const Origin *origin, Box inner)
+{
+    const Terrain *terrain = &wave->world->queries.terrain;
+    Beam *beam = &wave->beams[i];
+    int can_march = !origin->holder_count && origin->is_precise && beam->ray.length > origin->tolerance;
+    double enter, leave;
+    if (can_march && clip_ray(&beam->ray, inner, &enter, &leave) && leave > enter) {
+        Vec entry = in_cells(terrain, point_at(&beam->ray, enter));
+        start_march(wave, i, origin->tolerance, entry, enter, (leave - enter) * terrain->cells_a_unit);
+        return;
+    }
+    start_march(wave, i, origin->tolerance, vec(1, 1), 0, 0);
+    int has_answer = can_march || (origin->holder_count && hit_from_inside(wave->world, beam));
+    if (!has_answer) {
+        wave->marches[i].edge = AMBIGUOUS;
     }
 }
 
-static void mirror(const Terrain *terrain, Packet *packet)
+static void start_marches(Wave *wave, int count)
 {
-    Quad columns = quad((float)terrain->columns), rows = quad((float)terrain->rows), none = quad(0);
-    QuadInts leftward = packet->dx < 0, downward = packet->dy < 0;
-    packet->x = either(leftward, columns - packet->x, packet->x) + NUDGE;
-    packet->y = either(downward, rows - packet->y, packet->y) + NUDGE;
-    packet->dx = unsigned_part(packet->dx) + 1e-20f, packet->dy = unsigned_part(packet->dy) + 1e-20f;
-    packet->pace_x = 1 / packet->dx, packet->pace_y = 1 / packet->dy;
-    packet->at = none;
-    packet->leave = lesser(packet->leave, lesser((columns - 0.25f - packet->x) * packet->pace_x,
-                                                 (rows - 0.25f - packet->y) * packet->pace_y));
-    packet->across = either(leftward, quad(-1), quad(1));
-    packet->up = either(downward, -columns, columns);
-    packet->first_cell = either(leftward, columns - 1, none) + either(downward, (rows - 1) * columns, none);
-    packet->clearances =
-        (leftward & terrain->columns * terrain->rows) + (downward & 2 * terrain->columns * terrain->rows);
+    const Terrain terrain = wave->world->queries.terrain; /* A copy, which no store to the wave can change. */
+    Box inner = inner_box(&terrain);
+    wave->packets[(count - 1) / 4] = (Packet){.x = quad(1), .y = quad(1)}; /* Spare lanes must be in the grid too. */
+    Origin origin = {0};
+    for (int i = 0; i < count; i++) {
+        const Beam *beam = &wave->beams[i];
+        int is_new = !i || !is_zero(sub(beam->ray.start, beam[-1].ray.start)) || beam->ignored != beam[-1].ignored;
+        if (is_new) {
+            origin = origin_of(wave, i, &terrain, inner);
+        }
+        if (origin.is_plain && beam->ray.length > origin.tolerance) {
+            start_march(wave, i, origin.tolerance, origin.in_cells, 0, beam->ray.length * terrain.cells_a_unit);
+        } else {
+            start_awkward_march(wave, i, &origin, inner);
+        }
+    }
 }
 
-/* Takes each ray out of its square, or out of its cell if that has edges. Those cells are listed in `stops`. */
+/* Makes all four rays head up and to the right, so that one formula leaps them all. */
+static void mirror(const Terrain *terrain, Packet *packet)
+{
+    Quad columns = quad((float)terrain->columns), rows = quad((float)terrain->rows);
+    QuadInts leftward = packet->dx < 0, downward = packet->dy < 0;
+    packet->x = quad_select(leftward, columns - packet->x, packet->x) + NUDGE;
+    packet->y = quad_select(downward, rows - packet->y, packet->y) + NUDGE;
+    packet->dx = quad_abs(packet->dx) + NEVER_ZERO;
+    packet->dy = quad_abs(packet->dy) + NEVER_ZERO;
+    packet->pace_x = 1 / packet->dx;
+    packet->pace_y = 1 / packet->dy;
+    packet->at = quad(0);
+    Quad to_right = (columns - INSET - packet->x) * packet->pace_x;
+    Quad to_top = (rows - INSET - packet->y) * packet->pace_y;
+    packet->leave = quad_min(packet->leave, quad_min(to_right, to_top));
+    packet->across = quad_select(leftward, quad(-1), quad(1));
+    packet->up = quad_select(downward, -columns, columns);
+    Quad first_column = quad_select(leftward, columns - 1, quad(0));
+    packet->first_cell = first_column + quad_select(downward, (rows - 1) * columns, quad(0));
+    int cell_count = terrain->columns * terrain->rows;
+    packet->clearances = (leftward & LEFTWARD * cell_count) + (downward & DOWNWARD * cell_count);
+}
+
+/* Takes each ray out of its square, or out of its cell if that has edges. Lists those cells, and returns how many. */
 static int leap(Wave *wave, Task *stops)
 {
-    const unsigned char *clearances = wave->world->queries.terrain.clearances;
-    int going = 0, count = 0;
+    const Terrain *terrain = &wave->world->queries.terrain;
+    const unsigned char *clearances = terrain->clearances;
+    int going_count = 0, stop_count = 0;
     for (int i = 0, total = wave->going_count; i < total; i++) {
         Packet *packet = wave->going[i];
         QuadInts goes = packet->at < packet->leave;
-        Quad at = lesser(packet->at, packet->leave);
-        Quad column = as_floats(truncated(packet->x + packet->dx * at)),
-             row = as_floats(truncated(packet->y + packet->dy * at));
-        QuadInts cell = truncated(packet->first_cell + column * packet->across + row * packet->up),
-                 own = cell + packet->clearances;
-        QuadInts side = {clearances[own[0]], clearances[own[1]], clearances[own[2]], clearances[own[3]]},
-                 stopped = goes & (side == 0);
-        Quad stride = greater(as_floats(side), quad(1)) + NUDGE;
-        packet->at =
-            lesser((column - packet->x + stride) * packet->pace_x, (row - packet->y + stride) * packet->pace_y);
-        wave->going[going] = packet;
-        going += any(packet->at < packet->leave);
+        Quad at = quad_min(packet->at, packet->leave);
+        Quad column = as_floats(truncated(packet->x + packet->dx * at));
+        Quad row = as_floats(truncated(packet->y + packet->dy * at));
+        QuadInts cell = truncated(packet->first_cell + column * packet->across + row * packet->up);
+        ASSERT(!any_lane((cell < 0) | (cell >= terrain->columns * terrain->rows)));
+        QuadInts entry = cell + packet->clearances;
+        QuadInts side = {clearances[entry[0]], clearances[entry[1]], clearances[entry[2]], clearances[entry[3]]};
+        QuadInts is_stop = goes & (side == 0);
+        Quad stride = quad_max(as_floats(side), quad(1)) + NUDGE;
+        Quad to_right = (column - packet->x + stride) * packet->pace_x;
+        Quad to_top = (row - packet->y + stride) * packet->pace_y;
+        packet->at = quad_min(to_right, to_top);
+        wave->going[going_count] = packet;
+        going_count += any_lane(packet->at < packet->leave);
 #pragma GCC unroll 4
         for (int lane = 0; lane < 4; lane++) {
-            stops[count] = (Task){4 * (int)(packet - wave->packets) + lane, cell[lane]};
-            count -= stopped[lane];
+            stops[stop_count] = (Task){.ray = 4 * (int)(packet - wave->packets) + lane, .item = cell[lane]};
+            stop_count -= is_stop[lane];
         }
     }
-    wave->going_count = going;
-    return count;
+    wave->going_count = going_count;
+    return stop_count;
 }
 
 /* Two chunks of a grid each have their own stretch of a face that they share. Either gives the very same hit. */
 INLINE int are_one_face(const TerrainEdge *one, const TerrainEdge *other)
 {
     const Edge *a = one->own, *b = other->own;
-    return one->surface == other->surface && a->normal.x == b->normal.x && a->normal.y == b->normal.y &&
-           (a->normal.x == 0 ? a->a.y == b->a.y : a->normal.y == 0 && a->a.x == b->a.x);
+    if (one->surface != other->surface || a->normal.x != b->normal.x || a->normal.y != b->normal.y) {
+        return 0;
+    }
+    return a->normal.x == 0 ? a->a.y == b->a.y : a->normal.y == 0 && a->a.x == b->a.x;
 }
 
-/* Takes up the edges whose ends lie on both sides of their rays, or nearly so. A hit cuts its ray short. */
-static void weigh(Wave *wave, const Task *crossings, int count)
+/* Tries in doubles an edge whose ends lie on both sides of a ray, or nearly so. A hit cuts the ray short. */
+INLINE void try_edge(Wave *wave, const Terrain *terrain, Task task)
+{
+    March *march = &wave->marches[task.ray];
+    const Ray *ray = &wave->beams[task.ray].ray;
+    const TerrainEdge *edge = &terrain->edges[task.item];
+    Vec a = sub(edge->a, ray->start);
+    Vec along = sub(edge->b, edge->a);
+    double a_to_left = cross(ray->direction, a);
+    double area = cross(along, a);
+    double closing = cross(along, ray->direction);
+    double distance = area / closing;
+    double b_to_right = closing - a_to_left;
+    double tolerance = march->tolerance;
+    if (a_to_left < -tolerance || b_to_right < -tolerance) {
+        return;
+    }
+    if (march->edge >= 0 && are_one_face(edge, &terrain->edges[march->edge])) {
+        return;
+    }
+    double length = fabs(along.x) + fabs(along.y);                          /* It is no less than the true one. */
+    int is_ambiguous = a_to_left <= tolerance || b_to_right <= tolerance || /* It passes a corner, */
+                       closing <= GRAZING * length ||                       /* or grazes the edge, */
+                       fabs(area) <= tolerance * length ||                  /* or starts on it, */
+                       fabs(distance - ray->length) <= END_TOLERANCES * tolerance || /* or ends on it, */
+                       fabs(distance - march->nearest) <= tolerance;                 /* or meets another there. */
+    Quad *leave = &wave->packets[task.ray >> 2].leave;
+    int lane = task.ray & 3;
+    if (is_ambiguous) {
+        march->edge = AMBIGUOUS;
+        (*leave)[lane] = 0;
+    } else if (distance > 0 && distance < march->nearest) {
+        march->nearest = distance;
+        march->edge = task.item;
+        __builtin_prefetch(&edge->own->normal); /* For `finish_marches`: the pieces lie far apart in memory. */
+        (*leave)[lane] = (float)least((distance - march->enter) * terrain->cells_a_unit, (*leave)[lane]);
+    }
+}
+
+static void try_edges(Wave *wave, const Task *tasks, int count)
 {
     const World *world = wave->world;
     const Terrain *terrain = &world->queries.terrain;
-    for (const Task *crossing = crossings; crossing < crossings + count; crossing++) {
-        March *march = &wave->marches[crossing->ray];
-        const Ray *ray = &wave->beams[crossing->ray].ray;
-        const TerrainEdge *edge = &terrain->edges[crossing->item];
-        if (march->edge == DOUBTFUL || march->edge == crossing->item ||
-            !selects(filter_of(wave, crossing->ray),
-                     &world->colliders.items[terrain->surfaces[edge->surface].collider])) {
+    for (const Task *task = tasks; task < tasks + count; task++) {
+        int best = wave->marches[task->ray].edge;
+        if (best == AMBIGUOUS || best == task->item) {
             continue;
         }
-        Vec a = sub(edge->a, ray->start), along = sub(edge->b, edge->a);
-        double left = cross(ray->direction, a), area = cross(along, a), closing = cross(along, ray->direction),
-               distance = area / closing;
-        double length = fabs(along.x) + fabs(along.y),
-               doubt = march->doubt; /* The length is no less than the true one. */
-        if (left < -doubt || closing - left < -doubt) {
-            continue;
-        }
-        if (march->edge >= 0 && are_one_face(edge, &terrain->edges[march->edge])) {
-            continue;
-        }
-        Quad *leave = &wave->packets[crossing->ray >> 2].leave;
-        if (left <= doubt || closing - left <= doubt || closing <= GRAZING * length || fabs(area) <= doubt * length ||
-            fabs(distance - ray->length) <= END_DOUBTS * doubt || fabs(distance - march->nearest) <= doubt) {
-            march->edge = DOUBTFUL;
-            (*leave)[crossing->ray & 3] = 0;
-        } else if (distance > 0 && distance < march->nearest) {
-            march->nearest = distance;
-            march->edge = crossing->item;
-            __builtin_prefetch(&edge->own->normal); /* For `finish`: the pieces lie far apart in memory. */
-            (*leave)[crossing->ray & 3] =
-                (float)least((distance - march->enter) * terrain->cells_a_unit, (*leave)[crossing->ray & 3]);
+        int collider = terrain->surfaces[terrain->edges[task->item].surface].collider;
+        if (selects(filter_of(wave, task->ray), &world->colliders.items[collider])) {
+            try_edge(wave, terrain, *task);
         }
     }
 }
 
+/* Takes a first look, in floats, at the edges of the cells that rays have stopped in. */
 static void try_cells(Wave *wave, const Task *stops, int count)
 {
     const Terrain *terrain = &wave->world->queries.terrain;
     const int *starts = terrain->starts;
     const EdgeQuad *quads = terrain->quads;
-    float blur =
-        NUDGE / 4 + 1e-6f * (float)(terrain->columns + terrain->rows); /* More than the doubt and the rounding. */
-    Task crossings[WAVE + 4];
-    int found = 0;
+    /* This is more than the tolerance and the rounding. */
+    float blur = NUDGE / 4 + BLUR_A_CELL * (float)(terrain->columns + terrain->rows);
+    Task crossings[WAVE_SIZE + 4];
+    int crossing_count = 0;
     for (const Task *stop = stops; stop < stops + count; stop++) {
         int ray = stop->ray;
         const March *march = &wave->marches[ray];
-        float dx = march->dx, dy = march->dy, low = march->aside - blur, high = march->aside + blur;
-        for (const EdgeQuad *four = quads + starts[stop->item], *end = quads + starts[stop->item + 1]; four < end;
-             four++) {
+        float dx = march->dx, dy = march->dy;
+        float low = march->aside - blur, high = march->aside + blur;
+        const EdgeQuad *four = quads + starts[stop->item];
+        const EdgeQuad *end = quads + starts[stop->item + 1];
+        for (; four < end; four++) {
             QuadInts crosses = (dx * four->ay - dy * four->ax >= low) & (dx * four->by - dy * four->bx <= high);
 #pragma GCC unroll 4
             for (int lane = 0; lane < 4; lane++) {
-                crossings[found] = (Task){ray, four->edges[lane]};
-                found -= crosses[lane];
+                crossings[crossing_count] = (Task){.ray = ray, .item = four->edges[lane]};
+                crossing_count -= crosses[lane];
             }
-            if (found >= WAVE) {
-                weigh(wave, crossings, found), found = 0;
+            if (crossing_count >= WAVE_SIZE) {
+                try_edges(wave, crossings, crossing_count);
+                crossing_count = 0;
             }
         }
     }
-    weigh(wave, crossings, found);
+    try_edges(wave, crossings, crossing_count);
 }
 
-static void finish(Wave *wave, int count)
+/* Works out each ray's hit on the edge that was picked. Neighbours often share their start and their surface. */
+static void finish_marches(Wave *wave, int count)
 {
     World *world = wave->world;
-    Placed placed = {0};
-    Cast cast = {0};
+    const Terrain *terrain = &world->queries.terrain;
+    PlacedPiece placed = {0};
+    LocalRay local = {0};
     Vec start = {0};
-    for (int i = 0, surface = -1; i < count; i++) {
-        Beam *beam = &wave->beams[i];
-        if (wave->marches[i].edge == DOUBTFUL) {
-            cast_in_trees(world, beam, 0, filter_of(wave, i));
-        }
-        if (wave->marches[i].edge < 0) {
+    int surface = -1;
+    Beam *beams = wave->beams;
+    for (int i = 0; i < count; i++) {
+        Beam *beam = &beams[i];
+        int picked = wave->marches[i].edge;
+        if (picked == NO_EDGE) {
             continue;
         }
-        const TerrainEdge *edge = &world->queries.terrain.edges[wave->marches[i].edge];
-        if (edge->surface != surface || !is_zero(sub(beam->ray.start, start))) {
-            placed = placed_of(world, world->queries.terrain.surfaces[surface = edge->surface].collider);
-            cast = cast_from(start = beam->ray.start, &placed);
+        if (picked == AMBIGUOUS) {
+            cast_in_trees(world, beam, 0, filter_of(wave, i));
+            continue;
         }
-        aim_cast(&cast, &beam->ray, &placed);
+        const TerrainEdge *edge = &terrain->edges[picked];
+        if (edge->surface != surface || !is_zero(sub(beam->ray.start, start))) {
+            surface = edge->surface;
+            start = beam->ray.start;
+            placed = placed_piece(world, terrain->surfaces[surface].collider);
+            local = local_ray_from(start, &placed);
+        }
+        aim_ray(&local, &beam->ray, &placed);
         /* It is known to pass well between the edge's ends. */
-        SeenEdge seen = seen_from(cast.start, edge->own->a, edge->own->b, edge->own->normal);
-        cast.distance = distance_to(&seen, cast.direction);
-        cast.normal = seen.normal;
-        keep_if_best(&cast, &beam->ray, &placed, &beam->best);
+        SeenEdge seen = seen_from(local.start, edge->own->a, edge->own->b, edge->own->normal);
+        local.distance = distance_to(&seen, local.direction);
+        local.normal = seen.normal;
+        keep_if_best(&local, &beam->ray, &placed, &beam->best);
     }
 }
 
 /* Gives new beams their nearest hits on the terrain, if the filter is one that skips its tree. */
 void cast_at_terrain(World *world, Beam *beams, int count, Filter filter)
 {
-    if (trees_of(filter) >> TERRAIN & 1) {
+    if (has_tree(trees_of(filter), TERRAIN)) {
         return;
     }
-    Wave wave;
-    Task stops[WAVE];
+    ASSERT(world->queries.terrain.is_built && !world->queries.terrain.may_have_moved);
+    Wave wave; /* It is too large to clear. */
     wave.world = world;
-    wave.filter = (Filter){filter.mask, .skipped = EVERY_TREE & ~(1 << TERRAIN)};
-    for (wave.beams = beams; count > 0; count -= WAVE, wave.beams += count > 0 ? WAVE : 0) {
-        int size = count < WAVE ? count : WAVE;
+    wave.filter = (Filter){.mask = filter.mask, .skipped = EVERY_TREE & ~(1 << TERRAIN)};
+    for (int done = 0; done < count; done += WAVE_SIZE) {
+        int size = count - done < WAVE_SIZE ? count - done : WAVE_SIZE;
+        wave.beams = beams + done;
         start_marches(&wave, size);
         wave.going_count = (size + 3) / 4;
         for (int i = 0; i < wave.going_count; i++) {
-            mirror(&world->queries.terrain, wave.going[i] = &wave.packets[i]);
+            wave.going[i] = &wave.packets[i];
+            mirror(&world->queries.terrain, &wave.packets[i]);
         }
         while (wave.going_count) {
-            try_cells(&wave, stops, leap(&wave, stops));
+            Task stops[WAVE_SIZE];
+            int stop_count = leap(&wave, stops);
+            try_cells(&wave, stops, stop_count);
         }
-        finish(&wave, size);
+        finish_marches(&wave, size);
     }
 }

@@ -1,17 +1,24 @@
 """Finds where two convex hulls touch, and how far apart they are. Both are in one frame, and normals run from a to b.
 
-The separating-axis test picks the face that the other hull lies furthest outside of. The other hull's most opposed
-side is clipped to that face, which gives up to two points. Rounded hulls can also meet corner to corner.
+A hull is a convex core that is rounded by a radius. So the work is done on the cores, and the radii are taken off. By
+the separating-axis test, the gap of core b from face i of core a is
+
+    gap_i = min over j of  n_i . (b_j - a_i),
+
+and the face of either core with the greatest gap is the reference face. The other core's most opposed side, the
+incident side, is clipped to that face, which gives up to two points. Rounded hulls can also meet corner to corner. That
+gives one point, and so does a disc.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.layout import CORNER_FEATURE
 from ecs_physics.engine.portable.piece import Hull, Piece, is_line
 from ecs_physics.engine.portable.vector import divide, left_of, times
-from ecs_physics.engine.tuning import FACE_PREFERENCE, LINE_SKIN
+from ecs_physics.engine.tuning import FACE_ALIGNMENT, FACE_PREFERENCE, LINE_SKIN, SHORTEST_CLIP
 
 NO_FACE, FACE_A, FACE_B = range(3)
 
@@ -23,10 +30,30 @@ class Manifold:
     normal: complex
     face: int
     """This says which hull's face gave the normal, if either did."""
-    points: list[complex]
-    gaps: list[float]
-    features: list[int]
+    points: list[complex] = field(default_factory=list)
+    gaps: list[float] = field(default_factory=list)
+    features: list[int] = field(default_factory=list)
     """A point's feature names the sides that made it, so that it can be recognised in the next step."""
+
+
+@dataclass(slots=True)
+class IncidentSide:
+    """This is the side of a hull that is most opposed to a reference face, in that face's frame."""
+
+    along: list[float]
+    """Its two ends are this far from the start of the face. The first is the lesser."""
+    height: list[float]
+    index: int
+
+
+class Nearest(NamedTuple):
+    """This is where two cores are nearest."""
+
+    distance: float
+    normal: complex
+    point_on_b: complex
+    on_face: bool
+    """The corner of one is over a face of the other."""
 
 
 def hulls_of(a: Piece, b: Piece, unit: float) -> tuple[Hull, Hull]:
@@ -38,14 +65,13 @@ def hulls_of(a: Piece, b: Piece, unit: float) -> tuple[Hull, Hull]:
     if not is_line(b) or a.sensor or b.sensor:
         return a.hull, b.hull
     skin = LINE_SKIN / 2 * unit
-    return Hull(a.hull.points, a.hull.normals, skin) if is_line(a) else a.hull, Hull(
-        b.hull.points, b.hull.normals, skin
-    )
+    hull_a = Hull(a.hull.points, a.hull.normals, skin) if is_line(a) else a.hull
+    return hull_a, Hull(b.hull.points, b.hull.normals, skin)
 
 
-def after(hull: Hull, index: int) -> complex:
+def end_of_side(hull: Hull, side: int) -> complex:
     """Return the corner at which a side of a hull ends."""
-    return hull.points[(index + 1) % len(hull.points)]
+    return hull.points[(side + 1) % len(hull.points)]
 
 
 def best_face(hull: Hull, points: list[complex]) -> tuple[float, int]:
@@ -67,29 +93,27 @@ def distance_to_core(hull: Hull, point: complex) -> tuple[float, complex, bool]:
     corner, count = hull.points[0], len(hull.points)
     if count > 1:
         gap, face = best_face(hull, [point])
-        start, end = hull.points[face], after(hull, face)
-        before = dot(point - start, end - start) < 0
-        if (gap <= 0 and count > 2) or not (before or dot(point - end, end - start) > 0):
+        start, end = hull.points[face], end_of_side(hull, face)
+        is_inside = gap <= 0 and count > 2
+        is_before = dot(point - start, end - start) < 0
+        if is_inside or not (is_before or dot(point - end, end - start) > 0):
             return gap, hull.normals[face], True
-        corner = start if before else end
+        corner = start if is_before else end
     distance = size(point - corner)
     return distance, times(point - corner, 1 / distance) if distance > 0 else 1j, False
 
 
-def nearest_corner(a: Hull, b: Hull) -> tuple[float, complex, complex, bool]:
-    """Return the distance between two cores that do not cross, which is from a corner of one of them.
-
-    The normal, the nearest point of b's core, and whether the corner is over a face come with it.
-    """
-    best = math.inf, 1j, b.points[0], False
+def nearest_corner(a: Hull, b: Hull) -> Nearest:
+    """Return where two cores that do not cross are nearest, which is at a corner of one of them."""
+    best = Nearest(math.inf, 1j, b.points[0], on_face=False)
     for corner in b.points:
         distance, outward, on_face = distance_to_core(a, corner)
-        if distance < best[0]:
-            best = distance, outward, corner, on_face
+        if distance < best.distance:
+            best = Nearest(distance, outward, corner, on_face)
     for corner in a.points:
         distance, outward, on_face = distance_to_core(b, corner)
-        if distance < best[0]:
-            best = distance, -outward, corner - times(outward, distance), on_face
+        if distance < best.distance:
+            best = Nearest(distance, -outward, corner - times(outward, distance), on_face)
     return best
 
 
@@ -105,12 +129,22 @@ def separation(a: Hull, b: Hull) -> tuple[float, complex]:
     if len(a.points) == 1:
         distance, normal, _ = distance_to_core(b, a.points[0])
         return distance - radius, -normal
-    (gap_a, face_a), (gap_b, face_b) = best_face(a, b.points), best_face(b, a.points)
-    gap, normal = max(gap_a, gap_b), a.normals[face_a] if gap_a >= gap_b else -b.normals[face_b]
-    # Faces alone cannot tell whether two lines on one axis are apart.
-    if (radius > 0 and gap > 0) or (gap == 0 and len(a.points) == len(b.points) == 2):
-        gap, normal, _, _ = nearest_corner(a, b)
-    return gap - radius, normal
+    gap_a, face_a = best_face(a, b.points)
+    gap_b, face_b = best_face(b, a.points)
+    gap = max(gap_a, gap_b)
+    # Faces alone cannot tell how near two rounded corners are, nor whether two lines on one axis are apart.
+    are_in_line = gap == 0 and len(a.points) == len(b.points) == 2
+    if (radius > 0 and gap > 0) or are_in_line:
+        nearest = nearest_corner(a, b)
+        return nearest.distance - radius, nearest.normal
+    return gap - radius, a.normals[face_a] if gap_a >= gap_b else -b.normals[face_b]
+
+
+def add_point(manifold: Manifold, point: complex, gap: float, feature: int) -> None:
+    """Give a manifold another point."""
+    manifold.points.append(point)
+    manifold.gaps.append(gap)
+    manifold.features.append(feature)
 
 
 def one_point(normal: complex, on_core_of_b: complex, gap: float, radius_b: float, face: int) -> Manifold:
@@ -118,24 +152,40 @@ def one_point(normal: complex, on_core_of_b: complex, gap: float, radius_b: floa
     return Manifold(normal, face, [on_core_of_b - times(normal, radius_b + gap / 2)], [gap], [CORNER_FEATURE])
 
 
-def opposed_side(hull: Hull, base: complex, normal: complex) -> tuple[int, list[float], list[float]]:
-    """Return the side of a hull that is most opposed to a face, and the x and y of its two ends in the face's frame.
-
-    In that frame x runs along the face from `base`, and y runs out of it.
-    """
+def incident_side(hull: Hull, base: complex, normal: complex) -> IncidentSide:
+    """Return the side of a hull that is most opposed to the face that starts at `base` and has this normal."""
     facings = [dot(normal, each) for each in hull.normals]
-    side, tangent = facings.index(min(facings)), left_of(normal)
-    first, second = after(hull, side) - base, hull.points[side] - base
-    return side, [dot(first, tangent), dot(second, tangent)], [dot(first, normal), dot(second, normal)]
+    index = facings.index(min(facings))
+    # Both run anticlockwise, so the side runs against the face.
+    ends = end_of_side(hull, index) - base, hull.points[index] - base
+    return IncidentSide([dot(end, left_of(normal)) for end in ends], [dot(end, normal) for end in ends], index)
 
 
-def clip(x: list[float], y: list[float], width: float, shortest: float) -> None:
-    """Cut a side down to where x is from 0 to `width`. One that spans no more than `shortest` counts as level."""
-    slope = divide(y[1] - y[0], x[1] - x[0]) if x[1] - x[0] > shortest else 0.0
-    if x[0] < 0:
-        x[0], y[0] = 0.0, y[0] - slope * x[0]
-    if x[1] > width:
-        x[1], y[1] = width, y[1] - slope * (x[1] - width)
+def is_beside(side: IncidentSide, width: float) -> bool:
+    """Return whether no part of a side is over a face of this width."""
+    return side.along[1] < 0 or side.along[0] > width
+
+
+def clip_side(side: IncidentSide, width: float, shortest: float) -> None:
+    """Cut a side down to the part that is over a face of this width. One that spans at most `shortest` is level."""
+    span = side.along[1] - side.along[0]
+    slope = divide(side.height[1] - side.height[0], span) if span > shortest else 0.0
+    if side.along[0] < 0:
+        side.height[0] -= slope * side.along[0]
+        side.along[0] = 0.0
+    if side.along[1] > width:
+        side.height[1] -= slope * (side.along[1] - width)
+        side.along[1] = width
+
+
+def point_over_face(base: complex, normal: complex, along: float, height: float) -> complex:
+    """Return the point that is `along` a face that starts at `base`, and `height` above it."""
+    return base + (times(left_of(normal), along) + times(normal, height))
+
+
+def feature_of(side_of_a: int, side_of_b: int, end: int) -> int:
+    """Return a point's feature. A side's index has six bits, so this lacks the bit `RUN_FEATURE`."""
+    return side_of_a << 8 | side_of_b << 1 | end
 
 
 def between_polygons(a: Hull, b: Hull, margin: float, unit: float) -> Manifold | None:
@@ -148,32 +198,38 @@ def between_polygons(a: Hull, b: Hull, margin: float, unit: float) -> Manifold |
     if gap_b - radius >= margin:
         return None
 
+    # A face of a is preferred, so that rounding does not swap the two from step to step.
     flip = gap_b > gap_a + FACE_PREFERENCE * unit
-    reference, incident, face = (b, a, face_b) if flip else (a, b, face_a)
-    normal, base = reference.normals[face], reference.points[face]
-    tangent = left_of(normal)
-    side, x, y = opposed_side(incident, base, normal)
-    width = dot(after(reference, face) - base, tangent)
-    beside, overhangs, gap = x[1] < 0 or x[0] > width, x[0] < 0 or x[1] > width, max(gap_a, gap_b)
-    if (radius > 0 or gap <= 0) if beside else (radius > 0 and gap > 0 and overhangs):
-        distance, between, on_b, on_face = nearest_corner(a, b)
-        if distance - radius >= margin:
+    reference, face = (b, face_b) if flip else (a, face_a)
+    base, normal = reference.points[face], reference.normals[face]
+    side = incident_side(a if flip else b, base, normal)
+    width = dot(end_of_side(reference, face) - base, left_of(normal))
+
+    beside = is_beside(side, width)
+    overhangs = side.along[0] < 0 or side.along[1] > width
+    core_gap = max(gap_a, gap_b)
+    may_meet_at_corners = (radius > 0 or core_gap <= 0) if beside else (radius > 0 and core_gap > 0 and overhangs)
+    if may_meet_at_corners:
+        nearest = nearest_corner(a, b)
+        gap = nearest.distance - radius
+        if gap >= margin:
             return None
-        if beside or (not on_face and abs(dot(between, normal)) < 0.999):
-            return one_point(between, on_b, distance - radius, b.radius, NO_FACE)
+        is_askew = not nearest.on_face and abs(dot(nearest.normal, normal)) < FACE_ALIGNMENT
+        if beside or is_askew:
+            return one_point(nearest.normal, nearest.point_on_b, gap, b.radius, NO_FACE)
     if beside:
         return None
-    clip(x, y, width, 1e-12 * unit)
+    clip_side(side, width, SHORTEST_CLIP * unit)
 
-    manifold = Manifold(-normal if flip else normal, FACE_B if flip else FACE_A, [], [], [])
+    manifold = Manifold(-normal, FACE_B) if flip else Manifold(normal, FACE_A)
     # The points' order and features do not depend on which hull gave the face.
     for end in (0, 1):
-        gap = y[end ^ flip] - radius
+        gap = side.height[end ^ flip] - radius
         if gap >= margin:
             continue
-        manifold.points.append(base + (times(tangent, x[end ^ flip]) + times(normal, reference.radius + gap / 2)))
-        manifold.gaps.append(gap)
-        manifold.features.append((side << 8 | face << 1 if flip else face << 8 | side << 1) | end)
+        point = point_over_face(base, normal, side.along[end ^ flip], reference.radius + gap / 2)
+        feature = feature_of(side.index, face, end) if flip else feature_of(face, side.index, end)
+        add_point(manifold, point, gap, feature)
     return manifold if manifold.points else None
 
 

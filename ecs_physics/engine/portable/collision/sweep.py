@@ -1,63 +1,50 @@
-"""Keeps fast bodies from passing through what they may collide with.
+"""Keeps fast bodies from passing through walls. A wall is any solid piece of a static or kinematic body.
 
-Every dynamic body is swept against static and kinematic pieces, and `encounters.py` sweeps them against each other. A
-path that hits is changed in one of three ways, and what is left of it is swept again:
+The solver sees only contacts that are already within the margin, so a fast body can jump over a thin wall in one step.
+This stage runs after the solver, when every body has been placed at the end of its `Path`. It shortens or bends the
+paths that go into walls, and places those bodies again. A wall's own path never changes.
 
-- The body stops just inside the target, and goes on with it if that moves. The narrowphase then finds the contact,
-  and the impact is resolved. A free body makes up for the lost time in its next step, as its `lag`.
-- A body that is already pressed against something slides on from a glancing hit, as a ball does in a bowl.
-- A piece that starts in contact with the target is the solver's to hold. It is stopped only if it would swing much
-  deeper in, and its centroid is kept outside, so that neither spin nor a crushing load can take it through.
+A body is followed leg by leg. `wall_hits.py` finds the first hit on what is left of its path, and the body then does
+one of three things, after which the rest is searched again:
+
+- It stops, a little way inside the wall, and rides along with the wall if that moves. The narrowphase comes next and
+  finds the contact, and the bounce is left to `dynamics/impacts.py`.
+- It slides on along the wall, as a ball does in a bowl. That is for a glancing hit by a body that is already pressed
+  against something, which would stutter if it were stopped at every step.
+- The end of its path is pushed out of the wall. That is for a piece that starts in contact and would sink deep.
+
+Time is a share of a path, from 0 to 1. A hit's normal points out of the wall, at the body.
 """
 
 import math
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
-from ecs_physics.engine.portable.body import Backing, Body, Collider, back_with, pose_of, sunk_of
-from ecs_physics.engine.portable.collision.broadphase import (
-    box_over_move,
-    check_limit,
-    find_colliders,
-    may_collide,
-    thickness_of,
+from ecs_physics.engine.portable.body import Backing, Body, Collider, back_with
+from ecs_physics.engine.portable.collision.broadphase import find_colliders, may_collide
+from ecs_physics.engine.portable.collision.pairs import check_limit
+from ecs_physics.engine.portable.collision.reports import BriefTouch, report_pass
+from ecs_physics.engine.portable.collision.time_of_impact import Path, path_from, path_of
+from ecs_physics.engine.portable.collision.wall_hits import (
+    RUNS_IN,
+    SINKS_IN,
+    TURNS_IN,
+    WallHit,
+    first_wall_hit,
+    takes_centroid_into_wall,
 )
-from ecs_physics.engine.portable.collision.manifold import hulls_of, separation
-from ecs_physics.engine.portable.collision.one_way import is_solid_at
-from ecs_physics.engine.portable.collision.seams import holds
-from ecs_physics.engine.portable.collision.time_of_impact import (
-    CLEAR,
-    HIT,
-    TOO_NEAR,
-    Impact,
-    Path,
-    Tolerances,
-    core_hits,
-    path_from,
-    path_of,
-    pose_at,
-    time_of_impact,
-)
-from ecs_physics.engine.portable.collision.touches import are_touching, report_pass
-from ecs_physics.engine.portable.dynamics.integration import place_body, unswept_travel
+from ecs_physics.engine.portable.dynamics.integration import place_body
 from ecs_physics.engine.portable.dynamics.sleep import wake_body
-from ecs_physics.engine.portable.piece import box_of, has_seams, is_line, placed_hull, reach_from
+from ecs_physics.engine.portable.piece import reach_from
 from ecs_physics.engine.portable.vector import (
     ANGULAR,
     STILL,
-    box_between,
     boxes_meet,
     divide,
-    left_of,
     linear,
-    relative,
     rotation_by,
     times,
-    to_local,
-    to_world,
-    turned_back,
     twist,
     twist_plus,
     velocity_at,
@@ -72,279 +59,184 @@ from ecs_physics.engine.status import (
     MOVABLE,
     MUST_SWEEP,
     PUSHED,
-    REROUTED,
     SPEEDY,
     TO_SWEEP,
 )
-from ecs_physics.engine.tuning import (
-    GLANCING,
-    MARGIN,
-    MOST_LEGS,
-    MOST_UNTURNS,
-    ONE_WAY_MOST_PIECES,
-    STILL_MASS,
-    SWEEP_DEPTH,
-    WIDE_TURN,
-)
+from ecs_physics.engine.tuning import GLANCING, MOST_LEGS, MOST_UNTURNS, STILL_MASS, WIDE_TURN
 
 
-class Hit(NamedTuple):
-    """A hit says which piece of the swept body meets which target."""
+@dataclass(slots=True)
+class Sweep:
+    """This is one body on its way from hit to hit."""
 
-    own: Collider
-    target: Collider
-    impact: Impact
-    by_core: bool
-    """Only the piece's centroid was swept."""
-    swung: bool
-    """The piece started in contact with the target, and its turn would have taken it deep inside."""
-    held: complex = 0j
-    """This is the sum of the normals of what the body starts in contact with."""
+    body: Body
+    path: Path
+    """This is what is left of its move."""
+    elapsed: float = 0.0
+    """This share of the step has passed where that starts."""
 
 
-def outruns_contacts(world: World, body: Body, own: Path, other: Path) -> bool:
-    """Return whether a body moves far enough against another for contacts alone to be unsafe."""
-    travel = own.shift - other.shift
-    if other.turn != 0:
-        travel -= times(left_of(own.centre - other.centre), other.turn)
-    return size(travel) + abs(own.turn - other.turn) * body.reach > unswept_travel(world, body)
+def postpone_rest_of_move(body: Body, elapsed: float) -> None:
+    """Have a body that stops when this share of the step has passed make up the rest in its next move, as its `lag`.
 
-
-def is_stopped_by(world: World, own: Collider, path: Path, target: Collider, other: Path, impact: Impact) -> bool:
-    """Return whether an impact counts. A one-way shape stops only what comes from its solid side and is not in it."""
-    if own.piece.one_way == 0 and target.piece.one_way == 0:
-        return True
-    own_pose, other_pose = pose_at(path, 0.0), pose_at(other, 0.0)
-    if not is_solid_at(target.piece, turned_back(impact.normal, other_pose.rotation)):
-        return False
-    if not is_solid_at(own.piece, -turned_back(impact.normal, own_pose.rotation)):
-        return False
-    if are_touching(world, own.body.row.id, target.body.row.id):
-        return True
-    pose = relative(other_pose, own_pose)
-    return not any(
-        not each.piece.sensor and separation(target.piece.hull, placed_hull(each.piece.hull, pose))[0] < 0
-        for each in (own.body.colliders if len(own.body.colliders) <= ONE_WAY_MOST_PIECES else [own])
-    )
-
-
-def swings_in(
-    world: World, own: Collider, path: Path, target: Collider, other: Path, *, start: Impact, latest: float
-) -> Impact | None:
-    """Return where to stop a piece that starts in contact, if its turn would take it much deeper."""
-    unit = world.settings.unit
-    leeway, level = min(thickness_of(own.piece, unit), MARGIN * unit) / 2, min(start.gap, 0.0)
-    if not abs(path.turn - other.turn) * own.body.reach > leeway:
-        return None
-    of_target, of_own = hulls_of(target.piece, own.piece, unit)
-    at_end = placed_hull(of_own, relative(pose_at(other, 1.0), pose_at(path, 1.0)))
-    if not separation(of_target, at_end)[0] < level - leeway:
-        return None
-    limits = Tolerances(near=-math.inf, target=-leeway, enough=-leeway / 2, latest=latest)
-    outcome, impact = time_of_impact(target.piece, other, own.piece, path, unit, limits)
-    return impact if outcome == HIT else None
-
-
-def try_target(
-    world: World, own: Collider, path: Path, target: Collider, other: Path, hit: Hit | None
-) -> tuple[Hit | None, complex]:
-    """Return the earlier of `hit` and the hit of one piece on one target, and the normal if they start in contact."""
-    unit, latest = world.settings.unit, hit.impact.time if hit else 1.0
-    thickness = thickness_of(own.piece, unit)
-    # A body that has sunk into one piece of a floor must not stop at the next.
-    depth, sunk = min(SWEEP_DEPTH * unit, thickness / 2), min(sunk_of(own.body), thickness / 4)
-    if is_line(own.piece):
-        depth = min(depth, thickness_of(target.piece, unit) / 2)
-    limits = Tolerances(near=depth, target=-(sunk + depth), enough=-(sunk + depth / 2), latest=latest)
-    outcome, impact = time_of_impact(target.piece, other, own.piece, path, unit, limits)
-    if outcome == CLEAR:
-        return hit, 0j
-    if outcome == TOO_NEAR and own.body.status & REROUTED:
-        # The solver has not seen this path, so it has not kept the piece out of what it lies on.
-        carried = to_world(pose_at(other, 1.0), to_local(pose_at(other, 0.0), path.centre)) - path.centre
-        last_gap = max(impact.gap, 0.0) + dot(path.shift - carried, impact.normal)
-        if last_gap < -depth and is_stopped_by(world, own, path, target, other, impact):
-            return Hit(own, target, impact._replace(gap=last_gap), by_core=True, swung=False), impact.normal
-    held, swing = 0j, None
-    if outcome == TOO_NEAR:
-        held, swing = impact.normal, swings_in(world, own, path, target, other, start=impact, latest=latest)
-    if swing is not None:
-        impact = swing
-    elif outcome != HIT:
-        of_core = core_hits(target.piece, other, own.piece.centroid, path, thickness / 4)
-        if of_core is None:
-            return hit, held
-        impact = of_core._replace(gap=of_core.gap - thickness / 4)
-    if (hit is None or impact.time < latest) and is_stopped_by(world, own, path, target, other, impact):
-        return Hit(own, target, impact, by_core=outcome != HIT and swing is None, swung=swing is not None), held
-    return hit, held
-
-
-def burying_body(own: Collider, path: Path, targets: list[Collider]) -> Body | None:
-    """Return the static body whose geometry of many pieces a piece's centroid is inside, if there is one.
-
-    That body's seams must not keep the piece from coming out.
+    So a bouncing ball keeps time. One that moves with others would leave them behind, and just loses the time.
     """
-    core = to_world(pose_at(path, 0.0), own.piece.centroid)
-    for target in targets:
-        piece = target.piece
-        can_bury = has_seams(piece) and not piece.sensor and piece.one_way == 0 and target.motion == STATIC
-        if can_bury and holds(piece, to_local(pose_of(target.body), core)):
-            return target.body
-    return None
-
-
-def first_hit(world: World, body: Body, path: Path, elapsed: float, thorough: bool) -> Hit | None:
-    """Return the first hit on a path that starts when this share of the step has passed."""
-    hit, end, held = None, pose_at(path, 1.0), 0j
-    trees = STATIC, KINEMATIC
-    for own in body.colliders:
-        if own.piece.sensor:
-            continue
-        targets = find_colliders(world, trees, box_over_move(box_of(own.piece, end), path.shift, path.turn, body.reach))
-        is_deep = sunk_of(body) > thickness_of(own.piece, world.settings.unit) / 2
-        buried = burying_body(own, path, targets) if is_deep else None
-        for target in targets:
-            if target.piece.sensor or target.body is buried or not may_collide(world, own, target):
-                continue
-            other = path_from(path_of(target.body), elapsed) if elapsed > 0 else path_of(target.body)
-            if thorough or outruns_contacts(world, body, path, other):
-                hit, normal = try_target(world, own, path, target, other, hit)
-                held += normal
-    return hit and hit._replace(held=held)
-
-
-def deflect(world: World, body: Body, hit: Hit, centre: complex, time: float | None) -> None:
-    """Take out of a body's velocity what heads into an immovable target. With a time, report that as a pass."""
-    other, normal = hit.target.body, hit.impact.normal
-    closing = dot(velocity_at(other.velocity, centre - other.frame.point) - linear(body.velocity), normal)
-    if closing <= 0:
-        return
-    if time is not None:
-        impulse = divide(closing, body.row.inverse_mass)
-        report_pass(world, hit.target, hit.own, hit.impact.point, normal, speed=closing, impulse=impulse, time=time)
-    body.velocity = twist(linear(body.velocity) + times(normal, closing), body.velocity[ANGULAR])
-
-
-def is_bouncy(hit: Hit) -> bool:
-    """Return whether the two pieces of a hit have any restitution."""
-    return max(hit.own.piece.restitution, hit.target.piece.restitution) > 0
-
-
-def slides(world: World, body: Body, hit: Hit, against_target: complex, dt: float) -> bool:
-    """Return whether a body slides on from a hit, given its whole step's travel against the target."""
-    if hit.swung or dot(hit.held, hit.impact.normal) < 0:
-        return False  # In a wedge it would slide into the other side.
-    into = -dot(against_target, hit.impact.normal)
-    bounces = is_bouncy(hit) and into >= world.settings.bounce_speed * dt
-    return bool(body.status & (PUSHED | JOINTED)) and not bounces and 0 < into <= GLANCING * size(against_target)
-
-
-def hold_back(body: Body, share: float) -> None:
-    """Let a body keep only this share of its move's time. If nothing pushed it, it has yet to gain the rest's speed."""
     start = body.start
     if body.status & (COUPLED | JOINTED):
         return
     if not body.status & PUSHED:
-        body.velocity = twist_plus(start.velocity, twist_plus(body.velocity, start.velocity, -1.0), share)
-    body.row.lag = min(body.row.lag + (1 - share) * start.span, 1.0)
-    start.span *= share
+        # In free flight it has gained only that share of the step's speed so far: v = v0 + elapsed (v1 - v0).
+        gain = twist_plus(body.velocity, start.velocity, -1.0)
+        body.velocity = twist_plus(start.velocity, gain, elapsed)
+    body.row.lag = min(body.row.lag + (1 - elapsed) * start.span, 1.0)
+    start.span *= elapsed
 
 
-def ride(body: Body, target: Collider, other: Path, path: Path) -> Path:
-    """Return the rest of a path for a body that goes on with its target."""
-    if other.turn == 0 or reach_from(target.piece, other.local_centre) == 0:
-        return replace(path, shift=other.shift, turn=0.0)
-    lever = path.centre - other.centre
-    shift = other.shift + (turned(lever, rotation_by(other.turn)) - lever)
-    return replace(path, shift=shift, turn=other.turn if body.row.inverse_moment > 0 else 0.0)
+def ride_along(body: Body, path: Path, carrier: Collider, carrier_path: Path) -> Path:
+    """Return a body's path as if it were fixed to a carrier. Both paths start at the same moment.
+
+    With r from the carrier's centre to the body's, and R the carrier's turn, shift = carrier's shift + R r - r.
+    """
+    # A disc that spins about its own centre covers no new ground.
+    if carrier_path.turn == 0 or reach_from(carrier.piece, carrier_path.local_centre) == 0:
+        return replace(path, shift=carrier_path.shift, turn=0.0)
+    lever = path.centre - carrier_path.centre
+    shift = carrier_path.shift + (turned(lever, rotation_by(carrier_path.turn)) - lever)
+    return replace(path, shift=shift, turn=carrier_path.turn if body.row.inverse_moment > 0 else 0.0)
 
 
-def follow_hit(world: World, body: Body, hit: Hit, path: Path, elapsed: float, dt: float) -> tuple[Path, float, bool]:
-    """Return the path that is left after a hit, the share of the step that has passed, and whether the body goes on."""
-    target, normal = hit.target.body, hit.impact.normal
-    if hit.by_core:
+def push_out(path: Path, hit: WallHit, depth: float) -> Path:
+    """Return a path whose end is moved out of a wall by a depth."""
+    return replace(path, shift=path.shift + times(hit.impact.normal, depth))
+
+
+def deflect(world: World, sweep: Sweep, hit: WallHit) -> None:
+    """Take out of a body's velocity the part that heads into the wall."""
+    body, wall, normal = sweep.body, hit.wall.body, hit.impact.normal
+    wall_velocity = velocity_at(wall.velocity, sweep.path.centre - wall.frame.point)
+    closing = dot(wall_velocity - linear(body.velocity), normal)
+    if closing <= 0:
+        return
+    if hit.kind == RUNS_IN:
+        # The body may have slid off this wall by the end of the step, and then no contact would tell of the touch.
+        impulse = divide(closing, body.row.inverse_mass)
+        touch = BriefTouch(hit.impact.point, normal, speed=closing, impulse=impulse, time=sweep.elapsed)
+        report_pass(world, hit.wall, hit.own, touch)
+    body.velocity = twist(linear(body.velocity) + times(normal, closing), body.velocity[ANGULAR])
+
+
+def is_bouncy(hit: WallHit) -> bool:
+    """Return whether the two pieces of a hit have any restitution."""
+    return max(hit.own.piece.restitution, hit.wall.piece.restitution) > 0
+
+
+def should_slide(world: World, body: Body, hit: WallHit, travel: complex, dt: float) -> bool:
+    """Return whether a body slides on from a hit. `travel` is how far it would move against the wall in a step."""
+    inward = -dot(travel, hit.impact.normal)
+    is_pressed = bool(body.status & (PUSHED | JOINTED))
+    is_glancing = 0 < inward <= GLANCING * size(travel)
+    bounces = is_bouncy(hit) and inward >= world.settings.bounce_speed * dt
+    is_wedged = dot(hit.contact_normals, hit.impact.normal) < 0  # It would slide into the other side.
+    return hit.kind == RUNS_IN and is_pressed and is_glancing and not bounces and not is_wedged
+
+
+def respond_to_hit(world: World, sweep: Sweep, hit: WallHit, dt: float) -> bool:
+    """Take a body up to a hit, and give it a path on from there. Return False if it has stopped for this step."""
+    impact = hit.impact
+    if hit.kind == SINKS_IN:
+        # No time passes, so the whole leg is searched again. A bouncy body keeps its speed for the bounce.
+        sweep.path = push_out(sweep.path, hit, -impact.gap)
         if not is_bouncy(hit):
-            deflect(world, body, hit, path.centre, None)
-        return replace(path, shift=path.shift - times(normal, hit.impact.gap)), elapsed, True
-    left = 1 - elapsed
-    elapsed += left * hit.impact.time
-    onward = path_from(path, hit.impact.time)
-    riding = ride(body, hit.target, path_from(path_of(target), elapsed), onward)
-    if hit.swung and hit.impact.time == 0:
+            deflect(world, sweep, hit)
+        return True
+
+    # From the moment of the hit there are two ways on: as the body was going, or with the wall.
+    wall_path = path_of(hit.wall.body)
+    time_left = 1 - sweep.elapsed
+    travel = times(sweep.path.shift - wall_path.shift, 1 / time_left)
+    sweep.elapsed += time_left * impact.time
+    onward = path_from(sweep.path, impact.time)
+    riding = ride_along(sweep.body, onward, hit.wall, path_from(wall_path, sweep.elapsed))
+
+    depth_onward = -dot(onward.shift - riding.shift, impact.normal)  # How much deeper it would end.
+    if depth_onward > 0 and should_slide(world, sweep.body, hit, travel, dt):
+        sweep.path = push_out(onward, hit, depth_onward - impact.gap)
+        deflect(world, sweep, hit)
+        return True
+
+    sweep.path = riding
+    if hit.kind == TURNS_IN and impact.time == 0:
         # It is too deep to turn at all, so it spends the step on coming out.
-        return replace(riding, shift=riding.shift - times(normal, hit.impact.gap)), elapsed, True
-    into = dot(onward.shift - riding.shift, normal)
-    if slides(world, body, hit, times(path.shift - linear(target.shift), 1 / left), dt) and into < 0:
-        onward.shift -= times(normal, into + hit.impact.gap)
-        deflect(world, body, hit, onward.centre, elapsed)
-        return onward, elapsed, True
-    if riding.shift != 0 or riding.turn != 0:
-        return riding, elapsed, True
-    hold_back(body, elapsed)
-    return riding, elapsed, False
+        sweep.path = push_out(riding, hit, -impact.gap)
+        return True
+    is_carried = riding.shift != 0 or riding.turn != 0
+    if not is_carried:
+        postpone_rest_of_move(sweep.body, sweep.elapsed)
+    return is_carried
 
 
-def takes_core_in(world: World, body: Body, move: Path) -> bool:
-    """Return whether a move takes the centroid of one of a body's pieces into a static piece."""
-    start, end = pose_at(move, 0.0), pose_at(move, 1.0)
-    for own in body.colliders:
-        if own.piece.sensor or own.piece.one_way != 0:
-            continue
-        core, clearance = own.piece.centroid, thickness_of(own.piece, world.settings.unit) / 16
-        targets = find_colliders(world, [STATIC], box_between(to_world(start, core), to_world(end, core)))
-        buried = burying_body(own, move, targets)
-        for target in targets:
-            if target.piece.sensor or target.piece.one_way != 0 or target.body is buried:
-                continue
-            if may_collide(world, own, target) and core_hits(target.piece, path_of(target.body), core, move, clearance):
-                return True
-    return False
+def note_hit(body: Body, hit: WallHit) -> None:
+    """Tell `yielding.py` that a body's path has changed, and that it cannot be pushed back towards this wall."""
+    is_wall_still = hit.wall.body.shift == STILL
+    back_with(body, Backing(hit.impact.normal, STILL_MASS if is_wall_still else math.inf))
+    body.revision += 1
 
 
-def keeping_cores_out(world: World, body: Body, move: Path) -> Path:
+def stand_still(path: Path) -> Path:
+    """Return a path that stays where another starts."""
+    return replace(path, shift=0j, turn=0.0)
+
+
+def keep_centroids_out(world: World, body: Body, move: Path) -> Path:
     """Return a swept body's whole move, with less of its turn if that would take a piece through a wall.
 
     Centroids are swept along chords. So a hit that stops a body in the middle of a wide turn can leave the centroid of
     another of its pieces beyond a thin wall. If turning less does not help, the body stays where it was.
     """
-    if len(body.colliders) < 2 or not abs(move.turn) > WIDE_TURN:
+    is_at_risk = len(body.colliders) > 1 and abs(move.turn) > WIDE_TURN
+    if not is_at_risk:
         return move
     for _ in range(MOST_UNTURNS + 1):
-        if not takes_core_in(world, body, move):
+        if not takes_centroid_into_wall(world, body, move):
             return move
         move = replace(move, turn=move.turn / 2)
-    return replace(move, shift=0j, turn=0.0)
+    return stand_still(move)
+
+
+def finish_sweep(world: World, sweep: Sweep) -> None:
+    """Replace a body's move with the straight one from where it started to where its last leg ends."""
+    last_leg, move = sweep.path, path_of(sweep.body)
+    move.shift = (last_leg.centre - move.centre) + last_leg.shift
+    move.turn = (last_leg.angle - move.angle) + last_leg.turn
+    move = keep_centroids_out(world, sweep.body, move)
+    sweep.body.shift = twist(move.shift, move.turn)
+    place_body(world, sweep.body)
 
 
 def sweep_against_walls(world: World, body: Body, dt: float) -> None:
-    """Follow a body's path from hit to hit, and put the body where that ends."""
-    start = path = path_of(body)
-    elapsed = 0.0
+    """Follow a body from hit to hit, and place it where that ends. One that hits nothing is left as it is."""
     body.status &= ~TO_SWEEP
-    for leg in range(MOST_LEGS + 1):
-        hit = first_hit(world, body, path, elapsed, thorough=bool(leg or body.status & MUST_SWEEP))
-        if hit is None and not leg:
-            return
-        if hit is None:
+    sweep = Sweep(body, path_of(body))
+
+    # Contacts can be trusted with a wall that the body nears slowly, but only on a path that the solver has made.
+    hit = first_wall_hit(world, body, sweep.path, sweep.elapsed, trusts_contacts=not body.status & MUST_SWEEP)
+    if hit is None:
+        return
+    leg = 0
+    while hit is not None:
+        note_hit(body, hit)
+        goes_on = leg < MOST_LEGS and respond_to_hit(world, sweep, hit, dt)
+        if not goes_on or sweep.elapsed >= 1:
+            sweep.path = stand_still(sweep.path)
             break
-        body.revision += 1
-        back_with(body, Backing(hit.impact.normal, STILL_MASS if hit.target.body.shift == STILL else math.inf))
-        goes_on = False
-        if leg < MOST_LEGS:
-            path, elapsed, goes_on = follow_hit(world, body, hit, path, elapsed, dt)
-        if not goes_on or elapsed >= 1:
-            path = replace(path, shift=0j, turn=0.0)
-            break
-    move = replace(start, shift=(path.centre - start.centre) + path.shift, turn=(path.angle - start.angle) + path.turn)
-    move = keeping_cores_out(world, body, move)
-    body.shift = twist(move.shift, move.turn)
-    place_body(world, body)
+        leg += 1
+        hit = first_wall_hit(world, body, sweep.path, sweep.elapsed, trusts_contacts=False)
+    finish_sweep(world, sweep)
 
 
-def alerted_sleepers(world: World) -> list[Body]:
-    """Return the sleepers that a fast kinematic body has come over, which must be swept too."""
-    return [
+def wake_sleepers_in_the_way(world: World) -> None:
+    """Wake the sleepers that a fast kinematic body would pass through, since only awake bodies are swept."""
+    sleepers = [
         other.body
         for body in world.active
         if body.status & (MOVABLE | SPEEDY) == SPEEDY
@@ -353,10 +245,14 @@ def alerted_sleepers(world: World) -> list[Body]:
         if other.body.status & ASLEEP and not own.piece.sensor and not other.piece.sensor
         if boxes_meet(other.box, own.swept_box) and may_collide(world, own, other)
     ]
+    for body in sleepers:
+        wake_body(world, body)
+    if sleepers:
+        check_limit(world)
 
 
-def nears_a_wall(world: World, body: Body) -> bool:
-    """Return whether a body's move comes near a kinematic piece or, if it needs a sweep against them, a static one."""
+def is_near_a_wall(world: World, body: Body) -> bool:
+    """Return whether a body's move comes near a kinematic piece or, if the body is fast, a static one."""
     trees = (STATIC, KINEMATIC) if body.status & (SPEEDY | MUST_SWEEP) else (KINEMATIC,)
     return any(
         may_collide(world, wall, own) for own in body.colliders for wall in find_colliders(world, trees, own.swept_box)
@@ -366,13 +262,11 @@ def nears_a_wall(world: World, body: Body) -> bool:
 def sweep_bodies(world: World, dt: float) -> None:
     """Sweep the bodies that need it against the walls. All have been placed at the ends of their paths."""
     check_limit(world)
-    alerted = alerted_sleepers(world) if world.sleeper_count else []
-    for body in alerted:
-        wake_body(world, body)
-    if alerted:
-        check_limit(world)
+    if world.sleeper_count:
+        wake_sleepers_in_the_way(world)
     for body in world.active:
-        if body.status & MOVABLE and nears_a_wall(world, body):
+        if body.status & MOVABLE and is_near_a_wall(world, body):
             sweep_against_walls(world, body, dt)
             if body.status & BACKED:
+                # The bodies that were following it may now run into it, however slow it is itself.
                 body.status |= BRISK

@@ -1,41 +1,51 @@
 """Turns what pairs of pieces did in a step into one `began` and one `ended` for each pair of bodies.
 
 A touch counts the contacts that hold it open. Contacts report only when they begin or cease to touch, and the reports
-are applied together at the end of the step.
+are applied together at the end of the step. While a touch's count is 0, its `absence` counts steps, and it ends once it
+has waited as long as it may.
 
 A body that is disabled, moved and enabled between two steps, as a pooled shot is, starts afresh. If it at once meets
-what it last touched, the old touch ends in that step and the new one begins in the next, so that their order is clear.
+what it last touched, the old touch ends in that step and the new one's `began` is owed until the next, so that their
+order is clear.
 """
 
-import itertools
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ecs_physics.core.planar import dot, turned
-from ecs_physics.engine.layout import (
-    BOTH_SENSORS,
-    DYNAMIC,
-    FRESH,
-    INDEX_BITS,
-    OWED,
-    SENSOR_A,
-    SENSOR_B,
-    SOLID,
-    STATIC,
-    TOUCHING,
-    ContactRow,
-    TouchRow,
-)
-from ecs_physics.engine.portable.body import Body, Collider, collider_with, sensor_flags, share_a_group
+from ecs_physics.engine.layout import OWED, SOLID, STATIC, TOUCHING, TouchRow
+from ecs_physics.engine.portable.body import share_a_group
 from ecs_physics.engine.portable.collision.broadphase import kept_apart, layers_collide
-from ecs_physics.engine.portable.vector import Twist, left_of, linear, times, to_world, velocity_at
-from ecs_physics.engine.portable.world import BEGIN, END, IMPULSE, PASS, Report, World, id_pair, least_gap
+from ecs_physics.engine.portable.collision.reports import (
+    begin_touch,
+    contact_point,
+    orient_touch,
+    report_impulse,
+    touch_of,
+    velocity_against,
+)
+from ecs_physics.engine.portable.world import BEGIN, END, PASS, Report, World, id_pair
 from ecs_physics.engine.protocol import PairKey
-from ecs_physics.engine.tuning import KEEP_MANIFOLD, RUNAWAY
+from ecs_physics.engine.tuning import SECOND_SENSOR_SHIFT
+
+__all__ = ["begin_touch", "contact_point", "report_impulse", "velocity_against"]
+
+BRIEFLY_HELD = -1
+"""Within a step, the `absence` of a touch that no contact holds, but that something did."""
+NEWLY_OWED = OWED + 1
+"""Within a step, the `absence` of a touch that has just replaced another."""
 
 
-def velocity_against(a: Body, b: Body, point: complex) -> complex:
-    """Return the velocity of body a against body b at a world point."""
-    return velocity_at(a.velocity, point - a.frame.point) - velocity_at(b.velocity, point - b.frame.point)
+@dataclass(slots=True)
+class ReportSum:
+    """This is the sum of a step's reports on one touch."""
+
+    opening: Report | None = None
+    """This is the highest in rank of those that could open it."""
+    change: int = 0
+    """Its count changes by this much."""
+    early_change: int = 0
+    """This part of that came before anything moved."""
+    has_pass: bool = False
+    impulse: float = 0.0
 
 
 def key_of(touch: TouchRow) -> PairKey:
@@ -46,100 +56,6 @@ def key_of(touch: TouchRow) -> PairKey:
 def are_touching(world: World, id_a: int, id_b: int) -> bool:
     """Return whether two bodies were in solid contact after the last step."""
     return (*id_pair(id_a, id_b), SOLID) in world.touches
-
-
-def orient(touch: TouchRow, flags: int) -> TouchRow:
-    """Put a touch's bodies in the order of events, set its key, and return it."""
-    if flags & SENSOR_B or (not flags & SENSOR_A and touch.id_a > touch.id_b):
-        touch.id_a, touch.id_b = touch.id_b, touch.id_a
-        touch.part_a, touch.part_b = touch.part_b, touch.part_a
-        touch.layer_a, touch.layer_b = touch.layer_b, touch.layer_a
-        touch.velocity_a, touch.velocity_b = touch.velocity_b, touch.velocity_a
-        touch.a, touch.b = touch.b, touch.a
-        touch.normal = -touch.normal
-    touch.sensor_part = touch.part_a if flags & (SENSOR_A | SENSOR_B) else SOLID
-    if flags & BOTH_SENSORS:
-        touch.sensor_part |= touch.part_b + 1 << 32
-    return touch
-
-
-def touch_of(contact: ContactRow) -> TouchRow:
-    """Return a touch that names a contact's bodies and parts, and says nothing more."""
-    return TouchRow(
-        contact.key_a >> INDEX_BITS, contact.key_b >> INDEX_BITS, SOLID, contact.part_a, contact.part_b,
-        layer_a=0, layer_b=0, layer_epoch=0, point=0j, normal=0j, speed=0.0, velocity_a=0j, velocity_b=0j,
-        impulse=0.0, a=contact.a, b=contact.b, count=0, absence=0,
-    )  # fmt: skip
-
-
-def report(world: World, kind: int, touch: TouchRow, flags: int, rank: float) -> None:
-    """Add to the step's reports. The flags say which of the two pieces is a sensor."""
-    touch.layer_epoch = world.settings.layer_epoch
-    world.reports.append(Report(orient(touch, flags), rank, kind))
-
-
-def contact_point(world: World, contact: ContactRow) -> complex:
-    """Return a contact's deeper point in the world, or the middle of two that are about as deep."""
-    a, level = world.bodies[contact.a], KEEP_MANIFOLD * world.settings.unit
-    if contact.gap_1 > contact.gap_0 + level:
-        lever = contact.lever_0
-    elif contact.gap_0 > contact.gap_1 + level:
-        lever = contact.lever_1
-    else:
-        lever = (contact.lever_0 + contact.lever_1) / 2
-    along = contact.tangent_lever - (0.0 if a.row.motion == DYNAMIC else least_gap(contact) / 2)
-    return to_world(a.frame, times(contact.normal, along) - times(left_of(contact.normal), lever))
-
-
-def begin_touch(world: World, contact: ContactRow, velocity_a: Twist, velocity_b: Twist) -> None:
-    """Report that a contact has begun to touch. The velocities are those that its bodies had just before."""
-    a, b = world.bodies[contact.a], world.bodies[contact.b]
-    collider_a, collider_b = collider_with(a, contact.key_a), collider_with(b, contact.key_b)
-    if collider_a is None or collider_b is None:
-        return  # Only a state from outside has such a contact.
-    touch = touch_of(contact)
-    touch.layer_a, touch.layer_b = collider_a.layer, collider_b.layer
-    touch.point, touch.normal = contact_point(world, contact), turned(contact.normal, a.frame.rotation)
-    closing = velocity_at(velocity_a, touch.point - a.frame.point) - velocity_at(
-        velocity_b, touch.point - b.frame.point
-    )
-    touch.speed = max(dot(closing, touch.normal), 0.0)
-    touch.velocity_a, touch.velocity_b = linear(velocity_a), linear(velocity_b)
-    contact.flags |= TOUCHING | FRESH
-    report(world, BEGIN, touch, contact.flags, touch.speed)
-
-
-def end_touch(world: World, contact: ContactRow) -> None:
-    """Report that a contact has ceased to touch."""
-    contact.flags &= ~(TOUCHING | FRESH)
-    report(world, END, touch_of(contact), contact.flags, 0.0)
-
-
-def report_impulse(world: World, contact: ContactRow, impulse: float) -> None:
-    """Report an impulse on a fresh contact, which counts towards its `began`."""
-    touch = touch_of(contact)
-    touch.impulse = impulse
-    report(world, IMPULSE, touch, contact.flags, 0.0)
-
-
-def report_pass(
-    world: World,
-    a: Collider,
-    b: Collider,
-    point: complex,
-    normal: complex,
-    *,
-    speed: float,
-    impulse: float,
-    time: float,
-) -> None:
-    """Report that two pieces met at this share of the step. They may be apart again at its end."""
-    touch = TouchRow(
-        a.body.row.id, b.body.row.id, SOLID, a.piece.part, b.piece.part, a.layer, b.layer, layer_epoch=0,
-        point=point, normal=normal, speed=speed, velocity_a=linear(a.body.velocity), velocity_b=linear(b.body.velocity),
-        impulse=impulse, a=a.body.slot, b=b.body.slot, count=0, absence=0,
-    )  # fmt: skip
-    report(world, PASS, touch, sensor_flags(a, b), RUNAWAY * (2 - time))
 
 
 def was_switched_off(world: World, touch: TouchRow) -> bool:
@@ -163,38 +79,74 @@ def may_wait(world: World, touch: TouchRow) -> bool:
     )
 
 
-def starts_afresh(world: World, touch: TouchRow, count: int, best: Report) -> bool:
-    """Return whether a report opens a new touch in place of one that had this count when the step began."""
-    is_callers = best.kind == PASS and best.rank == 0  # A character's touch has no count even while it lasts.
-    return count <= 0 and touch.absence < OWED and not is_callers and was_switched_off(world, touch)
+def add_to_sum(total: ReportSum, report: Report, *, is_early: bool) -> None:
+    """Add a report to those of its touch."""
+    total.change += (report.kind == BEGIN) - (report.kind == END)
+    if is_early:
+        total.early_change = total.change
+    total.has_pass |= report.kind == PASS
+    total.impulse += report.touch.impulse
+    if report.kind in (BEGIN, PASS) and (total.opening is None or report.rank > total.opening.rank):
+        total.opening = report
 
 
-def count_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) -> None:
-    """Apply the reports, and list the touches that are new or are replaced. A pass makes a touch's absence -1."""
-    ordered = sorted(enumerate(world.reports), key=lambda each: key_of(each[1].touch))
-    for key, reports in itertools.groupby(ordered, key=lambda each: key_of(each[1].touch)):
-        change, early_change, passed, impulse, best = 0, 0, False, 0.0, None
-        for number, each in reports:
-            change += (each.kind == BEGIN) - (each.kind == END)
-            if number < world.early_reports:
-                early_change = change
-            passed |= each.kind == PASS
-            impulse += each.touch.impulse
-            if each.kind in (BEGIN, PASS) and (best is None or each.rank > best.rank):
-                best = each
-        touch = world.touches.get(key)
-        if touch is None:
-            if best is None:
-                continue
-            touch = world.touches[key] = best.touch
-            touch.impulse = impulse
-            began.append(touch)
-        elif best and starts_afresh(world, touch, touch.count + early_change, best):
-            ended.append(touch)
-            touch = world.touches[key] = replace(best.touch, impulse=impulse, count=touch.count, absence=OWED + 1)
-        touch.count = max(touch.count + change, 0)
-        if touch.absence < OWED and (touch.count or best):
-            touch.absence = 0 if touch.count else -(passed or was_switched_off(world, touch))
+def starts_afresh(world: World, touch: TouchRow, opening: Report, early_change: int) -> bool:
+    """Return whether a report opens a new touch in place of this one."""
+    # A character's touch has no count even while it lasts. The caller of the step reports it, with no rank.
+    is_callers = opening.kind == PASS and opening.rank == 0
+    was_let_go = touch.count + early_change <= 0
+    return was_let_go and touch.absence < OWED and not is_callers and was_switched_off(world, touch)
+
+
+def apply_sum(world: World, key: PairKey, total: ReportSum, began: list[TouchRow], ended: list[TouchRow]) -> None:
+    """Apply the reports on one touch. A new one is added to `began`, and one that is replaced to `ended`."""
+    touch, opening = world.touches.get(key), total.opening
+    if touch is None:
+        if opening is None:
+            return
+        touch = replace(opening.touch, impulse=total.impulse)
+        began.append(touch)
+    elif opening and starts_afresh(world, touch, opening, total.early_change):
+        ended.append(touch)
+        touch = replace(opening.touch, impulse=total.impulse, count=touch.count, absence=NEWLY_OWED)
+    world.touches[key] = touch
+    touch.count = max(touch.count + total.change, 0)
+    if touch.absence < OWED and (touch.count or opening):
+        is_brief = not touch.count and (total.has_pass or was_switched_off(world, touch))
+        touch.absence = BRIEFLY_HELD if is_brief else 0
+
+
+def apply_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) -> None:
+    """Apply the step's reports, touch by touch."""
+    totals: dict[PairKey, ReportSum] = {}
+    for number, report in enumerate(world.reports):
+        add_to_sum(totals.setdefault(key_of(report.touch), ReportSum()), report, is_early=number < world.early_reports)
+    for key in sorted(totals):
+        apply_sum(world, key, totals[key], began, ended)
+
+
+def is_of_two_sensors(touch: TouchRow) -> bool:
+    """Return whether both parts of a touch are sensors."""
+    return touch.sensor_part >> SECOND_SENSOR_SHIFT > 0
+
+
+def have_same_sensor(old: TouchRow, touch: TouchRow) -> bool:
+    """Compare two touches of the same bodies, of which just one is between two sensors. The other's a is the sensor."""
+    if old.id_a == touch.id_a:
+        return old.part_a == touch.part_a
+    return old.part_a == touch.part_b if is_of_two_sensors(touch) else old.part_b == touch.part_a
+
+
+def forerunner_between(world: World, id_a: int, id_b: int, touch: TouchRow, began: list[TouchRow]) -> TouchRow | None:
+    """Return the first touch from one body to another that has just been let go, and that a new one can go on from."""
+    for key in sorted(world.touches):
+        old = world.touches[key]
+        if (old.id_a, old.id_b) != (id_a, id_b) or old.sensor_part == SOLID or any(old is each for each in began):
+            continue
+        is_let_go = not old.count and not old.absence
+        if is_let_go and is_of_two_sensors(old) != is_of_two_sensors(touch) and have_same_sensor(old, touch):
+            return old
+    return None
 
 
 def forerunner_of(world: World, touch: TouchRow, began: list[TouchRow]) -> TouchRow | None:
@@ -205,19 +157,17 @@ def forerunner_of(world: World, touch: TouchRow, began: list[TouchRow]) -> Touch
     is_disturbed = world.settings.tick in world.tables.bodies["disturbed_at"][[touch.a, touch.b]]
     if touch.sensor_part == SOLID or not is_disturbed or was_switched_off(world, touch):
         return None
-    of_two_sensors = touch.sensor_part >> 32 != 0
-    for ids in ((touch.id_a, touch.id_b), (touch.id_b, touch.id_a)):
-        for old in (world.touches[key] for key in sorted(world.touches) if key[:2] == ids and key[2] != SOLID):
-            if old.count or old.absence or (old.sensor_part >> 32 != 0) == of_two_sensors:
-                continue
-            # The touch with a solid has the hitbox as its a.
-            if old.id_a == touch.id_a:
-                is_same_hitbox = old.part_a == touch.part_a
-            else:
-                is_same_hitbox = old.part_a == touch.part_b if of_two_sensors else old.part_b == touch.part_a
-            if is_same_hitbox and all(old is not each for each in began):
-                return old
-    return None
+    old = forerunner_between(world, touch.id_a, touch.id_b, touch, began)
+    return old or forerunner_between(world, touch.id_b, touch.id_a, touch, began)
+
+
+def hand_over_touches(world: World, began: list[TouchRow]) -> None:
+    """Have new touches go on from their forerunners, with no event."""
+    for touch in list(began):
+        if old := forerunner_of(world, touch, began):
+            del world.touches[key_of(old)]
+            began.remove(touch)
+            touch.impulse = 0.0
 
 
 def are_present(world: World, touch: TouchRow) -> bool:
@@ -226,32 +176,33 @@ def are_present(world: World, touch: TouchRow) -> bool:
     return (a["id"], b["id"]) == (touch.id_a, touch.id_b) and not (a["disabled"] or b["disabled"])
 
 
-def close_absent_touches(world: World, began: list[TouchRow], ended: list[TouchRow]) -> None:
-    """Remove the touches that nothing has held open for long enough, and give the `began`s that are owed."""
-    for key, touch in list(world.touches.items()):
-        if touch.absence > OWED:
-            touch.absence = OWED
-        elif touch.absence == OWED and are_present(world, touch):
-            touch.absence = 0
-            began.append(touch)
-        elif touch.absence == OWED:
-            del world.touches[key]
-        elif not touch.count:
-            if touch.absence >= may_wait(world, touch):
-                ended.append(world.touches.pop(key))
-            touch.absence += 1
+def age_touch(world: World, touch: TouchRow, began: list[TouchRow], ended: list[TouchRow]) -> bool:
+    """Take a touch to the end of the step, and give the event that is due. Return whether it goes on."""
+    if touch.absence == NEWLY_OWED:
+        touch.absence = OWED
+    elif touch.absence == OWED:
+        if not are_present(world, touch):
+            return False
+        touch.absence = 0
+        began.append(touch)
+    elif not touch.count:
+        most_absence = 1 if may_wait(world, touch) else 0
+        touch.absence += 1
+        if touch.absence > most_absence:
+            ended.append(touch)
+            return False
+    return True
 
 
 def settle_touches(world: World) -> tuple[list[TouchRow], list[TouchRow]]:
     """Return the touches that began in this step and those that ended, each in the order of their keys."""
     began, ended = list[TouchRow](), list[TouchRow]()
-    count_reports(world, began, ended)
-    for touch in list(began) if world.settings.disturbed_at == world.settings.tick else ():
-        if old := forerunner_of(world, touch, began):
-            del world.touches[key_of(old)]
-            began.remove(touch)
-            touch.impulse = 0.0
-    close_absent_touches(world, began, ended)
+    apply_reports(world, began, ended)
+    if world.settings.disturbed_at == world.settings.tick:
+        hand_over_touches(world, began)
+    for key, touch in list(world.touches.items()):
+        if not age_touch(world, touch, began, ended):
+            del world.touches[key]
     return sorted(began, key=key_of), sorted(ended, key=key_of)
 
 
@@ -262,7 +213,8 @@ def recount_touches(world: World) -> None:
     for contact in world.contacts + world.resting:
         if not contact.flags & TOUCHING:
             continue
-        if touch := world.touches.get(key_of(orient(touch_of(contact), contact.flags))):
-            touch.count, touch.absence = touch.count + 1, OWED * (touch.absence == OWED)
+        if touch := world.touches.get(key_of(orient_touch(touch_of(contact), contact.flags))):
+            touch.count += 1
+            touch.absence = OWED if touch.absence == OWED else 0
         else:
             contact.flags &= ~TOUCHING

@@ -1,4 +1,9 @@
-"""The exact distance between two convex pieces in world coordinates, for queries, where ties and touches matter."""
+"""The exact distance between two convex pieces in world coordinates, for queries, where ties and touches matter.
+
+Where two cores overlap, the gap is that of the separating-axis test: the greatest of any core from a face of the other.
+Where they are apart, it is the shortest way from a corner of one to a side of the other. A face's normal is kept unless
+a corner beats it by more than the slack, so that a probe that lies on a face gets exactly its normal.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,6 +11,7 @@ from typing import NamedTuple
 from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.portable.piece import Hull
 from ecs_physics.engine.portable.vector import clamped, cross, from_segment, over
+from ecs_physics.engine.tuning import FACE_SLACKS
 
 
 class Span(NamedTuple):
@@ -44,12 +50,14 @@ def gap_between(mover: Hull, shift: complex, target: Hull, slack: float) -> tupl
 
     Where they overlap, the distance is negative by their depth.
     """
-    (gap, normal), (own_gap, own_normal) = widest_face(target, mover, shift), widest_face(mover, target, -shift)
+    gap, normal = widest_face(target, mover, shift)
+    own_gap, own_normal = widest_face(mover, target, -shift)
     if own_gap > gap + slack:
         gap, normal = own_gap, -own_normal
     # Faces alone cannot tell whether two points, or two lines on one axis, are apart.
-    flat = len(mover.points) <= 2 and len(target.points) <= 2
-    if gap > (-slack if flat else 0.0) or gap == -math.inf:
+    are_flat = len(mover.points) <= 2 and len(target.points) <= 2
+    may_be_apart = gap > (-slack if are_flat else 0.0) or gap == -math.inf
+    if may_be_apart:
         way, own_way = shortest_way(target, mover, shift), shortest_way(mover, target, -shift)
         if dot(own_way, own_way) < dot(way, way):
             way = -own_way
@@ -64,7 +72,7 @@ def front_of(hull: Hull, base: complex, normal: complex, slack: float) -> tuple[
     """Return how far a hull's corners reach along a normal from `base`, and where across it the foremost ones lie."""
     corners = [point - base for point in hull.points]
     front = max([dot(normal, corner) for corner in corners])
-    foremost = [cross(normal, corner) for corner in corners if dot(normal, corner) >= front - 16 * slack]
+    foremost = [cross(normal, corner) for corner in corners if dot(normal, corner) >= front - FACE_SLACKS * slack]
     return front, Span(min(foremost, default=math.inf), max(foremost, default=-math.inf))
 
 

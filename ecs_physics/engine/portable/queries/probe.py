@@ -1,4 +1,12 @@
-"""Tries a probe against the pieces around it, standing still or moving along a line."""
+"""Tries a probe against the pieces around it, standing still or moving along a line.
+
+A moving probe does not turn, and is taken up to a target by conservative advancement. The plane that separates two
+convex shapes, with the normal n, cannot be reached before
+
+    share + gap / (-n . move),
+
+so the probe goes there, and the gap is measured again.
+"""
 
 import math
 import operator
@@ -7,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ecs_physics.core.planar import dot, pair, size, turned
+from ecs_physics.engine.layout import BodyRow
 from ecs_physics.engine.portable.body import Collider, pose_of
 from ecs_physics.engine.portable.collision.seams import faces_outward
 from ecs_physics.engine.portable.piece import Hull, Piece, placed_hull
@@ -28,7 +37,7 @@ from ecs_physics.engine.portable.vector import (
 )
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.protocol import ShapeHitRecord
-from ecs_physics.engine.tuning import MOST_PROBE_ADVANCES, PROBE_PARALLEL, SLACK
+from ecs_physics.engine.tuning import MOST_PROBE_ADVANCES, PATH_WIDENING, PROBE_PARALLEL, PROBE_TIE_SLACKS, SLACK
 
 
 class ProbeInput(NamedTuple):
@@ -56,6 +65,23 @@ class Target(NamedTuple):
     slack: float
 
 
+class ShapeHit(NamedTuple):
+    """This is where one piece of a probe meets a target."""
+
+    collider: Collider
+    probe_part: int
+    is_true: bool
+    """The point is on the true outline, and not on a seam."""
+    measure: float
+    """This is the distance from a standing probe, or the share of a moving one's way."""
+    gap: float
+    """This is the gap where the probe starts."""
+    point: complex
+    normal: complex
+    slack: float
+    """Another measure that is within this is a tie."""
+
+
 @dataclass(slots=True)
 class Probe:
     """This is a search under way, with the piece of the probe that is being tried."""
@@ -64,37 +90,50 @@ class Probe:
     piece: Piece = field(init=False)
     mover: Hull = field(init=False)
     nearest: float = math.inf
-    hits: list[tuple[ShapeHitRecord, float, float]] = field(default_factory=list)
-    """Each hit comes with its measure, and with the difference of measure that is a tie for it."""
+    """This is the least measure of any hit so far."""
+    hits: list[ShapeHit] = field(default_factory=list)
+
+
+def move_ahead(row: BodyRow, seconds: float, pose: Pose) -> Pose:
+    """Return the pose that a body's velocity will have taken it to."""
+    if row.spin != 0:
+        rotation = rotation_by(row.angle + row.spin * seconds)
+        swing = turned(row.centre, pose.rotation) - turned(row.centre, rotation)
+        pose = Pose(pose.point + swing, rotation)
+    return Pose(pose.point + times(row.velocity, seconds), pose.rotation)
 
 
 def place_target(world: World, probe: Probe, collider: Collider) -> Target:
     """Put a piece where its body will be in `ahead` seconds."""
-    pose, piece, ahead = pose_of(collider.body), collider.piece, probe.given.ahead
-    if ahead > 0:
+    pose, piece = pose_of(collider.body), collider.piece
+    if probe.given.ahead > 0:
         world.tables.read_bodies([collider.body])  # Python sets a velocity without telling the kernel.
-        row = collider.body.row
-        if row.spin != 0:
-            rotation = rotation_by(row.angle + row.spin * ahead)
-            pose = Pose(pose.point + (turned(row.centre, pose.rotation) - turned(row.centre, rotation)), rotation)
-        pose.point += times(row.velocity, ahead)
+        pose = move_ahead(collider.body.row, probe.given.ahead, pose)
     slack = SLACK * (magnitude(probe.given.position) + probe.piece.reach + magnitude(pose.point) + piece.reach)
     return Target(collider, pose, placed_hull(piece.hull, pose), slack)
 
 
-def meet(
-    probe: Probe, target: Target, shift: complex, normal: complex, *, measure: float, gap: float, tie: float
+def add_hit(
+    probe: Probe, target: Target, shift: complex, normal: complex, *, measure: float, gap: float, slack: float
 ) -> None:
-    """Note a hit of the shifted probe on a target."""
-    collider, piece = target.collider, target.collider.piece
+    """List a hit of the shifted probe on a target."""
     point = touching_point(probe.mover, shift, target.hull, normal, target.slack)
-    outward = faces_outward(piece, to_local(target.pose, point), turned_back(normal, target.pose.rotation))
-    names = collider.body.row.id, piece.part, collider.layer, piece.index, probe.piece.part, int(outward)
-    probe.hits.append(((*names, measure, gap, point.real, point.imag, *pair(normal)), measure, tie))
+    local_point, local_normal = to_local(target.pose, point), turned_back(normal, target.pose.rotation)
+    hit = ShapeHit(
+        target.collider,
+        probe_part=probe.piece.part,
+        is_true=faces_outward(target.collider.piece, local_point, local_normal),
+        measure=measure,
+        gap=gap,
+        point=point,
+        normal=normal,
+        slack=slack,
+    )
+    probe.hits.append(hit)
     probe.nearest = min(probe.nearest, measure)
 
 
-def stand(world: World, probe: Probe, colliders: list[Collider]) -> None:
+def try_standing(world: World, probe: Probe, colliders: list[Collider]) -> None:
     """Note the pieces that are within reach of a standing probe."""
     for collider in colliders:
         target = place_target(world, probe, collider)
@@ -102,27 +141,28 @@ def stand(world: World, probe: Probe, colliders: list[Collider]) -> None:
         if abs(gap) <= target.slack:
             gap = 0.0
         if gap <= probe.given.reach + target.slack:
-            meet(probe, target, 0j, normal, measure=max(gap, 0.0), gap=gap, tie=target.slack)
+            add_hit(probe, target, 0j, normal, measure=max(gap, 0.0), gap=gap, slack=target.slack)
 
 
-def advance(probe: Probe, target: Target, graze: float) -> None:
-    """Move a probe up to a target by conservative advancement: the plane between them cannot be reached any sooner."""
-    move, first_only, slack = probe.given.move, probe.given.first_only, target.slack
-    length = size(move)
-    if length == 0:
-        return
-    sideways = over(left_of(move), length)
+def is_out_of_the_way(probe: Probe, target: Target, length: float, graze: float) -> bool:
+    """Return whether a target is beside a probe's way, or is only grazed, or is well beyond the only hit wanted."""
+    sideways = over(left_of(probe.given.move), length)
     own, other = span_along(probe.mover, sideways), span_along(target.hull, sideways)
-    if min(own.high - other.low, other.high - own.low) <= graze + slack:
-        return
-    if first_only and probe.nearest < 1:
-        along = over(move, length)
-        if (
-            span_along(target.hull, along).low - span_along(probe.mover, along).high
-            > probe.nearest * length + 4 * slack
-        ):
-            return
+    if min(own.high - other.low, other.high - own.low) <= graze + target.slack:
+        return True
+    if not probe.given.first_only or not probe.nearest < 1:
+        return False
+    forward = over(probe.given.move, length)
+    distance = span_along(target.hull, forward).low - span_along(probe.mover, forward).high
+    return distance > probe.nearest * length + 2 * PROBE_TIE_SLACKS * target.slack
 
+
+def advance_to(probe: Probe, target: Target, graze: float) -> None:
+    """Move a probe up to a target, and list the hit if it gets there."""
+    move, slack = probe.given.move, target.slack
+    length = size(move)
+    if length == 0 or is_out_of_the_way(probe, target, length, graze):
+        return
     first_gap, normal = gap_between(probe.mover, 0j, target.hull, slack)
     if -dot(normal, move) <= PROBE_PARALLEL * length:
         return
@@ -132,43 +172,46 @@ def advance(probe: Probe, target: Target, graze: float) -> None:
             break
         closing = -dot(normal, move)
         share += gap / closing
-        if (share - 1) * closing > slack or (first_only and (share - probe.nearest) * length > 2 * slack):
+        ends_short = (share - 1) * closing > slack
+        is_beaten = probe.given.first_only and (share - probe.nearest) * length > PROBE_TIE_SLACKS * slack
+        if ends_short or is_beaten:
             return
         share = min(share, 1.0)
         gap, next_normal = gap_between(probe.mover, times(move, share), target.hull, slack)
         if dot(next_normal, move) < 0:
             normal = next_normal
         elif gap > slack:
-            return
-    meet(probe, target, times(move, share), normal, measure=share, gap=first_gap, tie=slack / length)
+            return  # It has gone by.
+    add_hit(probe, target, times(move, share), normal, measure=share, gap=first_gap, slack=slack / length)
 
 
 def box_around(hull: Hull) -> Box:
     """Return the box around a hull."""
-    x, y = span_along(hull, 1 + 0j), span_along(hull, 1j)
-    return x.low, y.low, x.high, y.high
+    across, up = span_along(hull, 1 + 0j), span_along(hull, 1j)
+    return across.low, up.low, across.high, up.high
 
 
-def shapes_in_path(colliders: list[Collider], start: Box, move: complex) -> list[Collider]:
+def keep_shapes_in_path(colliders: list[Collider], start: Box, move: complex) -> list[Collider]:
     """Drop the colliders that are far to the side of a box's move, and put first those that seem nearest."""
     sideways, kept = left_of(move), []
     for collider in colliders:
         left, bottom, right, top = collider.box
+        # Twice the way between the two boxes' centres, and the sum of their sizes.
         offset = complex(left + right - start[0] - start[2], bottom + top - start[1] - start[3])
         width, height = right - left + start[2] - start[0], top - bottom + start[3] - start[1]
-        if abs(dot(sideways, offset)) <= (abs(sideways.real) * width + abs(sideways.imag) * height) * (1 + 1e-6):
+        if abs(dot(sideways, offset)) <= (abs(sideways.real) * width + abs(sideways.imag) * height) * PATH_WIDENING:
             kept.append((dot(offset, move), collider))
     return [collider for _, collider in sorted(kept, key=operator.itemgetter(0))]
 
 
-def travel(world: World, probe: Probe, colliders: list[Collider]) -> None:
+def try_moving(world: World, probe: Probe, colliders: list[Collider]) -> None:
     """Note the pieces that a moving probe heads into.
 
     A probe that rests a little way into a floor must not catch on the next stretch of it. So what it would overlap no
     more deeply than that, it only grazes.
     """
     start, graze = box_grown(box_around(probe.mover), probe.given.margin), 0.0
-    targets = [place_target(world, probe, each) for each in shapes_in_path(colliders, start, probe.given.move)]
+    targets = [place_target(world, probe, each) for each in keep_shapes_in_path(colliders, start, probe.given.move)]
     for target in targets:
         if not boxes_meet(target.collider.box, start):
             continue
@@ -176,9 +219,16 @@ def travel(world: World, probe: Probe, colliders: list[Collider]) -> None:
         if -gap <= probe.given.resting:
             graze = max(graze, -gap)
         elif probe.given.first_only:
-            meet(probe, target, 0j, normal, measure=0.0, gap=gap, tie=0.0)
+            add_hit(probe, target, 0j, normal, measure=0.0, gap=gap, slack=0.0)
     for target in targets:
-        advance(probe, target, graze)
+        advance_to(probe, target, graze)
+
+
+def shape_record(hit: ShapeHit) -> ShapeHitRecord:
+    """Return a hit as the numbers that the kernel gives."""
+    collider, piece = hit.collider, hit.collider.piece
+    names = collider.body.row.id, piece.part, collider.layer, piece.index, hit.probe_part, int(hit.is_true)
+    return *names, hit.measure, hit.gap, hit.point.real, hit.point.imag, *pair(hit.normal)
 
 
 def run_probe(world: World, given: ProbeInput, pieces: Sequence[Piece]) -> list[ShapeHitRecord]:
@@ -188,8 +238,10 @@ def run_probe(world: World, given: ProbeInput, pieces: Sequence[Piece]) -> list[
         probe.piece, probe.mover = piece, placed_hull(piece.hull, pose)
         probe.mover.radius += given.skin
         box = box_swept(box_around(probe.mover), given.move)
-        colliders = select_colliders(
-            world, box_grown(box, given.margin + given.reach + margin_in(box)), given.selection
-        )
-        (travel if given.moves else stand)(world, probe, colliders)
-    return [hit for hit, measure, tie in probe.hits if not given.first_only or measure <= probe.nearest + tie]
+        box = box_grown(box, given.margin + given.reach + margin_in(box))
+        colliders = select_colliders(world, box, given.selection)
+        if given.moves:
+            try_moving(world, probe, colliders)
+        else:
+            try_standing(world, probe, colliders)
+    return [shape_record(hit) for hit in probe.hits if not given.first_only or hit.measure <= probe.nearest + hit.slack]

@@ -7,6 +7,7 @@ from ecs_physics.engine.portable.collision.broadphase import find_colliders
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE
 from ecs_physics.engine.portable.vector import Box, boxes_meet
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.tuning import QUERY_MARGIN
 
 
 class Filter(NamedTuple):
@@ -18,16 +19,17 @@ class Filter(NamedTuple):
     """This is a body's id, or 0."""
 
 
+def selects(selection: Filter, collider: Collider) -> bool:
+    """Return whether a query may meet a collider."""
+    return bool(selection.mask >> (collider.layer - 1) & 1) and collider.body.row.id != selection.ignored
+
+
 def margin_in(region: Box) -> float:
     """Return how far a box must grow so that rounding cannot hide a shape from a query within a region."""
-    return 1e-10 * (1 + max(map(abs, region)))
+    return QUERY_MARGIN * (1 + max(map(abs, region)))
 
 
 def select_colliders(world: World, box: Box, selection: Filter) -> list[Collider]:
     """Return the selected colliders whose boxes meet a box, in the order of their keys."""
-    mask, ignored = selection
-    return [
-        collider
-        for collider in find_colliders(world, EVERY_TREE, box)
-        if mask >> (collider.layer - 1) & 1 and collider.body.row.id != ignored and boxes_meet(collider.box, box)
-    ]
+    found = find_colliders(world, EVERY_TREE, box)
+    return [collider for collider in found if selects(selection, collider) and boxes_meet(collider.box, box)]

@@ -1,7 +1,8 @@
 """Casts one ray at one convex piece, in the body's frame.
 
 Only the geometry's true outline can be hit, never a seam, and all that is within the slack touches. So a ray hits a
-surface that it ends on, cannot slip through a corner, and may come from far away.
+surface that it ends on, cannot slip through a corner, and may come from far away. A ray that starts inside hits at
+once, with a normal of zero. One that starts on the surface hits only if it heads in.
 """
 
 import math
@@ -22,7 +23,15 @@ from ecs_physics.engine.portable.vector import (
     to_local,
     turned_back,
 )
-from ecs_physics.engine.tuning import AS_SQUARE, RAY_PARALLEL, SLACK
+from ecs_physics.engine.tuning import (
+    AS_SQUARE,
+    LEAST_OPPOSITION,
+    LOOK_AHEAD_SLACKS,
+    RAY_PARALLEL,
+    SEAM_SLACKS,
+    SLACK,
+    STARTS_INSIDE,
+)
 
 OUTSIDE, ON_SURFACE, INSIDE = range(3)
 
@@ -43,13 +52,13 @@ class PieceHit(NamedTuple):
     distance: float
     slack: float
     opposition: float
-    """This says how squarely the surface is met. It is 1 head-on, and 2 for a ray that starts inside."""
+    """This says how squarely the surface is met. It is -normal . direction, or `STARTS_INSIDE`."""
     normal: complex
 
 
 @dataclass(slots=True)
-class Cast:
-    """A cast is a ray in a body's frame, with its nearest hit so far. The distance is infinite until there is one."""
+class LocalRay:
+    """This is a ray in a body's frame, with its nearest hit on one piece. The distance is infinite until it has one."""
 
     start: complex
     direction: complex
@@ -75,51 +84,57 @@ def face_precedes(a: Face, b: Face) -> bool:
     return (a.normal.real, a.normal.imag, a.distance) < (b.normal.real, b.normal.imag, b.distance)
 
 
-def offer(cast: Cast, distance: float, normal: complex) -> None:
+def face_at(ray: LocalRay, distance: float, normal: complex) -> Face:
+    """Return the face that a ray meets at a distance, given its normal in the body's frame."""
+    return Face(opposition=-dot(normal, ray.direction), normal=turned(normal, ray.rotation), distance=distance)
+
+
+def offer_hit(ray: LocalRay, distance: float, normal: complex) -> None:
     """Take a hit if it is nearer than the last. A tie is settled as it would be between two pieces."""
-    if abs(distance - cast.distance) > cast.slack:
-        is_better = distance < cast.distance
+    if abs(distance - ray.distance) > ray.slack:
+        is_better = distance < ray.distance
     else:
-        is_better = face_precedes(
-            Face(-dot(normal, cast.direction), turned(normal, cast.rotation), distance),
-            Face(-dot(cast.normal, cast.direction), turned(cast.normal, cast.rotation), cast.distance),
-        )
+        is_better = face_precedes(face_at(ray, distance, normal), face_at(ray, ray.distance, ray.normal))
     if is_better:
-        cast.distance, cast.normal = distance, normal
+        ray.distance, ray.normal = distance, normal
 
 
-def cross_edge(cast: Cast, a: complex, b: complex, normal: complex) -> None:
-    """Offer the hit on an edge from outside. A ray that starts on the edge is left to `leave_surface`."""
-    closing, a, b = -dot(normal, cast.direction), a - cast.start, b - cast.start
-    height, slack = -dot(normal, a), cast.slack
-    if (
-        closing > RAY_PARALLEL
-        and height > slack
-        and cross(cast.direction, a) >= -slack
-        and cross(cast.direction, b) <= slack
-    ):
+def cross_edge(ray: LocalRay, a: complex, b: complex, normal: complex) -> None:
+    """Offer the hit on an edge that faces a ray, and whose end a is on its left and whose end b is on its right.
+
+    A ray that starts on the edge is left to `leave_surface`.
+    """
+    a, b = a - ray.start, b - ray.start
+    closing, height = -dot(normal, ray.direction), -dot(normal, a)
+    is_facing = closing > RAY_PARALLEL and height > ray.slack
+    if is_facing and cross(ray.direction, a) >= -ray.slack and cross(ray.direction, b) <= ray.slack:
         # A nearly parallel ray may cross the edge's line far from the edge.
-        to_a, to_b = dot(cast.direction, a), dot(cast.direction, b)
+        to_a, to_b = dot(ray.direction, a), dot(ray.direction, b)
         distance = clamped(height / closing, min(to_a, to_b), max(to_a, to_b))
         if distance >= 0:
-            offer(cast, distance, normal)
+            offer_hit(ray, distance, normal)
 
 
-def cross_circle(cast: Cast, centre: complex, radius: float) -> None:
-    """Offer the hit on a circle. Working from the nearest approach keeps the precision of a ray from far away."""
-    along, aside = dot(centre - cast.start, cast.direction), cross(cast.direction, centre - cast.start)
-    if along <= 0 or abs(aside) > radius + cast.slack:
+def cross_circle(ray: LocalRay, centre: complex, radius: float) -> None:
+    """Offer the hit on a circle.
+
+    The ray is nearest to the centre at the distance `along`, where it passes `aside` of it, and so it enters at
+    along - sqrt(radius^2 - aside^2). Unlike the usual quadratic, that keeps the precision of a ray from far away.
+    """
+    along, aside = dot(centre - ray.start, ray.direction), cross(ray.direction, centre - ray.start)
+    if along <= 0 or abs(aside) > radius + ray.slack:
         return
     aside = clamped(aside, -radius, radius)
     back = math.sqrt(radius * radius - aside * aside)
-    offer(cast, max(along - back, 0.0), over(turned(complex(-back, -aside), cast.direction), radius))
+    offer_hit(ray, max(along - back, 0.0), over(turned(complex(-back, -aside), ray.direction), radius))
 
 
-def cross_tip(cast: Cast, line: Edge) -> None:
+def cross_tip(ray: LocalRay, line: Edge) -> None:
     """Offer the hit of a ray that runs along a line's own axis, and meets it end-on."""
-    a, b, direction = line.a - cast.start, line.b - cast.start, cast.direction
-    if max(abs(cross(direction, a)), abs(cross(direction, b))) <= cast.slack and dot(direction, a) > 0:
-        offer(cast, dot(direction, a), -direction)
+    a, b, direction = line.a - ray.start, line.b - ray.start, ray.direction
+    is_on_axis = max(abs(cross(direction, a)), abs(cross(direction, b))) <= ray.slack
+    if is_on_axis and dot(direction, a) > 0:
+        offer_hit(ray, dot(direction, a), -direction)
 
 
 def outline_of(piece: Piece) -> list[Edge]:
@@ -127,8 +142,8 @@ def outline_of(piece: Piece) -> list[Edge]:
     return piece.rim if has_seams(piece) else piece.sides
 
 
-def touches(edge: Edge, point: complex, slack: float) -> bool:
-    """Return whether a point is on an edge."""
+def is_on_edge(edge: Edge, point: complex, slack: float) -> bool:
+    """Return whether a point is within two slacks of an edge. Near a corner, that is within one of both sides."""
     gap = from_segment(point, edge.a, edge.b)
     return dot(gap, gap) <= 4 * slack * slack
 
@@ -140,62 +155,63 @@ def place_in_polygon(piece: Piece, point: complex, slack: float) -> int:
         return OUTSIDE
     if height < -slack:
         return INSIDE
-    if any(touches(edge, point, slack) for edge in outline_of(piece)):
+    if any(is_on_edge(edge, point, slack) for edge in outline_of(piece)):
         return ON_SURFACE
-    return INSIDE if has_seams(piece) and height <= slack / 16 else OUTSIDE
+    return INSIDE if has_seams(piece) and height <= SEAM_SLACKS * slack else OUTSIDE
 
 
-def leave_surface(cast: Cast, piece: Piece) -> None:
+def leave_surface(ray: LocalRay, piece: Piece) -> None:
     """Give a ray that starts on the surface a hit if it heads in.
 
     That means entering every edge at the start or, as at a hollow corner, being inside a little further on.
     """
     enters_all = True
     for edge in outline_of(piece):
-        if not touches(edge, cast.start, cast.slack):
+        if not is_on_edge(edge, ray.start, ray.slack):
             continue
-        if dot(edge.normal, cast.direction) < -RAY_PARALLEL:
-            offer(cast, 0.0, edge.normal)
+        if dot(edge.normal, ray.direction) < -RAY_PARALLEL:
+            offer_hit(ray, 0.0, edge.normal)
         else:
             enters_all = False
-    further = cast.start + times(cast.direction, 1e4 * cast.slack)
-    if not enters_all and place_in_polygon(piece, further, cast.slack) != INSIDE:
-        cast.distance = math.inf
+    further = ray.start + times(ray.direction, LOOK_AHEAD_SLACKS * ray.slack)
+    if not enters_all and place_in_polygon(piece, further, ray.slack) != INSIDE:
+        ray.distance = math.inf
 
 
-def cast_at_polygon(cast: Cast, piece: Piece) -> None:
+def cast_at_polygon(ray: LocalRay, piece: Piece) -> None:
     """Cast at a piece of three or more corners."""
-    place = place_in_polygon(piece, cast.start, cast.slack)
+    place = place_in_polygon(piece, ray.start, ray.slack)
     if place == INSIDE:
-        cast.distance = 0.0
+        ray.distance = 0.0
     elif place == ON_SURFACE:
-        leave_surface(cast, piece)
+        leave_surface(ray, piece)
     else:
         for edge in outline_of(piece):
-            cross_edge(cast, edge.a, edge.b, edge.normal)
+            cross_edge(ray, edge.a, edge.b, edge.normal)
 
 
-def cast_at_rounded(cast: Cast, piece: Piece) -> None:
+def cast_at_rounded(ray: LocalRay, piece: Piece) -> None:
     """Cast at a disc, a capsule or a line. A line has no inside, so a ray that starts on one cannot head in."""
-    radius, gap = piece.radius, from_segment(cast.start, piece.sides[0].a, piece.sides[0].b)
+    radius, gap = piece.radius, from_segment(ray.start, piece.sides[0].a, piece.sides[0].b)
     distance = size(gap)
-    if distance < radius - cast.slack:
-        cast.distance = 0.0
-    elif distance <= radius + cast.slack:
-        if radius > 0 and dot(gap, cast.direction) < -RAY_PARALLEL * distance:
-            offer(cast, 0.0, complex(divide(gap.real, distance), divide(gap.imag, distance)))
+    if distance < radius - ray.slack:
+        ray.distance = 0.0
+    elif distance <= radius + ray.slack:
+        heads_in = radius > 0 and dot(gap, ray.direction) < -RAY_PARALLEL * distance
+        if heads_in:
+            offer_hit(ray, 0.0, complex(divide(gap.real, distance), divide(gap.imag, distance)))
     else:
         for side in piece.sides:
             if piece.corner_count == 2:
                 out = times(side.normal, radius)
-                cross_edge(cast, side.a + out, side.b + out, side.normal)
+                cross_edge(ray, side.a + out, side.b + out, side.normal)
             if radius > 0:
-                cross_circle(cast, side.a, radius)
+                cross_circle(ray, side.a, radius)
             else:
-                cross_tip(cast, side)
+                cross_tip(ray, side)
 
 
-def precedes(a: PieceHit, b: PieceHit) -> bool:
+def hit_precedes(a: PieceHit, b: PieceHit) -> bool:
     """Return whether hit a comes first. Ties go to the oldest body, its first part, and the most square surface."""
     if abs(a.distance - b.distance) > max(a.slack, b.slack):
         return a.distance < b.distance
@@ -205,16 +221,29 @@ def precedes(a: PieceHit, b: PieceHit) -> bool:
     return face_precedes(Face(a.opposition, a.normal, a.distance), Face(b.opposition, b.normal, b.distance))
 
 
-def ray_meets(ray: Ray, collider: Collider) -> PieceHit | None:
+def cast_at_piece(ray: Ray, collider: Collider) -> PieceHit | None:
     """Return where a ray meets a collider, if it does."""
     piece, pose = collider.piece, pose_of(collider.body)
-    slack = SLACK * (magnitude(ray.start) + magnitude(pose.point) + piece.reach)
-    cast = Cast(to_local(pose, ray.start), turned_back(ray.direction, pose.rotation), pose.rotation, slack)
-    (cast_at_polygon if piece.corner_count > 2 else cast_at_rounded)(cast, piece)
-    if cast.distance == math.inf:
+    local = LocalRay(
+        start=to_local(pose, ray.start),
+        direction=turned_back(ray.direction, pose.rotation),
+        rotation=pose.rotation,
+        slack=SLACK * (magnitude(ray.start) + magnitude(pose.point) + piece.reach),
+    )
+    if piece.corner_count > 2:
+        cast_at_polygon(local, piece)
+    else:
+        cast_at_rounded(local, piece)
+    if local.distance == math.inf:
         return None
-    opposition = 2.0 if cast.normal == 0 else -dot(cast.normal, cast.direction)
-    if (cast.distance - ray.length) * max(opposition, 1e-3) > slack:
+    opposition = STARTS_INSIDE if local.normal == 0 else -dot(local.normal, local.direction)
+    gap_at_end = (local.distance - ray.length) * max(opposition, LEAST_OPPOSITION)
+    if gap_at_end > local.slack:
         return None
-    normal = turned(cast.normal, pose.rotation) + 0j  # Adding zero turns -0.0 into 0.0.
-    return PieceHit(collider, min(cast.distance, ray.length), slack, opposition, normal)
+    return PieceHit(
+        collider,
+        distance=min(local.distance, ray.length),
+        slack=local.slack,
+        opposition=opposition,
+        normal=turned(local.normal, pose.rotation) + 0j,  # Adding zero turns -0.0 into 0.0.
+    )

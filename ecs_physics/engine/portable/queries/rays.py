@@ -5,11 +5,10 @@ double in length, each searched as a box, until it has hit something.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ecs_physics.core.planar import size
 from ecs_physics.engine.portable.queries.queries import Filter, margin_in, select_colliders
-from ecs_physics.engine.portable.queries.ray_piece import PieceHit, Ray, precedes, ray_meets
+from ecs_physics.engine.portable.queries.ray_piece import PieceHit, Ray, cast_at_piece, hit_precedes
 from ecs_physics.engine.portable.vector import Box, box_between, box_grown, cross, over, rotation_by, times
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.protocol import HitArrays, RayHit
@@ -35,6 +34,13 @@ def point_at(ray: Ray, distance: float) -> complex:
     return ray.end if distance == ray.length else ray.start + times(ray.direction, distance)
 
 
+def fraction_of(ray: Ray, hit: PieceHit | None) -> float:
+    """Return the share of a ray that comes before its hit, if it has one."""
+    if hit is None:
+        return 1.0
+    return hit.distance / ray.length if ray.length > 0 else 0.0
+
+
 def passes_box(ray: Ray, box: Box) -> bool:
     """Return whether the endless line of a ray goes through a box."""
     left, bottom, right, top = box
@@ -43,7 +49,7 @@ def passes_box(ray: Ray, box: Box) -> bool:
     return abs(aside) <= abs(ray.direction.imag) * half_x + abs(ray.direction.real) * half_y
 
 
-def follow(world: World, ray: Ray, selection: Filter) -> Iterator[tuple[float, list[PieceHit]]]:
+def follow_ray(world: World, ray: Ray, selection: Filter) -> Iterator[tuple[float, list[PieceHit]]]:
     """Yield, for each stretch of a ray, the distance at which it ends and the hits on the pieces first found in it."""
     margin, seen = margin_in(box_between(ray.start, ray.end)), set()
     start, stretch = 0.0, FIRST_STRETCH * world.settings.unit
@@ -55,7 +61,8 @@ def follow(world: World, ray: Ray, selection: Filter) -> Iterator[tuple[float, l
                 continue
             seen.add(collider)
             around = box_grown(collider.box, margin + margin_in(collider.box))
-            if passes_box(ray, around) and (hit := ray_meets(ray, collider)):
+            hit = cast_at_piece(ray, collider) if passes_box(ray, around) else None
+            if hit:
                 hits.append(hit)
         yield end, hits
         if not end < ray.length:
@@ -66,9 +73,9 @@ def follow(world: World, ray: Ray, selection: Filter) -> Iterator[tuple[float, l
 def cast_in_trees(world: World, ray: Ray, selection: Filter) -> PieceHit | None:
     """Return a ray's nearest hit, if it has one."""
     best = None
-    for end, hits in follow(world, ray, selection):
+    for end, hits in follow_ray(world, ray, selection):
         for hit in hits:
-            if best is None or precedes(hit, best):
+            if best is None or hit_precedes(hit, best):
                 best = hit
         if best and best.distance <= end:
             break
@@ -79,10 +86,10 @@ def cast_through_all(world: World, ray: Ray, selection: Filter) -> list[PieceHit
     """Return a hit for each piece on a ray, nearest first."""
     ordered: list[PieceHit] = []
     # Ties within a slack are no total order, which a sort needs, so they are settled afterwards.
-    found = [hit for _, hits in follow(world, ray, selection) for hit in hits]
+    found = [hit for _, hits in follow_ray(world, ray, selection) for hit in hits]
     for hit in sorted(found, key=lambda hit: hit.distance):
         place = len(ordered)
-        while place and precedes(hit, ordered[place - 1]):
+        while place and hit_precedes(hit, ordered[place - 1]):
             place -= 1
         ordered.insert(place, hit)
     return ordered
@@ -91,17 +98,25 @@ def cast_through_all(world: World, ray: Ray, selection: Filter) -> list[PieceHit
 def ray_record(ray: Ray, hit: PieceHit) -> RayHit:
     """Return a hit as the numbers that the kernel gives."""
     collider, point, normal = hit.collider, point_at(ray, hit.distance), hit.normal
-    fraction = hit.distance / ray.length if ray.length > 0 else 0.0
     names = collider.body.row.id, collider.piece.part, collider.layer
-    return *names, point.real, point.imag, normal.real, normal.imag, hit.distance, fraction
+    return *names, point.real, point.imag, normal.real, normal.imag, hit.distance, fraction_of(ray, hit)
+
+
+def write_result(results: HitArrays, index: int, ray: Ray, hit: PieceHit | None) -> None:
+    """Write one ray's row of the results. A miss is at the ray's end."""
+    hits, entities, layers, points, normals, distances, fractions = results
+    distance, normal = (hit.distance, hit.normal) if hit else (ray.length, 0j)
+    point = point_at(ray, distance)
+    hits[index] = hit is not None
+    entities[index] = hit.collider.body.entity if hit else 0
+    layers[index] = hit.collider.layer if hit else 0
+    points[index] = point.real, point.imag
+    normals[index] = normal.real, normal.imag
+    distances[index] = distance
+    fractions[index] = fraction_of(ray, hit)
 
 
 def cast_batch(world: World, rays: Iterable[Ray], selection: Filter, results: HitArrays) -> None:
     """Cast many rays, and write a row of the results for each."""
     for index, ray in enumerate(rays):
-        row: tuple[Any, ...] = False, 0, 0, (ray.end.real, ray.end.imag), (0.0, 0.0), ray.length, 1.0
-        if hit := cast_in_trees(world, ray, selection):
-            _, _, layer, x, y, nx, ny, distance, fraction = ray_record(ray, hit)
-            row = True, hit.collider.body.entity, layer, (x, y), (nx, ny), distance, fraction
-        for array, value in zip(results, row, strict=True):
-            array[index] = value
+        write_result(results, index, ray, cast_in_trees(world, ray, selection))
