@@ -28,8 +28,12 @@ INLINE Vec world_normal(const World *world, const ContactRow *contact)
 /* How far a contact's immovable piece reaches in a direction. It is measured from a point near by, to round less. */
 static double height_of(World *world, const ContactRow *contact, Vec base, Vec direction)
 {
+    const Collider *collider = collider_with(world, contact->a, contact->key_a);
+    if (!collider) {
+        return NAN; /* Only a state from outside has such a contact. It neither hides nor is hidden. */
+    }
     const BodyRow *body = &world->bodies[contact->a];
-    Hull hull = hull_of(collider_with(world, contact->a, contact->key_a)->piece);
+    Hull hull = hull_of(collider->piece);
     return dot(sub(body->position, base), direction) + support(hull, turned_back(direction, body->rotation));
 }
 

@@ -9,6 +9,8 @@ normal n, and h(piece) = max of n . x over a piece's points x, that is
 The face keeps the moving piece from ever reaching such a piece. So a ghost pushes nothing, and is no touch.
 """
 
+import math
+
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import DYNAMIC, FACE_OF_A, GHOST, INERT, TWO_POINTS, ContactRow
 from ecs_physics.engine.portable.body import collider_with
@@ -27,7 +29,8 @@ def height_of(world: World, contact: ContactRow, base: complex, direction: compl
     """Return how far a contact's immovable piece reaches in a direction, from a point near by so as to round less."""
     body = world.bodies[contact.a]
     collider = collider_with(body, contact.key_a)
-    assert collider is not None
+    if collider is None:
+        return math.nan  # Only a state from outside has such a contact. It neither hides nor is hidden.
     reach = support(collider.piece.hull, turned_back(direction, body.row.rotation))
     return dot(body.row.position - base, direction) + reach
 
