@@ -157,8 +157,7 @@ static int crowd_for(Crowds *crowds, LeafFilter filter, int tree, Box place, uin
     return new_crowd(crowds, filter, tree, place, hash);
 }
 
-/* Takes up a leaf's new fat box. Returns its crowd, or NO_CROWD for a loner. The crowd that it had may be left empty.
- */
+/* Takes up a leaf's new fat box. Returns its crowd, or NO_CROWD for a loner. Its old crowd may be left empty. */
 int assign_crowd(Crowds *crowds, int leaf, int tree, Box fat, int is_packed)
 {
     Membership *membership = &crowds->memberships.items[leaf];

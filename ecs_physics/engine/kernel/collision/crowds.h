@@ -1,5 +1,4 @@
-/* A crowd is leaves of about one size at about one place, which share one proxy in pymunk's tree. It is only a cache.
- */
+/* A crowd is leaves of about one size at about one place, which share one proxy in pymunk's tree. */
 #pragma once
 
 #include "array.h"

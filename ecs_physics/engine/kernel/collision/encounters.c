@@ -84,8 +84,7 @@ static int rides_on(const World *world, int slot, int other)
     return was_put_on && notes[slot].backing.revisions == notes[slot].revision + notes[other].revision;
 }
 
-/* Lists the encounter of two pieces whose bodies move further against each other than their leeway, if they have one.
- */
+/* Lists the encounter of two pieces whose bodies move further against each other than their leeway, if any. */
 static void sweep_pair(World *world, const Pair *pair, double thickness, double leeway)
 {
     Path path_a = path_of(world, pair->a);

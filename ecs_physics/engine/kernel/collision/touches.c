@@ -204,8 +204,7 @@ static void apply_reports(World *world)
     }
 }
 
-/* For two touches of the same two bodies, of which just one is between two sensors. The other has the sensor as its a.
- */
+/* For two touches of the same bodies, of which just one is between two sensors. The other's a is the sensor. */
 static int have_same_sensor(const TouchRow *old, const TouchRow *touch)
 {
     if (old->id_a == touch->id_a) {

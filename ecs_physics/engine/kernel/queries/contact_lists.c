@@ -36,8 +36,7 @@ static void make_lists(World *world)
     world->queries.is_listed = 1;
 }
 
-/* The first link of a slot's list, or END_OF_LIST. The list may hold what belongs to a body that had the slot before.
- */
+/* The first link of a slot's list, or END_OF_LIST. It may hold what belongs to a body that had the slot before. */
 int first_listed(World *world, int slot)
 {
     if (!world->queries.is_listed) {

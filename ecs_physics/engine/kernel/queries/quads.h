@@ -1,5 +1,4 @@
-/* Four floats at once, one in each lane, on any processor. They only choose what is tried against what, and never reach
- * an answer. */
+/* Four floats at once, on any processor. They only choose what is tried against what, and never reach an answer. */
 #pragma once
 
 #include "vector.h"

@@ -123,8 +123,7 @@ INLINE Origin origin_of(const Wave *wave, int ray, const Terrain *terrain, Box i
     return origin;
 }
 
-/* Starts a ray's march at a point in cells, which is the distance `enter` along it. With no length it is done at once.
- */
+/* Starts a ray's march at a point in cells, the distance `enter` along it. With no length it is done at once. */
 INLINE void start_march(Wave *wave, int i, double tolerance, Vec entry, double enter, double cells_long)
 {
     Vec direction = wave->beams[i].ray.direction;
@@ -278,12 +277,11 @@ INLINE void try_edge(Wave *wave, const Terrain *terrain, Task task)
     if (march->edge >= 0 && are_one_face(edge, &terrain->edges[march->edge])) {
         return;
     }
-    double length = fabs(along.x) + fabs(along.y);                          /* It is no less than the true one. */
-    int is_ambiguous = a_to_left <= tolerance || b_to_right <= tolerance || /* It passes a corner, */
-                       closing <= GRAZING * length ||                       /* or grazes the edge, */
-                       fabs(area) <= tolerance * length ||                  /* or starts on it, */
-                       fabs(distance - ray->length) <= END_TOLERANCES * tolerance || /* or ends on it, */
-                       fabs(distance - march->nearest) <= tolerance;                 /* or meets another there. */
+    double length = fabs(along.x) + fabs(along.y); /* It is no less than the true one. */
+    /* In turn: it passes a corner, grazes the edge, starts on it, ends on it, or meets another there. */
+    int is_ambiguous = a_to_left <= tolerance || b_to_right <= tolerance || closing <= GRAZING * length ||
+                       fabs(area) <= tolerance * length || fabs(distance - ray->length) <= END_TOLERANCES * tolerance ||
+                       fabs(distance - march->nearest) <= tolerance;
     Quad *leave = &wave->packets[task.ray >> 2].leave;
     int lane = task.ray & 3;
     if (is_ambiguous) {
