@@ -1,14 +1,18 @@
+/* The parts of `array.h` that are too rare or too long to be inline. */
 #include "array.h"
 
-#define CACHE_LINE 64
 #define MOST_ITEMS (1 << 30)
+#define SPARE_ITEMS 8
+#define MOST_TO_INSERT 32 /* Up to this many, an insertion sort beats `qsort`. */
 
+/* Grows an array by at least half. Returns 0, with the array as it was, if memory runs out. */
 int array_grow(void *any, size_t item_size, size_t needed)
 {
     AnyArray *array = any;
+    ASSERT(array->count >= 0 && array->count <= array->capacity);
     size_t capacity = (size_t)array->capacity + (size_t)array->capacity / 2;
-    if (capacity < needed + 8) {
-        capacity = needed + 8;
+    if (capacity < needed + SPARE_ITEMS) {
+        capacity = needed + SPARE_ITEMS;
     }
     if (needed >= MOST_ITEMS || capacity >= SIZE_MAX / 2 / item_size) {
         return 0;
@@ -22,19 +26,21 @@ int array_grow(void *any, size_t item_size, size_t needed)
         memcpy(items, array->items, (size_t)array->count * item_size);
     }
     free(array->block);
-    *array = (AnyArray){items, block, array->count, (int)capacity};
+    *array = (AnyArray){.items = items, .block = block, .count = array->count, .capacity = (int)capacity};
     return 1;
 }
 
-static int by_value(const void *a, const void *b)
+static int compare_ints(const void *a, const void *b)
 {
-    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+    int value_a = *(const int *)a;
+    int value_b = *(const int *)b;
+    return (value_a > value_b) - (value_a < value_b);
 }
 
 void sort_ints(int *items, int count)
 {
-    if (count > 32) {
-        qsort(items, (size_t)count, sizeof *items, by_value);
+    if (count > MOST_TO_INSERT) {
+        qsort(items, (size_t)count, sizeof *items, compare_ints);
         return;
     }
     for (int i = 1; i < count; i++) {

@@ -8,6 +8,7 @@ typedef struct {
     Vec point, normal;
 } Corner;
 
+/* A segment from a to b, with the normal that points out of the piece. */
 typedef struct {
     Vec a, normal, b;
 } Edge;
@@ -24,16 +25,21 @@ INLINE const Corner *corners_of(const PieceRow *piece)
     return (const Corner *)(piece + 1);
 }
 
+/* The last side ends at the first point, which is there again after the corners. */
 INLINE const Edge *side_of(const PieceRow *piece, int i)
 {
+    ASSERT(i >= 0 && i < piece->corner_count);
     return (const Edge *)(corners_of(piece) + i);
 }
 
+/* The runs of the true outline that the piece lies along, which are `own_count`, and then those that it touches. */
 INLINE const Edge *rim_of(const PieceRow *piece)
 {
-    return (const Edge *)((const Vec *)(corners_of(piece) + piece->corner_count) + 1);
+    const Vec *first_point_again = (const Vec *)(corners_of(piece) + piece->corner_count);
+    return (const Edge *)(first_point_again + 1);
 }
 
+/* The next piece in a model's bytes, or their end. */
 INLINE const PieceRow *piece_after(const PieceRow *piece)
 {
     return (const PieceRow *)((const char *)piece + piece->size);
@@ -51,16 +57,20 @@ INLINE int is_line(const PieceRow *piece)
 
 INLINE Hull hull_of(const PieceRow *piece)
 {
-    return (Hull){corners_of(piece), piece->corner_count, piece->radius};
+    return (Hull){.corners = corners_of(piece), .count = piece->corner_count, .radius = piece->radius};
 }
 
 /* A hull at a pose. Its corners are written to `room`. */
 INLINE Hull placed_hull(Hull hull, Pose pose, Corner *room)
 {
+    ASSERT(hull.count <= MAX_CORNERS);
     for (int i = 0; i < hull.count; i++) {
-        room[i] = (Corner){to_world(pose, hull.corners[i].point), turned(hull.corners[i].normal, pose.rotation)};
+        room[i] = (Corner){
+            .point = to_world(pose, hull.corners[i].point),
+            .normal = turned(hull.corners[i].normal, pose.rotation),
+        };
     }
-    return (Hull){room, hull.count, hull.radius};
+    return (Hull){.corners = room, .count = hull.count, .radius = hull.radius};
 }
 
 /* How far a hull reaches in a direction. */
@@ -73,15 +83,22 @@ INLINE double support(Hull hull, Vec direction)
     return furthest + hull.radius;
 }
 
+/* The box around a piece at a pose. */
 INLINE Box box_of(const PieceRow *piece, Pose pose)
 {
+    ASSERT(piece->corner_count >= 1);
     const Corner *corners = corners_of(piece);
     Box box = box_at(turned(corners[0].point, pose.rotation));
     for (int i = 1; i < piece->corner_count; i++) {
         box = box_joined(box, box_at(turned(corners[i].point, pose.rotation)));
     }
-    return box_grown((Box){box.l + pose.point.x, box.b + pose.point.y, box.r + pose.point.x, box.t + pose.point.y},
-                     piece->radius);
+    Box placed = {
+        .l = box.l + pose.point.x,
+        .b = box.b + pose.point.y,
+        .r = box.r + pose.point.x,
+        .t = box.t + pose.point.y,
+    };
+    return box_grown(placed, piece->radius);
 }
 
 /* Whether a point of a piece's frame is further than `distance` outside one of its faces. It only saves time: the box
@@ -89,9 +106,11 @@ INLINE Box box_of(const PieceRow *piece, Pose pose)
 INLINE int is_clear_of(const PieceRow *piece, Vec point, double distance)
 {
     double furthest = -INFINITY;
-    for (const Corner *corner = corners_of(piece), *end = corner + piece->corner_count; corner < end; corner++) {
+    const Corner *end = corners_of(piece) + piece->corner_count;
+    for (const Corner *corner = corners_of(piece); corner < end; corner++) {
         furthest = most(furthest, dot(sub(point, corner->point), corner->normal));
     }
+    /* A hundredth to spare, and more for rounding, so that it never rules out what the exact test would find. */
     return furthest > 1.01 * (distance + piece->radius) + 1e-12 * (piece->reach + magnitude(point));
 }
 

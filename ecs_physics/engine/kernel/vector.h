@@ -16,10 +16,12 @@ typedef struct {
     double x, y;
 } Vec;
 
+/* Left, bottom, right and top. It is pymunk's `cpBB`, and has the names of that. */
 typedef struct {
     double l, b, r, t;
 } Box;
 
+/* A rotation is the cosine and the sine of its angle. */
 typedef struct {
     Vec point, rotation;
 } Pose;
@@ -32,7 +34,7 @@ typedef struct {
 
 INLINE Vec vec(double x, double y)
 {
-    return (Vec){x, y};
+    return (Vec){.x = x, .y = y};
 }
 
 INLINE Vec add(Vec a, Vec b)
@@ -45,24 +47,25 @@ INLINE Vec sub(Vec a, Vec b)
     return vec(a.x - b.x, a.y - b.y);
 }
 
-INLINE Vec times(Vec a, double factor)
+INLINE Vec times(Vec vector, double factor)
 {
-    return vec(a.x * factor, a.y * factor);
+    return vec(vector.x * factor, vector.y * factor);
 }
 
-INLINE Vec over(Vec a, double divisor)
+INLINE Vec over(Vec vector, double divisor)
 {
-    return vec(a.x / divisor, a.y / divisor);
+    return vec(vector.x / divisor, vector.y / divisor);
 }
 
-INLINE Vec negated(Vec a)
+INLINE Vec negated(Vec vector)
 {
-    return vec(-a.x, -a.y);
+    return vec(-vector.x, -vector.y);
 }
 
-INLINE Vec left_of(Vec a)
+/* A quarter turn anticlockwise. */
+INLINE Vec left_of(Vec vector)
 {
-    return vec(-a.y, a.x);
+    return vec(-vector.y, vector.x);
 }
 
 INLINE double dot(Vec a, Vec b)
@@ -75,26 +78,27 @@ INLINE double cross(Vec a, Vec b)
     return a.x * b.y - a.y * b.x;
 }
 
-INLINE double length_of(Vec a)
+INLINE double length_of(Vec vector)
 {
-    return sqrt(dot(a, a));
+    return sqrt(dot(vector, vector));
 }
 
-INLINE int is_zero(Vec a)
+INLINE int is_zero(Vec vector)
 {
-    return a.x == 0 && a.y == 0;
+    return vector.x == 0 && vector.y == 0;
 }
 
-INLINE Vec turned(Vec a, Vec by)
+INLINE Vec turned(Vec vector, Vec rotation)
 {
-    return vec(a.x * by.x - a.y * by.y, a.x * by.y + a.y * by.x);
+    return vec(vector.x * rotation.x - vector.y * rotation.y, vector.x * rotation.y + vector.y * rotation.x);
 }
 
-INLINE Vec turned_back(Vec a, Vec by)
+INLINE Vec turned_back(Vec vector, Vec rotation)
 {
-    return vec(a.x * by.x + a.y * by.y, a.y * by.x - a.x * by.y);
+    return vec(vector.x * rotation.x + vector.y * rotation.y, vector.y * rotation.x - vector.x * rotation.y);
 }
 
+/* If either is NaN, `least` and `most` give a, as Python's `min` and `max` do. */
 INLINE double least(double a, double b)
 {
     return b < a ? b : a;
@@ -110,9 +114,10 @@ INLINE double clamped(double value, double low, double high)
     return least(most(value, low), high);
 }
 
-INLINE double magnitude(Vec a)
+/* The size of the larger coordinate. */
+INLINE double magnitude(Vec vector)
 {
-    return most(fabs(a.x), fabs(a.y));
+    return most(fabs(vector.x), fabs(vector.y));
 }
 
 INLINE Vec to_world(Pose pose, Vec point)
@@ -128,19 +133,20 @@ INLINE Vec to_local(Pose pose, Vec point)
 /* Pose b, as seen from pose a. */
 INLINE Pose relative(Pose a, Pose b)
 {
-    return (Pose){to_local(a, b.point), turned_back(b.rotation, a.rotation)};
+    return (Pose){.point = to_local(a, b.point), .rotation = turned_back(b.rotation, a.rotation)};
 }
 
 INLINE Twist twist(Vec linear, double angular)
 {
-    return (Twist){linear, angular, 0};
+    return (Twist){.linear = linear, .angular = angular};
 }
 
-INLINE int is_still(Twist a)
+INLINE int is_still(Twist velocity)
 {
-    return is_zero(a.linear) && a.angular == 0;
+    return is_zero(velocity.linear) && velocity.angular == 0;
 }
 
+/* The velocity of the point that is `lever` from the centre of mass. */
 INLINE Vec velocity_at(Twist velocity, Vec lever)
 {
     return add(velocity.linear, times(left_of(lever), velocity.angular));
@@ -152,35 +158,36 @@ INLINE Twist twist_plus(Twist a, Twist b, double factor)
     return twist(add(a.linear, times(b.linear, factor)), a.angular + b.angular * factor);
 }
 
-/* From the nearest point of the segment a-b to p. */
-INLINE Vec from_segment(Vec p, Vec a, Vec b)
+/* The vector to a point from the nearest point of a segment. */
+INLINE Vec from_segment(Vec point, Vec start, Vec end)
 {
-    Vec along = sub(b, a), offset = sub(p, a);
+    Vec along = sub(end, start);
+    Vec offset = sub(point, start);
     double length_squared = dot(along, along);
     double share = length_squared > 0 ? clamped(dot(offset, along) / length_squared, 0, 1) : 0;
     return sub(offset, times(along, share));
 }
 
-#define EMPTY_BOX ((Box){INFINITY, INFINITY, -INFINITY, -INFINITY})
+#define EMPTY_BOX ((Box){.l = INFINITY, .b = INFINITY, .r = -INFINITY, .t = -INFINITY})
 
-INLINE Box box_at(Vec p)
+INLINE Box box_at(Vec point)
 {
-    return (Box){p.x, p.y, p.x, p.y};
+    return (Box){.l = point.x, .b = point.y, .r = point.x, .t = point.y};
 }
 
-INLINE Box box_grown(Box box, double by)
+INLINE Box box_grown(Box box, double margin)
 {
-    return (Box){box.l - by, box.b - by, box.r + by, box.t + by};
+    return (Box){.l = box.l - margin, .b = box.b - margin, .r = box.r + margin, .t = box.t + margin};
 }
 
 INLINE Box box_joined(Box a, Box b)
 {
-    return (Box){least(a.l, b.l), least(a.b, b.b), most(a.r, b.r), most(a.t, b.t)};
+    return (Box){.l = least(a.l, b.l), .b = least(a.b, b.b), .r = most(a.r, b.r), .t = most(a.t, b.t)};
 }
 
-INLINE int box_holds(Box box, Vec p)
+INLINE int box_holds(Box box, Vec point)
 {
-    return box.l <= p.x && p.x <= box.r && box.b <= p.y && p.y <= box.t;
+    return box.l <= point.x && point.x <= box.r && box.b <= point.y && point.y <= box.t;
 }
 
 INLINE int boxes_meet(Box a, Box b)
@@ -188,9 +195,9 @@ INLINE int boxes_meet(Box a, Box b)
     return (a.l <= b.r) & (b.l <= a.r) & (a.b <= b.t) & (b.b <= a.t);
 }
 
-INLINE int box_covers(Box a, Box b)
+INLINE int box_covers(Box outer, Box inner)
 {
-    return (a.l <= b.l) & (b.r <= a.r) & (a.b <= b.b) & (b.t <= a.t);
+    return (outer.l <= inner.l) & (inner.r <= outer.r) & (outer.b <= inner.b) & (inner.t <= outer.t);
 }
 
 INLINE double box_magnitude(Box box)
@@ -202,17 +209,24 @@ INLINE double box_magnitude(Box box)
 INLINE int boxes_are_near(const Box *a, const Box *b, double margin)
 {
 #ifdef __SSE2__
-    __m128d by = _mm_set1_pd(margin), low = _mm_sub_pd(_mm_loadu_pd(&b->l), by),
-            high = _mm_add_pd(_mm_loadu_pd(&b->r), by);
-    return _mm_movemask_pd(
-               _mm_and_pd(_mm_cmple_pd(_mm_loadu_pd(&a->l), high), _mm_cmple_pd(low, _mm_loadu_pd(&a->r)))) == 3;
+    __m128d margins = _mm_set1_pd(margin);
+    __m128d low = _mm_sub_pd(_mm_loadu_pd(&b->l), margins);
+    __m128d high = _mm_add_pd(_mm_loadu_pd(&b->r), margins);
+    __m128d starts_before = _mm_cmple_pd(_mm_loadu_pd(&a->l), high);
+    __m128d ends_after = _mm_cmple_pd(low, _mm_loadu_pd(&a->r));
+    return _mm_movemask_pd(_mm_and_pd(starts_before, ends_after)) == 3; /* On both axes. */
 #else
     return boxes_meet(*a, box_grown(*b, margin));
 #endif
 }
 
 /* All that a box passes over as it moves. */
-INLINE Box box_swept(Box box, Vec by)
+INLINE Box box_swept(Box box, Vec shift)
 {
-    return (Box){box.l + least(by.x, 0), box.b + least(by.y, 0), box.r + most(by.x, 0), box.t + most(by.y, 0)};
+    return (Box){
+        .l = box.l + least(shift.x, 0),
+        .b = box.b + least(shift.y, 0),
+        .r = box.r + most(shift.x, 0),
+        .t = box.t + most(shift.y, 0),
+    };
 }

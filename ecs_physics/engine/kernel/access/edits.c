@@ -7,7 +7,7 @@
 #include "collision/broadphase.h"
 #include "dynamics/sleep.h"
 
-#define AHEAD 8 /* Rows lie too far apart for the processor to fetch the next by itself. */
+#define MOST_EXTRAS 2
 
 const Operand OPERANDS[][2] = EDIT_OPERANDS;
 
@@ -15,7 +15,7 @@ typedef enum { IGNORED, WAKES, DISTURBS } Effect;
 
 /* What one member is given. */
 typedef struct {
-    double value[3], extra[2];
+    double value[MOST_VALUES], extra[MOST_EXTRAS];
     int has_extra;
 } Given;
 
@@ -29,7 +29,7 @@ INLINE int is_chosen(const Edit *edit, size_t copy, size_t member)
     return !edit->chosen.data || *cell_of(&edit->chosen, copy, member);
 }
 
-INLINE void take_numbers(const Strided *array, int width, size_t copy, size_t member, double *numbers)
+INLINE void read_numbers(const Strided *array, int width, size_t copy, size_t member, double *numbers)
 {
     for (int axis = 0; axis < width; axis++) {
         memcpy(numbers + axis, cell_of(array, copy, member) + axis * array->by_axis, sizeof *numbers);
@@ -38,10 +38,11 @@ INLINE void take_numbers(const Strided *array, int width, size_t copy, size_t me
 
 INLINE Given given_to(const Edit *edit, int kind, size_t copy, size_t member)
 {
+    ASSERT(OPERANDS[kind][VALUES].width <= MOST_VALUES && OPERANDS[kind][EXTRAS].width <= MOST_EXTRAS);
     Given given = {.has_extra = edit->extras.data != NULL};
-    take_numbers(&edit->values, OPERANDS[kind][0].width, copy, member, given.value);
+    read_numbers(&edit->values, OPERANDS[kind][VALUES].width, copy, member, given.value);
     if (given.has_extra) {
-        take_numbers(&edit->extras, OPERANDS[kind][1].width, copy, member, given.extra);
+        read_numbers(&edit->extras, OPERANDS[kind][EXTRAS].width, copy, member, given.extra);
     }
     return given;
 }
@@ -119,11 +120,13 @@ INLINE Effect edit_body(BodyRow *body, int kind, const Given *given)
 {
     switch (kind) {
     case SET_POSITION:
-        body->position = body->previous_position = vector_in(given->value);
+        body->position = vector_in(given->value);
+        body->previous_position = body->position;
         return DISTURBS;
     case SET_ANGLE:
         body->winding = winding_after(body, given->value[0]);
-        body->angle = body->previous_angle = given->value[0];
+        body->angle = given->value[0];
+        body->previous_angle = body->angle;
         return DISTURBS;
     case DISTURB:
         return DISTURBS;
@@ -155,14 +158,17 @@ INLINE Effect edit_body(BodyRow *body, int kind, const Given *given)
 static Effect set_motor(JointRow *joint, ConstraintRow *constraints, const Given *given)
 {
     int count = joint->constraint_count;
+    ASSERT(count >= 0 && count <= MOST_CONSTRAINTS);
     int is_on = count > 0 && constraints[count - 1].mode == MOTOR;
     if (joint->serial <= 0 || (!is_on && count == MOST_CONSTRAINTS)) {
         return IGNORED;
     }
-    double speed = given->value[0] + 0.0, effort = given->has_extra ? given->extra[0] : joint->max_effort;
+    double speed = given->value[0] + 0.0; /* Turns -0.0 into 0.0. */
+    double effort = given->has_extra ? given->extra[0] : joint->max_effort;
     int is_same = is_on && speed == joint->motor_speed && effort == joint->max_effort;
     if (!is_on) {
-        constraints[joint->constraint_count++] = (ConstraintRow){.measure = (int)joint->free_measure, .mode = MOTOR};
+        constraints[count] = (ConstraintRow){.measure = (int)joint->free_measure, .mode = MOTOR};
+        joint->constraint_count++;
     }
     joint->motor_speed = speed;
     joint->max_effort = effort;
@@ -175,7 +181,8 @@ INLINE void take_effect(World *world, const Rows *rows, int slot, Effect effect)
     BodyRow *body = body_in(rows, slot);
     if (effect == DISTURBS) {
         body->rotation = rotation_by(body->angle);
-        body->disturbed_at = rows->settings->disturbed_at = rows->settings->tick;
+        body->disturbed_at = rows->settings->tick;
+        rows->settings->disturbed_at = rows->settings->tick;
         body->lag = 0;
     }
     if (effect == DISTURBS || (effect == WAKES && rows->settings->sleep)) {
@@ -191,7 +198,7 @@ INLINE void take_effect(World *world, const Rows *rows, int slot, Effect effect)
     }
 }
 
-/* It takes copies, which the compiler knows that no write to a row can change. */
+/* It takes the rows and the edit by value, so that the compiler knows that no write to a row can change them. */
 INLINE void edit_members(World *world, Rows own_rows, Edit own_edit, int kind, size_t copy)
 {
     const Rows *rows = &own_rows;
@@ -202,14 +209,15 @@ INLINE void edit_members(World *world, Rows own_rows, Edit own_edit, int kind, s
         if (!is_chosen(edit, copy, i) || is_shared(rows, slots[i])) {
             continue;
         }
-        if (world && i + AHEAD < count) {
-            const BodyRow *later = &rows->bodies[slots[i + AHEAD]];
+        if (world && i + ROWS_AHEAD < count) {
+            const BodyRow *later = &rows->bodies[slots[i + ROWS_AHEAD]];
             __builtin_prefetch(&later->velocity, 1);
             __builtin_prefetch(&later->lag, 1);
             __builtin_prefetch(&later->motion);
         }
         Given given = given_to(edit, kind, copy, i);
-        take_effect(world, rows, (int)slots[i], edit_body(body_in(rows, slots[i]), kind, &given));
+        Effect effect = edit_body(body_in(rows, slots[i]), kind, &given);
+        take_effect(world, rows, (int)slots[i], effect);
     }
 }
 
@@ -263,10 +271,10 @@ INLINE int leaves_speeds_within_limit(const BodyRow *body, const Given *given)
     return fabs(after.linear.x) <= LIMIT && fabs(after.linear.y) <= LIMIT && fabs(after.angular) <= LIMIT;
 }
 
-/* The usual array, whose numbers lie in a row, is checked in one plain loop. */
+/* A shortcut for the usual array, whose numbers lie in a row. If it returns 0, the edit may still be accepted. */
 static int are_plainly_within(const Edit *edit, size_t copy)
 {
-    Operand operand = OPERANDS[edit->kind][0];
+    Operand operand = OPERANDS[edit->kind][VALUES];
     const Strided *values = &edit->values;
     int is_in_a_row = values->by_member == operand.width * (ptrdiff_t)sizeof(double) &&
                       (operand.width == 1 || values->by_axis == sizeof(double));
@@ -296,8 +304,9 @@ int64_t first_refused(const Rows *rows, const Edit *edit, size_t copy)
             continue;
         }
         Given given = given_to(edit, kind, copy, i);
-        if (!is_within(given.value, OPERANDS[kind][0]) ||
-            (given.has_extra && !is_within(given.extra, OPERANDS[kind][1]))) {
+        int is_in_range = is_within(given.value, OPERANDS[kind][VALUES]) &&
+                          (!given.has_extra || is_within(given.extra, OPERANDS[kind][EXTRAS]));
+        if (!is_in_range) {
             return (int64_t)i;
         }
         const BodyRow *pushed = kind == ADD_IMPULSE ? body_in(rows, edit->members.slots[i]) : NULL;
@@ -316,7 +325,10 @@ static int is_asleep(const Rows *rows, int64_t slot)
 /* Whether an edit may wake any body but those that it names. */
 int reaches_others(const Rows *rows, const Edit *edit, size_t copy)
 {
-    for (size_t i = 0; i < edit->members.count && rows->settings->sleep; i++) {
+    if (!rows->settings->sleep) {
+        return 0;
+    }
+    for (size_t i = 0; i < edit->members.count; i++) {
         int64_t slot = edit->members.slots[i];
         if (!is_chosen(edit, copy, i)) {
             continue;
@@ -335,13 +347,14 @@ int reaches_others(const Rows *rows, const Edit *edit, size_t copy)
 /* For an edit that has been accepted, and that reaches no others. */
 void edit_rows(const Rows *rows, const Edit *edit, size_t copy)
 {
+    ASSERT(!reaches_others(rows, edit, copy));
     apply(NULL, rows, edit, copy);
 }
 
 /* Wakes what lies on or hangs from the immovable members. A dynamic body's neighbours wake with it. */
 static void wake_around_members(World *world, const Edit *edit, size_t copy)
 {
-    for (size_t i = 0; i < edit->members.count && world->settings->sleep && is_teleport(edit->kind); i++) {
+    for (size_t i = 0; i < edit->members.count; i++) {
         int slot = (int)edit->members.slots[i];
         if (is_chosen(edit, copy, i) && world->bodies[slot].motion != DYNAMIC) {
             wake_around(world, slot);
@@ -353,14 +366,21 @@ static void wake_around_members(World *world, const Edit *edit, size_t copy)
 void edit_world(World *world, const Edit *edit, size_t copy)
 {
     Rows rows = rows_of_world(world);
-    wake_around_members(world, edit, copy);
+    int wakes_neighbours = world->settings->sleep && is_teleport(edit->kind);
+    if (wakes_neighbours) {
+        wake_around_members(world, edit, copy);
+    }
     apply(world, &rows, edit, copy);
-    wake_around_members(world, edit, copy);
+    if (wakes_neighbours) {
+        wake_around_members(world, edit, copy);
+    }
 }
 
 /* For a kind of edit that takes no values. */
 void edit_slot(World *world, int kind, int slot)
 {
-    ASSERT(OPERANDS[kind][0].width == 0);
-    edit_world(world, &(Edit){.kind = kind, .members = {&(int64_t){slot}, 1}}, 0);
+    ASSERT(OPERANDS[kind][VALUES].width == 0);
+    int64_t only_slot = slot;
+    Edit edit = {.kind = kind, .members = {.slots = &only_slot, .count = 1}};
+    edit_world(world, &edit, 0);
 }

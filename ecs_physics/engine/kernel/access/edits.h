@@ -3,12 +3,15 @@
 
 #include "access/rows.h"
 
+/* What an edit takes for each member: this many numbers, each from `low` to `high`. */
 typedef struct {
     int width;
     double low, high;
 } Operand;
 
 /* For each kind of edit, its values and its extras. */
+enum { VALUES, EXTRAS };
+
 extern const Operand OPERANDS[][2];
 
 /* An array that has been broadcast. The strides are in bytes, and are 0 along an axis that it lacks. */

@@ -1,3 +1,4 @@
+/* A reading is worked out from the rows alone, so a copy in a batch is read where it lies. */
 #include "access/readings.h"
 
 const int WIDTHS[] = READING_WIDTHS;
@@ -39,13 +40,17 @@ INLINE Vec read_body(const Rows *rows, const BodyRow *body, int kind, Vec argume
 /* A joint's angle, or the one for the same pose if that is within limits that span less than a turn. */
 static double angle_within_limits(const JointRow *joint, double angle)
 {
-    double middle = (joint->low + joint->high) / 2, off = fabs(angle - middle);
-    if (!(joint->high - joint->low < 2 * PI - 4 * WINDING_SLACK && PI < off && off < INFINITY)) {
+    double middle = (joint->low + joint->high) / 2;
+    double from_middle = fabs(angle - middle);
+    int spans_less_than_a_turn = joint->high - joint->low < 2 * PI - 4 * WINDING_SLACK;
+    int is_in_another_turn = PI < from_middle && from_middle < INFINITY;
+    if (!spans_less_than_a_turn || !is_in_another_turn) {
         return angle;
     }
     double other = angle - floor((angle - middle) / (2 * PI) + 0.5) * (2 * PI);
     int is_locked = joint->low == 0 && joint->high == 0;
-    return is_locked || (joint->low - WINDING_SLACK <= other && other <= joint->high + WINDING_SLACK) ? other : angle;
+    int is_within_limits = joint->low - WINDING_SLACK <= other && other <= joint->high + WINDING_SLACK;
+    return is_locked || is_within_limits ? other : angle;
 }
 
 static Vec velocity_of_point(const BodyRow *body, Vec point)
@@ -58,31 +63,35 @@ static double read_joint(const Rows *rows, const JointRow *joint, int kind)
     if (kind == READ_MOTOR_EFFORT) {
         return joint->effort;
     }
-    const BodyRow *a = body_in(rows, joint->a), *b = joint->b == NO_BODY ? &GROUND : body_in(rows, joint->b);
+    const BodyRow *a = body_in(rows, joint->a);
+    const BodyRow *b = joint->b == NO_BODY ? &GROUND : body_in(rows, joint->b);
     if (joint->free_measure == ANGLE) {
         double angle = (a->angle + a->winding) - (b->angle + b->winding) - joint->angle;
         return kind == READ_JOINT_POSITION ? angle_within_limits(joint, angle) : a->spin - b->spin;
     }
-    Vec point = to_world(pose_of(a), joint->anchor_a), axis = turned(joint->axis, b->rotation);
+    Vec point = to_world(pose_of(a), joint->anchor_a);
+    Vec axis = turned(joint->axis, b->rotation);
     if (kind == READ_JOINT_POSITION) {
         return dot(sub(point, to_world(pose_of(b), joint->anchor_b)), axis);
     }
     return dot(sub(velocity_of_point(a, point), velocity_of_point(b, point)), axis);
 }
 
-INLINE void read_bodies(const Rows *given, int kind, Members members, Vec argument, double *numbers)
+/* It takes the rows by value, so that the compiler knows that no write of a number can change them. */
+INLINE void read_bodies(Rows rows, int kind, Members members, Vec argument, double *numbers)
 {
-    const Rows own = *given, *rows = &own; /* The compiler knows that no write can change a copy. */
+    int width = WIDTHS[kind];
+    ASSERT(width == 1 || width == 2);
     for (size_t i = 0; i < members.count; i++) {
-        Vec value = read_body(rows, body_in(rows, members.slots[i]), kind, argument);
+        Vec value = read_body(&rows, body_in(&rows, members.slots[i]), kind, argument);
         *numbers++ = value.x;
-        if (WIDTHS[kind] == 2) {
+        if (width == 2) {
             *numbers++ = value.y;
         }
     }
 }
 
-/* The two readings that games take of every body at every frame each get a loop of their own. */
+/* The readings that games take of every body at every frame each get a loop of their own. */
 void read_members(const Rows *rows, int kind, Members members, Vec argument, double *numbers)
 {
     if (kind >= FIRST_JOINT_READING) {
@@ -90,11 +99,13 @@ void read_members(const Rows *rows, int kind, Members members, Vec argument, dou
             numbers[i] = read_joint(rows, &rows->joints[members.slots[i]], kind);
         }
     } else if (kind == READ_POSITION) {
-        read_bodies(rows, READ_POSITION, members, argument, numbers);
+        read_bodies(*rows, READ_POSITION, members, argument, numbers);
     } else if (kind == READ_ANGLE) {
-        read_bodies(rows, READ_ANGLE, members, argument, numbers);
+        read_bodies(*rows, READ_ANGLE, members, argument, numbers);
+    } else if (kind == READ_BLENDED_POSITION) {
+        read_bodies(*rows, READ_BLENDED_POSITION, members, argument, numbers);
     } else {
-        read_bodies(rows, kind, members, argument, numbers);
+        read_bodies(*rows, kind, members, argument, numbers);
     }
 }
 
@@ -105,7 +116,8 @@ void flag_members(World *world, const TouchEntries *entries, Members members, ui
     int mark = new_mark(world);
     EACH(entry, *entries) {
         ASSERT(entry->layer >= 1 && entry->layer <= LAYER_COUNT);
-        if (mask >> (entry->layer - 1) & 1 && entry->other != ignored_slot) {
+        int is_selected = mask >> (entry->layer - 1) & 1;
+        if (is_selected && entry->other != ignored_slot) {
             world->notes.items[entry->own].mark = mark;
         }
     }

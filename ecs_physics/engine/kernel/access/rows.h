@@ -3,6 +3,9 @@
 
 #include "world.h"
 
+#define MOST_VALUES 3 /* That an edit takes, or a reading gives, for one member. */
+#define ROWS_AHEAD 8  /* How far to prefetch. Rows lie too far apart for the processor to fetch the next by itself. */
+
 typedef struct {
     WorldRow *settings;
     BodyRow *bodies;
@@ -15,9 +18,15 @@ typedef struct {
 
 INLINE Rows rows_of_world(const World *world)
 {
-    return (Rows){world->settings, world->bodies, world->joints, world->constraints};
+    return (Rows){
+        .settings = world->settings,
+        .bodies = world->bodies,
+        .joints = world->joints,
+        .constraints = world->constraints,
+    };
 }
 
+/* Whether a body is a static one in a batch. */
 INLINE int is_shared(const Rows *rows, int64_t slot)
 {
     return rows->columns && rows->columns[slot] < 0;
@@ -25,10 +34,16 @@ INLINE int is_shared(const Rows *rows, int64_t slot)
 
 INLINE BodyRow *body_in(const Rows *rows, int64_t slot)
 {
+    ASSERT(slot >= 0);
     if (!rows->columns) {
         return &rows->bodies[slot];
     }
     return is_shared(rows, slot) ? &rows->shared[slot] : &rows->bodies[rows->columns[slot]];
+}
+
+INLINE int has_load(const BodyRow *body)
+{
+    return !is_zero(body->force) || body->torque != 0;
 }
 
 /* The members of a group. */

@@ -1,20 +1,7 @@
-/* Edits and reads the copies in a batch, each as a world would be. */
+/* Edits the copies in a batch, each as a world would be. */
 #include "batch/copies.h"
 
-Rows rows_of_copy(const World *workspace, const Copies *copies, size_t index)
-{
-    size_t first_joint = index * (size_t)copies->joint_count;
-    return (Rows){
-        .settings = copies->settings + index,
-        .bodies = copies->bodies + index * (size_t)copies->mover_count,
-        .joints = copies->joints + first_joint,
-        .constraints = copies->constraints + MOST_CONSTRAINTS * first_joint,
-        .columns = copies->columns,
-        .shared = workspace->bodies,
-    };
-}
-
-/* Counts the members of all copies in a row. */
+/* As `first_refused`, with the members of all the copies counted in a row. */
 int64_t first_refused_in_copies(const World *workspace, const Copies *copies, const Edit *edit)
 {
     for (size_t index = 0; index < copies->count; index++) {
@@ -27,7 +14,7 @@ int64_t first_refused_in_copies(const World *workspace, const Copies *copies, co
     return ACCEPTED;
 }
 
-/* Returns 0 if memory runs out. */
+/* For an edit that has been accepted. Returns 0 if memory runs out. */
 int edit_copies(World *workspace, Copies *copies, const Edit *edit)
 {
     for (size_t index = 0; index < copies->count; index++) {

@@ -4,54 +4,75 @@
 #include "collision/broadphase.h"
 
 #define MOST_PREFETCHED 16384 /* Bytes of one table. */
-#define COPY(to, from, count) ((count) > 0 ? memcpy(to, from, (size_t)(count) * sizeof *(from)) : NULL)
+#define BYTES_AT_ONCE 32
 
 /* The compiler would copy a whole row with a string instruction, which takes longer to start than this does in all. */
 INLINE void copy_body(BodyRow *to, const BodyRow *from)
 {
 #pragma GCC unroll 16
-    for (size_t at = 0; at < sizeof *to; at += 32) {
-        memcpy((char *)to + at, (const char *)from + at, sizeof *to - at < 32 ? sizeof *to - at : 32);
+    for (size_t offset = 0; offset < sizeof *to; offset += BYTES_AT_ONCE) {
+        size_t left = sizeof *to - offset;
+        memcpy((char *)to + offset, (const char *)from + offset, left < BYTES_AT_ONCE ? left : BYTES_AT_ONCE);
     }
 }
 
-int reserve_block(Copy *copy, size_t contacts, size_t touches)
+/* Makes room in a copy's block, which keeps what it has. Returns 0 if memory runs out. */
+INLINE int reserve_block(Copy *copy, ContactTables tables)
 {
-    size_t size = contacts * sizeof(ContactRow) + touches * sizeof(TouchRow);
+    size_t size = contact_tables_size(tables);
     if (size <= copy->capacity) {
         return 1;
     }
-    char *block = realloc(copy->block, size += size / 4);
-    if (block) {
-        copy->block = block, copy->capacity = size;
+    size_t capacity = size + size / 4;
+    void *block = realloc(copy->block, capacity);
+    if (!block) {
+        return 0;
     }
-    return block != NULL;
+    copy->block = block;
+    copy->capacity = capacity;
+    return 1;
 }
 
-static ContactRow *contacts_in(const Copy *copy, int skipped)
+INLINE void fill_block(Copy *copy, ContactTables tables)
 {
-    return copy->block ? (ContactRow *)copy->block + skipped : NULL;
+    ASSERT(contact_tables_size(tables) <= copy->capacity);
+    copy->contact_count = tables.contact_count;
+    copy->resting_count = tables.resting_count;
+    copy->touch_count = tables.touch_count;
+    copy_contact_tables(contact_tables_in(copy), tables);
 }
 
-const TouchRow *touches_in(const Copy *copy)
+static void drop_own_chains(Copies *copies, size_t index)
 {
-    return (const TouchRow *)contacts_in(copy, copy->contacts + copy->resting);
+    EACH(body, copies->swapped) {
+        free(body->own[index]);
+        body->own[index] = NULL;
+    }
 }
 
-/* After `reserve_block`. */
-void fill_block(Copy *copy, const ContactRow *contacts, int count, const ContactRow *resting, int resting_count,
-                const TouchRow *touches, int touch_count)
+/* Gives the chosen copies these contacts and touches, and the original pieces. Python gives them their rows. Returns 0,
+ * with every copy as it was, if memory runs out. */
+int load_copies(Copies *copies, const unsigned char *chosen, ContactTables tables)
 {
-    copy->contacts = count, copy->resting = resting_count, copy->touches = touch_count;
-    COPY(contacts_in(copy, 0), contacts, count);
-    COPY(contacts_in(copy, count), resting, resting_count);
-    COPY(contacts_in(copy, count + resting_count), touches, touch_count);
+    for (size_t index = 0; index < copies->count; index++) {
+        if (chosen[index] && !reserve_block(&copies->copies[index], tables)) {
+            return 0;
+        }
+    }
+    for (size_t index = 0; index < copies->count; index++) {
+        if (chosen[index]) {
+            fill_block(&copies->copies[index], tables);
+            copies->copies[index].began.count = 0;
+            drop_own_chains(copies, index);
+        }
+    }
+    return 1;
 }
 
 INLINE void prefetch(const void *start, size_t size)
 {
-    for (size_t at = 0; at < size && at < MOST_PREFETCHED; at += 64) {
-        __builtin_prefetch((const char *)start + at, 1, 2);
+    for (size_t offset = 0; offset < size && offset < MOST_PREFETCHED; offset += CACHE_LINE) {
+        __builtin_prefetch((const char *)start + offset, 1, 2); /* To be written, and into the second level. */
     }
 }
 
@@ -59,78 +80,80 @@ INLINE void prefetch(const void *start, size_t size)
 void prefetch_copy(const Copies *copies, size_t index)
 {
     const Copy *copy = &copies->copies[index];
-    prefetch(copies->bodies + index * (size_t)copies->mover_count, (size_t)copies->mover_count * sizeof(BodyRow));
-    prefetch(copy->block,
-             (size_t)(copy->contacts + copy->resting) * sizeof(ContactRow) + (size_t)copy->touches * sizeof(TouchRow));
+    size_t mover_count = (size_t)copies->mover_count;
+    prefetch(copies->bodies + index * mover_count, mover_count * sizeof(BodyRow));
+    prefetch(copy->block, contact_tables_size(contact_tables_in(copy)));
 }
 
-static void enter_body(World *world, int slot, const BodyRow *row, double friction)
+static void enter_body(World *workspace, int slot, const BodyRow *row, double friction)
 {
-    BodyCache *cache = &world->caches.items[slot];
-    copy_body(&world->bodies[slot], row);
+    ASSERT(row->id == workspace->bodies[slot].id && row->motion == workspace->bodies[slot].motion);
+    BodyCache *cache = &workspace->caches.items[slot];
+    copy_body(&workspace->bodies[slot], row);
     for (int i = 0; i < cache->collider_count; i++) {
-        Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
+        Collider *collider = &workspace->colliders.items[colliders_of(cache)[i]];
         collider->friction = friction < 0 ? collider->piece->friction : friction;
     }
-    outdate_body(world, slot);
-    unpair_body(world, slot);
+    outdate_body(workspace, slot);
+    unpair_body(workspace, slot);
 }
 
-/* Returns 0 if memory runs out. */
-int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose)
+/* Puts a copy's state in a workspace, and brings the caches up to date. Returns 0 if memory runs out. */
+int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose purpose)
 {
-    const Copy *copy = &copies->copies[index];
-    size_t first_body = index * (size_t)copies->mover_count, first_joint = index * (size_t)copies->joint_count;
-    world->failed = 0;
-    if (!RESERVE(world->failed, world->contacts, copy->contacts) ||
-        !RESERVE(world->failed, world->resting, copy->resting) ||
-        !RESERVE(world->failed, world->touches, copy->touches)) {
+    ASSERT(copies->slot_count <= (size_t)workspace->slot_count && copies->joint_count <= workspace->joint_count);
+    Rows rows = rows_of_copy(workspace, copies, index);
+    ContactTables tables = contact_tables_in(&copies->copies[index]);
+    workspace->failed = 0;
+    if (!reserve_contact_tables(workspace, tables)) {
         return 0;
     }
-    *world->settings = copies->settings[index];
-    for (int i = 0; i < copies->mover_count; i++) {
-        enter_body(world, (int)copies->slots[i], &copies->bodies[first_body + (size_t)i],
-                   copies->frictions[first_body + (size_t)i]);
+    *workspace->settings = *rows.settings;
+    load_contact_tables(workspace, tables);
+
+    const double *frictions = copies->frictions + index * (size_t)copies->mover_count;
+    for (int column = 0; column < copies->mover_count; column++) {
+        enter_body(workspace, (int)copies->slots[column], &rows.bodies[column], frictions[column]);
     }
     for (size_t i = 0; i < copies->static_count; i++) {
-        world->bodies[copies->static_slots[i]].disturbed_at = copies->static_ticks[index * copies->static_count + i];
+        BodyRow *body = &workspace->bodies[copies->static_slots[i]];
+        body->disturbed_at = copies->static_ticks[index * copies->static_count + i];
     }
-    world->broadphase.pairs.count = 0; /* Every pair has a body that moves. */
-    COPY(world->joints, copies->joints + first_joint, copies->joint_count);
-    COPY(world->constraints, copies->constraints + MOST_CONSTRAINTS * first_joint,
-         MOST_CONSTRAINTS * copies->joint_count);
-    world->figures.are_outdated |= copies->joint_count > 0;
-    world->contacts.count = copy->contacts, world->resting.count = copy->resting, world->touches.count = copy->touches;
-    COPY(world->contacts.items, contacts_in(copy, 0), copy->contacts);
-    COPY(world->resting.items, contacts_in(copy, copy->contacts), copy->resting);
-    COPY(world->touches.items, touches_in(copy), copy->touches);
-    take_up_contacts(world);
-    (purpose == TO_STEP ? update_caches_for_step : update_caches)(world);
-    world->forest.trees[SWAPPED].bounds = EMPTY_BOX;
+    workspace->broadphase.pairs.count = 0; /* Every pair has a body that moves. */
+
+    COPY_ITEMS(workspace->joints, rows.joints, copies->joint_count);
+    COPY_ITEMS(workspace->constraints, rows.constraints, MOST_CONSTRAINTS * copies->joint_count);
+    workspace->figures.are_outdated |= copies->joint_count > 0;
+
+    if (purpose == TO_STEP) {
+        update_caches_for_step(workspace);
+    } else {
+        update_caches(workspace);
+    }
+    workspace->forest.trees[SWAPPED].bounds = EMPTY_BOX;
     EACH(body, copies->swapped) {
-        put_chain(world, body->slot, body->own[index] ? body->own[index] : body->original);
+        put_chain(workspace, body->slot, body->own[index] ? body->own[index] : body->original);
     }
     return 1;
 }
 
-/* Returns 0, with the copy as it was, if memory has run out. */
-int leave_copy(World *world, Copies *copies, size_t index)
+/* Takes a copy's state back from the workspace that it entered. Returns 0, with the copy as it was, if the work there
+ * has failed or memory runs out. */
+int leave_copy(World *workspace, Copies *copies, size_t index)
 {
+    Rows rows = rows_of_copy(workspace, copies, index);
     Copy *copy = &copies->copies[index];
-    size_t first_body = index * (size_t)copies->mover_count, first_joint = index * (size_t)copies->joint_count;
-    if (world->failed || !reserve_block(copy, (size_t)world->contacts.count + (size_t)world->resting.count,
-                                        (size_t)world->touches.count)) {
+    ContactTables tables = contact_tables_of(workspace);
+    if (workspace->failed || !reserve_block(copy, tables)) {
         return 0;
     }
-    fill_block(copy, world->contacts.items, world->contacts.count, world->resting.items, world->resting.count,
-               world->touches.items, world->touches.count);
-    copies->settings[index] = *world->settings;
-    for (int i = 0; i < copies->mover_count; i++) {
-        copy_body(&copies->bodies[first_body + (size_t)i], &world->bodies[copies->slots[i]]);
+    fill_block(copy, tables);
+    *rows.settings = *workspace->settings;
+    for (int column = 0; column < copies->mover_count; column++) {
+        copy_body(&rows.bodies[column], &workspace->bodies[copies->slots[column]]);
     }
-    COPY(copies->joints + first_joint, world->joints, copies->joint_count);
-    COPY(copies->constraints + MOST_CONSTRAINTS * first_joint, world->constraints,
-         MOST_CONSTRAINTS * copies->joint_count);
+    COPY_ITEMS(rows.joints, workspace->joints, copies->joint_count);
+    COPY_ITEMS(rows.constraints, workspace->constraints, MOST_CONSTRAINTS * copies->joint_count);
     return 1;
 }
 
@@ -139,12 +162,11 @@ void free_copies(Copies *copies)
     for (size_t index = 0; copies->copies && index < copies->count; index++) {
         free(copies->copies[index].block);
         free(copies->copies[index].began.block);
-        EACH(body, copies->swapped) {
-            free(body->own[index]);
-        }
+        drop_own_chains(copies, index);
     }
     EACH(body, copies->swapped) {
-        free(body->original), free(body->own);
+        free(body->original);
+        free(body->own);
     }
     free(copies->swapped.block);
     free(copies->copies);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "access/edits.h"
+#include "contact_tables.h"
 #include "queries/contact_lists.h"
 
 typedef struct {
@@ -23,27 +24,35 @@ typedef struct {
 /* A static body whose pieces may differ between the copies. */
 typedef struct {
     int slot;
-    OwnChain *original, **own; /* For each copy, or NULL for the original. */
+    OwnChain *original;
+    OwnChain **own; /* For each copy, or NULL where that has the original. */
 } SwappedBody;
 
+/* What a copy has beside its rows. */
 typedef struct {
-    char *block; /* Its contacts, its resting contacts and its touches. */
-    size_t capacity;
-    int contacts, resting, touches;
+    void *block;     /* Its contacts, its resting contacts and its touches. */
+    size_t capacity; /* In bytes. */
+    int contact_count, resting_count, touch_count;
     TouchEntries began; /* In the last call that stepped it. */
 } Copy;
 
+/* A *mover* is a body that is not static. Each has a *column*: its place among one copy's rows of bodies. */
 typedef struct {
     size_t count;
     int mover_count, joint_count;
-    /* Python's tables. All but the first two have the rows of one copy after another. */
-    const int64_t *slots, *columns; /* The slot of each column, and the column of each slot or -1. */
+
+    /* Python's tables, which all copies share. */
+    const int64_t *slots;   /* By column. */
+    const int64_t *columns; /* By slot, or -1 for a static body. */
     size_t slot_count;
+
+    /* Python's tables that have the rows of one copy after another. */
     WorldRow *settings;
     BodyRow *bodies;
     JointRow *joints;
     ConstraintRow *constraints;
     const double *frictions; /* Negative where a body's pieces keep their own. */
+
     /* The static bodies that were not last disturbed at the same tick in every copy, and each copy's ticks for them. */
     const int64_t *static_slots, *static_ticks;
     size_t static_count;
@@ -52,33 +61,54 @@ typedef struct {
     ARRAY(SwappedBody) swapped;
 } Copies;
 
+/* Why a copy enters a workspace. A step needs less of the caches to be ready. */
 typedef enum { FOR_ANYTHING, TO_STEP } Purpose;
 
+/* One of the rounds that a user's call of many steps is split into. */
+typedef struct {
+    double dt;
+    int64_t steps;
+    int is_first;
+    int keeps_loads; /* For the round that follows. */
+} Round;
+
+INLINE Rows rows_of_copy(const World *workspace, const Copies *copies, size_t index)
+{
+    ASSERT(index < copies->count);
+    size_t first_joint = index * (size_t)copies->joint_count;
+    return (Rows){
+        .settings = copies->settings + index,
+        .bodies = copies->bodies + index * (size_t)copies->mover_count,
+        .joints = copies->joints + first_joint,
+        .constraints = copies->constraints + MOST_CONSTRAINTS * first_joint,
+        .columns = copies->columns,
+        .shared = workspace->bodies,
+    };
+}
+
+INLINE ContactTables contact_tables_in(const Copy *copy)
+{
+    return contact_tables_at(copy->block, copy->contact_count, copy->resting_count, copy->touch_count);
+}
+
 /* copies.c */
-int reserve_block(Copy *copy, size_t contacts, size_t touches);
-void fill_block(Copy *copy, const ContactRow *contacts, int count, const ContactRow *resting, int resting_count,
-                const TouchRow *touches, int touch_count);
-const TouchRow *touches_in(const Copy *copy);
+int load_copies(Copies *copies, const unsigned char *chosen, ContactTables tables);
 void prefetch_copy(const Copies *copies, size_t index);
-int enter_copy(World *world, const Copies *copies, size_t index, Purpose purpose);
-int leave_copy(World *world, Copies *copies, size_t index);
+int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose purpose);
+int leave_copy(World *workspace, Copies *copies, size_t index);
 void free_copies(Copies *copies);
 
 /* access.c */
-Rows rows_of_copy(const World *workspace, const Copies *copies, size_t index);
 int64_t first_refused_in_copies(const World *workspace, const Copies *copies, const Edit *edit);
 int edit_copies(World *workspace, Copies *copies, const Edit *edit);
 
 /* chains.c */
-OwnChain *new_chain(const World *world, int slot, const PieceRow *first, int count);
-void put_chain(World *world, int slot, const OwnChain *chain);
-int make_swappable(World *world, int slot);
+OwnChain *new_chain(const World *workspace, int slot, const PieceRow *first, int count);
+SwappedBody *swapped_body_in(const Copies *copies, int slot);
+int add_swapped_body(Copies *copies, int slot, OwnChain *original);
+int make_swappable(World *workspace, int slot);
+void put_chain(World *workspace, int slot, const OwnChain *chain);
+int replace_chain(World *workspace, Copies *copies, size_t index, SwappedBody *body, OwnChain *chain);
 
 /* stepping.c */
-typedef struct {
-    double dt;
-    int64_t steps;
-    int is_first, keeps_loads; /* Of the rounds that one call of the user's is split into. */
-} Round;
-
-int step_copy(World *world, Copies *copies, size_t index, const Round *round, unsigned char *ran_away);
+int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away);

@@ -1,103 +1,118 @@
 /* Steps one copy as a `World` would be stepped, with all that Python does for that between two steps. */
 #include "batch/copies.h"
 
+#define FEW_ENTRIES 64 /* So few are not worth a search for repeats. */
+
 /* A force lasts for every step of a call. The copy's own rows still have them. */
-static void apply_loads(World *world, const Copies *copies, BodyRow *rows)
+static void apply_loads(World *workspace, const Copies *copies, const BodyRow *own_rows)
 {
-    for (int i = 0; i < copies->mover_count; i++) {
-        if (is_zero(rows[i].force) && rows[i].torque == 0) {
+    for (int column = 0; column < copies->mover_count; column++) {
+        const BodyRow *row = &own_rows[column];
+        if (!has_load(row)) {
             continue;
         }
-        int slot = (int)copies->slots[i];
-        world->bodies[slot].force = rows[i].force, world->bodies[slot].torque = rows[i].torque;
-        edit_slot(world, WAKE, slot);
+        int slot = (int)copies->slots[column];
+        workspace->bodies[slot].force = row->force;
+        workspace->bodies[slot].torque = row->torque;
+        edit_slot(workspace, WAKE, slot);
     }
 }
 
-static void drop_loads_of_runaways(World *world, const Copies *copies, BodyRow *rows)
+static void drop_loads_of_runaways(const World *workspace, const Copies *copies, BodyRow *own_rows)
 {
-    EACH(slot, world->events.runaways) {
-        for (int i = 0; i < copies->mover_count; i++) {
-            if (copies->slots[i] == *slot) {
-                rows[i].force = vec(0, 0), rows[i].torque = 0;
+    EACH(slot, workspace->events.runaways) {
+        for (int column = 0; column < copies->mover_count; column++) {
+            if (copies->slots[column] == *slot) {
+                own_rows[column].force = vec(0, 0);
+                own_rows[column].torque = 0;
             }
         }
     }
 }
 
 /* As `EngineJoint.remove` does. */
-static void remove_broken_joint(World *world, JointRow *joint)
+static void remove_broken_joint(World *workspace, JointRow *joint)
 {
-    int a = joint->a, b = joint->b, freer = b != NO_BODY && world->bodies[b].motion > world->bodies[a].motion ? b : a;
-    joint->force = joint->effort = 0;
-    edit_slot(world, DISTURB, freer);
-    edit_slot(world, WAKE, a);
+    int a = joint->a, b = joint->b;
+    int is_b_freer = b != NO_BODY && workspace->bodies[b].motion > workspace->bodies[a].motion;
+    joint->force = 0;
+    joint->effort = 0;
+    edit_slot(workspace, DISTURB, is_b_freer ? b : a);
+    edit_slot(workspace, WAKE, a);
     if (b != NO_BODY) {
-        edit_slot(world, WAKE, b);
+        edit_slot(workspace, WAKE, b);
     }
 }
 
-static int by_bytes(const void *a, const void *b)
+static int compare_entries(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(TouchEntry));
 }
 
-/* The same two bodies may meet again and again in a long call. */
 static void drop_repeats(TouchEntries *entries)
 {
-    qsort(entries->items, (size_t)entries->count, sizeof(TouchEntry), by_bytes);
+    qsort(entries->items, (size_t)entries->count, sizeof(TouchEntry), compare_entries);
     int kept = 0;
-    EACH(each, *entries) {
-        if (!kept || by_bytes(each, &entries->items[kept - 1])) {
-            entries->items[kept++] = *each;
+    EACH(entry, *entries) {
+        if (kept == 0 || compare_entries(entry, &entries->items[kept - 1]) != 0) {
+            entries->items[kept] = *entry;
+            kept++;
         }
     }
     entries->count = kept;
 }
 
-static void note_beginnings(World *world, TouchEntries *began, int copy)
+/* Adds both sides of each touch that began in this step. The same two bodies may meet again and again in a long call,
+ * so the repeats are dropped before the list grows. It is then left half empty, which keeps that search rare. */
+static void note_beginnings(World *workspace, TouchEntries *began, int copy)
 {
-    if (began->count > 64 && began->count + 2 * world->events.began.count > began->capacity) {
+    int is_full = began->count + 2 * workspace->events.began.count > began->capacity;
+    if (is_full && began->count > FEW_ENTRIES) {
         drop_repeats(began);
-        (void)RESERVE(world->failed, *began, 2 * (size_t)began->count);
+        (void)RESERVE(workspace->failed, *began, 2 * (size_t)began->count);
     }
-    EACH(touch, world->events.began) {
-        APPEND(world->failed, *began, (TouchEntry){copy, touch->a, touch->b, touch->layer_b});
-        APPEND(world->failed, *began, (TouchEntry){copy, touch->b, touch->a, touch->layer_a});
+    EACH(touch, workspace->events.began) {
+        TouchEntry of_a = {.copy = copy, .own = touch->a, .other = touch->b, .layer = touch->layer_b};
+        TouchEntry of_b = {.copy = copy, .own = touch->b, .other = touch->a, .layer = touch->layer_a};
+        APPEND(workspace->failed, *began, of_a);
+        APPEND(workspace->failed, *began, of_b);
     }
 }
 
-/* Returns 0 if a step fails. The copy has then taken none of the round's steps. */
-int step_copy(World *world, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
+/* Takes a round's steps, and sets `ran_away` if a body did. Returns 0 if a step fails. The copy has then taken none of
+ * them. */
+int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
 {
-    BodyRow *rows = copies->bodies + index * (size_t)copies->mover_count;
+    BodyRow *own_rows = rows_of_copy(workspace, copies, index).bodies;
     TouchEntries *began = &copies->copies[index].began;
-    if (!enter_copy(world, copies, index, TO_STEP)) {
+    const Events *events = &workspace->events;
+    if (!enter_copy(workspace, copies, index, TO_STEP)) {
         return 0;
     }
     if (round->is_first) {
         began->count = 0;
     }
-    for (int64_t step = 0; step < round->steps && !world->failed; step++) {
-        if (step) {
-            apply_loads(world, copies, rows);
+    for (int64_t step = 0; step < round->steps && !workspace->failed; step++) {
+        if (step > 0) {
+            apply_loads(workspace, copies, own_rows);
         }
-        step_world(world, round->dt, NULL, 0);
-        if (world->failed) {
+        step_world(workspace, round->dt, NULL, 0);
+        if (workspace->failed) {
             break;
         }
-        if (world->events.began.count) {
-            note_beginnings(world, began, (int)index);
+        if (events->began.count) {
+            note_beginnings(workspace, began, (int)index);
         }
-        EACH(joint, world->events.broken) {
-            remove_broken_joint(world, &world->joints[*joint]);
+        EACH(slot, events->broken) {
+            remove_broken_joint(workspace, &workspace->joints[*slot]);
         }
-        if (world->events.runaways.count) {
-            *ran_away = 1, drop_loads_of_runaways(world, copies, rows);
+        if (events->runaways.count) {
+            *ran_away = 1;
+            drop_loads_of_runaways(workspace, copies, own_rows);
         }
     }
     if (round->keeps_loads) {
-        apply_loads(world, copies, rows);
+        apply_loads(workspace, copies, own_rows);
     }
-    return leave_copy(world, copies, index);
+    return leave_copy(workspace, copies, index);
 }

@@ -1,243 +1,95 @@
-/* The methods that tell the kernel what Python has changed. */
-#include "bindings/bindings.h"
+/* The methods that tell the kernel what Python has changed in its tables. */
+#include "bindings/kernel_type.h"
 
 #include "collision/broadphase.h"
 #include "dynamics/sleep.h"
 
-METHOD(use_tables)
-{
-    static const size_t SIZES[TABLE_COUNT] = {sizeof(WorldRow), LAYER_COUNT * sizeof(uint32_t), sizeof(BodyRow),
-                                              sizeof(JointRow), MOST_CONSTRAINTS * sizeof(ConstraintRow)};
-    if (count != TABLE_COUNT) {
-        return PyErr_Format(PyExc_TypeError, "use_tables takes %d tables", TABLE_COUNT);
-    }
-    World *world = &kernel->world;
-    Py_buffer views[TABLE_COUNT];
-    size_t rows[TABLE_COUNT];
-    int taken = 0;
-    for (; taken < TABLE_COUNT && take_buffer(items[taken], &views[taken], SIZES[taken], 1); taken++) {
-        rows[taken] = (size_t)views[taken].len / SIZES[taken];
-    }
-    if (taken == TABLE_COUNT) {
-        if (rows[SETTINGS] != 1 || rows[MATRIX] != 1 || rows[JOINTS] != rows[CONSTRAINTS] ||
-            rows[BODIES] < (size_t)world->slot_count || rows[JOINTS] < (size_t)world->joint_count) {
-            PyErr_SetString(PyExc_ValueError, "the tables do not fit the kernel");
-        } else if (rows[BODIES] >= UINT32_MAX / sizeof(Motion) - 2 || rows[JOINTS] >= 1 << 26 ||
-                   !use_slots(world, (int)rows[BODIES])) {
-            PyErr_NoMemory();
-        }
-    }
-    int fits = !PyErr_Occurred();
-    for (int i = 0; i < taken; i++) {
-        if (fits) {
-            SWAP(kernel->tables[i], views[i]);
-        }
-        if (views[i].obj) {
-            PyBuffer_Release(&views[i]);
-        }
-    }
-    if (!fits) {
-        return NULL;
-    }
-    world->settings = kernel->tables[SETTINGS].buf;
-    world->matrix = kernel->tables[MATRIX].buf;
-    world->bodies = kernel->tables[BODIES].buf;
-    world->joints = kernel->tables[JOINTS].buf;
-    world->constraints = kernel->tables[CONSTRAINTS].buf;
-    world->joint_count = (int)rows[JOINTS];
-    return NONE;
-}
+/* The solver finds a body by an offset in bytes that has 32 bits, and has two rows of its own. */
+#define MOST_BODY_SLOTS (UINT32_MAX / sizeof(Motion) - 3)
+#define MOST_JOINT_SLOTS ((1 << 26) - 1)
 
-static int is_layer(long number)
-{
-    return number >= 1 && number <= LAYER_COUNT;
-}
-
-/* Moves the colliders of the sensor parts that have layers of their own, and tells the trees the sensors' layers. */
-static void set_sensor_layers(World *world, int slot, PyObject *layers)
-{
-    BodyCache *cache = &world->caches.items[slot];
-    for (int i = 0; i < cache->collider_count; i++) {
-        Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
-        if (!collider->piece->sensor) {
-            continue;
-        }
-        long number = collider->piece->part < PyTuple_Size(layers)
-                          ? PyLong_AsLong(PyTuple_GetItem(layers, collider->piece->part))
-                          : 0;
-        if (is_layer(number)) {
-            collider->layer = (int)number, collider->layer_bit = 1u << (number - 1);
-        }
-        world->forest.trees[world->forest.leaves.items[colliders_of(cache)[i]].tree].layers |= collider->layer_bit;
-        give_badge(world, colliders_of(cache)[i]);
-    }
-}
-
-METHOD(set_pieces)
+PyObject *kernel_use_tables(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
-    const PieceRow *first;
-    PyObject *model, *layers;
-    int64_t entity;
-    int slot, pieces;
-    if (!parse(kernel, ARGUMENTS, "siOO", &slot, &entity, &model, &layers) ||
-        (pieces = count_pieces(model, &first)) < 0) {
+    WorldRow *settings = take_array(call, arguments[0], sizeof(WorldRow), 1, WRITABLE);
+    const uint32_t *matrix = take_array(call, arguments[1], sizeof(uint32_t), LAYER_COUNT, READABLE);
+    Items bodies = take_items(call, arguments[2], sizeof(BodyRow), WRITABLE);
+    Items joints = take_items(call, arguments[3], sizeof(JointRow), WRITABLE);
+    ConstraintRow *constraints =
+        take_array(call, arguments[4], sizeof(ConstraintRow), MOST_CONSTRAINTS * joints.count, WRITABLE);
+    if (bodies.count < (size_t)world->slot_count || joints.count < (size_t)world->joint_count) {
+        refuse(call, PyExc_ValueError, "a table cannot get shorter");
+    }
+    if (call->failed) {
         return NULL;
     }
-    const BodyRow *body = &world->bodies[slot];
-    if (!PyTuple_Check(layers) ||
-        (pieces && (!is_layer(body->layer) || (unsigned)body->motion > DYNAMIC || body->id <= 0))) {
-        return PyErr_Format(PyExc_ValueError, "slot %d holds no body that can have these pieces", slot);
-    }
-    while (PyList_Size(kernel->models) <= slot) {
-        if (PyList_Append(kernel->models, Py_None)) {
-            return NULL;
-        }
-    }
-    if (!set_pieces(world, slot, first, pieces)) {
+    if (bodies.count > MOST_BODY_SLOTS || joints.count > MOST_JOINT_SLOTS || !use_slots(world, (int)bodies.count)) {
         return PyErr_NoMemory();
     }
-    PyList_SetItem(kernel->models, slot, Py_NewRef(model));
-    world->notes.items[slot].entity = entity;
-    set_sensor_layers(world, slot, layers);
-    return unless_failed(world, NONE);
-}
-
-/* The dict that keeps a body's bytes alive once it has several. The first bytes are under None. */
-static PyObject *ranges_of(Kernel *kernel, int slot)
-{
-    PyObject *kept = PyList_GetItem(kernel->models, slot);
-    if (!kept || PyDict_Check(kept)) {
-        return kept;
-    }
-    PyObject *ranges = Py_BuildValue("{OO}", Py_None, kept);
-    return !ranges || PyList_SetItem(kernel->models, slot, ranges) ? NULL : ranges;
-}
-
-METHOD(replace_pieces)
-{
-    World *world = &kernel->world;
-    const PieceRow *first;
-    PyObject *model, *ranges;
-    int64_t start, end;
-    int slot, pieces;
-    if (!parse(kernel, ARGUMENTS, "siiO", &slot, &start, &end, &model) || (pieces = count_pieces(model, &first)) < 0) {
-        return NULL;
-    }
-    const PieceRow *piece = first;
-    for (int i = 0; i < pieces; i++, piece = piece_after(piece)) {
-        if (piece->index != start + i) {
-            end = -1;
-        }
-    }
-    if (start < 0 || end < start || end - start < pieces) {
-        return PyErr_Format(PyExc_ValueError, "the pieces are not in the range");
-    }
-    update_caches(world);
-    PyObject *key = (ranges = ranges_of(kernel, slot)) ? Py_BuildValue("LL", (long long)start, (long long)end) : NULL;
-    /* The key goes in first, so that nothing can fail once the colliders point into the new bytes. */
-    int ready = key && (PyDict_GetItem(ranges, key) || !PyDict_SetItem(ranges, key, Py_None));
-    int done = ready && replace_pieces(world, slot, place_of_piece(world, slot, start),
-                                       place_of_piece(world, slot, end), first, pieces);
-    if (done) {
-        PyDict_SetItem(ranges, key, model);
-    }
-    Py_XDECREF(key);
-    return ready ? unless_failed(world, PyBool_FromLong(done)) : NULL;
-}
-
-METHOD(wake_near_pieces)
-{
-    World *world = &kernel->world;
-    int64_t start, end;
-    int slot;
-    if (!parse(kernel, ARGUMENTS, "sii", &slot, &start, &end)) {
-        return NULL;
-    }
-    update_caches(world);
-    wake_near(world, slot, place_of_piece(world, slot, start), place_of_piece(world, slot, end));
-    return unless_failed(world, NONE);
-}
-
-METHOD(mark_disturbed)
-{
-    World *world = &kernel->world;
-    int slot;
-    if (!parse(kernel, ARGUMENTS, "s", &slot)) {
-        return NULL;
-    }
-    world->bodies[slot].disturbed_at = world->settings->disturbed_at = world->settings->tick;
+    keep_buffers(call, &kernel->tables);
+    world->settings = settings;
+    world->matrix = matrix;
+    world->bodies = bodies.data;
+    world->joints = joints.data;
+    world->constraints = constraints;
+    world->joint_count = (int)joints.count;
     return NONE;
 }
 
 /* Does something to one slot, or to each in an array of them. */
-static PyObject *for_slots(Kernel *kernel, Arguments arguments, void (*act)(World *, int))
+static PyObject *for_slots(World *world, Call *call, PyObject *slots, void (*act)(World *world, int slot))
 {
-    World *world = &kernel->world;
-    PyObject *slots;
-    Py_buffer view;
-    int slot;
-    if (arguments.count == 1 && PyLong_Check(arguments.items[0])) {
-        if (!parse(kernel, arguments, "s", &slot)) {
-            return NULL;
-        }
-        act(world, slot);
-        return unless_failed(world, NONE);
-    }
-    if (!parse(kernel, arguments, "O", &slots) || !take_slots(world, slots, &view)) {
+    Members members = take_members(call, slots, (size_t)world->slot_count);
+    if (call->failed) {
         return NULL;
     }
-    for (const int64_t *at = view.buf, *end = at + (size_t)view.len / sizeof *at; at < end; at++) {
-        act(world, (int)*at);
+    for (size_t i = 0; i < members.count; i++) {
+        act(world, (int)members.slots[i]);
     }
-    PyBuffer_Release(&view);
     return unless_failed(world, NONE);
 }
 
-METHOD(disturb)
+PyObject *kernel_disturb(Kernel *kernel, Call *call, Arguments arguments)
 {
-    return for_slots(kernel, ARGUMENTS, disturb_body);
+    return for_slots(&kernel->world, call, arguments[0], disturb_body);
 }
 
-METHOD(reload)
+PyObject *kernel_reload(Kernel *kernel, Call *call, Arguments arguments)
 {
-    return for_slots(kernel, ARGUMENTS, outdate_body);
+    return for_slots(&kernel->world, call, arguments[0], outdate_body);
 }
 
-METHOD(wake_neighbours)
+PyObject *kernel_wake_neighbours(Kernel *kernel, Call *call, Arguments arguments)
 {
-    return for_slots(kernel, ARGUMENTS, wake_around);
+    return for_slots(&kernel->world, call, arguments[0], wake_around);
 }
 
-METHOD(refilter)
+PyObject *kernel_refilter(Kernel *kernel, Call *call, Arguments arguments)
 {
-    if (!parse(kernel, ARGUMENTS, "")) {
-        return NULL;
-    }
     EACH(slot, kernel->world.active) {
         unpair_body(&kernel->world, *slot);
     }
     return NONE;
 }
 
-METHOD(keep_apart)
+PyObject *kernel_keep_apart(Kernel *kernel, Call *call, Arguments arguments)
 {
-    int64_t id_a, id_b;
-    int apart;
-    if (!parse(kernel, ARGUMENTS, "iip", &id_a, &id_b, &apart)) {
+    int64_t id_a = take_integer(call, arguments[0]);
+    int64_t id_b = take_integer(call, arguments[1]);
+    int is_apart = take_flag(call, arguments[2]);
+    if (call->failed) {
         return NULL;
     }
-    if (!apart) {
+    if (!is_apart) {
         remove_pair(&kernel->world.apart, id_a, id_b);
+    } else if (!add_pair(&kernel->world.apart, id_a, id_b)) {
+        return PyErr_NoMemory();
     }
-    return apart && !add_pair(&kernel->world.apart, id_a, id_b) ? PyErr_NoMemory() : NONE;
+    return NONE;
 }
 
-METHOD(joints_changed)
+PyObject *kernel_joints_changed(Kernel *kernel, Call *call, Arguments arguments)
 {
-    if (!parse(kernel, ARGUMENTS, "")) {
-        return NULL;
-    }
     kernel->world.figures.are_outdated = 1;
     return NONE;
 }

@@ -1,30 +1,61 @@
 /* The methods that cast rays and probes. */
-#include "bindings/bindings.h"
+#include "bindings/querying.h"
 
+#include "bindings/kernel_type.h"
 #include "queries/probe.h"
 #include "queries/rays.h"
 
-#define COLUMN_COUNT 7
 #define MOST_RAYS (1 << 26) /* In one fan. */
+
+INLINE Filter take_filter(Call *call, PyObject *mask, PyObject *ignored)
+{
+    return (Filter){.mask = (uint32_t)take_integer(call, mask), .ignored = take_integer(call, ignored)};
+}
+
+static Items take_angles(Call *call, PyObject *object)
+{
+    Items angles = take_items(call, object, sizeof(double), READABLE);
+    if (angles.count > MOST_RAYS) {
+        refuse(call, PyExc_MemoryError, "there are too many rays");
+    }
+    return angles;
+}
+
+/* The arrays of `Hits`, in its order, each with a row for every ray. */
+static Results take_results(Call *call, PyObject *arrays, size_t ray_count)
+{
+    if (!PyTuple_Check(arrays) || PyTuple_Size(arrays) != 7) {
+        refuse(call, PyExc_TypeError, "the hits must be a tuple of seven arrays");
+        return (Results){0};
+    }
+    return (Results){
+        .hit = take_array(call, PyTuple_GetItem(arrays, 0), 1, ray_count, WRITABLE),
+        .entity = take_array(call, PyTuple_GetItem(arrays, 1), sizeof(int64_t), ray_count, WRITABLE),
+        .layer = take_array(call, PyTuple_GetItem(arrays, 2), sizeof(int64_t), ray_count, WRITABLE),
+        .point = take_array(call, PyTuple_GetItem(arrays, 3), sizeof(Vec), ray_count, WRITABLE),
+        .normal = take_array(call, PyTuple_GetItem(arrays, 4), sizeof(Vec), ray_count, WRITABLE),
+        .distance = take_array(call, PyTuple_GetItem(arrays, 5), sizeof(double), ray_count, WRITABLE),
+        .fraction = take_array(call, PyTuple_GetItem(arrays, 6), sizeof(double), ray_count, WRITABLE),
+    };
+}
 
 static PyObject *ray_hit_to_python(const Ray *ray, const RayHit *hit)
 {
     Vec point = point_at(ray, hit->distance);
-    return tuple_of((int64_t[]){hit->id, hit->part, hit->layer}, 3,
-                    (double[]){point.x, point.y, hit->normal.x, hit->normal.y, hit->distance, fraction_of(ray, hit)},
-                    6);
+    int64_t names[] = {hit->id, hit->part, hit->layer};
+    double reals[] = {point.x, point.y, hit->normal.x, hit->normal.y, hit->distance, fraction_of(ray, hit)};
+    return tuple_of(names, LENGTH_OF(names), reals, LENGTH_OF(reals));
 }
 
-METHOD(raycast)
+PyObject *kernel_raycast(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
-    PyObject *from, *to;
-    Vec start, end;
-    Filter filter;
-    if (!parse(kernel, ARGUMENTS, "OOf", &from, &to, &filter)) {
+    Filter filter = take_filter(call, arguments[2], arguments[3]);
+    if (call->failed) {
         return NULL;
     }
-    if (!take_plain_point(from, &start) || !take_plain_point(to, &end)) {
+    Vec start, end;
+    if (!read_plain_point(arguments[0], &start) || !read_plain_point(arguments[1], &end)) {
         return Py_NewRef(Py_False);
     }
     update_caches(world);
@@ -33,185 +64,161 @@ METHOD(raycast)
     return unless_failed(world, hit.id ? ray_hit_to_python(&ray, &hit) : NONE);
 }
 
-METHOD(raycast_all)
+PyObject *kernel_raycast_all(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
-    Vec start, end;
-    Filter filter;
-    RayHits hits = {0};
-    if (!parse(kernel, ARGUMENTS, "vvf", &start, &end, &filter)) {
+    Vec start = take_vector(call, arguments[0]);
+    Vec end = take_vector(call, arguments[1]);
+    Filter filter = take_filter(call, arguments[2], arguments[3]);
+    if (call->failed) {
         return NULL;
     }
     update_caches(world);
     Ray ray = ray_between(start, end);
+    RayHits hits = {0};
     cast_through_all(world, &ray, filter, &hits);
-    int failed = world->failed;
     PyObject *list = PyList_New(0);
-    EACH(hit, hits) {
-        if (!append_new(list, list ? ray_hit_to_python(&ray, hit) : NULL)) {
-            Py_CLEAR(list);
-        }
+    for (int i = 0; list && i < hits.count; i++) {
+        list = appended(list, ray_hit_to_python(&ray, &hits.items[i]));
     }
     free(hits.block);
-    world->failed = failed;
     return unless_failed(world, list);
 }
 
-static void release_all(Py_buffer *views, int count)
-{
-    while (count--) {
-        PyBuffer_Release(views + count);
-    }
-}
-
-/* The arrays of `Hits`, in its order, each with a row for every ray. */
-static int take_results(PyObject *arrays, size_t rays, Py_buffer *views, Results *results)
-{
-    static const size_t SIZES[COLUMN_COUNT] = {1, 8, 8, sizeof(Vec), sizeof(Vec), 8, 8};
-    for (int i = 0; i < COLUMN_COUNT; i++) {
-        PyObject *array = PyTuple_GetItem(arrays, i);
-        int taken = array && take_buffer(array, views + i, SIZES[i], 1);
-        if (taken && (size_t)views[i].len == rays * SIZES[i]) {
-            continue;
-        }
-        if (taken) {
-            PyErr_SetString(PyExc_ValueError, "a result array does not fit the rays");
-        }
-        release_all(views, i + taken);
-        return 0;
-    }
-    *results =
-        (Results){views[0].buf, views[1].buf, views[2].buf, views[3].buf, views[4].buf, views[5].buf, views[6].buf};
-    return 1;
-}
-
-METHOD(raycast_many)
+PyObject *kernel_raycast_many(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
-    PyObject *start_array, *end_array, *arrays;
-    Py_buffer starts, ends, views[COLUMN_COUNT];
-    Filter filter;
-    Results results;
-    if (!parse(kernel, ARGUMENTS, "OOfO", &start_array, &end_array, &filter, &arrays) ||
-        !take_buffer(start_array, &starts, sizeof(Vec), 0)) {
+    Items starts = take_items(call, arguments[0], sizeof(Vec), READABLE);
+    const Vec *ends = take_array(call, arguments[1], sizeof(Vec), starts.count, READABLE);
+    Filter filter = take_filter(call, arguments[2], arguments[3]);
+    Results results = take_results(call, arguments[4], starts.count);
+    if (call->failed) {
         return NULL;
     }
-    size_t rays = (size_t)starts.len / sizeof(Vec);
-    if (take_buffer(end_array, &ends, sizeof(Vec), 0)) {
-        if (starts.len != ends.len) {
-            PyErr_SetString(PyExc_ValueError, "the starts and the ends are not equally many points");
-        } else if (take_results(arrays, rays, views, &results)) {
-            update_caches(world);
-            cast_batch(world, starts.buf, ends.buf, rays, filter, &results);
-            release_all(views, COLUMN_COUNT);
-        }
-        PyBuffer_Release(&ends);
-    }
-    PyBuffer_Release(&starts);
+    update_caches(world);
+    cast_batch(world, starts.data, ends, starts.count, filter, &results);
     return unless_failed(world, NONE);
 }
 
-METHOD(scan)
+static int are_within_limit(const double *numbers, size_t count)
 {
-    World *world = &kernel->world;
-    PyObject *angle_array, *arrays;
-    Py_buffer angles, views[COLUMN_COUNT];
-    Vec origin;
-    double range;
-    Filter filter;
-    Results results;
-    if (!parse(kernel, ARGUMENTS, "vOdfO", &origin, &angle_array, &range, &filter, &arrays) ||
-        !take_buffer(angle_array, &angles, 8, 0)) {
-        return NULL;
+    int are_within = 1;
+    for (size_t i = 0; i < count; i++) {
+        are_within &= fabs(numbers[i]) <= LIMIT;
     }
-    size_t rays = (size_t)angles.len / 8;
-    int valid = 1;
-    for (size_t i = 0; i < rays; i++) {
-        valid &= fabs(((double *)angles.buf)[i]) <= LIMIT;
-    }
-    world->failed = rays > MOST_RAYS;
-    if (valid && !world->failed && take_results(arrays, rays, views, &results)) {
-        update_caches(world);
-        cast_fan(world, origin, angles.buf, (int)rays, range, filter, &results);
-        release_all(views, COLUMN_COUNT);
-    }
-    PyBuffer_Release(&angles);
-    return unless_failed(world, PyBool_FromLong(valid));
+    return are_within;
 }
 
-METHOD(scan_many)
+PyObject *kernel_scan(Kernel *kernel, Call *call, Arguments arguments)
 {
-    enum { ORIGINS, HEADINGS, ANGLES, IGNORED, DISTANCES, ARRAY_COUNT };
-
     World *world = &kernel->world;
-    PyObject *arrays[ARRAY_COUNT];
-    Py_buffer views[ARRAY_COUNT];
-    double range;
-    int64_t mask;
-    int taken = 0;
-    if (!parse(kernel, ARGUMENTS, "OOOdiOO", arrays + ORIGINS, arrays + HEADINGS, arrays + ANGLES, &range, &mask,
-               arrays + IGNORED, arrays + DISTANCES)) {
+    Vec origin = take_vector(call, arguments[0]);
+    Items angles = take_angles(call, arguments[1]);
+    double range = take_number(call, arguments[2]);
+    Filter filter = take_filter(call, arguments[3], arguments[4]);
+    Results results = take_results(call, arguments[5], angles.count);
+    if (call->failed) {
         return NULL;
     }
-    while (taken < ARRAY_COUNT &&
-           take_buffer(arrays[taken], views + taken, taken == ORIGINS ? sizeof(Vec) : 8, taken == DISTANCES)) {
-        taken++;
+    if (!are_within_limit(angles.data, angles.count)) {
+        return Py_NewRef(Py_False);
     }
-    if (taken == ARRAY_COUNT) {
-        size_t poses = (size_t)views[ORIGINS].len / sizeof(Vec), rays = (size_t)views[ANGLES].len / 8, all;
-        if ((size_t)views[HEADINGS].len != 8 * poses || (size_t)views[IGNORED].len != 8 * poses ||
-            __builtin_mul_overflow(poses, rays, &all) || (size_t)views[DISTANCES].len / 8 != all) {
-            PyErr_SetString(PyExc_ValueError, "an array does not fit the origins");
-        } else if (!(world->failed = rays > MOST_RAYS)) {
-            cast_fans(world, views[ORIGINS].buf, views[HEADINGS].buf, views[IGNORED].buf, poses, views[ANGLES].buf,
-                      (int)rays, range, (uint32_t)mask, views[DISTANCES].buf);
-        }
-    }
-    release_all(views, taken);
-    return unless_failed(world, NONE);
+    update_caches(world);
+    cast_fan(world, origin, angles.data, (int)angles.count, range, filter, &results);
+    return unless_failed(world, Py_NewRef(Py_True));
 }
 
-static PyObject *probe_to_python(World *world, PyObject *model, const ProbeInput *input)
+/* The seven arguments of `scan_many`. */
+Scans take_scans(Call *call, Arguments arguments, size_t copy_count)
 {
-    const PieceRow *first;
-    int pieces = count_pieces(model, &first);
-    if (pieces < 0) {
+    Items angles = take_angles(call, arguments[2]);
+    Items ignored = take_items(call, arguments[5], sizeof(int64_t), READABLE);
+    size_t all_poses = 0, all_rays = 0;
+    if (__builtin_mul_overflow(copy_count, ignored.count, &all_poses) ||
+        __builtin_mul_overflow(all_poses, angles.count, &all_rays)) {
+        refuse(call, PyExc_MemoryError, "there are too many rays");
+    }
+    return (Scans){
+        .origins = take_array(call, arguments[0], sizeof(Vec), all_poses, READABLE),
+        .headings = take_array(call, arguments[1], sizeof(double), all_poses, READABLE),
+        .angles = angles.data,
+        .ignored = ignored.data,
+        .pose_count = ignored.count,
+        .ray_count = (int)angles.count,
+        .range = take_number(call, arguments[3]),
+        .mask = (uint32_t)take_integer(call, arguments[4]),
+        .distances = take_array(call, arguments[6], sizeof(double), all_rays, WRITABLE),
+    };
+}
+
+/* Fills the distances of one copy, which is in this world. It needs no GIL. */
+void cast_scans(World *world, const Scans *scans, size_t copy)
+{
+    size_t first_pose = copy * scans->pose_count;
+    double *distances = scans->distances + first_pose * (size_t)scans->ray_count;
+    cast_fans(world, scans->origins + first_pose, scans->headings + first_pose, scans->ignored, scans->pose_count,
+              scans->angles, scans->ray_count, scans->range, scans->mask, distances);
+}
+
+PyObject *kernel_scan_many(Kernel *kernel, Call *call, Arguments arguments)
+{
+    Scans scans = take_scans(call, arguments, 1);
+    if (call->failed) {
         return NULL;
     }
+    cast_scans(&kernel->world, &scans, 0);
+    return unless_failed(&kernel->world, NONE);
+}
+
+static PyObject *shape_hit_to_python(const ShapeHit *hit)
+{
+    double reals[] = {hit->measure, hit->gap, hit->point.x, hit->point.y, hit->normal.x, hit->normal.y};
+    return tuple_of(hit->names, LENGTH_OF(hit->names), reals, LENGTH_OF(reals));
+}
+
+/* The list of what a probe hits. */
+static PyObject *probe_hits(World *world, const ProbeInput *input, Pieces pieces)
+{
     ShapeHits hits = {0};
     update_caches(world);
-    run_probe(world, input, first, pieces, &hits);
-    int failed = world->failed;
+    run_probe(world, input, pieces.first, pieces.count, &hits);
     PyObject *list = PyList_New(0);
-    EACH(hit, hits) {
-        double reals[] = {hit->measure, hit->gap, hit->point.x, hit->point.y, hit->normal.x, hit->normal.y};
-        if (!append_new(list, list ? tuple_of(hit->names, 6, reals, 6) : NULL)) {
-            Py_CLEAR(list);
-        }
+    for (int i = 0; list && i < hits.count; i++) {
+        list = appended(list, shape_hit_to_python(&hits.items[i]));
     }
     free(hits.block);
-    world->failed = failed;
     return unless_failed(world, list);
 }
 
-METHOD(near)
+PyObject *kernel_near(Kernel *kernel, Call *call, Arguments arguments)
 {
-    ProbeInput in = {0};
-    PyObject *model;
-    if (!parse(kernel, ARGUMENTS, "Ovddfpdd", &model, &in.position, &in.angle, &in.reach, &in.filter, &in.first_only,
-               &in.margin, &in.ahead)) {
-        return NULL;
-    }
-    return probe_to_python(&kernel->world, model, &in);
+    Pieces pieces = take_pieces(call, arguments[0]);
+    ProbeInput input = {
+        .position = take_vector(call, arguments[1]),
+        .angle = take_number(call, arguments[2]),
+        .reach = take_number(call, arguments[3]),
+        .filter = take_filter(call, arguments[4], arguments[5]),
+        .first_only = take_flag(call, arguments[6]),
+        .margin = take_number(call, arguments[7]),
+        .ahead = take_number(call, arguments[8]),
+    };
+    return call->failed ? NULL : probe_hits(&kernel->world, &input, pieces);
 }
 
-METHOD(sweep)
+PyObject *kernel_sweep(Kernel *kernel, Call *call, Arguments arguments)
 {
-    ProbeInput in = {.moves = 1};
-    PyObject *model;
-    if (!parse(kernel, ARGUMENTS, "Ovdvfpdddd", &model, &in.position, &in.angle, &in.move, &in.filter, &in.first_only,
-               &in.resting, &in.skin, &in.margin, &in.ahead)) {
-        return NULL;
-    }
-    return probe_to_python(&kernel->world, model, &in);
+    Pieces pieces = take_pieces(call, arguments[0]);
+    ProbeInput input = {
+        .moves = 1,
+        .position = take_vector(call, arguments[1]),
+        .angle = take_number(call, arguments[2]),
+        .move = take_vector(call, arguments[3]),
+        .filter = take_filter(call, arguments[4], arguments[5]),
+        .first_only = take_flag(call, arguments[6]),
+        .resting = take_number(call, arguments[7]),
+        .skin = take_number(call, arguments[8]),
+        .margin = take_number(call, arguments[9]),
+        .ahead = take_number(call, arguments[10]),
+    };
+    return call->failed ? NULL : probe_hits(&kernel->world, &input, pieces);
 }

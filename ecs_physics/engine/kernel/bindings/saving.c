@@ -1,156 +1,87 @@
-/* The methods that copy the moving state out and in, as one block of bytes. `saved_state.py` describes the block. */
-#include "bindings/bindings.h"
+/* The methods that copy the moving state out of a world and into it. */
+#include "bindings/kernel_type.h"
+#include "bindings/saved_state.h"
 
-static uint64_t size_for(const Counts *n)
-{
-    return sizeof(Counts) + sizeof(WorldRow) + (uint64_t)n->bodies * (sizeof(int64_t) + sizeof(BodyRow)) +
-           (uint64_t)n->joints * (sizeof(JointRow) + MOST_CONSTRAINTS * sizeof(ConstraintRow)) +
-           (uint64_t)(n->contacts + n->resting) * sizeof(ContactRow) + (uint64_t)n->touches * sizeof(TouchRow);
-}
-
-static Block block_at(Counts *counts)
-{
-    Block block = {counts, (WorldRow *)(counts + 1)};
-    block.slots = (int64_t *)(block.settings + 1);
-    block.bodies = (BodyRow *)(block.slots + counts->bodies);
-    block.joints = (JointRow *)(block.bodies + counts->bodies);
-    block.constraints = (ConstraintRow *)(block.joints + counts->joints);
-    block.contacts = (ContactRow *)(block.constraints + MOST_CONSTRAINTS * counts->joints);
-    block.resting = block.contacts + counts->contacts;
-    block.touches = (TouchRow *)(block.resting + counts->resting);
-    return block;
-}
-
-#define COPY(to, from, count) ((count) > 0 ? memcpy(to, from, (size_t)(count) * sizeof *(to)) : NULL)
-
-METHOD(save)
+PyObject *kernel_save(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
-    if (!parse(kernel, ARGUMENTS, "")) {
-        return NULL;
-    }
     update_caches(world);
-    Counts counts = {world->movers.count, world->joint_count, world->contacts.count, world->resting.count,
-                     world->touches.count};
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size_for(&counts));
+    RowCounts counts = {
+        .bodies = world->movers.count,
+        .joints = world->joint_count,
+        .contacts = world->contacts.count,
+        .resting = world->resting.count,
+        .touches = world->touches.count,
+    };
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)saved_size(&counts));
     if (!bytes) {
         return NULL;
     }
-    Block block = block_at(memcpy(PyBytes_AsString(bytes), &counts, sizeof counts));
-    *block.settings = *world->settings;
-    for (int i = 0; i < counts.bodies; i++) {
-        block.bodies[i] = world->bodies[block.slots[i] = world->movers.items[i]];
+    RowCounts *block = (RowCounts *)PyBytes_AsString(bytes);
+    *block = counts;
+    SavedState state = saved_state_at(block);
+    *state.settings = *world->settings;
+    for (int i = 0; i < state.body_count; i++) {
+        int slot = world->movers.items[i];
+        state.slots[i] = slot;
+        state.bodies[i] = world->bodies[slot];
     }
-    COPY(block.joints, world->joints, counts.joints);
-    COPY(block.constraints, world->constraints, MOST_CONSTRAINTS * counts.joints);
-    COPY(block.contacts, world->contacts.items, counts.contacts);
-    COPY(block.resting, world->resting.items, counts.resting);
-    COPY(block.touches, world->touches.items, counts.touches);
+    COPY_ITEMS(state.joints, world->joints, state.joint_count);
+    COPY_ITEMS(state.constraints, world->constraints, MOST_CONSTRAINTS * state.joint_count);
+    copy_contact_tables(state.contact_tables, contact_tables_of(world));
     return bytes;
 }
 
-static int has_slots(const World *world, int a, int b)
-{
-    return (unsigned)a < (unsigned)world->slot_count && (unsigned)b < (unsigned)world->slot_count && a != b;
-}
-
-int are_touches(const World *world, const TouchRow *touches, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!has_slots(world, touches[i].a, touches[i].b)) {
-            return refuse("a touch names no two slots");
-        }
-    }
-    return 1;
-}
-
-/* Whether the kernel can follow every index in a block. */
-int take_block(const World *world, PyObject *bytes, Block *block)
-{
-    char *data;
-    Py_ssize_t size;
-    if (PyBytes_AsStringAndSize(bytes, &data, &size)) {
-        return 0;
-    }
-    Counts *n = (Counts *)data;
-    if ((size_t)size < sizeof *n || (uint64_t)(n->bodies | n->joints | n->contacts | n->resting | n->touches) >> 30 ||
-        size_for(n) != (uint64_t)size) {
-        return refuse("the bytes are not a saved state");
-    }
-    *block = block_at(n);
-    if (n->joints > world->joint_count) {
-        return refuse("the state has more joints than the tables");
-    }
-    for (int i = 0; i < n->bodies; i++) {
-        if ((uint64_t)block->slots[i] >= (uint64_t)world->slot_count) {
-            return refuse("a body has no slot");
-        }
-    }
-    for (const ContactRow *c = block->contacts; c < block->resting + n->resting; c++) {
-        if (!has_slots(world, c->a, c->b)) {
-            return refuse("a contact names no two slots");
-        }
-    }
-    return are_touches(world, block->touches, (size_t)n->touches);
-}
-
-#define TAKE(field) row->field = saved->field;
-#define DIFFERS(field) || memcmp(&row->field, &saved->field, sizeof row->field)
+/* Only a row's state is loaded. Its other fields are settings, which Python has put back itself. */
+#define LOAD_FIELD(field) row->field = saved->field;
+#define OR_DIFFERS(field) || memcmp(&row->field, &saved->field, sizeof row->field)
 
 static void load_settings(WorldRow *row, const WorldRow *saved)
 {
-    WORLDROW_STATE(TAKE)
+    WORLDROW_STATE(LOAD_FIELD)
 }
 
 static void load_joint(JointRow *row, const JointRow *saved)
 {
-    JOINTROW_STATE(TAKE)
+    JOINTROW_STATE(LOAD_FIELD)
 }
 
 static void load_constraint(ConstraintRow *row, const ConstraintRow *saved)
 {
-    CONSTRAINTROW_STATE(TAKE)
+    CONSTRAINTROW_STATE(LOAD_FIELD)
 }
 
 /* A body that has not moved, as a sleeper has not, keeps its caches. */
-static void load_row(World *world, int slot, const BodyRow *saved)
+static void load_body_row(World *world, int slot, const BodyRow *saved)
 {
     BodyRow *row = &world->bodies[slot];
-    if (!(0 BODYROW_STATE(DIFFERS))) {
-        return;
+    int differs = 0 BODYROW_STATE(OR_DIFFERS);
+    if (differs) {
+        BODYROW_STATE(LOAD_FIELD)
+        outdate_body(world, slot);
     }
-    BODYROW_STATE(TAKE)
-    outdate_body(world, slot);
 }
 
-#define COPY_IN(array, from, number) (COPY((array).items, from, number), (array).count = (int)(number))
-
-METHOD(load)
+PyObject *kernel_load(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
-    PyObject *bytes;
-    Block block;
-    if (!parse(kernel, ARGUMENTS, "O", &bytes) || !take_block(world, bytes, &block)) {
+    SavedState state = take_saved_state(call, arguments[0], world);
+    if (call->failed) {
         return NULL;
     }
-    const Counts *n = block.counts;
-    if (!RESERVE(world->failed, world->contacts, n->contacts) || !RESERVE(world->failed, world->resting, n->resting) ||
-        !RESERVE(world->failed, world->touches, n->touches)) {
-        return unless_failed(world, NULL);
+    if (!reserve_contact_tables(world, state.contact_tables)) {
+        return PyErr_NoMemory();
     }
-    load_settings(world->settings, block.settings);
-    for (int i = 0; i < n->bodies; i++) {
-        load_row(world, (int)block.slots[i], block.bodies + i);
+    load_settings(world->settings, state.settings);
+    for (int i = 0; i < state.body_count; i++) {
+        load_body_row(world, (int)state.slots[i], &state.bodies[i]);
     }
-    for (int i = 0; i < n->joints; i++) {
-        load_joint(world->joints + i, block.joints + i);
+    for (int i = 0; i < state.joint_count; i++) {
+        load_joint(&world->joints[i], &state.joints[i]);
     }
-    for (int i = 0; i < MOST_CONSTRAINTS * n->joints; i++) {
-        load_constraint(world->constraints + i, block.constraints + i);
+    for (int i = 0; i < MOST_CONSTRAINTS * state.joint_count; i++) {
+        load_constraint(&world->constraints[i], &state.constraints[i]);
     }
-    COPY_IN(world->contacts, block.contacts, n->contacts);
-    COPY_IN(world->resting, block.resting, n->resting);
-    COPY_IN(world->touches, block.touches, n->touches);
-    take_up_contacts(world);
+    load_contact_tables(world, state.contact_tables);
     return NONE;
 }

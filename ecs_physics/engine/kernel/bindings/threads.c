@@ -4,24 +4,32 @@
 
 #include <pythread.h>
 
+#define CHUNKS_A_THREAD 32
+#define NO_THREAD ((unsigned long)-1)
+
+/* The threads share it. They change `next` and `failed`, and only atomically. */
 typedef struct {
-    Job job;
+    Job *job;
     void *context;
-    size_t items, stride, next;
+    size_t item_count, chunk_size, next;
     int failed;
 } Queue;
 
 typedef struct {
     Queue *queue;
     World *workspace;
-    PyThread_type_lock running; /* NULL if the thread could not be started. */
+    PyThread_type_lock running; /* Held until the thread has finished. NULL if it could not be started. */
 } Worker;
 
 static void work(Queue *queue, World *workspace)
 {
-    for (size_t first; (first = __atomic_fetch_add(&queue->next, queue->stride, __ATOMIC_RELAXED)) < queue->items;) {
-        if (!queue->job(workspace, first, first + queue->stride < queue->items ? first + queue->stride : queue->items,
-                        queue->context)) {
+    for (;;) {
+        size_t first = __atomic_fetch_add(&queue->next, queue->chunk_size, __ATOMIC_RELAXED);
+        if (first >= queue->item_count) {
+            return;
+        }
+        size_t end = first + queue->chunk_size < queue->item_count ? first + queue->chunk_size : queue->item_count;
+        if (!queue->job(workspace, first, end, queue->context)) {
             __atomic_store_n(&queue->failed, 1, __ATOMIC_RELAXED);
         }
     }
@@ -34,37 +42,54 @@ static void run_worker(void *argument)
     PyThread_release_lock(worker->running);
 }
 
-static void start(Worker *worker)
+static void free_held_lock(Worker *worker)
 {
-    if (!(worker->running = PyThread_allocate_lock())) {
-        return;
-    }
-    PyThread_acquire_lock(worker->running, WAIT_LOCK);
-    if (PyThread_start_new_thread(run_worker, worker) != (unsigned long)-1) {
-        return;
-    }
     PyThread_release_lock(worker->running);
     PyThread_free_lock(worker->running);
     worker->running = NULL;
 }
 
-/* The calling thread works too, and does all that is left if no other can be started. Returns whether every job did. */
-int run_jobs(Job job, void *context, size_t items, World **workspaces, int threads)
+static void start_worker(Worker *worker)
 {
-    Queue queue = {job, context, items, items / (32 * (size_t)threads) + 1};
-    Worker *workers = threads > 1 ? calloc((size_t)threads, sizeof *workers) : NULL;
-    for (int i = 1; workers && i < threads; i++) {
-        workers[i] = (Worker){&queue, workspaces[i]}, start(&workers[i]);
+    worker->running = PyThread_allocate_lock();
+    if (!worker->running) {
+        return;
+    }
+    PyThread_acquire_lock(worker->running, WAIT_LOCK);
+    if (PyThread_start_new_thread(run_worker, worker) == NO_THREAD) {
+        free_held_lock(worker);
+    }
+}
+
+static void join_worker(Worker *worker)
+{
+    if (worker->running) {
+        PyThread_acquire_lock(worker->running, WAIT_LOCK);
+        free_held_lock(worker);
+    }
+}
+
+/* Each thread has a workspace of its own. The calling thread works too, in the first, and does all that is left if no
+ * other can be started. Returns whether every job was done. */
+int run_jobs(Job *job, void *context, size_t item_count, World **workspaces, int threads)
+{
+    ASSERT(threads >= 1);
+    Queue queue = {
+        .job = job,
+        .context = context,
+        .item_count = item_count,
+        .chunk_size = item_count / (CHUNKS_A_THREAD * (size_t)threads) + 1,
+    };
+    Worker *workers = threads > 1 ? calloc((size_t)threads - 1, sizeof *workers) : NULL;
+    int worker_count = workers ? threads - 1 : 0;
+    for (int i = 0; i < worker_count; i++) {
+        workers[i] = (Worker){.queue = &queue, .workspace = workspaces[i + 1]};
+        start_worker(&workers[i]);
     }
     Py_BEGIN_ALLOW_THREADS
     work(&queue, workspaces[0]);
-    for (int i = 1; workers && i < threads; i++) {
-        if (!workers[i].running) {
-            continue;
-        }
-        PyThread_acquire_lock(workers[i].running, WAIT_LOCK);
-        PyThread_release_lock(workers[i].running);
-        PyThread_free_lock(workers[i].running);
+    for (int i = 0; i < worker_count; i++) {
+        join_worker(&workers[i]);
     }
     Py_END_ALLOW_THREADS
     free(workers);

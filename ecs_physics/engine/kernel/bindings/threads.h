@@ -1,9 +1,9 @@
 /* Runs a job for each of many items on several threads, without the GIL. */
 #pragma once
 
-#include "bindings/bindings.h"
+#include "bindings/call.h"
 
-/* Returns 0 if memory has run out. */
-typedef int (*Job)(World *workspace, size_t first, size_t end, void *context);
+/* Works on the items from `first` to before `end`. Returns 0 if it has failed for any. */
+typedef int Job(World *workspace, size_t first, size_t end, void *context);
 
-int run_jobs(Job job, void *context, size_t items, World **workspaces, int threads);
+int run_jobs(Job *job, void *context, size_t item_count, World **workspaces, int threads);

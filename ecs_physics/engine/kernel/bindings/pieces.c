@@ -1,0 +1,163 @@
+/* The methods that give a body its pieces. Its colliders point into Python's bytes, which `models` keeps alive. */
+#include "bindings/kernel_type.h"
+
+#include "collision/broadphase.h"
+#include "dynamics/sleep.h"
+
+static int is_layer(int64_t number)
+{
+    return number >= 1 && number <= LAYER_COUNT;
+}
+
+static int can_have_pieces(const BodyRow *body)
+{
+    return body->id > 0 && is_layer(body->layer) && body->motion >= STATIC && body->motion <= DYNAMIC;
+}
+
+/* Moves the colliders of the sensor parts that have layers of their own, and tells the trees the sensors' layers. */
+static void set_sensor_layers(World *world, Call *call, int slot, PyObject *layers)
+{
+    BodyCache *cache = &world->caches.items[slot];
+    for (int i = 0; i < cache->collider_count; i++) {
+        int index = colliders_of(cache)[i];
+        Collider *collider = &world->colliders.items[index];
+        if (!collider->piece->sensor) {
+            continue;
+        }
+        int part = collider->piece->part;
+        int64_t layer = part < PyTuple_Size(layers) ? take_integer(call, PyTuple_GetItem(layers, part)) : 0;
+        if (is_layer(layer)) {
+            collider->layer = (int)layer;
+            collider->layer_bit = 1u << (layer - 1);
+        }
+        int tree = world->forest.leaves.items[index].tree;
+        world->forest.trees[tree].layers |= collider->layer_bit;
+        give_badge(world, index);
+    }
+}
+
+PyObject *kernel_set_pieces(Kernel *kernel, Call *call, Arguments arguments)
+{
+    World *world = &kernel->world;
+    int slot = take_slot(call, arguments[0], world);
+    int64_t entity = take_integer(call, arguments[1]);
+    PyObject *model = arguments[2];
+    Pieces pieces = take_pieces(call, model);
+    PyObject *sensor_layers = arguments[3];
+    if (call->failed) {
+        return NULL;
+    }
+    if (!PyTuple_Check(sensor_layers) || (pieces.count && !can_have_pieces(&world->bodies[slot]))) {
+        return PyErr_Format(PyExc_ValueError, "slot %d holds no body that can have these pieces", slot);
+    }
+    /* Its place is made first, so that keeping the bytes cannot fail once the colliders point into them. */
+    while (PyList_Size(kernel->models) <= slot) {
+        if (PyList_Append(kernel->models, Py_None) < 0) {
+            return NULL;
+        }
+    }
+    if (!set_pieces(world, slot, pieces.first, pieces.count)) {
+        return PyErr_NoMemory();
+    }
+    PyList_SetItem(kernel->models, slot, Py_NewRef(model));
+    world->notes.items[slot].entity = entity;
+    set_sensor_layers(world, call, slot, sensor_layers);
+    return call->failed ? NULL : unless_failed(world, NONE);
+}
+
+/* The dict that keeps a body's bytes alive once it has several, as a borrowed reference. The first bytes are under
+ * None. */
+static PyObject *ranges_of(Kernel *kernel, int slot)
+{
+    PyObject *kept = PyList_GetItem(kernel->models, slot);
+    if (!kept || PyDict_Check(kept)) {
+        return kept;
+    }
+    PyObject *ranges = Py_BuildValue("{OO}", Py_None, kept);
+    if (ranges) {
+        PyList_SetItem(kernel->models, slot, ranges);
+    }
+    return ranges;
+}
+
+/* Returns the key of a range, and sees to it that the dict has that key. Setting its value then cannot fail. */
+static PyObject *reserve_range(PyObject *ranges, int64_t start, int64_t end)
+{
+    PyObject *key = Py_BuildValue("LL", (long long)start, (long long)end);
+    if (key && !PyDict_GetItem(ranges, key) && PyDict_SetItem(ranges, key, Py_None) < 0) {
+        Py_CLEAR(key);
+    }
+    return key;
+}
+
+/* Whether the pieces' indices count up from `start`, and stay before `end`. */
+static int are_in_range(Pieces pieces, int64_t start, int64_t end)
+{
+    if (start < 0 || end < start || end - start < pieces.count) {
+        return 0;
+    }
+    const PieceRow *piece = pieces.first;
+    for (int i = 0; i < pieces.count; i++) {
+        if (piece->index != start + i) {
+            return 0;
+        }
+        piece = piece_after(piece);
+    }
+    return 1;
+}
+
+PyObject *kernel_replace_pieces(Kernel *kernel, Call *call, Arguments arguments)
+{
+    World *world = &kernel->world;
+    int slot = take_slot(call, arguments[0], world);
+    int64_t start = take_integer(call, arguments[1]);
+    int64_t end = take_integer(call, arguments[2]);
+    PyObject *model = arguments[3];
+    Pieces pieces = take_pieces(call, model);
+    if (call->failed) {
+        return NULL;
+    }
+    if (!are_in_range(pieces, start, end)) {
+        return PyErr_Format(PyExc_ValueError, "the pieces are not in the range");
+    }
+    update_caches(world);
+    PyObject *ranges = ranges_of(kernel, slot);
+    PyObject *key = ranges ? reserve_range(ranges, start, end) : NULL;
+    if (!key) {
+        return NULL;
+    }
+    int low = place_of_piece(world, slot, start);
+    int high = place_of_piece(world, slot, end);
+    int is_replaced = replace_pieces(world, slot, low, high, pieces.first, pieces.count);
+    if (is_replaced) {
+        PyDict_SetItem(ranges, key, model);
+    }
+    Py_DECREF(key);
+    return unless_failed(world, PyBool_FromLong(is_replaced));
+}
+
+PyObject *kernel_wake_near_pieces(Kernel *kernel, Call *call, Arguments arguments)
+{
+    World *world = &kernel->world;
+    int slot = take_slot(call, arguments[0], world);
+    int64_t start = take_integer(call, arguments[1]);
+    int64_t end = take_integer(call, arguments[2]);
+    if (call->failed) {
+        return NULL;
+    }
+    update_caches(world);
+    wake_near(world, slot, place_of_piece(world, slot, start), place_of_piece(world, slot, end));
+    return unless_failed(world, NONE);
+}
+
+PyObject *kernel_mark_disturbed(Kernel *kernel, Call *call, Arguments arguments)
+{
+    World *world = &kernel->world;
+    int slot = take_slot(call, arguments[0], world);
+    if (call->failed) {
+        return NULL;
+    }
+    world->bodies[slot].disturbed_at = world->settings->tick;
+    world->settings->disturbed_at = world->settings->tick;
+    return NONE;
+}
