@@ -61,7 +61,7 @@ generated: $(VENV)/with-dev
 	$(BIN)/python tools/write_generated.py
 
 docs: $(VENV)/with-dev
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 bench: $(VENV)/with-bench
 	$(BIN)/python -m benchmarks $(ROWS)

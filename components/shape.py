@@ -62,8 +62,8 @@ class Shape(Extensible):
         senses_sensors: bool = False,
     ) -> None:
         self._material = material = checked_material(
-            density, friction, restitution, sensor, one_way, surface_velocity, layer, senses_sensors
-        )
+            density, friction, restitution, sensor, one_way, surface_velocity, layer, senses_sensors,
+        )  # fmt: skip
         if material.senses_sensors and not material.sensor:
             raise InvalidValueError("senses_sensors is only for a sensor; give the shape sensor=True too")
         if layer is not None and not material.sensor:

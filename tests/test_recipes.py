@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 TRIAL = """
 import math, sys
 import ecs_physics as ep
-from ecs_physics import Batch, Body, Box, Circle, Shape, Snapshot, World
+from ecs_physics import Body, Box, Circle, Shape, Snapshot, World
 
 assert ep.__file__.startswith(sys.argv[1])
 world = World(gravity=(0, 0))
@@ -33,10 +33,10 @@ def check(velocities, angles):
     assert math.dist(velocities[2], (1, 0)) < 1e-9 and abs(angles[2]) < 1e-3, "the joint"
 
 
-batch = Batch(world, 2)
+batch = world.batch(2)
 batch.step(count=60)
-group = batch.bodies([world.body(name) for name in NAMES])
-check(group.velocities[1], group.angles[1])
+group = batch.group([world.body(name) for name in NAMES])
+check(group.velocities()[1], group.angles()[1])
 
 restored = World()
 restored.restore(Snapshot.from_bytes(world.snapshot().to_bytes()))
