@@ -30,7 +30,8 @@ def code_of(page):
 
 
 def links_of(page):
-    links = re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text_of(page))
+    prose = re.sub(r"^```.*?^```", "", text_of(page), flags=re.DOTALL | re.MULTILINE)
+    links = re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", prose)
     return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in links]
 
 
