@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from operator import attrgetter, itemgetter
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
+from types import MappingProxyType
 from typing import Any
 
 from ecs_physics.components.body import Body, state_of
@@ -13,19 +13,19 @@ from ecs_physics.components.grid_place import KnownCell, Places, cell_of
 from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.handles import stale
-from ecs_physics.core.layers import ByNumber, Layer, LayerTable, check_same_world, not_a_layer
+from ecs_physics.core.layers import ByNumber, Layer, check_same_world, not_a_layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Vec2
-from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
+from ecs_physics.engine.protocol import PairKey, Touch
+from ecs_physics.engine.touch_rows import KEY, NUMBERS, ROW_SIZE, reader_of, row_of
 
-
-def _getter_of(*names: str) -> Callable[[tuple[Any, ...]], Any]:
-    return itemgetter(*map(Touch._fields.index, names))
-
-
-_point_of, _normal_of = _getter_of("x", "y"), _getter_of("normal_x", "normal_y")
-_velocity_a_of, _velocity_b_of = _getter_of("velocity_a_x", "velocity_a_y"), _getter_of("velocity_b_x", "velocity_b_y")
-_layers_of = _getter_of("layer_a", "layer_b")
+_blank = object.__new__
+_LAYERS, _IMPULSE, _EPOCH = reader_of("layer_a", "layer_b"), reader_of("impulse"), reader_of("layer_epoch")
+_parts_of, _point_of, _normal_of = (
+    reader_of(*names).unpack for names in (("part_a", "part_b"), ("point",), ("normal",))
+)
+_speed_of, _velocity_a_of, _velocity_b_of = (reader_of(name).unpack for name in ("speed", "velocity_a", "velocity_b"))
+NO_PLACES: Mapping[PairKey, Places] = MappingProxyType({})
 
 
 class Contact:
@@ -35,7 +35,7 @@ class Contact:
     An `ended` contact repeats the parts, cell, point, normal, speed and velocities of its `began`.
     """
 
-    __slots__ = ("_key", "_layers", "_numbers", "_places", "a", "b", "impulse", "step")
+    __slots__ = ("_layers", "_places", "_row", "a", "b", "impulse", "step")
 
     _places: Places
     a: Body
@@ -55,26 +55,31 @@ class Contact:
     ) -> None:
         self.a = a
         self.b = b
-        self._key = key
-        self._numbers: tuple[Any, ...] = touch
+        self._row = row_of(key, touch)
+        """Most contacts are never looked into, so their numbers become objects only when they are read."""
         self._layers = layers
         self.step = step
         self.impulse = impulse
 
     @property
+    def _key(self) -> PairKey:
+        return KEY.unpack(self._row)
+
+    @property
     def _touch(self) -> Touch:
-        """Most contacts are never looked into, so their numbers are named only when they are read."""
-        return new(Touch, self._numbers)
+        return new(Touch, NUMBERS.unpack(self._row))
 
     @property
     def part_a(self) -> int:
         """The part of a that touches, as an index into the parts of its `Shape`."""
-        return self._touch.part_a
+        part: int = _parts_of(self._row)[0]
+        return part
 
     @property
     def part_b(self) -> int:
         """The part of b that touches, as an index into the parts of its `Shape`."""
-        return self._touch.part_b
+        part: int = _parts_of(self._row)[1]
+        return part
 
     @property
     def cell(self) -> tuple[int, int] | None:
@@ -94,27 +99,28 @@ class Contact:
     @property
     def point(self) -> Vec2:
         """The point where the two touch, in world coordinates."""
-        return new(Vec2, _point_of(self._numbers))
+        return new(Vec2, _point_of(self._row))
 
     @property
     def normal(self) -> Vec2:
         """The unit normal of the contact, from a to b."""
-        return new(Vec2, _normal_of(self._numbers))
+        return new(Vec2, _normal_of(self._row))
 
     @property
     def speed(self) -> float:
         """The speed at which the two approached along the normal, in world units a second."""
-        return self._touch.speed
+        speed: float = _speed_of(self._row)[0]
+        return speed
 
     @property
     def velocity_a(self) -> Vec2:
         """The velocity that a's centre of mass had just before the impact."""
-        return new(Vec2, _velocity_a_of(self._numbers))
+        return new(Vec2, _velocity_a_of(self._row))
 
     @property
     def velocity_b(self) -> Vec2:
         """The velocity that b's centre of mass had just before the impact."""
-        return new(Vec2, _velocity_b_of(self._numbers))
+        return new(Vec2, _velocity_b_of(self._row))
 
     def other(self, body: Body) -> Body:
         """Return the one of `a` and `b` that is not `body`."""
@@ -129,16 +135,18 @@ class Contact:
         return contact
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
-        slots = {name: getattr(self, name) for name in Contact.__slots__ if name not in ("_numbers", "_places")}
-        slots["_touch"] = tuple(self._numbers)
+        slots = {name: getattr(self, name) for name in ("_key", "_layers", "a", "b", "impulse", "step")}
+        slots["_touch"] = tuple(self._touch)
         return None, slots | ({"_places": (KnownCell(self.cell), None)} if hasattr(self, "_places") else {})
 
     def __setstate__(self, state: object) -> None:
-        for name, value in released_pickles.contact_slots(state).items():
-            setattr(self, "_numbers" if name == "_touch" else name, value)
+        slots = released_pickles.contact_slots(state)
+        self._row = row_of(slots.pop("_key"), slots.pop("_touch"))
+        for name, value in slots.items():
+            setattr(self, name, value)
 
     def _fields(self) -> tuple[object, ...]:
-        return self.a, self.b, self._key, self._numbers, self.step, self.impulse
+        return self.a, self.b, self._key, self._touch, self.step, self.impulse
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Contact) and self._fields() == other._fields()
@@ -150,25 +158,6 @@ class Contact:
         return f"<{'Sensor contact' if self.sensor else 'Contact'} of {self.a!r} and {self.b!r} in step {self.step}>"
 
 
-def contacts_from(
-    records: list[TouchRecord], bodies: Mapping[int, BodyState], layers: LayerTable, step: int, *, ended: bool
-) -> list[Contact]:
-    """Make the contacts of the touches that a step has opened, or closed."""
-    contacts, blank, now, epoch_now = [], object.__new__, layers.by_number, layers.epoch
-    # A call of `__init__` for each would be a twentieth of a busy step.
-    for key, touch, epoch, impulse in records:
-        contact = blank(Contact)
-        contact.a = bodies[key[0]].handle
-        contact.b = bodies[key[1]].handle
-        contact._key = key
-        contact._numbers = touch
-        contact._layers = layers.at(epoch) if epoch != epoch_now else now
-        contact.step = step
-        contact.impulse = 0.0 if ended else impulse
-        contacts.append(contact)
-    return contacts
-
-
 def set_places(contact: Contact, places: Places) -> None:
     """Tell a contact where its bodies with grids were, in the order of its key."""
     contact._places = places
@@ -178,20 +167,142 @@ details_of: Callable[[Contact], tuple[PairKey, Touch, ByNumber]] = attrgetter("_
 """What a contact was made from, beside its public fields."""
 
 
-@dataclass(slots=True)
+class StepEvents:
+    """One step's events as the engine has given them, with all that it takes to make contacts of them at any time."""
+
+    __slots__ = ("began", "began_bodies", "broken", "ended", "ended_bodies", "epochs", "layers", "places", "step")
+
+    step: int
+    began: bytes
+    """The rows of the touches that began."""
+    began_bodies: list[BodyState]
+    """The two bodies of each of those rows."""
+    ended: bytes
+    ended_bodies: list[BodyState]
+    broken: Sequence[Joint]
+    layers: ByNumber
+    epochs: Mapping[int, ByNumber]
+    """The tables of layers that held before `layers` did."""
+    places: Mapping[PairKey, Places]
+    """The places of the touches that have a grid."""
+
+    def contacts(self, *, ended: bool, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
+        """Make the contacts that began, or ended. With `between`, those of other layers may be left out."""
+        rows, bodies = (self.ended, self.ended_bodies) if ended else (self.began, self.began_bodies)
+        contacts, layers, step = [], self.layers, self.step
+        # A call of `__init__` for each would take three times as long.
+        for index in range(len(bodies) // 2) if between is None or self.epochs else self._select(rows, between):
+            contact = _blank(Contact)
+            contact.a = bodies[2 * index].handle
+            contact.b = bodies[2 * index + 1].handle
+            contact._row = row = rows[index * ROW_SIZE : (index + 1) * ROW_SIZE]
+            contact._layers = layers
+            contact.step = step
+            contact.impulse = 0.0 if ended else _IMPULSE.unpack(row)[0]
+            contacts.append(contact)
+        for contact in contacts if self.epochs else ():
+            contact._layers = self.epochs.get(_EPOCH.unpack(contact._row)[0], layers)
+        for contact in contacts if self.places else ():
+            if places := self.places.get(contact._key):
+                contact._places = places
+        return contacts
+
+    def _select(self, rows: bytes, between: tuple[Layer, Layer]) -> list[int]:
+        if not (rows and between[0] in self.layers and between[1] in self.layers):
+            return []
+        forward = self.layers.index(between[0]), self.layers.index(between[1])
+        wanted = {forward, forward[::-1]}
+        return [index for index, numbers in enumerate(_LAYERS.iter_unpack(rows)) if numbers in wanted]
+
+
+class RestoredEvents(StepEvents):
+    """The events of one step or more, whose contacts a restore has made already."""
+
+    __slots__ = ("_made",)
+
+    def __init__(self, began: list[Contact], ended: list[Contact], broken: list[Joint]) -> None:
+        self._made, self.broken, self.step = (began, ended), broken, 0
+
+    def contacts(self, *, ended: bool, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
+        return list(self._made[ended])
+
+
+def events_of(steps: Sequence[StepEvents]) -> Events:
+    """Return the events of some steps. Each of its lists is made when it is first read."""
+    events = _blank(Events)
+    events._steps = steps
+    events._began = events._ended = events._broken = None
+    return events
+
+
+steps_of: Callable[[Events], list[StepEvents]] = attrgetter("_steps")
+"""What `events_of` was given."""
+
+
 class Events:
     """What one call of `step` or `advance` brought, step by step and within a step by the bodies' ids."""
 
-    began: list[Contact]
-    """The contacts that began."""
-    ended: list[Contact]
-    """The contacts that ended."""
-    broken: list[Joint]
-    """The joints whose force passed their `break_force`. They are destroyed."""
+    __slots__ = ("_began", "_broken", "_ended", "_steps")
+    __match_args__ = ("began", "ended", "broken")
+
+    def __init__(self, began: list[Contact], ended: list[Contact], broken: list[Joint]) -> None:
+        self._steps: Sequence[StepEvents] = ()
+        self._began: list[Contact] | None = began
+        self._ended: list[Contact] | None = ended
+        self._broken: list[Joint] | None = broken
+
+    @property
+    def began(self) -> list[Contact]:
+        """The contacts that began."""
+        if self._began is None:
+            self._began = self._contacts(False) if self._steps else []
+        return self._began
+
+    @began.setter
+    def began(self, contacts: list[Contact]) -> None:
+        self._began = contacts
+
+    @property
+    def ended(self) -> list[Contact]:
+        """The contacts that ended."""
+        if self._ended is None:
+            self._ended = self._contacts(True) if self._steps else []
+        return self._ended
+
+    @ended.setter
+    def ended(self, contacts: list[Contact]) -> None:
+        self._ended = contacts
+
+    @property
+    def broken(self) -> list[Joint]:
+        """The joints whose force passed their `break_force`. They are destroyed."""
+        if self._broken is None:
+            self._broken = [joint for step in self._steps for joint in step.broken] if self._steps else []
+        return self._broken
+
+    @broken.setter
+    def broken(self, joints: list[Joint]) -> None:
+        self._broken = joints
+
+    def _contacts(self, ended: bool, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
+        contacts: list[Contact] = []
+        for step in self._steps:
+            contacts += step.contacts(ended=ended, between=between)
+        return contacts
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
-        """Without this, a world that has events could not be pickled with the oldest protocols."""
         return None, {"began": self.began, "ended": self.ended, "broken": self.broken}
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        Events.__init__(self, **state[1])
+
+    def __eq__(self, other: object) -> bool:
+        return self.__getstate__() == other.__getstate__() if isinstance(other, Events) else NotImplemented
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        return f"Events({', '.join(f'{name}={listed!r}' for name, listed in self.__getstate__()[1].items())})"
 
     def between(self, layer_a: Layer, layer_b: Layer) -> Events:
         """Return the events between two layers, with each contact turned so that `a` is on `layer_a`.
@@ -205,13 +316,15 @@ class Events:
                 raise stale(layer)
         check_same_world(layer_a, "layer_b", layer_b)
         broken = [joint for joint in self.broken if joint.b and {joint.a.layer, joint.b.layer} == {layer_a, layer_b}]
-        return Events(_between(self.began, layer_a, layer_b), _between(self.ended, layer_a, layer_b), broken)
+        began = self._contacts(False, (layer_a, layer_b)) if self._began is None else self._began
+        ended = self._contacts(True, (layer_a, layer_b)) if self._ended is None else self._ended
+        return Events(_between(began, layer_a, layer_b), _between(ended, layer_a, layer_b), broken)
 
 
 def _between(contacts: list[Contact], layer_a: Layer, layer_b: Layer) -> list[Contact]:
     found = []
     for contact in contacts:
-        number_a, number_b = _layers_of(contact._numbers)
+        number_a, number_b = _LAYERS.unpack(contact._row)
         first, second = contact._layers[number_a], contact._layers[number_b]
         if first is layer_a and second is layer_b:
             found.append(contact)

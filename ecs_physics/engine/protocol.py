@@ -1,7 +1,7 @@
 """What the compiled kernel and its portable twin both offer, and the records that they exchange with Python."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,8 +48,13 @@ Selection: TypeAlias = tuple[int, int]
 TouchRecord: TypeAlias = tuple[PairKey, tuple[Any, ...], int, float]
 """Two bodies in contact: their key, the numbers of their `Touch`, the epoch of its layers, and its impulse."""
 
-StepLog: TypeAlias = tuple[list[TouchRecord], list[TouchRecord], list[int], list[int]]
-"""The touches that began and ended, the slots of the joints that broke, and the slots of the bodies that ran away."""
+StepLog: TypeAlias = tuple[bytes, bytes, tuple[int, ...], tuple[int, ...]]
+"""The rows of the touches that began and ended, the slots of the joints that broke, and those of the runaway bodies.
+
+The rows have no negative zero, and 0 as their `count` and `absence`.
+"""
+
+Owner = TypeVar("Owner")
 
 ContactRecord: TypeAlias = tuple[int, int, int, float, float, float, float, float]
 """The other body's id, the own part, the other part, the point, the normal towards the other, and the impulse."""
@@ -134,6 +139,9 @@ class Kernel(Protocol):
 
     def last_step(self) -> StepLog | None:
         """Return again what the last `step` returned, for a caller that was interrupted before it could keep that."""
+
+    def owners_of(self, rows: bytes, live: dict[int, Owner], gone: dict[int, Owner], /) -> list[Owner]:
+        """Look up the two ids of each of some rows of touches, in `live` or else in `gone`."""
 
     def find_contacts(self) -> None:
         """Find the contacts of a state that has only its touches, and put to sleep what has long been at rest."""

@@ -3,7 +3,7 @@
 import esper
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.events import Events
+from ecs_physics.components.events import Events, events_of, steps_of
 from ecs_physics.components.joints.joint import joint_state_of
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, SimulationError
@@ -24,8 +24,6 @@ ALMOST_A_STEP = 1 - 1e-9
 
 LONGEST_FRAME = 0.1
 """Seconds. A force that is meant for longer than this is not taken for a sample of one that follows the position."""
-
-_blank = object.__new__
 
 
 class Stepper:
@@ -51,7 +49,7 @@ class Stepper:
 
     def events(self) -> Events:
         """Return what the last call returned or, inside one of the user's systems, the events of the step before."""
-        return (self._log.latest if self.running else self.returned) or Events([], [], [])
+        return self._log.latest_events() if self.running else self.returned or events_of(())
 
     def add_system(self, processor: esper.Processor, priority: float) -> None:
         """Add a system of the user's. The world keeps its own list, as esper holds only one processor of a type."""
@@ -91,7 +89,7 @@ class Stepper:
             raise checks.refuse("dt", f"0, or a number from {SHORTEST_STEP:g} to {LONGEST_STEP:g}", dt)
         if not (dt and count):
             self.check_idle("step")
-            self.returned = Events([], [], [])
+            self.returned = events_of(())
             return self.returned
         return self._run("step", dt, count)
 
@@ -124,13 +122,10 @@ class Stepper:
                         gate.catch_up()
                 finally:
                     self.running = gate.busy = False
-                if (events := log.undelivered) is None:
-                    quiet = _blank(Events)  # A call of `__init__` would be a fiftieth of a small step.
-                    quiet.began, quiet.ended, quiet.broken = [], [], []
-                    events = quiet
+                events = events_of(log.undelivered or ())
                 self.returned, log.undelivered = events, None
         except BaseException:
-            log.undelivered = events or log.undelivered
+            log.undelivered = (steps_of(events) if events else None) or log.undelivered
             raise
         return events
 
@@ -193,36 +188,26 @@ class Stepper:
             elif walkers:
                 atomically(self._mover.take_back, walkers)
             raise
-        if outcome:
-            *_, runaways = outcome
-            if runaways:
-                raise _ran_away([registry.bodies.by_slot[slot].handle for slot in runaways], number)
+        if outcome and (runaways := outcome[-1]):
+            raise _ran_away([registry.bodies.by_slot[slot].handle for slot in runaways], number)
 
     def _finish(self, dt: float, number: int, outcome: StepLog | None) -> None:
         """Take up the step with this `number`, which the engine has taken. It does no harm if it is run twice."""
-        log, clock = self._log, self._clock
+        registry, log, clock = self._registry, self._log, self._clock
         if clock.step_count == number:
-            log.recording = None
             return
-        self._registry.space.has_loads = False
-        log.last_stepped_id = self._registry.bodies.last_id
+        registry.space.has_loads, log.last_stepped_id = False, registry.bodies.last_id
         if outcome is None:
             log.latest = None
         else:
-            self._deliver(outcome, number)
+            began, ended, broken, runaways = outcome
+            if joints := log.record(began, ended, broken, number).broken:
+                self._joints.remove_broken(list(map(joint_state_of, joints)))
+            for slot in runaways:
+                self._forces.forget(slot)
         if log.departed:
             log.departed = {}
         clock.tick(dt)
-        log.recording = None
-
-    def _deliver(self, outcome: StepLog, number: int) -> None:
-        (began, ended, broken, runaways), log = outcome, self._log
-        if log.recording is None or log.recording.step != number:
-            log.prepare(began, ended, [self._registry.joints.by_slot[slot].handle for slot in broken], number)
-        if joints := log.record().broken:
-            self._joints.remove_broken(list(map(joint_state_of, joints)))
-        for slot in runaways:
-            self._forces.forget(slot)
 
     def _run_systems(self, dt: float) -> None:
         gate = self._gate

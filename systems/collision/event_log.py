@@ -1,17 +1,18 @@
 """The system that turns the engine's touches into events, and keeps them until they have been seen."""
 
 import math
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.events import Contact, Events, contacts_from, details_of
+from ecs_physics.components.events import NO_PLACES, Contact, Events, RestoredEvents, StepEvents, details_of, events_of
 from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
-from ecs_physics.engine.protocol import PairKey, Touch, TouchRecord
+from ecs_physics.engine.protocol import PairKey, Touch
 from ecs_physics.engine.tables import TOUCH, Table, packer_of, updater_of
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, identity_of, joint_record
 from ecs_physics.storage.registry import Registry
@@ -51,15 +52,7 @@ class LogRecord(NamedTuple):
     cells: TouchCells = NO_CELLS
 
 
-class Recording(NamedTuple):
-    """A step's events, on their way to those that wait to be returned, whose three lists had these `counts`."""
-
-    step: int
-    events: Events
-    waiting: Events
-    counts: tuple[int, int, int]
-
-
+_blank = object.__new__
 _EMPTY_LOG = LogRecord()
 _pack_touch = packer_of(TOUCH).pack
 _NO_TOUCH = packer_of(TOUCH).unpack(bytes(TOUCH.itemsize))
@@ -77,15 +70,14 @@ class EventLog(System[LogRecord]):
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self.latest: Events | None = None
+        self.latest: StepEvents | None = None
         """The events of the last step alone, or None if it had none."""
-        self.undelivered: Events | None = None
+        self.undelivered: list[StepEvents] | None = None
         """The events of the steps that no call has returned yet, so that an exception loses none."""
         self.reported: dict[PairKey, list[Touch]] = {}
         """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
         """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
-        self.recording: Recording | None = None
         self._grids = GridTouches()
         self.last_stepped_id = 0
         """The last body id at the time of the last step. A body with a later id cannot have a touch."""
@@ -105,29 +97,26 @@ class EventLog(System[LogRecord]):
             )
         return np.frombuffer(rows, TOUCH)
 
-    def prepare(self, began: list[TouchRecord], ended: list[TouchRecord], broken: list[Joint], step: int) -> None:
-        """Make a step's events from the touches that the engine has opened and closed, for `record`."""
-        bodies = known = self._registry.bodies.by_id
-        layers = self._registry.layers
-        if self.departed:
-            known = {each: bodies.get(each) or self.departed[each] for key, *_ in ended for each in key[:2]}
-        events = Events(
-            contacts_from(began, bodies, layers, step, ended=False) if began else [],
-            contacts_from(ended, known, layers, step, ended=True) if ended else [],
-            broken,
-        )
-        if self._grids.ids or self._grids.open:
-            self._grids.take(events)
-        waiting = self.undelivered or Events([], [], [])
-        counts = len(waiting.began), len(waiting.ended), len(waiting.broken)
-        self.recording = new(Recording, (step, events, waiting, counts))
-
-    def record(self) -> Events:
-        """Keep and return the prepared events. It does no harm if it is run twice."""
-        _, events, waiting, (began, ended, broken) = cast(Recording, self.recording)
-        waiting.began[began:], waiting.ended[ended:] = events.began, events.ended
-        waiting.broken[broken:], self.latest, self.undelivered = events.broken, events, waiting
+    def record(self, began: bytes, ended: bytes, broken: Sequence[int], step: int) -> StepEvents:
+        """Keep and return a step's events, given its touches and broken joints. It does no harm if it is run twice."""
+        events, registry = self.latest, self._registry
+        if events is None or events.step != step:
+            events, owners_of, alive = _blank(StepEvents), registry.space.kernel.owners_of, registry.bodies.by_id
+            events.began, events.began_bodies = began, owners_of(began, alive, self.departed)
+            events.ended, events.ended_bodies = ended, owners_of(ended, alive, self.departed)
+            events.broken = [registry.joints.by_slot[slot].handle for slot in broken] if broken else ()
+            events.step, events.layers, events.epochs = step, registry.layers.by_number, registry.layers.epochs
+            events.places = self._grids.take(events) if self._grids.ids or self._grids.open else NO_PLACES
+            self.latest = events
+        if self.undelivered is None:
+            self.undelivered = [events]
+        elif self.undelivered[-1] is not events:
+            self.undelivered.append(events)
         return events
+
+    def latest_events(self) -> Events:
+        """Return the events of the last step alone."""
+        return events_of([self.latest] if self.latest else [])
 
     def body_added(self, body: BodyState) -> None:
         (self._grids.ids.add if body.live().model.has_grid else self._grids.ids.discard)(body.id)
@@ -147,7 +136,7 @@ class EventLog(System[LogRecord]):
         if not (self.latest or self.undelivered or self.reported or self.departed):
             return _EMPTY_LOG if cells is NO_CELLS else new(LogRecord, (*_EMPTY_LOG[:-1], cells))
         writer, alive = _Writer(set(self.departed.values())), self._registry.bodies.by_id
-        latest, undelivered = writer.events(self.latest), writer.events(self.undelivered)
+        latest, undelivered = writer.events([self.latest] if self.latest else None), writer.events(self.undelivered)
         reported = [
             (key, tuple(touches)) for key, touches in self.reported.items() if key[0] in alive and key[1] in alive
         ]
@@ -160,7 +149,7 @@ class EventLog(System[LogRecord]):
     def stale_handles(self) -> tuple[list[BodyState], list[JointState]]:
         """Return the destroyed bodies and the broken joints that a snapshot would name now."""
         writer = _Writer(set(self.departed.values()))
-        writer.events(self.latest), writer.events(self.undelivered)
+        writer.events([self.latest] if self.latest else None), writer.events(self.undelivered)
         return sorted(writer.departed, key=lambda body: body.id), list(map(joint_state_of, writer.broken))
 
     def forget(self) -> None:
@@ -182,8 +171,9 @@ class EventLog(System[LogRecord]):
         require(all(0 <= contact.layers < len(record.layer_tables) for contact in contacts), "a contact's layers")
         require(all(touches for _, touches in record.reported), "a character's contact")
         reported = [(key, touch) for key, touches in record.reported for touch in touches]
-        for (a, b, _), touch in [*((contact.key, contact.touch) for contact in contacts), *reported]:
+        for (a, b, sensor_part), touch in [*((contact.key, contact.touch) for contact in contacts), *reported]:
             require(a != b and a in ids and b in ids and math.isfinite(sum(touch)), "a contact")
+            require(abs(sensor_part) < 2**63 and max(abs(touch.part_a), abs(touch.part_b)) < 2**31, "a contact's parts")
             require(1 <= touch.layer_a <= LAYER_COUNT and 1 <= touch.layer_b <= LAYER_COUNT, "a contact's layers")
         return record._replace(latest=lists[0], undelivered=lists[1])
 
@@ -197,7 +187,8 @@ class EventLog(System[LogRecord]):
         self.reported = {key: list(touches) for key, touches in record.reported}
         self.departed = {each.id: self._stale_body(each) for each in record.departed}
         tables = list(map(registry.layers.table_of, record.layer_tables))
-        self.latest, self.undelivered = self._events(record.latest, tables), self._events(record.undelivered, tables)
+        self.latest, waiting = self._events(record.latest, tables), self._events(record.undelivered, tables)
+        self.undelivered = [waiting] if waiting else None
 
     def _stale_body(self, record: BodyRecord) -> BodyState:
         body = self._registry.bodies.former.get(record[:4])
@@ -218,7 +209,7 @@ class EventLog(System[LogRecord]):
     def _body(self, body_id: int) -> BodyState:
         return self._registry.bodies.by_id.get(body_id) or self.departed[body_id]
 
-    def _events(self, record: EventsRecord, tables: list[ByNumber]) -> Events | None:
+    def _events(self, record: EventsRecord, tables: list[ByNumber]) -> StepEvents | None:
         if not any(record):
             return None
         began, ended = (
@@ -230,7 +221,7 @@ class EventLog(System[LogRecord]):
         )
         if self._grids.ids or self._grids.closed:
             self._grids.recall(began + ended)
-        return Events(began, ended, list(map(self._stale_joint, record.broken)))
+        return RestoredEvents(began, ended, list(map(self._stale_joint, record.broken)))
 
 
 class _Writer:
@@ -242,9 +233,10 @@ class _Writer:
         self.broken: list[Joint] = []
         self._numbers: dict[int, int] = {}
 
-    def events(self, events: Events | None) -> EventsRecord:
-        if events is None:
+    def events(self, steps: list[StepEvents] | None) -> EventsRecord:
+        if steps is None:
             return _EMPTY_LOG.latest
+        events = events_of(steps)
         self.broken += events.broken
         joints = list(map(joint_state_of, events.broken))
         self.departed.update(body for joint in joints for body in (joint.a, joint.b) if body and not body.link)

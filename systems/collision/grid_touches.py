@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from ecs_physics.components.body import state_of
-from ecs_physics.components.events import Contact, Events, details_of, set_places
+from ecs_physics.components.events import Contact, StepEvents, details_of, set_places
 from ecs_physics.components.grid_place import KnownCell, Places, cell_of, place_of
 from ecs_physics.core.geometry.chunks import Cell
+from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import PairKey, Touch
+from ecs_physics.engine.touch_rows import KEY, NUMBERS, ROW_SIZE
 
 Met: TypeAlias = dict[PairKey, tuple[Places, Touch]]
 SavedCells: TypeAlias = list[tuple[PairKey, Cell | None]]
@@ -47,19 +49,20 @@ class GridTouches:
         self.closed: Met = {}
         """Those that the last step with events closed."""
 
-    def take(self, events: Events) -> None:
-        """Give a step's events their places."""
-        self.closed = {}
-        for contact in events.began:
-            key, touch, _ = details_of(contact)
-            if key[0] in self.ids or key[1] in self.ids:
-                places = places_of(contact)
-                self.open[key] = places, touch
-                set_places(contact, places)
-        for contact in events.ended:
-            if (key := details_of(contact)[0]) in self.open:
+    def take(self, events: StepEvents) -> dict[PairKey, Places]:
+        """Take up a step's events, and return the places of those that have a grid."""
+        ids, found, self.closed = self.ids, dict[PairKey, Places](), {}
+        for index, key in enumerate(KEY.iter_unpack(events.began)):
+            if key[0] in ids or key[1] in ids:
+                found[key] = place_of(events.began_bodies[2 * index]), place_of(events.began_bodies[2 * index + 1])
+                self.open[key] = found[key], new(Touch, NUMBERS.unpack_from(events.began, index * ROW_SIZE))
+        for index, key in enumerate(KEY.iter_unpack(events.ended)):
+            if key in self.open:
                 self.closed[key] = self.open.pop(key)
-        self.recall(events.ended)
+                found[key] = self.closed[key][0]
+            elif key[0] in ids or key[1] in ids:
+                found[key] = place_of(events.ended_bodies[2 * index]), place_of(events.ended_bodies[2 * index + 1])
+        return found
 
     def recall(self, contacts: Iterable[Contact]) -> None:
         """Give their places to contacts that began earlier."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine import saved_state
+from ecs_physics.engine import saved_state, touch_rows
 from ecs_physics.engine.access import DISTURB, FIRST_JOINT_EDIT, WAKE
 from ecs_physics.engine.layout import NO_BODY, BodyRow, TouchRow
 from ecs_physics.engine.portable import edits
@@ -107,8 +107,8 @@ class PortableCopies:
         for step in range(steps):
             if step:
                 self._apply_loads(rows)
-            touches, _, broken, runaways = self._kernel.step(dt, None) or ((), (), (), ())
-            for key, *_ in touches:
+            touches, _, broken, runaways = self._kernel.step(dt, None) or (b"", b"", (), ())
+            for key in touch_rows.KEY.iter_unpack(touches):
                 touch = self._kernel.world.touches[key]
                 began |= {TouchEntry(touch.a, touch.b, touch.layer_b), TouchEntry(touch.b, touch.a, touch.layer_a)}
             for slot in broken:

@@ -7,7 +7,7 @@ import numpy as np
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine import access, saved_state
+from ecs_physics.engine import access, saved_state, touch_rows
 from ecs_physics.engine.layout import (
     DYNAMIC,
     STATE,
@@ -25,7 +25,12 @@ from ecs_physics.engine.portable.collision.touches import key_of
 from ecs_physics.engine.portable.dynamics.sleep import wake_near, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
 from ecs_physics.engine.portable.piece import pieces_in
-from ecs_physics.engine.portable.queries.contact_lists import contacts_of, touch_entries_in, touch_record, touches_of
+from ecs_physics.engine.portable.queries.contact_lists import (
+    contacts_of,
+    event_rows,
+    touch_entries_in,
+    touches_of,
+)
 from ecs_physics.engine.portable.queries.probe import ProbeInput, run_probe
 from ecs_physics.engine.portable.queries.queries import Filter
 from ecs_physics.engine.portable.queries.rays import (
@@ -44,6 +49,7 @@ from ecs_physics.engine.protocol import (
     Flags,
     HitArrays,
     Operands,
+    Owner,
     RayHit,
     ShapeHitRecord,
     StepLog,
@@ -186,8 +192,12 @@ class PortableKernel:
         outcome = self._outcome
         if not any(outcome):
             return None
-        began, ended = list(map(touch_record, outcome.began)), list(map(touch_record, outcome.ended))
-        return began, ended, [joint.slot for joint in outcome.broken], [body.slot for body in outcome.runaways]
+        broken, runaways = (tuple(each.slot for each in listed) for listed in (outcome.broken, outcome.runaways))
+        return event_rows(outcome.began), event_rows(outcome.ended), broken, runaways
+
+    def owners_of(self, rows: bytes, live: dict[int, Owner], gone: dict[int, Owner], /) -> list[Owner]:
+        ids = [each for key in touch_rows.KEY.iter_unpack(rows) for each in key[:2]]
+        return [live[each] if each in live else gone[each] for each in ids]
 
     def find_contacts(self) -> None:
         find_contacts_afresh(self._world)

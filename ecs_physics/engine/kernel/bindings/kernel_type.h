@@ -20,7 +20,7 @@ typedef struct {
     /* pieces.c */ X(set_pieces, 4) X(replace_pieces, 4) X(wake_near_pieces, 3) X(mark_disturbed, 1) \
     /* access.c */ X(edit, 4) X(read, 4) X(touching, 4) X(loaded_slots, 0) X(top_speed, 0) \
     /* stepping.c */ X(step, 2) X(find_contacts, 0) \
-    /* reports.c */ X(last_step, 0) X(contacts_of, 1) X(touches_of, 1) \
+    /* reports.c */ X(last_step, 0) X(owners_of, 3) X(contacts_of, 1) X(touches_of, 1) \
     /* saving.c */ X(save, 0) X(load, 1) \
     /* querying.c */ X(raycast, 4) X(raycast_all, 4) X(raycast_many, 5) X(scan, 6) X(scan_many, 7) X(near, 9) \
     X(sweep, 11)

@@ -47,22 +47,39 @@ static PyObject *contact_to_python(const World *world, const ContactRow *contact
     return tuple_of(names, LENGTH_OF(names), reals, LENGTH_OF(reals));
 }
 
+static Vec tidy(Vec vector)
+{
+    return (Vec){vector.x + 0.0, vector.y + 0.0};
+}
+
+/* The rows as bytes, in which -0.0 has become 0.0. */
 static PyObject *touches_to_python(const Touches *touches)
 {
-    PyObject *list = PyList_New(0);
-    for (int i = 0; list && i < touches->count; i++) {
-        list = appended(list, touch_to_python(&touches->items[i]));
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(touches->count * sizeof(TouchRow)));
+    char *rows = bytes ? PyBytes_AsString(bytes) : NULL;
+    for (int i = 0; rows && i < touches->count; i++) {
+        TouchRow touch = touches->items[i];
+        touch.point = tidy(touch.point);
+        touch.normal = tidy(touch.normal);
+        touch.speed += 0.0;
+        touch.velocity_a = tidy(touch.velocity_a);
+        touch.velocity_b = tidy(touch.velocity_b);
+        touch.count = touch.absence = 0;
+        memcpy(rows + i * sizeof touch, &touch, sizeof touch);
     }
-    return list;
+    return bytes;
 }
 
 static PyObject *slots_to_python(const Ints *slots)
 {
-    PyObject *list = PyList_New(0);
-    for (int i = 0; list && i < slots->count; i++) {
-        list = appended(list, PyLong_FromLong(slots->items[i]));
+    PyObject *tuple = PyTuple_New(slots->count);
+    for (int i = 0; tuple && i < slots->count; i++) {
+        PyObject *slot = PyLong_FromLong(slots->items[i]);
+        if (!slot || PyTuple_SetItem(tuple, i, slot) < 0) {
+            Py_CLEAR(tuple);
+        }
     }
-    return list;
+    return tuple;
 }
 
 PyObject *kernel_last_step(Kernel *kernel, Call *call, Arguments arguments)
@@ -79,6 +96,47 @@ PyObject *kernel_last_step(Kernel *kernel, Call *call, Arguments arguments)
         slots_to_python(&events->runaways),
     };
     return tuple_from(log, LENGTH_OF(log));
+}
+
+/* A borrowed reference, or NULL with an exception. */
+static PyObject *owner_of(int64_t id, PyObject *live, PyObject *gone)
+{
+    PyObject *key = PyLong_FromLongLong(id);
+    if (!key) {
+        return NULL;
+    }
+    PyObject *owner = PyDict_GetItemWithError(live, key);
+    if (!owner && !PyErr_Occurred()) {
+        owner = PyDict_GetItemWithError(gone, key);
+    }
+    if (!owner && !PyErr_Occurred()) {
+        PyErr_SetObject(PyExc_KeyError, key);
+    }
+    Py_DECREF(key);
+    return owner;
+}
+
+PyObject *kernel_owners_of(Kernel *kernel, Call *call, Arguments arguments)
+{
+    Items rows = take_bytes(call, arguments[0]);
+    if (!PyDict_CheckExact(arguments[1]) || !PyDict_CheckExact(arguments[2])) {
+        refuse(call, PyExc_TypeError, "the owners must be in dicts");
+    }
+    if (call->failed) {
+        return NULL;
+    }
+    Py_ssize_t count = (Py_ssize_t)(rows.count / sizeof(TouchRow));
+    PyObject *owners = PyList_New(2 * count);
+    for (Py_ssize_t i = 0; owners && i < 2 * count; i++) {
+        size_t field = i % 2 ? offsetof(TouchRow, id_b) : offsetof(TouchRow, id_a);
+        int64_t id;
+        memcpy(&id, (char *)rows.data + i / 2 * sizeof(TouchRow) + field, sizeof id);
+        PyObject *owner = owner_of(id, arguments[1], arguments[2]);
+        if (!owner || PyList_SetItem(owners, i, Py_NewRef(owner)) < 0) {
+            Py_CLEAR(owners);
+        }
+    }
+    return owners;
 }
 
 PyObject *kernel_contacts_of(Kernel *kernel, Call *call, Arguments arguments)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from ecs_physics.core.planar import pair, turned
 from ecs_physics.engine.layout import INDEX_BITS, INERT, OWED, SOLID, TOUCHING, TouchRow
 from ecs_physics.engine.portable.collision.touches import are_present, contact_point, key_of
+from ecs_physics.engine.portable.tables import table_of
 from ecs_physics.engine.portable.world import World, is_alive
 from ecs_physics.engine.protocol import ContactRecord, TouchRecord
+from ecs_physics.engine.tables import TOUCH
 
 
 def touch_record(touch: TouchRow) -> TouchRecord:
@@ -17,6 +19,15 @@ def touch_record(touch: TouchRow) -> TouchRecord:
         touch.speed + 0.0, *pair(touch.velocity_a), *pair(touch.velocity_b),
     )  # fmt: skip
     return key_of(touch), began, touch.layer_epoch, touch.impulse
+
+
+def event_rows(touches: list[TouchRow]) -> bytes:
+    """Return some touches as a `StepLog` has them."""
+    rows = table_of(touches, TOUCH).copy()
+    for name in ("point", "normal", "speed", "velocity_a", "velocity_b"):
+        rows[name] += 0.0
+    rows["count"] = rows["absence"] = 0
+    return rows.tobytes()
 
 
 def contacts_of(world: World, slot: int) -> list[ContactRecord]:
