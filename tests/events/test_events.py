@@ -6,7 +6,18 @@ import pytest
 from helpers import put, run
 from pytest import approx
 
-from ecs_physics import Body, Box, Circle, InvalidValueError, PhysicsError, Shape, TileGrid, UserData, World
+from ecs_physics import (
+    Body,
+    Box,
+    Circle,
+    InvalidValueError,
+    LayerMembership,
+    PhysicsError,
+    Shape,
+    TileGrid,
+    UserData,
+    World,
+)
 
 MOTIONS = ["static", "kinematic", "dynamic"]
 
@@ -188,3 +199,57 @@ def test_between_refuses_layers_that_cannot_be_meant(space):
     for layer in (gone, other.create_layer("theirs"), "mine"):
         with pytest.raises(PhysicsError):
             space.step().between(mine, layer)
+
+
+def _rain_on_two_layers():
+    world = World()
+    layers = world.create_layer("odd"), world.create_layer("even")
+    world.spawn(Body("static", position=(0, -0.5)), Shape(Box(20, 1)), LayerMembership(layers[0]))
+    for i in range(6):
+        ball = Shape(Circle(0.4), restitution=0.6)
+        world.spawn(Body(position=(i // 2 + 0.1 * i, 0.5 + i % 2)), ball, LayerMembership(layers[i % 2]))
+    return world, layers
+
+
+def _told(events):
+    return [
+        [(c.a.id, c.b.id, c.step, c.point, c.speed, c.impulse) for c in each] for each in (events.began, events.ended)
+    ]
+
+
+def test_events_say_the_same_however_late_they_are_read():
+    (prompt, prompt_layers), (late, late_layers) = _rain_on_two_layers(), _rain_on_two_layers()
+    start, bodies = late.snapshot(), late.bodies
+    wanted, kept = [], []
+    for _ in range(8):
+        events = prompt.step(count=5)
+        wanted.append((_told(events), _told(events.between(*prompt_layers))))
+        kept.append(late.step(count=5))
+    late.restore(start)
+    late.clear()
+    late.spawn(Body())
+    late.destroy_layer(late_layers[0])
+    late.create_layer("heir")
+    between = [_told(events.between(*late_layers)) for events in kept if events.ended]
+    assert [_told(events) for events in kept] == [whole for whole, _ in wanted]
+    assert between == [part for (_, ended), part in wanted if ended] and between
+    assert {contact.b for events in kept for contact in events.began} == set(bodies[1:])
+
+
+def test_between_picks_the_same_contacts_from_read_and_unread_events():
+    (read, read_layers), (unread, unread_layers) = _rain_on_two_layers(), _rain_on_two_layers()
+    every, lazy = read.step(count=40), unread.step(count=40)
+    for first, second in ((0, 1), (1, 0), (0, 0), (1, 1)):
+        pair = {read_layers[first], read_layers[second]}
+        found = lazy.between(unread_layers[first], unread_layers[second])
+        assert len(found.began) == sum({c.a.layer, c.b.layer} == pair for c in every.began)
+        assert _told(found) == _told(every.between(read_layers[first], read_layers[second]))
+    assert len(every.began) > 6
+
+
+def test_the_lists_of_events_are_the_users_own():
+    world, _ = _rain_on_two_layers()
+    events = world.step(count=30)
+    events.began.clear()
+    events.ended = ["mine"]
+    assert events.began == [] and events.ended == ["mine"] and world.events is events
