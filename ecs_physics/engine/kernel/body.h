@@ -3,6 +3,9 @@
 
 #include "piece.h"
 
+/* How far a collider's place in the broadphase is out of date: not at all, only by its fat box, or in any way. */
+enum { PAIRED, MOVED, UNPAIRED };
+
 /* One piece of one body. */
 typedef struct {
     const PieceRow *piece; /* NULL while the collider is free. */
@@ -11,7 +14,7 @@ typedef struct {
     int body, layer;
     uint32_t layer_bit;
     unsigned char motion;   /* Its body's. */
-    unsigned char unpaired; /* Its pairs are out of date. */
+    unsigned char unpaired; /* PAIRED, MOVED or UNPAIRED. */
 } Collider;
 
 /* The two rows that the contact solver reads, in one cache line. */

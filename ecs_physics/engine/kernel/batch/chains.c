@@ -70,6 +70,7 @@ int make_swappable(World *workspace, int slot)
     for (int i = 0; i < cache->collider_count; i++) {
         remove_leaf(&workspace->forest, colliders_of(cache)[i]);
         add_leaf(&workspace->forest, SWAPPED, colliders_of(cache)[i], ~0u);
+        workspace->broadphase.near_boxes.items[colliders_of(cache)[i]] = EMPTY_BOX;
     }
     forget_terrain(&workspace->queries.terrain);
     return 1;
@@ -92,6 +93,7 @@ void put_chain(World *workspace, int slot, const OwnChain *chain)
         workspace->boxes.items[index] = link.box;
         workspace->swept_boxes.items[index] = link.box;
         workspace->forest.leaves.items[index].fat = box_grown(link.box, margin);
+        workspace->broadphase.near_boxes.items[index] = box_grown(link.box, margin);
     }
     Tree *tree = &workspace->forest.trees[SWAPPED];
     tree->bounds = box_joined(tree->bounds, box_grown(chain->bounds, margin));

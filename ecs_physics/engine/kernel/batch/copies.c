@@ -119,7 +119,7 @@ int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose pur
         BodyRow *body = &workspace->bodies[copies->static_slots[i]];
         body->disturbed_at = copies->static_ticks[index * copies->static_count + i];
     }
-    workspace->broadphase.pairs.count = 0; /* Every pair has a body that moves. */
+    forget_pairs(workspace); /* Every pair has a body that moves. */
 
     COPY_ITEMS(workspace->joints, rows.joints, copies->joint_count);
     COPY_ITEMS(workspace->constraints, rows.constraints, MOST_CONSTRAINTS * copies->joint_count);

@@ -17,7 +17,20 @@ INLINE void unpair(World *world, int index)
     if (!world->colliders.items[index].unpaired) {
         PUSH(world->broadphase.unpaired, index);
     }
-    world->colliders.items[index].unpaired = 1;
+    world->colliders.items[index].unpaired = UNPAIRED;
+}
+
+/* Drops every pair. Each collider that moves must be unpaired too. */
+INLINE void forget_pairs(World *world)
+{
+    world->broadphase.candidates.count = 0;
+    world->broadphase.pairs.count = 0;
+}
+
+/* Whether `find_pairs` has work to do. */
+INLINE int are_pairs_outdated(const World *world)
+{
+    return world->broadphase.unpaired.count || world->broadphase.are_pairs_outdated;
 }
 
 /* All that a box passes over in a move that ends there. The chord of a turn is no longer than its arc, nor than the
@@ -93,7 +106,16 @@ void fit_boxes(World *world, int slot, double dt);
 int kept_apart(const World *world, int64_t id_a, int64_t id_b);
 void find_colliders(World *world, int trees, Box box, SearchFilter filter);
 
+/* How far a list has been counted against the limit on pairs. */
+typedef struct {
+    int checked, near;
+} PairCount;
+
+/* candidates.c */
+int update_candidates(World *world);
+
 /* pairs.c */
+void check_pair_limit(World *world, const Pairs *pairs, PairCount *count);
 void find_pairs(World *world);
 
 /* Whether the filters let two colliders have a contact. */

@@ -190,7 +190,7 @@ void sweep_dynamic_pairs(World *world, double dt)
     if (!sweeps->any_brisk || world->failed) {
         return;
     }
-    ASSERT(world->broadphase.unpaired.count == 0);
+    ASSERT(!are_pairs_outdated(world));
     const uint32_t *status = world->status.items;
     const Box *boxes = world->swept_boxes.items;
     sweeps->encounters.count = 0;
@@ -210,7 +210,7 @@ void sweep_dynamic_pairs(World *world, double dt)
             look_around(world, *slot);
         }
     }
-    if (world->broadphase.unpaired.count) {
+    if (are_pairs_outdated(world)) {
         find_pairs(world);
     }
 }

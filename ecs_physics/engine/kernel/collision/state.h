@@ -7,7 +7,7 @@
 typedef ARRAY(ContactRow) Contacts;
 typedef ARRAY(TouchRow) Touches;
 
-/* Two colliders whose fat boxes meet. Pairs are sorted as contacts are, by `key_b` and then by `key_a`. */
+/* Two colliders whose near boxes meet. Pairs are sorted as contacts are, by `key_b` and then by `key_a`. */
 typedef struct {
     int64_t key_b, key_a;
     int collider_a, collider_b;
@@ -16,10 +16,24 @@ typedef struct {
 
 typedef ARRAY(Pair) Pairs;
 
+/* Two colliders whose fat boxes meet, or lately did. Candidates are ordered and sorted as pairs are. */
+typedef struct {
+    int a, b;
+} Candidate;
+
 typedef struct {
     Pairs pairs;
-    Ints unpaired;                /* The colliders whose pairs are out of date. */
-    Pairs new_pairs, spare_pairs; /* Scratch. */
+    unsigned char are_pairs_outdated;
+    ARRAY(Box) near_boxes; /* By collider. */
+
+    ARRAY(Candidate) candidates;
+    int added_count;          /* Of candidates, since those that have come apart were last dropped. */
+    Ints unpaired;            /* The colliders that are not PAIRED. */
+    ARRAY(Box) old_fat_boxes; /* By collider: for one that has MOVED, the box that its candidates were found with. */
+
+    /* Scratch. */
+    Pairs new_pairs, spare_pairs;
+    Ints places;
 } Broadphase;
 
 /* Two dynamic pieces meet at this share of the step. The normal runs from a to b. */
@@ -60,9 +74,10 @@ typedef struct {
 
 /* Each list names the arrays that have a row for each slot, for each collider, or any other number. */
 #define COLLISION_SLOT_ARRAYS(X) X(sweeps.bodies) X(events.runaways)
-#define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired)
+#define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired) X(broadphase.near_boxes) X(broadphase.old_fat_boxes)
 #define COLLISION_ARRAYS(X) \
-    X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(sweeps.encounters) \
+    X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(broadphase.candidates) \
+    X(broadphase.places) X(sweeps.encounters) \
     X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.broken)
 
 /* Whether a body with this status is dynamic, awake or not. */
