@@ -26,6 +26,7 @@ from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics
 
 if TYPE_CHECKING:
     from ecs_physics.components.events import Contact
+    from ecs_physics.components.joints import Joint
 
 Component = TypeVar("Component")
 
@@ -262,6 +263,11 @@ class Body(Handle):
     def contacts(self) -> list[Contact]:
         """The body's solid contacts now, with itself as `a`: one for each body and direction that touches it."""
         return self._state.world().contacts(self._state)
+
+    @property
+    def joints(self) -> list[Joint]:
+        """The joints that the body is an end of, in creation order."""
+        return self._state.world().joints(self._state)
 
     @property
     def render_position(self) -> Vec2:

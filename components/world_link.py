@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ecs_physics.components.body_state import BodyState
     from ecs_physics.components.events import Contact
     from ecs_physics.components.handle_state import HandleState
-    from ecs_physics.components.joints.joint import JointState
+    from ecs_physics.components.joints.joint import Joint, JointState
 
 Component = TypeVar("Component")
 
@@ -45,6 +45,9 @@ class WorldLink(Protocol):
 
     def contacts(self, body: BodyState) -> list[Contact]:
         """Return a body's solid contacts."""
+
+    def joints(self, body: BodyState) -> list[Joint]:
+        """Return the joints that a body is an end of, in creation order."""
 
     def body_with_id(self, body_id: int) -> Body | None:
         """Return the live body with an id."""

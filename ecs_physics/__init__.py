@@ -6,7 +6,21 @@ from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import Character
 from ecs_physics.components.events import Contact, Events
-from ecs_physics.components.joints import Drag, Gear, Hinge, Joint, Pulley, Rod, Rope, Slider, Spring, Weld, Wheel
+from ecs_physics.components.joints import (
+    Drag,
+    Gear,
+    Hinge,
+    Joint,
+    Motor,
+    Pulley,
+    Rod,
+    Rope,
+    Slider,
+    Spring,
+    Tire,
+    Weld,
+    Wheel,
+)
 from ecs_physics.components.layer_membership import LayerMembership
 from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
@@ -59,7 +73,8 @@ __all__ = [
     "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle",
     "CollisionSystem", "Contact", "Drag", "Events", "FilterError", "ForeignHandleError", "Gear", "Geometry",
     "GeometryError", "Hinge", "Hit", "Hits", "InvalidValueError", "Joint", "JointGroup", "Layer", "LayerError",
-    "LayerMembership", "Motion", "PhysicsError", "Polygon", "Pulley", "QueryFilter", "QuerySystem", "Rod", "Rope",
-    "SceneError", "Segment", "Shape", "SimulationError", "Slider", "Snapshot", "Spring", "StaleHandleError", "TileGrid",
-    "Triangle", "UserData", "Vec2", "Weld", "Wheel", "World", "accelerated", "point_in_triangle", "points_in_triangle",
+    "LayerMembership", "Motion", "Motor", "PhysicsError", "Polygon", "Pulley", "QueryFilter", "QuerySystem", "Rod",
+    "Rope", "SceneError", "Segment", "Shape", "SimulationError", "Slider", "Snapshot", "Spring", "StaleHandleError",
+    "TileGrid", "Tire", "Triangle", "UserData", "Vec2", "Weld", "Wheel", "World", "accelerated", "point_in_triangle",
+    "points_in_triangle",
 ]  # fmt: skip

@@ -109,9 +109,9 @@ class JointSystem(System[JointsRecord]):
 
     def _add(self, joint: JointState, numbers: tuple[int, int, int], entity: int, components: Components) -> None:
         registry, (a, b) = self._registry, (joint.a, joint.b)
-        (joint_id, slot, _), motor = numbers, joint.motor()
+        (joint_id, slot, _), drive = numbers, joint.drive()
         ends = a.live(), b.live() if b else None
-        joint.engine = EngineJoint(slot, joint_id, *ends, joint.arguments["collide"], motor.measure if motor else 0)
+        joint.engine = EngineJoint(slot, joint_id, *ends, joint.arguments["collide"], drive.measure if drive else 0)
         joint.id, joint.slot, joint.generation = numbers
         joint.link, joint.breakage = registry.link, None
         joint.configure()
@@ -240,8 +240,7 @@ def validated_joint(record: JointRecord) -> JointRecord:
     )
     require(is_bounded(record.frame) and math.isclose(math.hypot(*record.frame.axis), 1), "a joint's rest state")
     require(record.frame.length >= 0, "a joint's length")
-    require(
-        not record.breakage or (is_bounded(record.breakage[:2]) and not math.isnan(record.breakage.force)), "a break"
-    )
+    if broke := record.breakage:
+        require(is_bounded(broke[:2]) and not math.isnan(broke.force + broke.torque), "a break")
     made = make_joint(record.tag, Body(), Body() if record.b else None, record.arguments)
     return record._replace(arguments=joint_state_of(made).arguments)

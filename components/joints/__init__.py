@@ -5,8 +5,10 @@ from ecs_physics.components.joints.drag import Drag
 from ecs_physics.components.joints.gear import Gear
 from ecs_physics.components.joints.hinge import Hinge
 from ecs_physics.components.joints.joint import JOINT_KINDS, Joint
+from ecs_physics.components.joints.motor import Motor
 from ecs_physics.components.joints.pulley import Pulley
 from ecs_physics.components.joints.slider import Slider
+from ecs_physics.components.joints.tire import Tire
 from ecs_physics.components.joints.weld import Weld
 from ecs_physics.components.joints.wheel import Wheel
 
@@ -16,11 +18,13 @@ __all__ = [
     "Gear",
     "Hinge",
     "Joint",
+    "Motor",
     "Pulley",
     "Rod",
     "Rope",
     "Slider",
     "Spring",
+    "Tire",
     "Weld",
     "Wheel",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ecs_physics.components.option import Option, Value
 from ecs_physics.core import checks
-from ecs_physics.core.declarations import Check
+from ecs_physics.core.declarations import Check, not_negative, or_none
 from ecs_physics.core.vectors import Vec2
 
 
@@ -42,6 +42,11 @@ def world_point(name: str, value: object) -> Vec2:
     return Vec2(*checks.point(name, value))
 
 
+def vector(name: str, value: object) -> Vec2:
+    """Check a vector, such as a velocity."""
+    return Vec2(*checks.point(name, value))
+
+
 def direction(name: str, value: object) -> Vec2:
     """Check a vector that is not zero."""
     return Vec2(*checks.direction(name, value))
@@ -63,3 +68,17 @@ def interval(name: str, value: object) -> tuple[float, float]:
     if low > high or low > checks.LIMIT or high < -checks.LIMIT:
         raise checks.refuse(name, "(low, high) with low <= high; either may be infinite on its own side", value)
     return low, high
+
+
+def stiffness_argument(doc: str) -> Argument[float | None]:
+    """Declare a spring's stiffness. `doc` gives its unit."""
+    return Argument(
+        or_none(effort), f"{doc}, whatever the masses. It takes the place of `frequency` unless it is None."
+    )
+
+
+def damping_argument() -> Argument[float]:
+    """Declare a spring's damping."""
+    return Argument(
+        not_negative, "The damping of the joint's spring. At 0 it bounces for ever, and at 1 it just does not bounce."
+    )

@@ -1,16 +1,18 @@
 """The joints that act along the line between two anchors."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import Argument, hertz, world_point
+from ecs_physics.components.joints.arguments import Argument, damping_argument, hertz, stiffness_argument, world_point
 from ecs_physics.components.joints.joint import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.declarations import not_negative, or_none
 from ecs_physics.core.elementary import distance
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.joints import Frame, JointPlan
-from ecs_physics.engine.layout import DISTANCE, RIGID, SPRING, UPPER
+from ecs_physics.engine.joints import Frame, JointPlan, sprung
+from ecs_physics.engine.layout import DISTANCE, LOWER, RIGID, SPRING, UPPER
 
 _SHORTEST_ROPE = 0.001
 """Metres. A rope that is reeled in all the way has no direction to pull in, and would shake its load for good."""
@@ -55,8 +57,17 @@ class Rod(_Distance, tag="rod"):
         *,
         collide: bool = False,
         break_force: float = math.inf,
+        break_torque: float = math.inf,
     ) -> None:
-        super().__init__(a, b, anchor_a=anchor_a, anchor_b=anchor_b, collide=collide, break_force=break_force)
+        super().__init__(
+            a,
+            b,
+            anchor_a=anchor_a,
+            anchor_b=anchor_b,
+            collide=collide,
+            break_force=break_force,
+            break_torque=break_torque,
+        )
         if self.length < 1e-9:
             raise checks.refuse("anchor_b", "apart from anchor_a (for one shared point, use a Hinge)", anchor_b)
 
@@ -68,11 +79,11 @@ class Rod(_Distance, tag="rod"):
     )
 
     def _plan(self) -> JointPlan:
-        return JointPlan([(DISTANCE, RIGID)], low=0.0, high=0.0)
+        return JointPlan([(DISTANCE, RIGID)], DISTANCE, low=0.0, high=0.0)
 
 
 class Rope(_Distance, tag="rope"):
-    """A joint that keeps two anchors no further apart than `length`."""
+    """A joint that keeps two anchors no further apart than `length`, and no nearer than `min_length`."""
 
     __slots__ = ()
 
@@ -84,24 +95,48 @@ class Rope(_Distance, tag="rope"):
         anchor_b: PointLike,
         *,
         length: float | None = None,
+        min_length: float = 0.0,
         collide: bool = False,
         break_force: float = math.inf,
+        break_torque: float = math.inf,
     ) -> None:
         anchors = {"anchor_a": anchor_a, "anchor_b": anchor_b}
-        super().__init__(a, b, **anchors, length=length, collide=collide, break_force=break_force)
+        super().__init__(
+            a,
+            b,
+            **anchors,
+            length=length,
+            min_length=min_length,
+            collide=collide,
+            break_force=break_force,
+            break_torque=break_torque,
+        )
 
     length = Argument[float](
         or_none(not_negative),
         "The rope's length in world units, by default that between the anchors. A winch changes it at each step.",
         fallback=_between_anchors,
     )
+    min_length = Argument[float](not_negative, "The least distance between the rope's anchors, in world units.")
+
+    def _check_together(self, arguments: Mapping[str, Any], changed: str | None) -> None:
+        least, given = arguments["min_length"], arguments["length"]
+        length = distance(arguments["anchor_a"], arguments["anchor_b"]) if given is None else given
+        if least <= length or (given is None and math.isclose(least, length)):
+            return
+        if changed == "length":
+            raise checks.refuse("length", f"at least the rope's min_length of {least:g}", given)
+        raise checks.refuse("min_length", f"at most the rope's length of {length:g}", least)
 
     def _working_frame(self) -> Frame:
         shortest = _SHORTEST_ROPE * self._rigids()[0].space.settings.length_unit
         return self._frame()._replace(length=max(self.length, shortest))
 
     def _plan(self) -> JointPlan:
-        return JointPlan([(DISTANCE, UPPER)], high=0.0)
+        if not self.min_length:
+            return JointPlan([(DISTANCE, UPPER)], DISTANCE, high=0.0)
+        low = min(self.min_length - self._working_frame().length, 0.0)
+        return JointPlan([(DISTANCE, UPPER), (DISTANCE, LOWER)], DISTANCE, low=low, high=0.0)
 
 
 class Spring(_Distance, tag="spring"):
@@ -118,18 +153,28 @@ class Spring(_Distance, tag="spring"):
         *,
         frequency: float = 4.0,
         damping_ratio: float = 0.5,
+        stiffness: float | None = None,
         length: float | None = None,
         collide: bool = False,
         break_force: float = math.inf,
+        break_torque: float = math.inf,
     ) -> None:
         anchors = {"anchor_a": anchor_a, "anchor_b": anchor_b}
-        spring = {"frequency": frequency, "damping_ratio": damping_ratio}
-        super().__init__(a, b, **anchors, **spring, length=length, collide=collide, break_force=break_force)
+        spring = {"frequency": frequency, "damping_ratio": damping_ratio, "stiffness": stiffness}
+        super().__init__(
+            a,
+            b,
+            **anchors,
+            **spring,
+            length=length,
+            collide=collide,
+            break_force=break_force,
+            break_torque=break_torque,
+        )
 
     frequency = Argument[float](hertz, "The spring's frequency in hertz, whatever the masses.")
-    damping_ratio = Argument[float](
-        not_negative, "The spring's damping. At 0 it bounces for ever, and at 1 it just does not bounce."
-    )
+    damping_ratio = damping_argument()
+    stiffness = stiffness_argument("The spring's force for each world unit")
 
     def _plan(self) -> JointPlan:
-        return JointPlan([(DISTANCE, SPRING)], frequency=self.frequency, damping_ratio=self.damping_ratio)
+        return sprung(JointPlan([(DISTANCE, SPRING)], DISTANCE), self.frequency, self.damping_ratio, self.stiffness)

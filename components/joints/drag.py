@@ -37,8 +37,17 @@ class Drag(Joint, tag="drag"):
         max_force: float | None = None,
         collide: bool = False,
         break_force: float = math.inf,
+        break_torque: float = math.inf,
     ) -> None:
-        super().__init__(a, None, anchor=anchor, max_force=max_force, collide=collide, break_force=break_force)
+        super().__init__(
+            a,
+            None,
+            anchor=anchor,
+            max_force=max_force,
+            collide=collide,
+            break_force=break_force,
+            break_torque=break_torque,
+        )
 
     anchor = Argument[Vec2](
         world_point, "The point that the drag holds, in world coordinates as given.", settable=False

@@ -22,9 +22,16 @@ class Gear(Joint, tag="gear"):
     __slots__ = ()
 
     def __init__(
-        self, a: Body, b: Body | None, ratio: float, *, collide: bool = False, break_force: float = math.inf
+        self,
+        a: Body,
+        b: Body | None,
+        ratio: float,
+        *,
+        collide: bool = False,
+        break_force: float = math.inf,
+        break_torque: float = math.inf,
     ) -> None:
-        super().__init__(a, b, ratio=ratio, collide=collide, break_force=break_force)
+        super().__init__(a, b, ratio=ratio, collide=collide, break_force=break_force, break_torque=break_torque)
 
     ratio = Argument[float](
         _ratio, "How many times as fast as a the body b turns. Meshing teeth make it negative.", settable=False

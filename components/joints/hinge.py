@@ -3,14 +3,23 @@
 import math
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.joints.arguments import Argument, effort, interval, world_point
-from ecs_physics.components.joints.joint import Motor
+from ecs_physics.components.joints.arguments import (
+    Argument,
+    damping_argument,
+    effort,
+    hertz,
+    interval,
+    stiffness_argument,
+    world_point,
+)
+from ecs_physics.components.joints.joint import Drive
 from ecs_physics.components.joints.motorised import Turning
 from ecs_physics.core import checks
 from ecs_physics.core.declarations import or_none
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine.joints import Frame, JointPlan, driven
+from ecs_physics.engine.joints import Frame, JointPlan, driven, limited, sprung
 from ecs_physics.engine.layout import ANGLE, OFFSET_X, OFFSET_Y, RIGID
+from ecs_physics.engine.winding import unwound
 
 
 class Hinge(Turning, tag="hinge"):
@@ -20,7 +29,7 @@ class Hinge(Turning, tag="hinge"):
     """
 
     __slots__ = ()
-    _motor = Motor(ANGLE, "max_torque")
+    _drive = Drive(ANGLE, "max_torque")
 
     def __init__(
         self,
@@ -33,11 +42,26 @@ class Hinge(Turning, tag="hinge"):
         max_torque: float = math.inf,
         collide: bool = False,
         break_force: float = math.inf,
+        break_torque: float = math.inf,
         angle: float = 0.0,
+        target: float | None = None,
+        frequency: float = 4.0,
+        damping_ratio: float = 0.7,
+        stiffness: float | None = None,
     ) -> None:
+        spring = {"target": target, "frequency": frequency, "damping_ratio": damping_ratio, "stiffness": stiffness}
         motor = {"motor_speed": motor_speed, "max_torque": max_torque}
         super().__init__(
-            a, b, anchor=anchor, angle=angle, limits=limits, **motor, collide=collide, break_force=break_force
+            a,
+            b,
+            anchor=anchor,
+            angle=angle,
+            limits=limits,
+            **motor,
+            **spring,
+            collide=collide,
+            break_force=break_force,
+            break_torque=break_torque,
         )
 
     anchor = Argument[Vec2](
@@ -49,7 +73,17 @@ class Hinge(Turning, tag="hinge"):
     motor_speed = Argument[float | None](
         or_none(checks.number), "The speed of the hinge's motor in radians a second. 0 is a brake, and None is off."
     )
-    max_torque = Argument[float](effort, "The greatest torque of the hinge's motor, in N·m if lengths are metres.")
+    max_torque = Argument[float](
+        effort, "The greatest torque of the hinge's motor, or else of its spring, in N·m if lengths are metres."
+    )
+    target = Argument[float | None](
+        or_none(checks.number), "The `angle` that the hinge's spring draws it to, or None for no spring."
+    )
+    frequency = Argument[float](
+        hertz, "The frequency in hertz at which the hinge's two bodies would swing on its spring."
+    )
+    damping_ratio = damping_argument()
+    stiffness = stiffness_argument("The torque of the hinge's spring for each radian")
 
     _first_angle = Argument[float](
         checks.number, "What `angle` reads when the hinge is connected.", settable=False, name="angle"
@@ -60,7 +94,11 @@ class Hinge(Turning, tag="hinge"):
         return frame._replace(angle=frame.angle - self._first_angle)
 
     def _reading(self) -> float:
-        return self.angle
+        rest, (a, b) = self._frame().angle, self._rigids()
+        angle = a.joint_angle() - (b.joint_angle() if b else 0.0) - rest
+        return unwound(angle, *self.limits) if self.limits else angle
 
     def _plan(self) -> JointPlan:
-        return driven([(OFFSET_X, RIGID), (OFFSET_Y, RIGID)], ANGLE, self.limits, self.motor_speed, self.max_torque)
+        plan = limited([(OFFSET_X, RIGID), (OFFSET_Y, RIGID)], ANGLE, self.limits)
+        plan = sprung(plan, self.frequency, self.damping_ratio, self.stiffness, self.target)
+        return driven(plan, ANGLE, self.motor_speed, self.max_torque)

@@ -24,7 +24,7 @@ JOINT_KINDS: dict[str, type[Joint]] = {}
 """The library's own kinds of joint, by the tag that scenes and snapshots know them by."""
 
 
-class Motor(NamedTuple):
+class Drive(NamedTuple):
     """What a kind of joint declares of its motor."""
 
     measure: int
@@ -34,11 +34,12 @@ class Motor(NamedTuple):
 
 
 class Breakage(NamedTuple):
-    """A joint's anchors and its force at the end of the step in which it broke."""
+    """A joint's anchors, its force and its torque at the end of the step in which it broke."""
 
     anchor_a: Point
     anchor_b: Point
     force: float
+    torque: float = 0.0
 
 
 class JointState(HandleState):
@@ -67,7 +68,8 @@ class JointState(HandleState):
     def note_break(self) -> None:
         """Keep the anchors and the force of a joint that has just broken, and is about to be removed."""
         if self.engine is not None and self.breakage is None:
-            self.breakage = self.last_breakage = Breakage(*self.handle._anchors(), self.engine.force())
+            held = self.engine.mean("force"), self.engine.mean("torque")
+            self.breakage = self.last_breakage = Breakage(*self.handle._anchors(), *held)
 
     def live(self) -> EngineJoint:
         """Return the engine's side of the joint, or raise the error that says why there is none."""
@@ -87,8 +89,8 @@ class JointState(HandleState):
 
     def configure(self) -> None:
         """Tell the engine what the joint does, with its arguments as they are now."""
-        handle = self.handle
-        self.live().configure(handle._working_frame(), handle._plan(), self.arguments["break_force"], handle._reading)
+        handle, strength = self.handle, (self.arguments["break_force"], self.arguments["break_torque"])
+        self.live().configure(handle._working_frame(), handle._plan(), strength, handle._reading)
 
     def plain_frame(self) -> Frame:
         """Return the rest state for bodies that have the same angles as this joint's, and no winding."""
@@ -96,9 +98,13 @@ class JointState(HandleState):
         winding = self.handle._plan().ratio * a.winding() - (b.winding() if b else 0.0)
         return self.frame._replace(angle=self.frame.angle - winding)
 
-    def motor(self) -> Motor | None:
+    def drive(self) -> Drive | None:
         """Return what the joint's motor is, or None if its kind has none."""
-        return self.handle._motor
+        return self.handle._drive
+
+    def takes(self, name: str) -> bool:
+        """Return whether the joint's kind has an argument."""
+        return name in self.handle._declared
 
     def identity(self) -> Hashable:
         return joint_identity(self.tag, self.slot, self.generation, self.frame, self.a, self.b)
@@ -119,7 +125,7 @@ class Joint(Handle):
     __slots__ = ("_state",)
     _tag: ClassVar[str] = ""
     _takes_b: ClassVar[bool] = True
-    _motor: ClassVar[Motor | None] = None
+    _drive: ClassVar[Drive | None] = None
 
     collide = Argument[bool](
         checks.flag, "Whether the joint's two bodies still collide with each other.", settable=False
@@ -127,7 +133,14 @@ class Joint(Handle):
     break_force = Argument[float](
         effort, "The `force` beyond which the joint is destroyed, and listed in `Events.broken`."
     )
-    _declared: ClassVar[dict[str, Argument[Any]]] = {"collide": collide, "break_force": break_force}
+    break_torque = Argument[float](
+        effort, "The `torque` beyond which the joint is destroyed, and listed in `Events.broken`."
+    )
+    _declared: ClassVar[dict[str, Argument[Any]]] = {
+        "collide": collide,
+        "break_force": break_force,
+        "break_torque": break_torque,
+    }
 
     def __init_subclass__(cls, *, tag: str | None = None, **others: Any) -> None:
         # A user's subclass gives no tag, and so inherits that of its base.
@@ -146,7 +159,11 @@ class Joint(Handle):
         if a is b:
             raise InvalidValueError(f"a and b must be two different bodies, got {a!r} twice")
         checked = {name: self._declared[name].check(name, value) for name, value in arguments.items()}
+        self._check_together(checked, None)
         self._state = JointState(self, a, b, checked)
+
+    def _check_together(self, arguments: Mapping[str, Any], changed: str | None) -> None:
+        """Raise if arguments that have each been checked do not fit each other."""
 
     def _get_option(self, name: str) -> Any:
         state = self._state
@@ -160,6 +177,7 @@ class Joint(Handle):
         if state.generation and state.engine is None:
             raise stale(self)
         arguments = state.arguments | {name: self._declared[name].check(name, value)}
+        self._check_together(arguments, name)
         if state.link is None:
             state.arguments = arguments
         else:
@@ -197,7 +215,16 @@ class Joint(Handle):
         Torques do not count, but a gear's is its torque on a. A joint that broke answers with the force that broke it.
         """
         state = self._state
-        return state.breakage.force if state.breakage else state.live().force()
+        return state.breakage.force if state.breakage else state.live().mean("force")
+
+    @property
+    def torque(self) -> float:
+        """The size of the torque with which the joint held its angle, as the mean over the last step.
+
+        A limit, a spring, a weld, a slider and a gear count, and a motor does not. A joint that broke still answers.
+        """
+        state = self._state
+        return state.breakage.torque if state.breakage else state.live().mean("torque")
 
     @property
     def anchors(self) -> tuple[Vec2, Vec2]:
@@ -231,6 +258,11 @@ class Joint(Handle):
     def _reading(self) -> float:
         """What the joint's limits count on, if it can have any: an angle, an offset, or a distance less its length."""
         return 0.0
+
+    def _offset(self) -> float:
+        """How far a's anchor is from b's, along the axis."""
+        (on_a, on_b), b = self.anchors, self._rigids()[1]
+        return (on_a - on_b).dot(rotated(self._frame().axis, *(b.rotation() if b else (1.0, 0.0))))
 
     def _frame_at(self, anchor_a: Point, anchor_b: Point, axis: Point = (1.0, 0.0), length: float = 0.0) -> Frame:
         a, b = self._rigids()

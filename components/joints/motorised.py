@@ -1,18 +1,21 @@
 """What the joints that have a motor have in common."""
 
 from ecs_physics.components.joints.joint import Joint
-from ecs_physics.engine.winding import unwound
+from ecs_physics.engine.access import READ_JOINT_POSITION, READ_JOINT_SPEED
 
 
 class Motorised(Joint):
-    """The base of `Hinge`, `Slider` and `Wheel`."""
+    """The base of `Hinge`, `Slider`, `Wheel`, `Tire` and `Motor`."""
 
     __slots__ = ()
 
     @property
     def motor_effort(self) -> float:
-        """The torque of the joint's motor on a, or for a slider its force, as the mean over the last step."""
-        return self._state.live().effort()
+        """The torque of the joint's motor on a, or a slider's or a tire's force, as the mean over the last step.
+
+        For a hinge or a slider that has a `target` and no motor, it is that of the spring.
+        """
+        return self._state.live().mean("effort")
 
 
 class Turning(Motorised):
@@ -23,13 +26,9 @@ class Turning(Motorised):
     @property
     def angle(self) -> float:
         """How far a has turned against b since the joint was connected, in radians, plus a hinge's given `angle`."""
-        rest, (a, b) = self._frame().angle, self._rigids()
-        angle, limits = a.joint_angle() - (b.joint_angle() if b else 0.0) - rest, self._state.arguments.get("limits")
-        return unwound(angle, *limits) if limits else angle
+        return self._state.live().read(READ_JOINT_POSITION)
 
     @property
     def speed(self) -> float:
         """How fast a turns against b, in radians a second."""
-        self._state.live()
-        a, b = self._rigids()
-        return a.angular_velocity() - (b.angular_velocity() if b else 0.0)
+        return self._state.live().read(READ_JOINT_SPEED)

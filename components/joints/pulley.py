@@ -32,9 +32,12 @@ class Pulley(Joint, tag="pulley"):
         ratio: float = 1.0,
         collide: bool = False,
         break_force: float = math.inf,
+        break_torque: float = math.inf,
     ) -> None:
         points = {"anchor_a": anchor_a, "anchor_b": anchor_b, "over_a": over_a, "over_b": over_b}
-        super().__init__(a, b, **points, ratio=ratio, collide=collide, break_force=break_force)
+        super().__init__(
+            a, b, **points, ratio=ratio, collide=collide, break_force=break_force, break_torque=break_torque
+        )
         if self._length() < 1e-9:
             raise checks.refuse("over_a", "apart from anchor_a, or over_b apart from anchor_b", over_a)
 

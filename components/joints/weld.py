@@ -13,8 +13,16 @@ class Weld(Joint, tag="weld"):
 
     __slots__ = ()
 
-    def __init__(self, a: Body, b: Body | None, *, collide: bool = False, break_force: float = math.inf) -> None:
-        super().__init__(a, b, collide=collide, break_force=break_force)
+    def __init__(
+        self,
+        a: Body,
+        b: Body | None,
+        *,
+        collide: bool = False,
+        break_force: float = math.inf,
+        break_torque: float = math.inf,
+    ) -> None:
+        super().__init__(a, b, collide=collide, break_force=break_force, break_torque=break_torque)
 
     def _measure(self) -> Frame:
         # A long lever on the body that turns most easily would need the most geometric stiffness.

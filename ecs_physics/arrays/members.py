@@ -81,8 +81,8 @@ def members_of(name: str, handles: object, own: Callable[[str, Any], Member]) ->
 def check_motors(joints: list[JointState]) -> None:
     """Raise for a joint that has no motor."""
     for index, joint in enumerate(joints):
-        if joint.motor() is None:
-            raise checks.refuse(f"joints[{index}]", "a Hinge, a Slider or a Wheel", joint.handle)
+        if joint.drive() is None:
+            raise checks.refuse(f"joints[{index}]", "a Hinge, a Slider, a Wheel or a Tire", joint.handle)
 
 
 def checked(

@@ -245,7 +245,7 @@ class WorldJoints(InWorld):
         super().__init__(simulation)
         self._members = members_of("joints", joints, simulation.joints.own)
         check_motors(self._members)
-        self._effort_names = [motor.effort for joint in self._members if (motor := joint.motor())]
+        self._effort_names = [drive.effort for joint in self._members if (drive := joint.drive())]
 
     def handles(self) -> tuple[Joint, ...]:
         return tuple(joint.handle for joint in self._members)
@@ -264,12 +264,21 @@ class WorldJoints(InWorld):
         return checks.floats(name, values)
 
     def _edit(self, kind: int, slots: Slots, values: Floats, extras: Floats | None) -> int | None:
+        if kind == access.ADD_EFFORT:
+            self._space.has_loads = True
+            return self._space.kernel.edit(kind, slots, values, None)
+
         def note_arguments() -> None:
             rows, touch = self._space.joints, self._registry.joints.touch
-            numbers = rows["motor_speed"][slots].tolist(), rows["max_effort"][slots].tolist()
-            for joint, name, speed, effort in zip(self._members, self._effort_names, *numbers, strict=True):
+            if kind == access.SET_MOTOR:
+                numbers = self._effort_names, rows["motor_speed"][slots].tolist(), rows["max_effort"][slots].tolist()
+                changes = [{"motor_speed": speed, name: effort} for name, speed, effort in zip(*numbers, strict=True)]
+            else:
+                name = "target" if kind == access.SET_TARGET else "steer"
+                changes = [{name: target} for target in rows["target"][slots].tolist()]
+            for joint, change in zip(self._members, changes, strict=True):
                 touch(joint)
-                joint.arguments = {**joint.arguments, "motor_speed": speed, name: effort}
+                joint.arguments = joint.arguments | change
 
         kernel = self._space.kernel
         return self._registry.gate.run(

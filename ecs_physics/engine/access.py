@@ -56,9 +56,14 @@ WAKE = _edit()
 FIRST_JOINT_EDIT = len(OPERANDS)
 SET_MOTOR = _edit(_NUMBER, Operand(1, 0, math.inf))
 """Turns a motor on at a speed. The extra is its greatest effort."""
+SET_TARGET = _edit(_NUMBER)
+"""Turns a servo on."""
+SET_STEER = _edit(_NUMBER)
+ADD_EFFORT = _edit(Operand(1, -FINITE, FINITE))
+"""Loads a joint's two bodies, as its motor would."""
 
 TELEPORTS = (SET_POSITION, SET_ANGLE, DISTURB)
-LOADS = (ADD_FORCE, ADD_TORQUE, ADD_LOAD)
+LOADS = (ADD_FORCE, ADD_TORQUE, ADD_LOAD, ADD_EFFORT)
 
 READ_POSITION = _reading(2)
 READ_ANGLE = _reading(1)
@@ -74,5 +79,6 @@ FIRST_JOINT_READING = len(WIDTHS)
 READ_JOINT_POSITION = _reading(1)
 READ_JOINT_SPEED = _reading(1)
 READ_MOTOR_EFFORT = _reading(1)
+READ_JOINT_FORCE = _reading(1)
 
 EDIT_KINDS, READING_KINDS = len(OPERANDS), len(WIDTHS)

@@ -9,7 +9,7 @@ from ecs_physics.components.body_options import BodyOptions
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import Contact
 from ecs_physics.components.handle_state import HandleState
-from ecs_physics.components.joints.joint import JointState
+from ecs_physics.components.joints.joint import Joint, JointState
 from ecs_physics.components.world_link import Component
 from ecs_physics.core import checks
 from ecs_physics.core.layers import key_of
@@ -71,6 +71,10 @@ class SimulationLink:
 
     def contacts(self, body: BodyState) -> list[Contact]:
         return live_contacts.solid_contacts(self._registry, self._log, body, self._clock.step_count)
+
+    def joints(self, body: BodyState) -> list[Joint]:
+        self._sync.refresh()
+        return [joint.handle for joint in sorted(self._joints.on_body(body), key=lambda joint: joint.id)]
 
     def body_with_id(self, body_id: int) -> Body | None:
         body = self._registry.bodies.by_id.get(body_id)

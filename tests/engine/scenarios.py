@@ -7,6 +7,7 @@ import itertools
 import math
 import random
 
+from force_scenarios import servos
 from gameplay_scenarios import hoists, pools
 from hard_scenarios import efforts, encounters, pushes
 from helpers import LOOSE, put
@@ -302,7 +303,7 @@ def runaways(rng, **settings):
 
 SCENARIOS = [
     everything, pile, crowded_plank, seams, one_way, bullets, bounces, linkages, machines, sleepers, walkers, pixels,
-    meddling, runaways, hoists, pools, jams, hooks, efforts, encounters, pushes,
+    meddling, runaways, hoists, pools, jams, hooks, efforts, encounters, pushes, servos,
 ]  # fmt: skip
 
 

@@ -4,7 +4,7 @@ from ecs_physics.arrays.batch.chains import with_points
 from ecs_physics.arrays.batch.differences import check_shared
 from ecs_physics.arrays.batch.state import BatchState, Origin
 from ecs_physics.components.shape import with_material
-from ecs_physics.engine.layout import MOTOR
+from ecs_physics.engine.layout import MOTOR, SERVO
 from ecs_physics.runtime.simulation import WorldState
 
 
@@ -50,11 +50,14 @@ def _change_bodies(batch: BatchState, index: int) -> None:
 def _change_joints(batch: BatchState, index: int) -> None:
     system, copies = batch.model.joints, batch.copies
     for joint in batch.model.registry.joints.in_order():
-        row, motor = copies.joints[index, joint.slot], joint.motor()
+        row, drive = copies.joints[index, joint.slot], joint.drive()
         if row["serial"] < 0:
             system.disconnect([joint])
-        elif motor and copies.constraints["mode"][index, joint.slot, row["constraint_count"] - 1] == MOTOR:
-            system.set_arguments(
-                joint,
-                joint.arguments | {"motor_speed": float(row["motor_speed"]), motor.effort: float(row["max_effort"])},
-            )
+        elif drive:
+            modes, changes = copies.constraints["mode"][index, joint.slot, : row["constraint_count"]].tolist(), {}
+            if MOTOR in modes:
+                changes = {"motor_speed": float(row["motor_speed"]), drive.effort: float(row["max_effort"])}
+            if SERVO in modes or joint.takes("steer"):
+                changes["target" if SERVO in modes else "steer"] = float(row["target"])
+            if changes:
+                system.set_arguments(joint, joint.arguments | changes)

@@ -133,7 +133,7 @@ class PortableCopies:
         joint, motions = tables.joints[slot], tables.bodies["motion"]
         ends = [int(joint[end]) for end in "ab" if joint[end] != NO_BODY]
         freer = max(ends, key=lambda each: motions[each])
-        joint["force"] = joint["effort"] = 0
+        joint["force"] = joint["torque"] = joint["effort"] = 0
         self._kernel.edit(DISTURB, freer, None, None)
         self._kernel.edit(WAKE, np.array(ends), None, None)
 

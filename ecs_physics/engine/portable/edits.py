@@ -5,6 +5,7 @@ anew. All of that is planned first, so that a refused edit changes nothing and a
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ import numpy as np
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.planar import turned
 from ecs_physics.engine import access
-from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, MOTOR, NO_BODY, STATIC, BodyRow, JointRow
+from ecs_physics.engine.layout import ANGLE, DYNAMIC, NO_BODY, STATIC, BodyRow, JointRow
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
 from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_neighbours
+from ecs_physics.engine.portable.joint_edits import edited_joint, free_axis_of
 from ecs_physics.engine.portable.vector import cross, rotation_by, times
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.tables import Table
@@ -38,6 +40,7 @@ class Change(NamedTuple):
 
     slot: int
     fields: Fields
+    new_modes: tuple[int, ...] = ()
 
 
 class Refused(Exception):
@@ -114,32 +117,50 @@ def edited_body(body: BodyRow, kind: int, value: Numbers, extra: Numbers | None)
     return {}
 
 
-def edited_joint(rows: Rows, slot: int, value: Numbers, extra: Numbers | None) -> Fields | None:
-    """Return the fields for a motor that is on, as a joint's last constraint, or None if nothing would change."""
+def with_effort(rows: Rows, joint: JointRow, effort: float, loaded: dict[int, BodyRow]) -> Iterator[Change]:
+    """Yield the loads that an effort gives a joint's bodies. `loaded` keeps their rows, as joints may share a body."""
+    ends = {slot: loaded.setdefault(slot, rows.body(slot)) for slot in (joint.a, joint.b) if slot != NO_BODY}
+    if any(body.disabled for body in ends.values()):
+        return
+    a = ends[joint.a]
+    point = turned(joint.anchor_a, a.rotation) + a.position
+    axis = free_axis_of(joint, a.rotation, ends[joint.b].rotation if joint.b in ends else 1 + 0j)
+    for (slot, body), own in zip(ends.items(), (effort, -effort), strict=False):
+        force = 0j if joint.free_measure == ANGLE else times(axis, own)
+        torque = own if joint.free_measure == ANGLE else moment_of(body, force, [point.real, point.imag])
+        if fields := with_load(body, force, torque):
+            loaded[slot] = replace(body, **fields)
+            yield Change(slot, fields)
+
+
+def joint_changes(
+    rows: Rows, kind: int, slot: int, value: float, extra: Numbers | None, loaded: dict[int, BodyRow]
+) -> Iterator[Change]:
+    """Yield what an edit of a joint changes: its own row or, for an effort, those of its bodies."""
     joint = JointRow(*rows.joints.item(slot))
-    count = joint.constraint_count
-    is_on = count > 0 and rows.constraints["mode"][slot, count - 1] == MOTOR
-    speed, effort = value[0] + 0.0, joint.max_effort if extra is None else extra[0]
-    if joint.serial <= 0 or (not is_on and count == MOST_CONSTRAINTS):
-        return None
-    if is_on and speed == joint.motor_speed and effort == joint.max_effort:
-        return None
-    return {"motor_speed": speed, "max_effort": effort, "constraint_count": count + (not is_on)}
+    if joint.serial <= 0:
+        return
+    modes = rows.constraints["mode"][slot, : joint.constraint_count].tolist()
+    if kind == access.ADD_EFFORT:
+        yield from with_effort(rows, joint, value, loaded)
+    elif change := edited_joint(joint, modes, kind, value, extra[0] if extra else None):
+        yield Change(slot, *change)
 
 
 def planned(rows: Rows, kind: int, slots: list[int], operands: list[Table | None], chosen: Table) -> Iterator[Change]:
     """Yield the change to each chosen member that does not ignore an edit, or raise `Refused`."""
+    loaded: dict[int, BodyRow] = {}
     for member in np.flatnonzero(chosen).tolist():
         slot, given = slots[member], [None if each is None else each[member].tolist() for each in operands]
         for numbers, operand in zip(given, access.OPERANDS[kind], strict=True):
             if kind != access.ADD_LOAD and not all(operand.low <= each <= operand.high for each in numbers or ()):
                 raise Refused(member)
         value, extra = given[0] or [], given[1]
+        if kind >= access.FIRST_JOINT_EDIT:
+            yield from joint_changes(rows, kind, slot, value[0], extra, loaded)
+            continue
         try:
-            is_joint = kind >= access.FIRST_JOINT_EDIT
-            fields = (
-                edited_joint(rows, slot, value, extra) if is_joint else edited_body(rows.body(slot), kind, value, extra)
-            )
+            fields = edited_body(rows.body(slot), kind, value, extra)
         except OverflowError:
             raise Refused(member) from None
         if fields is not None:
@@ -157,7 +178,7 @@ def disturb(world: World, slot: int) -> None:
 
 def wake_around(world: World, kind: int, changes: list[Change]) -> None:
     """Wake what lies on or hangs from the immovable bodies that are teleported. A dynamic one's wake with it."""
-    for slot, _ in changes if kind in access.TELEPORTS and world.tables.settings["sleep"][0] else ():
+    for slot, *_ in changes if kind in access.TELEPORTS and world.tables.settings["sleep"][0] else ():
         if world.tables.bodies["motion"][slot] != DYNAMIC:
             update_caches(world)
             wake_neighbours(world, world.bodies[slot])
@@ -165,12 +186,12 @@ def wake_around(world: World, kind: int, changes: list[Change]) -> None:
 
 def carry_out(world: World, kind: int, changes: list[Change]) -> None:
     """Make the changes that have been planned. It does no harm if it is run twice."""
-    tables, is_joint = world.tables, kind >= access.FIRST_JOINT_EDIT
+    tables, is_joint = world.tables, kind >= access.FIRST_JOINT_EDIT and kind != access.ADD_EFFORT
     wake_around(world, kind, changes)
-    for slot, fields in changes:
+    for slot, fields, new_modes in changes:
         row = (tables.joints if is_joint else tables.bodies)[slot]
-        if is_joint and fields["constraint_count"] > row["constraint_count"]:
-            tables.constraints[slot, row["constraint_count"]] = 0.0, 0.0, 0.0, row["free_measure"], MOTOR
+        for back, mode in enumerate(reversed(new_modes), 1):
+            tables.constraints[slot, fields["constraint_count"] - back] = 0.0, 0.0, 0.0, row["free_measure"], mode
         for name, value in fields.items():
             row[name] = value
         if kind in access.TELEPORTS:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine import access
-from ecs_physics.engine.layout import ANGLE, NO_BODY, BodyRow, JointRow
+from ecs_physics.engine.layout import ANGLE, FORWARD, NO_BODY, BodyRow, JointRow
 from ecs_physics.engine.portable.edits import Rows
+from ecs_physics.engine.portable.joint_edits import free_axis_of
 from ecs_physics.engine.portable.queries.contact_lists import TouchEntry
 from ecs_physics.engine.portable.vector import times
 from ecs_physics.engine.winding import unwound
@@ -44,17 +45,18 @@ def read_body(rows: Rows, body: BodyRow, kind: int, argument: complex) -> comple
 
 def read_joint(rows: Rows, joint: JointRow, kind: int) -> float:
     """Return one reading of a joint."""
-    if kind == access.READ_MOTOR_EFFORT:
-        return joint.effort
+    if kind in (access.READ_MOTOR_EFFORT, access.READ_JOINT_FORCE):
+        return joint.force if kind == access.READ_JOINT_FORCE else joint.effort
     a = rows.body(joint.a)
     ground = replace(a, position=0j, rotation=1 + 0j, velocity=0j, spin=0.0, angle=0.0, centre=0j, winding=0.0)
     b = ground if joint.b == NO_BODY else rows.body(joint.b)
     if joint.free_measure == ANGLE:
         angle = (a.angle + a.winding) - (b.angle + b.winding) - joint.angle
-        return unwound(angle, joint.low, joint.high) if kind == access.READ_JOINT_POSITION else a.spin - b.spin
-    point, axis = point_on(a, joint.anchor_a), turned(joint.axis, b.rotation)
+        angle = unwound(angle, joint.low, joint.high) if joint.limited_measure == ANGLE else angle
+        return angle if kind == access.READ_JOINT_POSITION else a.spin - b.spin
+    point, axis = point_on(a, joint.anchor_a), free_axis_of(joint, a.rotation, b.rotation)
     if kind == access.READ_JOINT_POSITION:
-        return dot(point - point_on(b, joint.anchor_b), axis)
+        return joint.target if joint.free_measure == FORWARD else dot(point - point_on(b, joint.anchor_b), axis)
     return dot(velocity_of_point(a, point) - velocity_of_point(b, point), axis)
 
 

@@ -215,7 +215,7 @@ class Rest(Entry):
 
 MEASURED_FROM = {
     "anchor": ("anchor_a", "anchor_b"), "anchor_a": ("anchor_a",), "anchor_b": ("anchor_b",), "axis": ("axis",),
-    "angle": ("angle",), "ratio": ("angle",),
+    "angle": ("angle",), "ratio": ("angle",), "direction": ("axis",),
 }  # fmt: skip
 """For a joint's key, the parts of its rest state that depend on it."""
 

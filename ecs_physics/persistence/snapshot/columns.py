@@ -72,8 +72,9 @@ def to_state(plain: object, joint_slots: list[int]) -> SpaceState:
     constraints = np.zeros((len(joints), MOST_CONSTRAINTS), tables.CONSTRAINT)
     joints[used] = _table(saved.joints, tables.JOINT, len(used))
     joints["serial"][used] = 1  # It only marks the slots in use. The joints' own system has the true ones.
-    constraints[used] = _table(saved.constraints, tables.CONSTRAINT, MOST_CONSTRAINTS * len(used)).reshape(
-        -1, MOST_CONSTRAINTS
+    width = min(saved.constraints[0] // max(len(used), 1), MOST_CONSTRAINTS)  # Earlier releases had room for fewer.
+    constraints[used, :width] = _table(saved.constraints, tables.CONSTRAINT, width * len(used)).reshape(
+        len(used), width
     )
     whole = Tables(
         _table(saved.world, tables.WORLD, 1),

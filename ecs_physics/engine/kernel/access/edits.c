@@ -4,6 +4,7 @@
  * world's caches. So a copy in a batch is edited where it lies, unless the edit reaches others. */
 #include "access/edits.h"
 
+#include "access/joint_edits.h"
 #include "collision/broadphase.h"
 #include "dynamics/sleep.h"
 
@@ -154,27 +155,6 @@ INLINE Effect edit_body(BodyRow *body, int kind, const Given *given)
     }
 }
 
-/* A motor that is off is turned on, as one more constraint. Only a change wakes the joint's bodies. */
-static Effect set_motor(JointRow *joint, ConstraintRow *constraints, const Given *given)
-{
-    int count = joint->constraint_count;
-    ASSERT(count >= 0 && count <= MOST_CONSTRAINTS);
-    int is_on = count > 0 && constraints[count - 1].mode == MOTOR;
-    if (joint->serial <= 0 || (!is_on && count == MOST_CONSTRAINTS)) {
-        return IGNORED;
-    }
-    double speed = given->value[0] + 0.0; /* Turns -0.0 into 0.0. */
-    double effort = given->has_extra ? given->extra[0] : joint->max_effort;
-    int is_same = is_on && speed == joint->motor_speed && effort == joint->max_effort;
-    if (!is_on) {
-        constraints[count] = (ConstraintRow){.measure = (int)joint->free_measure, .mode = MOTOR};
-        joint->constraint_count++;
-    }
-    joint->motor_speed = speed;
-    joint->max_effort = effort;
-    return is_same ? IGNORED : WAKES;
-}
-
 /* `world` is NULL for a copy that is edited where it lies. */
 INLINE void take_effect(World *world, const Rows *rows, int slot, Effect effect)
 {
@@ -221,20 +201,55 @@ INLINE void edit_members(World *world, Rows own_rows, Edit own_edit, int kind, s
     }
 }
 
+/* Gives a joint's body a a torque or a force along its free measure, and its body b the opposite. */
+static void add_effort(World *world, const Rows *rows, const JointRow *joint, double effort)
+{
+    const BodyRow *a = body_in(rows, joint->a);
+    if (a->disabled || (joint->b != NO_BODY && body_in(rows, joint->b)->disabled)) {
+        return;
+    }
+    int is_torque = joint->free_measure == ANGLE;
+    Vec point = to_world(pose_of(a), joint->anchor_a);
+    int ends[] = {joint->a, joint->b};
+    for (int end = 0; end < 2; end++) {
+        if (ends[end] == NO_BODY || is_shared(rows, ends[end])) {
+            continue;
+        }
+        BodyRow *body = body_in(rows, ends[end]);
+        double own = end ? -effort : effort;
+        Vec force = is_torque ? vec(0, 0) : times(free_axis_of(rows, joint), own);
+        double torque = is_torque ? own : cross(sub(point, to_world(pose_of(body), body->centre)), force);
+        take_effect(world, rows, ends[end], add_load(body, force, torque));
+    }
+}
+
+/* Returns whether it has changed anything. */
+static int edit_joint(JointRow *joint, ConstraintRow *constraints, int kind, const Given *given)
+{
+    if (kind == SET_MOTOR) {
+        return set_motor(joint, constraints, given->value[0], given->has_extra ? given->extra[0] : joint->max_effort);
+    }
+    ASSERT(kind == SET_TARGET || kind == SET_STEER);
+    return kind == SET_TARGET ? set_target(joint, constraints, given->value[0]) : set_steer(joint, given->value[0]);
+}
+
 static void edit_joints(World *world, const Rows *rows, const Edit *edit, size_t copy)
 {
     for (size_t i = 0; i < edit->members.count; i++) {
-        if (!is_chosen(edit, copy, i)) {
-            continue;
-        }
         int64_t slot = edit->members.slots[i];
         JointRow *joint = &rows->joints[slot];
+        if (!is_chosen(edit, copy, i) || joint->serial <= 0) {
+            continue;
+        }
         Given given = given_to(edit, edit->kind, copy, i);
-        Effect effect = set_motor(joint, rows->constraints + MOST_CONSTRAINTS * slot, &given);
-        int ends[] = {joint->a, joint->b};
-        for (int end = 0; end < 2; end++) {
-            if (ends[end] != NO_BODY && !is_shared(rows, ends[end])) {
-                take_effect(world, rows, ends[end], effect);
+        if (edit->kind == ADD_EFFORT) {
+            add_effort(world, rows, joint, given.value[0]);
+        } else if (edit_joint(joint, rows->constraints + MOST_CONSTRAINTS * slot, edit->kind, &given)) {
+            int ends[] = {joint->a, joint->b};
+            for (int end = 0; end < 2; end++) {
+                if (ends[end] != NO_BODY && !is_shared(rows, ends[end])) {
+                    take_effect(world, rows, ends[end], WAKES);
+                }
             }
         }
     }

@@ -1,6 +1,8 @@
 /* A reading is worked out from the rows alone, so a copy in a batch is read where it lies. */
 #include "access/readings.h"
 
+#include "access/joint_edits.h"
+
 const int WIDTHS[] = READING_WIDTHS;
 
 /* A joint's end at the world itself. */
@@ -44,7 +46,7 @@ static double angle_within_limits(const JointRow *joint, double angle)
     double from_middle = fabs(angle - middle);
     int spans_less_than_a_turn = joint->high - joint->low < 2 * PI - 4 * WINDING_SLACK;
     int is_in_another_turn = PI < from_middle && from_middle < INFINITY;
-    if (!spans_less_than_a_turn || !is_in_another_turn) {
+    if (joint->limited_measure != ANGLE || !spans_less_than_a_turn || !is_in_another_turn) {
         return angle;
     }
     double other = angle - floor((angle - middle) / (2 * PI) + 0.5) * (2 * PI);
@@ -60,8 +62,8 @@ static Vec velocity_of_point(const BodyRow *body, Vec point)
 
 static double read_joint(const Rows *rows, const JointRow *joint, int kind)
 {
-    if (kind == READ_MOTOR_EFFORT) {
-        return joint->effort;
+    if (kind == READ_MOTOR_EFFORT || kind == READ_JOINT_FORCE) {
+        return kind == READ_JOINT_FORCE ? joint->force : joint->effort;
     }
     const BodyRow *a = body_in(rows, joint->a);
     const BodyRow *b = joint->b == NO_BODY ? &GROUND : body_in(rows, joint->b);
@@ -70,9 +72,10 @@ static double read_joint(const Rows *rows, const JointRow *joint, int kind)
         return kind == READ_JOINT_POSITION ? angle_within_limits(joint, angle) : a->spin - b->spin;
     }
     Vec point = to_world(pose_of(a), joint->anchor_a);
-    Vec axis = turned(joint->axis, b->rotation);
+    Vec axis = free_axis_of(rows, joint);
     if (kind == READ_JOINT_POSITION) {
-        return dot(sub(point, to_world(pose_of(b), joint->anchor_b)), axis);
+        Vec offset = sub(point, to_world(pose_of(b), joint->anchor_b));
+        return joint->free_measure == FORWARD ? joint->target : dot(offset, axis);
     }
     return dot(sub(velocity_of_point(a, point), velocity_of_point(b, point)), axis);
 }

@@ -1,5 +1,6 @@
 /* Steps one copy as a `World` would be stepped, with all that Python does for that between two steps. */
 #include "batch/copies.h"
+#include "dynamics/joints.h"
 
 #define FEW_ENTRIES 64 /* So few are not worth a search for repeats. */
 
@@ -35,8 +36,7 @@ static void remove_broken_joint(World *workspace, JointRow *joint)
 {
     int a = joint->a, b = joint->b;
     int is_b_freer = b != NO_BODY && workspace->bodies[b].motion > workspace->bodies[a].motion;
-    joint->force = 0;
-    joint->effort = 0;
+    clear_forces(joint);
     edit_slot(workspace, DISTURB, is_b_freer ? b : a);
     edit_slot(workspace, WAKE, a);
     if (b != NO_BODY) {

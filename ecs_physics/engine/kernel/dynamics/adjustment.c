@@ -43,7 +43,7 @@ static void restart_glide(World *world, const RowSource *source)
     joint->glide_left = 0;
     measure_joint(world, source);
     for (int i = 0; i < source->row_count; i++) {
-        if (is_being_adjusted(world, source, &constraints[i])) {
+        if (is_being_adjusted(joint, &constraints[i])) {
             joint->glide_left -= violation_of(joint, constraints[i].mode, rows[i].error);
         }
     }
@@ -72,13 +72,18 @@ void start_glide(World *world, const RowSource *source, double dt)
     } else {
         measure_joint(world, source);
     }
-    int last = source->row_count - 1;
-    const Row *row = &rows_of(world, source)[last];
-    double metre = world->settings->unit;
-    if (constraints_of(world, source->index)[last].measure == ANGLE) {
-        metre /= most(shorter_arm_of(world, joint, row), metre); /* Its far end must brake as gently as a lift does. */
+    const Row *rows = rows_of(world, source);
+    double speed = 0;
+    for (int i = 0; i < source->row_count; i++) {
+        if (constraints_of(world, source->index)[i].measure == joint->limited_measure) {
+            speed = speed_of(&world->system, &rows[i]);
+        }
     }
-    plan_glide(world, joint, speed_of(&world->system, row), metre, dt);
+    double metre = world->settings->unit;
+    if (joint->limited_measure == ANGLE) {
+        metre /= most(shorter_arm_of(world, joint, rows), metre); /* Its far end must brake as gently as a lift does. */
+    }
+    plan_glide(world, joint, speed, metre, dt);
 }
 
 /* Bounds a measured row that is being adjusted, if it is a rigid one or a limit. */

@@ -40,14 +40,21 @@ static double lever_of(const World *world, const ConstraintRow *constraint, cons
     return lever;
 }
 
+/* The greatest impulse of a drive in one solve. It is infinite unless the island is jammed. */
+double limit_in_jam(const World *world, const Island *island, double lever, double h)
+{
+    double unit = world->settings->unit;
+    int is_jammed = island->wall_load > JAM_LOAD * unit * h * island->mass;
+    return is_jammed ? JAM_EFFORT * unit * h * island->mass * lever : INFINITY;
+}
+
 static void limit_drive(World *world, JointRow *joint, const ConstraintRow *constraint, Row *row, int is_winch,
                         double h)
 {
-    double unit = world->settings->unit;
     const Island *island = island_of(&world->system, row);
     double limit = constraint->mode == MOTOR ? joint->max_effort * h : INFINITY;
-    if (island->wall_load > JAM_LOAD * unit * h * island->mass) {
-        limit = least(limit, JAM_EFFORT * unit * h * island->mass * lever_of(world, constraint, row));
+    if (limit_in_jam(world, island, 1, h) < INFINITY) {
+        limit = least(limit, limit_in_jam(world, island, lever_of(world, constraint, row), h));
         joint->adjusted |= is_winch; /* It is held back, so its glide must be planned again. */
     }
     if (constraint->mode == MOTOR) {
@@ -58,19 +65,21 @@ static void limit_drive(World *world, JointRow *joint, const ConstraintRow *cons
     }
 }
 
-/* Sets the bounds of the motors, and of the rows that are being adjusted, for one solve. Those are a joint's last. */
+/* Sets the bounds of the motors, and of the rows that are being adjusted, for one solve. */
 void limit_drives(World *world, double h)
 {
     add_up_wall_loads(world);
     EACH(source, world->islands.joints) {
+        JointRow *joint = &world->joints[source->index];
         const ConstraintRow *constraints = constraints_of(world, source->index);
         Row *rows = rows_of(world, source);
-        for (int i = source->row_count - 1; i >= 0; i--) {
-            int is_winch = is_being_adjusted(world, source, &constraints[i]);
-            if (rows[i].mass == 0 || !(is_winch || constraints[i].mode == MOTOR)) {
-                break;
+        /* A motor is a joint's last constraint. */
+        int first = is_adjusting(joint) || source->row_count == 0 ? 0 : source->row_count - 1;
+        for (int i = first; i < source->row_count; i++) {
+            int is_winch = is_being_adjusted(joint, &constraints[i]);
+            if (rows[i].mass != 0 && (is_winch || constraints[i].mode == MOTOR)) {
+                limit_drive(world, joint, &constraints[i], &rows[i], is_winch, h);
             }
-            limit_drive(world, &world->joints[source->index], &constraints[i], &rows[i], is_winch, h);
         }
     }
 }

@@ -3,4 +3,5 @@
 
 #include "world.h"
 
+double limit_in_jam(const World *world, const Island *island, double lever, double h);
 void limit_drives(World *world, double h);

@@ -6,6 +6,7 @@
  *     OFFSET_X, OFFSET_Y   C = n . d           n is an axis of the world.
  *     ALONG, ACROSS        C = n . d           n turns with body b, so its lever reaches to anchor a: r_b + d.
  *     DISTANCE             C = |d| - length    n is d / |d|.
+ *     FORWARD, SIDEWAYS    There is no C.      n turns with body a, and with its tire's steering.
  *
  * The others are angles and the ropes of a pulley. */
 #include "dynamics/joint_measures.h"
@@ -53,6 +54,12 @@ INLINE void measure_distance(const World *world, const JointRow *joint, const An
     set_jacobian(row, direction, anchors->lever[0], anchors->lever[1]);
 }
 
+static void measure_tire(const World *world, const JointRow *joint, int measure, const Anchors *anchors, Row *row)
+{
+    Vec heading = heading_of(joint, node_at(&world->system, row, 0)->pose.rotation);
+    set_jacobian(row, measure == FORWARD ? heading : left_of(heading), anchors->lever[0], vec(0, 0));
+}
+
 /* A joint's angle, or the one for the same pose if that is within limits that span less than a turn. */
 INLINE double unwound(double angle, double low, double high)
 {
@@ -73,8 +80,10 @@ INLINE void measure_angle(const World *world, const JointRow *joint, const Const
     double angle_a = node_at(&world->system, row, 0)->angle + world->bodies[joint->a].winding;
     double angle_b = joint->b == NO_BODY ? 0 : node_at(&world->system, row, 1)->angle + world->bodies[joint->b].winding;
     double error = ratio * angle_a - angle_b - joint->angle;
-    if (constraint->measure == ANGLE) {
-        error = constraint->mode == RIGID ? unwound(error, 0, 0) : unwound(error, joint->low, joint->high);
+    if (constraint->measure == ANGLE && constraint->mode == RIGID) {
+        error = unwound(error, 0, 0);
+    } else if (constraint->measure == ANGLE && joint->limited_measure == ANGLE) {
+        error = unwound(error, joint->low, joint->high);
     }
     row->error = error;
     row->jacobian[0][ANGULAR_AXIS] = ratio;
@@ -136,14 +145,18 @@ void measure_joint(World *world, const RowSource *source)
             measure_slide(&anchors, turned(axis, pose_b.rotation), &rows[i]);
         } else if (measure == DISTANCE) {
             measure_distance(world, joint, &anchors, &rows[i]);
+        } else if (measure == FORWARD || measure == SIDEWAYS) {
+            measure_tire(world, joint, measure, &anchors, &rows[i]);
         } else {
             ASSERT(measure == PULLEY || measure == PULLEY_A || measure == PULLEY_B);
             measure_pulley(world, joint, measure, &anchors, &rows[i]);
         }
     }
     /* The part of a change that has yet to take effect is no error. */
-    for (int i = count - 1; i >= 0 && is_being_adjusted(world, source, &constraints[i]); i--) {
-        rows[i].error += joint->reel_left + joint->glide_left;
+    for (int i = 0; i < count && is_adjusting(joint); i++) {
+        if (is_being_adjusted(joint, &constraints[i])) {
+            rows[i].error += joint->reel_left + joint->glide_left;
+        }
     }
 }
 

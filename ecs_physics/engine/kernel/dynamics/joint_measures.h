@@ -22,6 +22,12 @@ INLINE Vec local_lever(const World *world, const JointRow *joint, int end)
     return joint->b == NO_BODY ? joint->anchor_b : sub(joint->anchor_b, world->bodies[joint->b].centre);
 }
 
+/* The direction in which a tire rolls, on a body with this rotation. */
+INLINE Vec heading_of(const JointRow *tire, Vec rotation)
+{
+    return turned(turned(tire->axis, rotation_by(tire->target)), rotation);
+}
+
 INLINE int is_angular(const ConstraintRow *constraint)
 {
     return constraint->measure == ANGLE || constraint->measure == GEARED;
@@ -36,6 +42,23 @@ INLINE double unit_of(const World *world, const ConstraintRow *constraint)
 INLINE int is_limit(int mode)
 {
     return mode == LOWER || mode == UPPER;
+}
+
+INLINE int is_spring(int mode)
+{
+    return mode == SPRING || mode == SERVO;
+}
+
+/* Whether a constraint is the spring of a wheel. */
+INLINE int is_suspension(const ConstraintRow *constraint)
+{
+    return constraint->mode == SPRING && constraint->measure == ALONG;
+}
+
+/* Whether a constraint's impulse is its joint's effort, which `max_effort` limits. A servo's is if it has no motor. */
+INLINE int is_effort(int mode, int is_last)
+{
+    return mode == MOTOR || (mode == SERVO && is_last);
 }
 
 /* How far a row is inside its limit, or 0 if it is no limit. */
@@ -65,9 +88,11 @@ INLINE int is_adjusting(const JointRow *joint)
     return joint->settling > 0 || joint->reel_speed != 0;
 }
 
-/* Whether a constraint measures what is being adjusted. Those that can be are a joint's last. */
-INLINE int is_being_adjusted(const World *world, const RowSource *source, const ConstraintRow *constraint)
+/* Whether a constraint follows the length or the limits that are being adjusted. Only a `Spring` has a length. */
+INLINE int is_being_adjusted(const JointRow *joint, const ConstraintRow *constraint)
 {
-    return is_adjusting(&world->joints[source->index]) &&
-           constraint->measure == constraints_of(world, source->index)[source->row_count - 1].measure;
+    if (!is_adjusting(joint) || constraint->measure != joint->limited_measure) {
+        return 0;
+    }
+    return !is_spring(constraint->mode) || constraint->measure == DISTANCE;
 }

@@ -80,7 +80,8 @@ static void find_figure(World *world, int first, int mark)
         for (int edge = first_joint_edge(world, slot); edge != NO_INDEX; edge = next_joint_edge(world, edge)) {
             int other = other_end(world, edge);
             if (!is_dynamic(world, other)) {
-                figure.is_anchored = 1;
+                /* A grip is only friction, and holds its body no more than a floor does. */
+                figure.is_anchored |= constraints_of(world, joint_at(world, edge))->mode != GRIP;
             } else if (notes[other].mark != mark) {
                 notes[other].mark = mark;
                 PUSH(*members, other);
@@ -133,19 +134,18 @@ void start_joints(World *world)
     EACH(index, world->figures.joints) {
         JointRow *joint = &world->joints[*index];
         if (!((status_of(world, joint->a) | status_of(world, slot_of_b(world, joint))) & ASLEEP)) {
-            joint->force = 0;
-            joint->effort = 0;
+            clear_forces(joint);
         }
         start_reeling(world, joint);
     }
 }
 
-/* Takes the joints whose force has passed their limit out of the step, and lists them in creation order. */
+/* Takes the joints whose force or torque has passed its limit out of the step, and lists them in creation order. */
 void break_joints(World *world)
 {
     EACH(index, world->figures.joints) {
         JointRow *joint = &world->joints[*index];
-        if (!(joint->force > joint->break_force)) {
+        if (!(joint->force > joint->break_force || joint->torque > joint->break_torque)) {
             continue;
         }
         ASSERT(joint->serial > 0);

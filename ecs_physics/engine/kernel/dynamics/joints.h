@@ -13,6 +13,13 @@ INLINE int slot_of_b(const World *world, const JointRow *joint)
     return joint->b == NO_BODY ? ground_slot(world) : joint->b;
 }
 
+INLINE void clear_forces(JointRow *joint)
+{
+    joint->force = 0;
+    joint->torque = 0;
+    joint->effort = 0;
+}
+
 INLINE ConstraintRow *constraints_of(const World *world, int joint)
 {
     ASSERT(0 <= joint && joint < world->joint_count);

@@ -1,7 +1,7 @@
 /* The world has one system, which the islands and each impact fill in turn. It is empty between those uses. */
 #include "dynamics/rows.h"
 
-#include "dynamics/joints.h"
+#include "dynamics/joint_measures.h"
 
 /* Returns the node of a body, which is made if need be. There must be room for one. */
 static int node_for(World *world, int slot)
@@ -79,24 +79,29 @@ RowSource *add_contact_rows(World *world, int index)
     return &sources->items[sources->count - 1];
 }
 
-/* A joint's force is that on its body a. A gear has only a torque, which stands in for one. */
+/* A joint's force and torque are those on its body a. A gear has only a torque, which stands in for a force too. */
 INLINE void add_up_joint(World *world, const RowSource *source)
 {
     JointRow *joint = &world->joints[source->index];
     const ConstraintRow *constraints = constraints_of(world, source->index);
     const Row *rows = rows_of(world, source);
     Vec impulse = vec(0, 0);
+    double turning = 0;
     for (int i = 0; i < source->row_count; i++) {
         Twist direction = as_twist(rows[i].jacobian[0]);
         impulse = add(impulse, times(direction.linear, rows[i].impulse));
         if (constraints[i].measure == GEARED) {
             impulse.x = direction.angular * rows[i].impulse;
         }
-        if (constraints[i].mode == MOTOR) {
+        if (is_angular(&constraints[i]) && constraints[i].mode != MOTOR) {
+            turning += direction.angular * rows[i].impulse;
+        }
+        if (is_effort(constraints[i].mode, i == source->row_count - 1)) {
             joint->effort += rows[i].impulse * world->steps_a_second;
         }
     }
     joint->force += length_of(impulse) * world->steps_a_second;
+    joint->torque += fabs(turning) * world->steps_a_second;
 }
 
 /* Adds the rows' impulses to the joints' mean forces and to the contacts' totals. */

@@ -87,8 +87,7 @@ static void forget_impulses(World *world)
         if (notes[joint->a].mark != ran_away && notes[slot_of_b(world, joint)].mark != ran_away) {
             continue;
         }
-        joint->force = 0;
-        joint->effort = 0;
+        clear_forces(joint);
         for (int i = 0; i < joint->constraint_count; i++) {
             ConstraintRow *constraint = &constraints_of(world, *index)[i];
             constraint->impulse = 0;

@@ -75,7 +75,7 @@ def restart_glide(world: World, source: JointRows) -> None:
     joint.glide_left = 0.0
     measure_joint(world, source)
     for constraint, row in each_row(source):
-        if is_being_adjusted(source.joint, constraint):
+        if is_being_adjusted(joint, constraint):
             joint.glide_left -= violation_of(joint, constraint.mode, row.error)
 
 
@@ -93,9 +93,10 @@ def start_glide(world: World, source: JointRows, dt: float) -> None:
     else:
         measure_joint(world, source)
     metre = world.settings.unit
-    if joint.constraints[-1].measure == ANGLE:
+    if joint.row.limited_measure == ANGLE:
         metre /= max(shorter_arm_of(joint), metre)  # Its far end must brake as gently as a lift does.
-    plan_glide(world, joint.row, speed_of(source.rows[-1]), metre, dt)
+    speeds = [speed_of(row) for each, row in each_row(source) if each.measure == joint.row.limited_measure]
+    plan_glide(world, joint.row, speeds[-1] if speeds else 0.0, metre, dt)
 
 
 def bound_adjusted_row(joint: JointRow, mode: int, row: Row, unit: float, most_impulse: float) -> None:

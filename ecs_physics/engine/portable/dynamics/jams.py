@@ -33,14 +33,20 @@ def lever_of(world: World, constraint: ConstraintRow, row: Row) -> float:
     return max(body.reach + min(body.inner_radius, world.settings.unit) for body in bodies)
 
 
+def limit_in_jam(world: World, island: Island, lever: float, h: float) -> float:
+    """Return the greatest impulse of a drive in one solve. It is infinite unless the island is jammed."""
+    unit = world.settings.unit
+    is_jammed = island.wall_load > JAM_LOAD * unit * h * island.mass
+    return JAM_EFFORT * unit * h * island.mass * lever if is_jammed else math.inf
+
+
 def limit_drive(
     world: World, island: Island, joint: JointRow, constraint: ConstraintRow, row: Row, is_winch: bool, h: float
 ) -> None:
     """Set the bounds of one motor, or of one row that is being adjusted."""
-    unit = world.settings.unit
     limit = joint.max_effort * h if constraint.mode == MOTOR else math.inf
-    if island.wall_load > JAM_LOAD * unit * h * island.mass:
-        limit = min(limit, JAM_EFFORT * unit * h * island.mass * lever_of(world, constraint, row))
+    if limit_in_jam(world, island, 1.0, h) < math.inf:
+        limit = min(limit, limit_in_jam(world, island, lever_of(world, constraint, row), h))
         joint.adjusted |= is_winch  # It is held back, so its glide must be planned again.
     if constraint.mode == MOTOR:
         row.low, row.high = -limit, limit
@@ -53,6 +59,6 @@ def limit_drives(world: World, system: System, h: float) -> None:
     add_up_wall_loads(system)
     for source in system.joints:
         for constraint, row in each_row(source):
-            is_winch = is_being_adjusted(source.joint, constraint)
+            is_winch = is_being_adjusted(source.joint.row, constraint)
             if row.mass != 0 and (is_winch or constraint.mode == MOTOR):
                 limit_drive(world, island_of(system, row), source.joint.row, constraint, row, is_winch, h)

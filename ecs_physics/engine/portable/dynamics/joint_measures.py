@@ -8,6 +8,7 @@ along a direction n, and have J = (n, r_a x n, -n, -r_b x n):
     OFFSET_X, OFFSET_Y   C = n . d           n is an axis of the world.
     ALONG, ACROSS        C = n . d           n turns with body b, so its lever reaches to anchor a: r_b + d.
     DISTANCE             C = |d| - length    n is d / |d|.
+    FORWARD, SIDEWAYS    There is no C.      n turns with body a, and with its tire's steering.
 
 The others are angles and the ropes of a pulley.
 """
@@ -20,6 +21,7 @@ from ecs_physics.engine.layout import (
     ALONG,
     ANGLE,
     DISTANCE,
+    FORWARD,
     GEARED,
     LOWER,
     OFFSET_X,
@@ -28,6 +30,9 @@ from ecs_physics.engine.layout import (
     PULLEY_A,
     PULLEY_B,
     RIGID,
+    SERVO,
+    SIDEWAYS,
+    SPRING,
     UPPER,
     ConstraintRow,
     JointRow,
@@ -63,9 +68,19 @@ def local_levers(joint: Joint) -> tuple[complex, complex]:
     return joint.row.anchor_a - joint.a.row.centre, joint.row.anchor_b - joint.b.row.centre
 
 
+def heading_of(tire: JointRow, rotation: complex) -> complex:
+    """Return the direction in which a tire rolls, on a body with this rotation."""
+    return turned(turned(tire.axis, rotation_by(tire.target)), rotation)
+
+
 def is_angular(constraint: ConstraintRow) -> bool:
     """Return whether a constraint measures an angle."""
     return constraint.measure in (ANGLE, GEARED)
+
+
+def is_suspension(constraint: ConstraintRow) -> bool:
+    """Return whether a constraint is the spring of a wheel."""
+    return constraint.mode == SPRING and constraint.measure == ALONG
 
 
 def unit_of(world: World, constraint: ConstraintRow) -> float:
@@ -92,9 +107,11 @@ def is_adjusting(joint: JointRow) -> bool:
     return joint.settling > 0 or joint.reel_speed != 0
 
 
-def is_being_adjusted(joint: Joint, constraint: ConstraintRow) -> bool:
-    """Return whether a constraint measures what is being adjusted. Those that can be are a joint's last."""
-    return is_adjusting(joint.row) and constraint.measure == joint.constraints[-1].measure
+def is_being_adjusted(joint: JointRow, constraint: ConstraintRow) -> bool:
+    """Return whether a constraint follows the length or the limits that are being adjusted."""
+    if not is_adjusting(joint) or constraint.measure != joint.limited_measure:
+        return False
+    return constraint.mode not in (SPRING, SERVO) or constraint.measure == DISTANCE  # Only a `Spring` has a length.
 
 
 @dataclass(slots=True)
@@ -142,14 +159,22 @@ def measure_distance(world: World, joint: JointRow, anchors: Anchors, row: Row) 
     set_jacobian(row, direction, anchors.lever_a, anchors.lever_b)
 
 
+def measure_tire(joint: JointRow, measure: int, anchors: Anchors, row: Row) -> None:
+    """Give a row the Jacobian of the speed at which a tire rolls, or slips to its left."""
+    heading = heading_of(joint, row.a.pose.rotation)
+    set_jacobian(row, heading if measure == FORWARD else left_of(heading), anchors.lever_a, 0j)
+
+
 def measure_angle(joint: JointRow, constraint: ConstraintRow, row: Row) -> None:
     """Measure C = ratio angle_a - angle_b - the joint's angle. Only a gear has a ratio, and it counts whole turns."""
     ratio = joint.ratio if constraint.measure == GEARED else 1.0
     angle_a = row.a.angle + row.a.body.row.winding
     angle_b = row.b.angle + row.b.body.row.winding
     error = ratio * angle_a - angle_b - joint.angle
-    if constraint.measure == ANGLE:
-        error = unwound(error, 0.0, 0.0) if constraint.mode == RIGID else unwound(error, joint.low, joint.high)
+    if constraint.measure == ANGLE and constraint.mode == RIGID:
+        error = unwound(error, 0.0, 0.0)
+    elif constraint.measure == ANGLE == joint.limited_measure:
+        error = unwound(error, joint.low, joint.high)
     row.error = error
     row.jacobian_a = 0.0, 0.0, ratio
     row.jacobian_b = 0.0, 0.0, -1.0
@@ -202,11 +227,13 @@ def measure_joint(world: World, source: JointRows) -> None:
             measure_slide(anchors, turned(axis, pose_b.rotation), row)
         elif measure == DISTANCE:
             measure_distance(world, joint, anchors, row)
+        elif measure in (FORWARD, SIDEWAYS):
+            measure_tire(joint, measure, anchors, row)
         else:
             measure_pulley(world, joint, measure, anchors, row)
     if is_adjusting(joint):  # The part of a change that has yet to take effect is no error.
         for constraint, row in each_row(source):
-            if is_being_adjusted(source.joint, constraint):
+            if is_being_adjusted(joint, constraint):
                 row.error += joint.reel_left + joint.glide_left
 
 

@@ -7,12 +7,11 @@ Each mode of a constraint turns a row's error C and Jacobian J into the impulse
 With h the length of a solve and m the row's effective mass:
 
     rigid, limit   D = RIGID_STIFFNESS m   bias = C / h, capped unless the limit is open   keep = 0
-    motor          D = MOTOR_STIFFNESS m   bias = -speed                                   keep = 1
+    motor, grip    D = MOTOR_STIFFNESS m   bias = -speed                                   keep = 1
     pull           D = MOTOR_STIFFNESS m   bias = PULL_RATE C                              keep = 1
 
 So the row's `base` is keep * last - D bias. Correcting all of the error in each solve is what keeps a pendulum's
-energy. A spring of stiffness k and damping c gives -h k (C + theta h J v) - h c J v. It is explicit, with theta = 0,
-and so lossless, for as long as that is stable.
+energy. `joint_springs.py` has the springs and the servos.
 """
 
 import math
@@ -20,28 +19,34 @@ import math
 from ecs_physics.core.planar import size
 from ecs_physics.engine.layout import (
     ALONG,
+    FORWARD,
+    GRIP,
     LOWER,
     MOTOR,
     OFFSET_X,
     OFFSET_Y,
     PULL,
     RIGID,
+    SERVO,
     SPRING,
     UPPER,
     ConstraintRow,
     JointRow,
 )
 from ecs_physics.engine.portable.body import Joint
+from ecs_physics.engine.portable.dynamics.joint_grip import share_grip
 from ecs_physics.engine.portable.dynamics.joint_measures import (
     is_adjusting,
     is_angular,
     is_being_adjusted,
+    is_suspension,
     local_levers,
     room_in_limit,
     unit_of,
 )
-from ecs_physics.engine.portable.dynamics.rows import add_rows, change_of, each_row, response, speed_of
-from ecs_physics.engine.portable.dynamics.system import AT_HIGH, AT_LOW, FREE, JointRows, Node, Row, System
+from ecs_physics.engine.portable.dynamics.joint_springs import prepare_spring
+from ecs_physics.engine.portable.dynamics.rows import add_rows, change_of, each_row, is_effort, response, speed_of
+from ecs_physics.engine.portable.dynamics.system import AT_HIGH, AT_LOW, FREE, JointRows, Row, System
 from ecs_physics.engine.portable.vector import ANGULAR, clamped, divide, times
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.tuning import (
@@ -67,39 +72,22 @@ def add_joint_rows(system: System, joint: Joint) -> None:
     source = JointRows(joint, add_rows(system, joint.a, joint.b, len(joint.constraints)))
     system.joints.append(source)
     for constraint, row in each_row(source):
-        if constraint.mode == SPRING:
+        if constraint.mode in (SPRING, SERVO):
             row.a.spring_count += 1
             row.b.spring_count += 1
-            row.b.wheel_count += constraint.measure == ALONG
+            row.b.wheel_count += is_suspension(constraint)
 
 
-def mobility_of(node: Node, lever: float) -> float:
-    """Return a body's inverse mass if all of its springs pull together, each at right angles to its lever."""
-    return node.spring_count * (node.inverse_mass[0] + lever * lever * node.inverse_mass[ANGULAR])
+def greatest_force(joint: JointRow, mode: int, is_last: bool) -> float:
+    """Return the greatest force or torque of a constraint."""
+    return joint.max_effort if mode == PULL or is_effort(mode, is_last) else joint.grip if mode == GRIP else math.inf
 
 
-def sprung_mass(constraint: ConstraintRow, a: Node, b: Node) -> float:
-    """Return the mass that a spring has its frequency with: a wheel's share of the chassis, or the reduced mass."""
-    is_wheel = constraint.measure == ALONG and b.is_movable
-    return b.mass[0] / b.wheel_count if is_wheel else divide(1.0, a.inverse_mass[0] + b.inverse_mass[0])
-
-
-def prepare_spring(joint: JointRow, row: Row, mass: float, h: float) -> None:
-    """Tune a spring. It is stable while h^2 k / m is at most 1, and beyond that theta makes it just implicit enough."""
-    omega = min(2 * math.pi * joint.frequency, math.sqrt(RIGID_STIFFNESS) / h)
-    k = mass * omega * omega
-    c = 2 * joint.damping_ratio * mass * omega
-    square_phase = h * h * k * (mobility_of(row.a, row.lever_a) + mobility_of(row.b, row.lever_b))
-    theta = 1 - 1 / square_phase if square_phase > 1 else 0.0
-    row.spring_rate = h * k
-    row.stiffness = min(h * (c + theta * h * k), 2 * RIGID_STIFFNESS * mass)
-
-
-def prepare_bounds(joint: JointRow, mode: int, row: Row, h: float) -> None:
+def prepare_bounds(joint: JointRow, mode: int, is_last: bool, row: Row, h: float) -> None:
     """Set a row's mass, stiffness and bounds."""
-    is_driven = mode in (MOTOR, PULL)
+    is_driven = mode in (MOTOR, PULL, GRIP)
     mobility = response(row, row)
-    most_impulse = joint.max_effort * h if is_driven else math.inf
+    most_impulse = greatest_force(joint, mode, is_last) * h
     if mobility > 0:
         row.mass = 1 / mobility
     else:  # Neither body may be able to turn.
@@ -115,7 +103,7 @@ def prepare_joint(world: World, source: JointRows, h: float, impulse_scale: floa
     joint, scale = source.joint.row, stiffening_scale(world)
     lever_a, lever_b = map(size, local_levers(source.joint))
     for constraint, row in each_row(source):
-        prepare_bounds(joint, constraint.mode, row, h)
+        prepare_bounds(joint, constraint.mode, row is source.rows[-1], row, h)
         row.impulse = clamped(constraint.impulse * impulse_scale, row.low, row.high)
         row.state = AT_LOW if row.impulse <= row.low else AT_HIGH if row.impulse >= row.high else FREE
         row.stiffening = constraint.stiffening / scale
@@ -123,8 +111,8 @@ def prepare_joint(world: World, source: JointRows, h: float, impulse_scale: floa
         if not is_angular(constraint):
             row.lever_a = lever_a if row.a.inverse_mass[ANGULAR] > 0 else 0.0
             row.lever_b = lever_b if row.b.inverse_mass[ANGULAR] > 0 else 0.0
-        if constraint.mode == SPRING:
-            prepare_spring(joint, row, sprung_mass(constraint, row.a, row.b), h)
+        if constraint.mode in (SPRING, SERVO):
+            prepare_spring(source.joint, constraint, row, h)
 
 
 def motor_speed_of(joint: JointRow, position: float, pace: float, h: float) -> float:
@@ -134,6 +122,13 @@ def motor_speed_of(joint: JointRow, position: float, pace: float, h: float) -> f
     lowest = pace - max(position - joint.low, 0.0) / h
     highest = pace + max(joint.high - position, 0.0) / h
     return clamped(joint.motor_speed, lowest, highest)
+
+
+def speed_asked_of(joint: JointRow, constraint: ConstraintRow) -> float:
+    """Return the speed that the user has asked of a motor, or of one row of a grip."""
+    if constraint.mode == MOTOR:
+        return joint.motor_speed
+    return joint.velocity.real if constraint.measure == ALONG else joint.velocity.imag
 
 
 def aim_at_speed(row: Row, speed: float) -> None:
@@ -189,22 +184,28 @@ def bias_of(world: World, joint: JointRow, constraint: ConstraintRow, row: Row, 
     return clamped(error * min(1 / h, FASTEST_CORRECTION * world.effort), -cap, cap)
 
 
-def aim_joint(world: World, source: JointRows, h: float) -> None:
+def aim_joint(world: World, system: System, source: JointRows, h: float) -> None:
     """Set what lasts for one solve in one joint's rows."""
     joint = source.joint.row
     for index, (constraint, row) in enumerate(each_row(source)):
         # This is how fast the joint's length or its limits are moving.
-        pace = joint.reel_speed + joint.glide_speed if is_being_adjusted(source.joint, constraint) else 0.0
+        pace = joint.reel_speed + joint.glide_speed if is_being_adjusted(joint, constraint) else 0.0
         if constraint.mode in (RIGID, LOWER, UPPER):
             row.base = -row.stiffness * (bias_of(world, joint, constraint, row, h) - pace)
         elif constraint.mode == SPRING:
             row.base = -row.spring_rate * row.error
-        elif constraint.mode == MOTOR:
+        elif constraint.mode == SERVO:
+            row.base = -row.spring_rate * (row.error - joint.target)
+        elif constraint.mode == MOTOR and constraint.measure == joint.limited_measure:
             aim_at_speed(row, motor_speed_of(joint, row.error, pace, h))
+        elif constraint.mode in (MOTOR, GRIP):
+            aim_at_speed(row, speed_asked_of(joint, constraint))
         else:
             aim_at_speed(row, -(min(PULL_RATE, 1 / h) * row.error))
             if constraint.measure == OFFSET_Y and index > 0:
                 limit_pull(source.rows[index - 1], row, joint.max_effort * h)
+    if len(source.rows) > 1 and source.joint.constraints[0].mode == GRIP:
+        share_grip(world, system, source, h)
     if is_adjusting(joint):
         joint.reel_left -= joint.reel_speed * h
         joint.glide_left -= joint.glide_speed * h
@@ -213,7 +214,7 @@ def aim_joint(world: World, source: JointRows, h: float) -> None:
 def aim_joints(world: World, system: System, h: float) -> None:
     """Set what lasts for one solve, in rows that have been measured."""
     for source in system.joints:
-        aim_joint(world, source, h)
+        aim_joint(world, system, source, h)
 
 
 def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:
@@ -222,7 +223,8 @@ def aim_joint_for_impact(world: World, source: JointRows, dt: float) -> None:
     prepare_joint(world, source, dt, impulse_scale=0.0)
     for constraint, row in each_row(source):
         mode = constraint.mode
-        is_finite = mode in (SPRING, PULL) or (mode == MOTOR and joint.max_effort < math.inf)
+        can_slip = constraint.measure == FORWARD and joint.grip < math.inf
+        is_finite = mode in (SPRING, SERVO, PULL) or can_slip or greatest_force(joint, mode, False) < math.inf
         is_open = room_in_limit(joint, mode, row.error) > KEEP_MANIFOLD * unit_of(world, constraint)
         if is_finite or is_open:
             row.low = row.high = 0.0
@@ -236,7 +238,7 @@ def is_driving(world: World, joint: JointRow, constraint: ConstraintRow, row: Ro
     """Return whether a motor turns. It does not if it has stalled, or if a limit has taken half of its speed."""
     speed = speed_of(row) + change_of(row)
     has_stalled = row.state != FREE and abs(speed) <= STALLED_SPEED * unit_of(world, constraint)
-    return not has_stalled and abs(row.target_speed) > abs(joint.motor_speed) / 2
+    return not has_stalled and abs(row.target_speed) > abs(speed_asked_of(joint, constraint)) / 2
 
 
 def store_joints(world: World, system: System) -> None:
@@ -249,5 +251,5 @@ def store_joints(world: World, system: System) -> None:
             constraint.impulse = row.impulse * world.effort
             constraint.stiffening = row.stiffening * scale
             constraint.last_stiffening = row.last_stiffening * scale
-            if constraint.mode == MOTOR:
-                joint.driving = is_driving(world, joint, constraint, row)
+            if constraint.mode in (MOTOR, GRIP):
+                joint.driving |= is_driving(world, joint, constraint, row)

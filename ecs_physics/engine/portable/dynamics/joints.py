@@ -3,7 +3,7 @@
 A *figure* is all the dynamic bodies that are so tied.
 """
 
-from ecs_physics.engine.layout import DYNAMIC, MOST_CONSTRAINTS, NO_BODY, JointRow
+from ecs_physics.engine.layout import DYNAMIC, GRIP, MOST_CONSTRAINTS, NO_BODY, JointRow
 from ecs_physics.engine.portable.body import Body, Figure, Joint, other_end
 from ecs_physics.engine.portable.dynamics.adjustment import start_reeling
 from ecs_physics.engine.portable.tables import rows_of
@@ -20,7 +20,7 @@ def is_in_force(world: World, row: JointRow) -> bool:
     return not any(world.tables.bodies["disabled"][slot] for slot in (row.a, row.b) if slot != NO_BODY)
 
 
-def find_figure(first: Body) -> None:
+def find_figure(world: World, first: Body) -> None:
     """Go through a dynamic body's figure, breadth first, and mark its bodies as jointed."""
     figure = Figure([first])
     first.status |= JOINTED
@@ -30,7 +30,8 @@ def find_figure(first: Body) -> None:
         for joint in body.joints:
             other = other_end(joint, body)
             if other.row.motion != DYNAMIC:
-                figure.is_anchored = True
+                # A grip is only friction, and holds its body no more than a floor does.
+                figure.is_anchored |= int(world.tables.constraints["mode"][joint.slot, 0]) != GRIP
             elif not other.status & JOINTED:
                 other.status |= JOINTED
                 figure.members.append(other)
@@ -66,7 +67,7 @@ def update_joints(world: World) -> None:
     world.joined = {id_pair(joint.a.row.id, joint.b.row.id) for joint in world.joints if not joint.row.collide}
     for body in world.jointed:
         if body.row.motion == DYNAMIC and not body.status & JOINTED:
-            find_figure(body)
+            find_figure(world, body)
     world.joints_outdated = False
 
 
@@ -75,13 +76,17 @@ def start_joints(world: World) -> None:
     for joint in world.joints:
         row = joint.row
         if not (joint.a.status | joint.b.status) & ASLEEP:
-            row.force = row.effort = 0.0
+            row.force = row.torque = row.effort = 0.0
         start_reeling(world, row)
 
 
 def break_joints(world: World) -> list[Joint]:
-    """Take the joints whose force has passed their limit out of the step, and return them in creation order."""
-    broken = [joint for joint in world.joints if joint.row.force > joint.row.break_force]
+    """Take the joints whose force or torque has passed its limit out of the step, and return them in creation order."""
+    broken = [
+        each
+        for each in world.joints
+        if each.row.force > each.row.break_force or each.row.torque > each.row.break_torque
+    ]
     for joint in broken:
         joint.row.serial = -joint.row.serial
         world.joints_outdated = True

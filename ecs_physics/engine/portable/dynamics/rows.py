@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ecs_physics.core.planar import size
-from ecs_physics.engine.layout import GEARED, MOTOR, TWO_POINTS, ConstraintRow, ContactRow
+from ecs_physics.engine.layout import ANGLE, GEARED, MOTOR, SERVO, TWO_POINTS, ConstraintRow, ContactRow
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.dynamics.system import ContactRows, Island, JointRows, Node, Row, System
 from ecs_physics.engine.portable.vector import ANGULAR, STILL, Twist, divide, linear, times, twist, twist_plus
@@ -55,16 +55,24 @@ def each_row(source: JointRows) -> Iterator[tuple[ConstraintRow, Row]]:
     return zip(source.joint.constraints, source.rows, strict=True)
 
 
+def is_effort(mode: int, is_last: bool) -> bool:
+    """Return whether a constraint's impulse is its joint's effort. A servo's is if it has no motor."""
+    return mode == MOTOR or (mode == SERVO and is_last)
+
+
 def add_up_joint(world: World, source: JointRows) -> None:
-    """Add a joint's impulses to its mean force, which is that on its body a. A gear's torque stands in for one."""
-    joint, impulse = source.joint.row, 0j
+    """Add a joint's impulses to its mean force and torque, which are those on its body a. A gear's torque is both."""
+    joint, impulse, turning = source.joint.row, 0j, 0.0
     for constraint, row in each_row(source):
         impulse += times(linear(row.jacobian_a), row.impulse)
         if constraint.measure == GEARED:
             impulse = complex(row.jacobian_a[ANGULAR] * row.impulse, impulse.imag)
-        if constraint.mode == MOTOR:
+        if constraint.measure in (ANGLE, GEARED) and constraint.mode != MOTOR:
+            turning += row.jacobian_a[ANGULAR] * row.impulse
+        if is_effort(constraint.mode, row is source.rows[-1]):
             joint.effort += row.impulse * world.steps_a_second
     joint.force += size(impulse) * world.steps_a_second
+    joint.torque += abs(turning) * world.steps_a_second
 
 
 def add_up_impulses(world: World, system: System) -> None:

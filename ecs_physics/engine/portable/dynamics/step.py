@@ -73,7 +73,7 @@ def forget_impulses(world: World) -> None:
             contact.impulse = contact.rebound = 0.0
     for joint in world.joints:
         if joint.a.slot in slots or joint.b.slot in slots:
-            joint.row.force = joint.row.effort = 0.0
+            joint.row.force = joint.row.torque = joint.row.effort = 0.0
             for constraint in joint.constraints:
                 constraint.impulse = constraint.stiffening = constraint.last_stiffening = 0.0
     for each in world.reports:
