@@ -21,8 +21,8 @@ from ecs_physics.core.memo import new
 from ecs_physics.core.motion import Motion
 from ecs_physics.core.subclasses import replaced, set_attributes
 from ecs_physics.core.vectors import PointLike, Vec2
-from ecs_physics.engine import access
-from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics
+from ecs_physics.engine import access, quick
+from ecs_physics.engine.rigid import Bounds, Dynamics, Kinematics, Rigid
 
 if TYPE_CHECKING:
     from ecs_physics.components.events import Contact
@@ -348,6 +348,11 @@ class Body(Handle):
         """Pickles find a live character by this name."""
         return next(each for kind, each in self._state.extras.items() if kind.__name__ == "Character")
 
+
+# The kernel answers these for a live body, without their getters. So those may do no more than read its row.
+quick.read_rows_directly(
+    Body, BodyState, Rigid, "position", "angle", "velocity", "angular_velocity", "render_position", "render_angle"
+)
 
 state_of: Callable[[Body], BodyState] = attrgetter("_state")
 """The library's own way from a body to its state."""

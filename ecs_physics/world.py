@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 import esper
+from numpy.typing import ArrayLike
 
 from ecs_physics.arrays.batch.batch import Batch
 from ecs_physics.arrays.body_group import BodyGroup
@@ -21,6 +22,7 @@ from ecs_physics.components.body import Body
 from ecs_physics.components.events import Events
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
+from ecs_physics.components.shape import Shape
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.attributes import check_world_attribute
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, StaleHandleError
@@ -34,6 +36,7 @@ from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime import attachment, forks, lookup
 from ecs_physics.runtime.simulation import Simulation
 from ecs_physics.shortcuts import Shortcuts
+from ecs_physics.systems.bulk_spawn import checked_starts, spawn_many
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -127,6 +130,29 @@ class World(Shortcuts, Extensible):
         ):  # Bodies get their ids in the order in which they were made, whether a query came between or not.
             self._registry.refresh()
         return self._registry.gate.run(self._simulation.lifecycle.spawn, components)
+
+    def spawn_many(
+        self,
+        shape: Shape | None,
+        positions: ArrayLike,
+        *,
+        angles: ArrayLike = 0,
+        velocities: ArrayLike = (0, 0),
+        angular_velocities: ArrayLike = 0,
+        layer: Layer | None = None,
+        **body_options: Any,
+    ) -> BodyGroup:
+        """Make a body with one shape for each row of `positions`, just as a loop of `spawn` would, or else none.
+
+        It is several times as quick. The angles and the speeds have a row for each body, or one for all, and
+        `body_options` are any other arguments of `Body`, such as `motion="static"`. It returns the bodies as a group.
+        """
+        starts, simulation = checked_starts(positions, angles, velocities, angular_velocities), self._simulation
+        self._registry.refresh()
+        made = self._registry.gate.run(
+            spawn_many, self._registry, simulation.lifecycle, shape, starts, layer, body_options
+        )
+        return BodyGroup(FixedBodies.of_states(simulation, made))
 
     def connect(self, joint: AnyJoint) -> AnyJoint:
         """Give a joint an entity of its own, at rest as its bodies are now, and return the joint."""

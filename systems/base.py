@@ -68,6 +68,12 @@ class System(Generic[Record]):
     def body_added(self, body: BodyState) -> None:
         """React to a body that has been spawned, taken in from esper, or revived by a restore."""
 
+    def bodies_added(self, bodies: list[BodyState]) -> None:
+        """React to bodies that `spawn_many` has made with one shape and no `extras`, as `body_added` would to each."""
+        if type(self).body_added is not System.body_added:
+            for body in bodies:
+                self.body_added(body)
+
     def body_changed(self, body: BodyState) -> None:
         """React to a change of a live body's options or components."""
 

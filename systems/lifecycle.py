@@ -1,7 +1,8 @@
 """The system that carries bodies from esper into the engine, changes them there, and takes them out again."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from ecs_physics.components.body import Body, state_of
@@ -60,16 +61,37 @@ class Lifecycle:
             self._change(body, body.options, parts_in(components, self._drivers))
 
     def _take_in(self, entity: int | None, components: Components) -> BodyState:
-        registry, body, parts = self._registry, state_of(components[Body]), parts_in(components, self._drivers)
+        registry, body = self._registry, state_of(components[Body])
         if body.start is None:
             raise _not_new(body, registry)
-        self._check(body, body.options, parts)
-        dynamics = self.dynamics_of(body.options, parts.shape)
-        identity = *registry.bodies.next_numbers(), _birth_of(body.start, body.options, dynamics, self._clock)
+        parts, dynamics = self.prepare(body, components)
+        identity = *registry.bodies.next_numbers(), hash((body.start, *self._circumstances(body.options, dynamics)))
         atomically(
             self.add, body, identity, entity or registry.context.new_entity(), components, parts, dynamics, body.start
         )
         return body
+
+    def prepare(self, body: BodyState, components: Components) -> tuple[Parts, Dynamics]:
+        """Check that a new body can have some components, and return what `add` takes of them."""
+        parts = parts_in(components, self._drivers)
+        self._check(body, body.options, parts)
+        return parts, self.dynamics_of(body.options, parts.shape)
+
+    def births_of(self, starts: Iterable[tuple[Any, ...]], options: BodyOptions, dynamics: Dynamics) -> list[int]:
+        """Return the `birth` of each of some bodies that differ only in their `Kinematics`."""
+        return list(map(hash, zip(starts, *map(repeat, self._circumstances(options, dynamics)), strict=False)))
+
+    def _circumstances(self, options: BodyOptions, dynamics: Dynamics) -> tuple[object, int, int]:
+        """What a `birth` digests beside the start. Saved games hold that, so it takes in no more in a later release."""
+        motion, mass, moment, centre, _ = dynamics
+        response = motion, mass, moment, centre, options.gravity_scale, options.linear_damping, options.angular_damping
+        # Numbers hash alike in every process, and text does not.
+        return response, self._clock.step_count, zlib.crc32(options.name.encode()) if options.name else 0
+
+    def announce(self, bodies: list[BodyState]) -> None:
+        """Tell the systems of the copies that `spawn_many` has made."""
+        for system in self._observers:
+            system.bodies_added(bodies)
 
     def set_options(self, body: BodyState, options: BodyOptions) -> None:
         """Change a live body's options. Games set flags at every frame, so setting what it has costs little."""
@@ -218,14 +240,6 @@ class Lifecycle:
     def _unname(self, body: BodyState, name: str | None) -> None:
         if name is not None and self._registry.names.get(name) is body:
             del self._registry.names[name]
-
-
-def _birth_of(start: Kinematics, options: BodyOptions, dynamics: Dynamics, clock: Clock) -> int:
-    """A digest of how a body was spawned. Saved games hold it, so it takes in no more in a later release."""
-    motion, mass, moment, centre, _ = dynamics
-    response = motion, mass, moment, centre, options.gravity_scale, options.linear_damping, options.angular_damping
-    # Numbers hash alike in every process, and text does not.
-    return hash((start, response, clock.step_count, zlib.crc32(options.name.encode()) if options.name else 0))
 
 
 def _collision_of(options: BodyOptions, shape: Shape | None, layer: Layer) -> Collision:

@@ -173,6 +173,13 @@ class FixedBodies(WorldBodies):
         self._members = registry.bodies.in_order() if bodies is None else members_of("bodies", bodies, registry.own)
         self._handles = tuple([each.handle for each in self._members])
 
+    @classmethod
+    def of_states(cls, simulation: Simulation, states: list[BodyState]) -> "FixedBodies":
+        """Return the members for some bodies that need no check, as they have just been made."""
+        members = cls(simulation, ())
+        members._members, members._handles = states, tuple([each.handle for each in states])
+        return members
+
     def handles(self) -> tuple[Body, ...]:
         return self._handles
 

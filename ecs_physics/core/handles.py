@@ -1,5 +1,7 @@
 """Slots with generation counters, and the errors for handles that have lost theirs."""
 
+from itertools import islice
+
 from ecs_physics.core.errors import ForeignHandleError, StaleHandleError
 from ecs_physics.core.subclasses import Extensible
 
@@ -34,6 +36,26 @@ class Slots:
             return len(self._generations), 1
         slot = next(reversed(self._free))
         return slot, self._generations[slot] + 1
+
+    def next_many(self, count: int, last_id: int) -> tuple[list[int], list[int]]:
+        """Return the slots and generations that `next` would give in turn, to the ids after `last_id`.
+
+        As for one, the free slots are tidied where a slot would not be below its id.
+        """
+        slots, known = list(islice(reversed(self._free), count)), len(self._generations)
+        if (wild := next((at for at, slot in enumerate(slots) if slot > last_id + at), None)) is not None:
+            slots[wild:] = sorted(self._free.keys() - slots[:wild])[: count - wild]
+            self.tidy()
+        fresh = count - len(slots)
+        return [*slots, *range(known, known + fresh)], [self._generations[slot] + 1 for slot in slots] + [1] * fresh
+
+    def take_many(self, slots: list[int], generations: list[int]) -> None:
+        """Take what `next_many` has given, or the last of that."""
+        known = len(self._generations)
+        reused = len(slots) - max(slots[-1] + 1 - known, 0)
+        for slot, generation in zip(slots[:reused], generations, strict=False):
+            self.take(slot, generation)
+        self._generations += generations[reused:]
 
     def take(self, slot: int, generation: int) -> None:
         """Take a slot. A restore may give an old generation, which does not lower the slot's counter."""

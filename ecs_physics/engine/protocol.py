@@ -85,6 +85,9 @@ class Kernel(Protocol):
         `sensor_layers` is empty, or has for each part the number of its own layer, or 0 for the body's.
         """
 
+    def share_pieces(self, slots: Slots, entities: Slots, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
+        """Do `set_pieces` for each of many bodies."""
+
     def replace_pieces(self, slot: int, first: int, end: int, pieces: bytes, /) -> bool:
         """Swap a static body's pieces with indices from `first` to before `end`. If False, `set_pieces` must do it."""
 
@@ -160,6 +163,20 @@ class Kernel(Protocol):
 
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         """The nearest hit. False if a point is not a tuple of two plain numbers within the limit."""
+
+    def ray_hit(
+        self, start: object, end: object, mask: int, ignored: int, bodies: dict[int, Any], layers: tuple[Any, ...], /
+    ) -> Any:
+        """The short way to `raycast`'s finding as a `Hit`, or None. It may return False, for the long way to be taken.
+
+        It takes the states of the bodies by id, and the layers by number.
+        """
+
+    def cast_hit(
+        self, pieces: bytes, start: object, end: object, angle: object, mask: int, ignored: int, resting: float,
+        bodies: dict[int, Any], layers: tuple[Any, ...], /,
+    ) -> Any:  # fmt: skip
+        """As `ray_hit`, for the first hit of a probe that is convex and thicker than two resting contacts."""
 
     def raycast_all(self, start: Point, end: Point, mask: int, ignored: int, /) -> list[RayHit]:
         """A hit for each piece, nearest first."""

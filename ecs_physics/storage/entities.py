@@ -79,6 +79,13 @@ class Entities:
             self.joints_at.setdefault(entity, {})[state] = None
             self.file(entity)
 
+    def settle_many(self, bodies: list[BodyState], entities: list[int], tables: list[Components]) -> None:
+        """Make the entities of some new bodies, whose components are all of the same types."""
+        self._context.create_many(entities, tables)
+        self.body_at.update(zip(entities, bodies, strict=True))
+        for entity in entities if self._context.has_subclass(tables[0]) else ():
+            self.file(entity)
+
     def file(self, entity: int) -> None:
         """File the subclasses on an entity that the library has changed, unless a sync is about to."""
         if self._context.has_subclass(self._context.entities[entity]) and entity not in self._context.noted:

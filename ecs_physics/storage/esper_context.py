@@ -275,6 +275,10 @@ class EsperContext:
         """Return an entity id that has not been used."""
         return next(self._counter)
 
+    def new_entities(self, count: int) -> list[int]:
+        """Return what so many calls of `new_entity` would."""
+        return list(itertools.islice(self._counter, count))
+
     def next_entity(self) -> int:
         """Return the id that the next new entity will get."""
         return int(repr(self._counter).removeprefix("count(").removesuffix(")"))  # There is no other way to read it.
@@ -289,6 +293,13 @@ class EsperContext:
         for kind in components:
             entities = listed(kind)
             set.add(self._new_set(kind) if entities is None else entities, entity)
+        self._forget_lists()
+
+    def create_many(self, entities: list[int], tables: list[Components]) -> None:
+        """Do `create` for some entities whose components are all of the same types."""
+        self.entities.update(zip(entities, tables, strict=True))
+        for kind in tables[0]:
+            set.update(self._by_kind[kind] if kind in self._by_kind else self._new_set(kind), entities)
         self._forget_lists()
 
     def put(self, entity: int, kind: type, component: object | None) -> None:

@@ -72,6 +72,20 @@ class Roster(Generic[State, Record]):
         if member.id > self.last_id:
             self.last_id = member.id
 
+    def next_numbers_of(self, count: int) -> tuple[list[int], list[int], list[int]]:
+        """Return the ids, the slots and the generations that `next_numbers` would give to some members in turn."""
+        return list(range(self.last_id + 1, self.last_id + 1 + count)), *self.slots.next_many(count, self.last_id)
+
+    def add_many(self, members: list[State], ids: list[int], slots: list[int], generations: list[int]) -> None:
+        """Add some members that are newer than all others, under the numbers that they have been given."""
+        self.revision += REMEMBERED + 1
+        self._changed.update(slots)
+        self.slots.take_many(slots, generations)
+        self._is_sorted &= ids[0] >= self._newest
+        self.by_id.update(zip(ids, members, strict=True))
+        self.by_slot.update(zip(slots, members, strict=True))
+        self._newest, self.last_id = max(self._newest, ids[-1]), ids[-1]
+
     def remove(self, member: State) -> None:
         """Undo `add`."""
         self.touch(member)

@@ -123,6 +123,10 @@ class EventLog(System[LogRecord]):
 
     body_changed = body_added
 
+    def bodies_added(self, bodies: list[BodyState]) -> None:
+        if bodies[0].live().model.has_grid:
+            self._grids.ids.update(body.id for body in bodies)
+
     def body_removed(self, body: BodyState) -> None:
         self._grids.ids.discard(body.id)
         if body.id <= self.last_stepped_id:

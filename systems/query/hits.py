@@ -1,5 +1,6 @@
 """What queries return."""
 
+import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.grid_place import GridPlace
+from ecs_physics.components.grid_place import GridPlace, place_of
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Floats, Vec2
+from ecs_physics.engine import quick
 from ecs_physics.engine.protocol import RayHit
+
+_ROW = struct.Struct("=q4d")
+"""The part, the point and the normal. The kernel's `HitRow` is the same."""
+_point_in, _normal_in = struct.Struct("=8x2d16x").unpack, struct.Struct("=24x2d").unpack
 
 
 class Hit:
@@ -20,19 +26,21 @@ class Hit:
     A query that started inside the body has a distance of 0, its start as the point, and a zero normal.
     """
 
-    # Making the two vectors would cost as much as the ray, so they wait until they are asked for.
-    __slots__ = ("_numbers", "_place", "body", "layer")
+    # Making the two vectors would cost as much as the ray, so they wait in `_row` until they are asked for.
+    __slots__ = ("_place", "_row", "body", "distance", "fraction", "layer")
 
     body: Body
     """The body that was hit."""
     layer: Layer
     """The layer of the part that was hit."""
+    distance: float
+    """How far the query went before the hit, in world units."""
+    fraction: float
+    """The distance to the hit, as a share of the query's whole way, or of the `max_distance` of `nearest`."""
 
     def __init__(self, body: Body, layer: Any, numbers: RayHit, place: GridPlace | None = None) -> None:
-        self.body = body
-        self.layer = layer
-        self._numbers = numbers
-        self._place = place
+        self.body, self.layer, self._place = body, layer, place
+        self._row, self.distance, self.fraction = _ROW.pack(numbers[1], *numbers[3:7]), numbers[7], numbers[8]
 
     @property
     def entity(self) -> int:
@@ -47,42 +55,46 @@ class Hit:
     @property
     def part(self) -> int:
         """The part that was hit, as an index into the parts of the body's `Shape`."""
-        return self._numbers[1]
+        part: int = _ROW.unpack(self._row)[0]
+        return part
 
     @property
     def cell(self) -> tuple[int, int] | None:
         """The row and the column of the solid cell that was hit, or None if the part is no `TileGrid`."""
-        place: GridPlace | None = getattr(self, "_place", None)  # A hit from an old pickle has none.
-        return place and place.cell(self.part, self.point, -self.normal)
+        return self._place and self._place.cell(self.part, self.point, -self.normal)
 
     @property
     def point(self) -> Vec2:
         """The point that was hit, on the body's surface and in world coordinates."""
-        return new(Vec2, self._numbers[3:5])
+        return new(Vec2, _point_in(self._row))
 
     @property
     def normal(self) -> Vec2:
         """The unit normal out of the surface that was hit."""
-        return new(Vec2, self._numbers[5:7])
+        return new(Vec2, _normal_in(self._row))
 
-    @property
-    def distance(self) -> float:
-        """How far the query went before the hit, in world units."""
-        return self._numbers[7]
-
-    @property
-    def fraction(self) -> float:
-        """The distance to the hit, as a share of the query's whole way, or of the `max_distance` of `nearest`."""
-        return self._numbers[8]
+    def _fields(self) -> tuple[Any, ...]:
+        return self.body, _ROW.unpack(self._row), self.distance, self.fraction
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Hit) and self.body is other.body and self._numbers == other._numbers
+        return isinstance(other, Hit) and self._fields() == other._fields()
 
     def __hash__(self) -> int:
-        return hash((self.body, self._numbers))
+        return hash(self._fields())
+
+    def __getstate__(self) -> tuple[None, dict[str, object]]:
+        numbers = self.body.id, self.part, self.layer.number, *self.point, *self.normal, self.distance, self.fraction
+        return None, {"body": self.body, "layer": self.layer, "_numbers": numbers, "_place": self._place}
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        slots = state[1]
+        Hit.__init__(self, slots["body"], slots["layer"], slots["_numbers"], slots.get("_place"))
 
     def __repr__(self) -> str:
         return f"<Hit on {self.body!r} at ({self.point.x:g}, {self.point.y:g}), distance {self.distance:g}>"
+
+
+quick.make_hits_directly(Hit, place_of)
 
 
 @dataclass(slots=True, eq=False)

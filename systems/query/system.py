@@ -1,7 +1,7 @@
 """The system that answers questions about space. It never sees the collision matrix."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,20 +48,18 @@ class QuerySystem(NoNewAttributes):
         A ray that ends on a surface hits it. One that starts exactly on a surface hits it only when heading in.
         """
         registry = self._registry
-        mask, ignored = (
-            (EVERY_LAYER, 0)
-            if filter is None and not (registry.closed or self._noted)
-            else selection_of(self._registry, filter)
+        if filter is None and not (registry.closed or self._noted):
+            mask, ignored = EVERY_LAYER, 0
+        else:
+            mask, ignored = selection_of(registry, filter)
+        kernel = registry.space.kernel  # A wrapper in the engine would add a tenth to the time of this call.
+        hit: Hit | Literal[False] | None = kernel.ray_hit(
+            start, end, mask, ignored, registry.bodies.by_id, registry.layers.by_number
         )
-        # A wrapper in the engine would add a tenth to the time of this call.
-        found = registry.space.kernel.raycast(start, end, mask, ignored)
-        if found is False:  # The kernel checks plain tuples itself, which is most of the time and much quicker.
-            found = registry.space.kernel.raycast(checks.point("start", start), checks.point("end", end), mask, ignored)
-        if not found:
-            return None
-        body = registry.bodies.by_id[found[0]]
-        place = place_of(body) if body.rigid and body.rigid.model.has_grid else None
-        return Hit(body.handle, registry.layers.by_number[found[2]], found, place)
+        if hit is not False:
+            return hit
+        found = kernel.raycast(checks.point("start", start), checks.point("end", end), mask, ignored)
+        return self._hit(found) if found else None
 
     def raycast_all(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> list[Hit]:
         """Return one hit for each body on the ray, nearest first."""
@@ -118,13 +116,24 @@ class QuerySystem(NoNewAttributes):
         The hit's `point` is where the two touch once the geometry has moved by `distance`. A geometry that starts in
         resting contact, within 1 cm, hits that surface only when heading in.
         """
-        selection = selection_of(self._registry, filter)
+        registry = self._registry
+        mask, ignored = selection = selection_of(registry, filter)
         if not isinstance(geometry, Geometry):
             raise _not_a_geometry(geometry)
-        (_, probe, thickness), angle = measured_probe(geometry), checks.number("angle", angle)
-        (x, y), (end_x, end_y) = checks.point("start", start), checks.point("end", end)
-        space, dx, dy = self._registry.space, end_x - x, end_y - y
+        (_, probe, thickness, is_convex), space = measured_probe(geometry), registry.space
         resting = RESTING * space.settings.length_unit
+        if is_convex and thickness >= 2 * resting:
+            hit: Hit | Literal[False] | None = space.kernel.cast_hit(
+                probe, start, end, angle, mask, ignored, resting, registry.bodies.by_id, registry.layers.by_number
+            )
+            if hit is not False:
+                return hit
+        angle, (x, y), (end_x, end_y) = (
+            checks.number("angle", angle),
+            checks.point("start", start),
+            checks.point("end", end),
+        )
+        dx, dy = end_x - x, end_y - y
         found = sweep(space, probe, (x, y), angle, (dx, dy), selection, tolerance=resting)
         if thickness < 2 * resting:
             found = self._thin(geometry, (x, y), angle, selection).first_hits((dx, dy), found)

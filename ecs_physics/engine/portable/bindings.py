@@ -1,6 +1,6 @@
 """The twin's face, which does what the kernel's `bindings/` do. `protocol.py` explains every method."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -102,6 +102,10 @@ class PortableKernel:
         [body] = self._bodies_in(slot)
         set_pieces(self._world, body, pieces_in(pieces), sensor_layers)
         body.entity = entity
+
+    def share_pieces(self, slots: Slots, entities: Slots, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
+        for slot, entity in zip(slots.tolist(), entities.tolist(), strict=True):
+            self.set_pieces(slot, entity, pieces, sensor_layers)
 
     def replace_pieces(self, slot: int, first: int, end: int, pieces: bytes, /) -> bool:
         [body] = self._bodies_in(slot)
@@ -241,6 +245,19 @@ class PortableKernel:
         ray = ray_between(plain_start, plain_end)
         hit = cast_in_trees(self._updated(), ray, Filter(mask, ignored))
         return ray_record(ray, hit) if hit else None
+
+    def ray_hit(
+        self, start: object, end: object, mask: int, ignored: int, bodies: dict[int, Any], layers: tuple[Any, ...], /
+    ) -> Any:
+        """The twin has no short ways."""
+        return False
+
+    def cast_hit(
+        self, pieces: bytes, start: object, end: object, angle: object, mask: int, ignored: int, resting: float,
+        bodies: dict[int, Any], layers: tuple[Any, ...], /,
+    ) -> Any:  # fmt: skip
+        """The twin has no short ways."""
+        return False
 
     def raycast_all(self, start: Point, end: Point, mask: int, ignored: int, /) -> list[RayHit]:
         ray = ray_between(complex(*start), complex(*end))

@@ -133,7 +133,8 @@ Pieces take_pieces(Call *call, PyObject *bytes)
     return pieces;
 }
 
-static int read_plain_number(PyObject *object, double *number)
+/* As `read_plain_point`, for one number. */
+int read_plain_number(PyObject *object, double *number)
 {
     int overflow = 0;
     if (PyFloat_Check(object)) {

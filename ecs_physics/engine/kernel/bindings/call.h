@@ -61,6 +61,7 @@ int take_slot(Call *call, PyObject *object, const World *world);
 Members take_members(Call *call, PyObject *object, size_t slot_count);
 Items take_bytes(Call *call, PyObject *object);
 Pieces take_pieces(Call *call, PyObject *bytes);
+int read_plain_number(PyObject *object, double *number);
 int read_plain_point(PyObject *object, Vec *point);
 
 /* It leaves the views as they are, because clearing them would take as long as a small call does. */

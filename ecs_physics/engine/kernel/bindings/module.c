@@ -1,5 +1,6 @@
 /* The module `_native`, and the hand-over of pymunk's functions. */
 #include "bindings/batch_type.h"
+#include "bindings/fields.h"
 #include "bindings/kernel_type.h"
 #include "dynamics/solver.h"
 
@@ -53,11 +54,19 @@ static PyObject *lane_count(PyObject *module, PyObject *unused)
     return PyLong_FromLong(has_four_lanes() ? 4 : 2);
 }
 
+#define FAST_FUNCTION(name, function) \
+    {.ml_name = name, .ml_meth = (PyCFunction)(void (*)(void))function, .ml_flags = METH_FASTCALL}
+
 static PyMethodDef functions[] = {
     {.ml_name = "assumptions", .ml_meth = assumptions, .ml_flags = METH_NOARGS},
     {.ml_name = "bind", .ml_meth = bind_functions, .ml_flags = METH_O},
     {.ml_name = "fingerprint", .ml_meth = fingerprint, .ml_flags = METH_NOARGS},
     {.ml_name = "lane_count", .ml_meth = lane_count, .ml_flags = METH_NOARGS},
+    FAST_FUNCTION("clones", make_clones),
+    FAST_FUNCTION("fill", fill_field),
+    FAST_FUNCTION("reader", make_reader),
+    FAST_FUNCTION("describe_bodies", describe_bodies),
+    FAST_FUNCTION("describe_hits", describe_hits),
     {0},
 };
 

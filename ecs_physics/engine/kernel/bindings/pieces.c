@@ -36,33 +36,59 @@ static void set_sensor_layers(World *world, Call *call, int slot, PyObject *laye
     }
 }
 
-PyObject *kernel_set_pieces(Kernel *kernel, Call *call, Arguments arguments)
+/* The arguments of `set_pieces` that many bodies can share. */
+typedef struct {
+    PyObject *bytes, *sensor_layers;
+    Pieces pieces;
+} Model;
+
+static Model take_model(Call *call, PyObject *bytes, PyObject *sensor_layers)
+{
+    if (!PyTuple_Check(sensor_layers)) {
+        refuse(call, PyExc_ValueError, "the sensors' layers must be a tuple");
+    }
+    return (Model){.bytes = bytes, .sensor_layers = sensor_layers, .pieces = take_pieces(call, bytes)};
+}
+
+static void give_model(Kernel *kernel, Call *call, int slot, int64_t entity, const Model *model)
 {
     World *world = &kernel->world;
-    int slot = take_slot(call, arguments[0], world);
-    int64_t entity = take_integer(call, arguments[1]);
-    PyObject *model = arguments[2];
-    Pieces pieces = take_pieces(call, model);
-    PyObject *sensor_layers = arguments[3];
-    if (call->failed) {
-        return NULL;
-    }
-    if (!PyTuple_Check(sensor_layers) || (pieces.count && !can_have_pieces(&world->bodies[slot]))) {
-        return PyErr_Format(PyExc_ValueError, "slot %d holds no body that can have these pieces", slot);
+    if (model->pieces.count && !can_have_pieces(&world->bodies[slot])) {
+        refuse(call, PyExc_ValueError, "the slot holds no body that can have these pieces");
     }
     /* Its place is made first, so that keeping the bytes cannot fail once the colliders point into them. */
-    while (PyList_Size(kernel->models) <= slot) {
-        if (PyList_Append(kernel->models, Py_None) < 0) {
-            return NULL;
-        }
+    while (!call->failed && PyList_Size(kernel->models) <= slot) {
+        call->failed = PyList_Append(kernel->models, Py_None) < 0;
     }
-    if (!set_pieces(world, slot, pieces.first, pieces.count)) {
-        return PyErr_NoMemory();
+    if (call->failed || !set_pieces(world, slot, model->pieces.first, model->pieces.count)) {
+        refuse(call, PyExc_MemoryError, "there is no room for the pieces");
+        return;
     }
-    PyList_SetItem(kernel->models, slot, Py_NewRef(model));
+    PyList_SetItem(kernel->models, slot, Py_NewRef(model->bytes));
     world->notes.items[slot].entity = entity;
-    set_sensor_layers(world, call, slot, sensor_layers);
-    return call->failed ? NULL : unless_failed(world, NONE);
+    set_sensor_layers(world, call, slot, model->sensor_layers);
+}
+
+PyObject *kernel_set_pieces(Kernel *kernel, Call *call, Arguments arguments)
+{
+    int slot = take_slot(call, arguments[0], &kernel->world);
+    int64_t entity = take_integer(call, arguments[1]);
+    Model model = take_model(call, arguments[2], arguments[3]);
+    if (!call->failed) {
+        give_model(kernel, call, slot, entity, &model);
+    }
+    return call->failed ? NULL : unless_failed(&kernel->world, NONE);
+}
+
+PyObject *kernel_share_pieces(Kernel *kernel, Call *call, Arguments arguments)
+{
+    Members members = take_members(call, arguments[0], (size_t)kernel->world.slot_count);
+    const int64_t *entities = take_array(call, arguments[1], sizeof(int64_t), members.count, READABLE);
+    Model model = take_model(call, arguments[2], arguments[3]);
+    for (size_t i = 0; !call->failed && i < members.count; i++) {
+        give_model(kernel, call, (int)members.slots[i], entities[i], &model);
+    }
+    return call->failed ? NULL : unless_failed(&kernel->world, NONE);
 }
 
 /* The dict that keeps a body's bytes alive once it has several, as a borrowed reference. The first bytes are under

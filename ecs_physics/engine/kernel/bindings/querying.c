@@ -7,11 +7,6 @@
 
 #define MOST_RAYS (1 << 26) /* In one fan. */
 
-INLINE Filter take_filter(Call *call, PyObject *mask, PyObject *ignored)
-{
-    return (Filter){.mask = (uint32_t)take_integer(call, mask), .ignored = take_integer(call, ignored)};
-}
-
 static Items take_angles(Call *call, PyObject *object)
 {
     Items angles = take_items(call, object, sizeof(double), READABLE);

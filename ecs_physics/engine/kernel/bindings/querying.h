@@ -1,7 +1,8 @@
-/* The arguments of many scans at once, for a world and for a batch alike. */
+/* The arguments of queries, for a world and for a batch alike. */
 #pragma once
 
 #include "bindings/call.h"
+#include "queries/queries.h"
 
 /* The origins, the headings and the distances have the rows of one copy after another. */
 typedef struct {
@@ -14,6 +15,11 @@ typedef struct {
     uint32_t mask;
     double *distances;
 } Scans;
+
+INLINE Filter take_filter(Call *call, PyObject *mask, PyObject *ignored)
+{
+    return (Filter){.mask = (uint32_t)take_integer(call, mask), .ignored = take_integer(call, ignored)};
+}
 
 Scans take_scans(Call *call, Arguments arguments, size_t copy_count);
 void cast_scans(World *world, const Scans *scans, size_t copy);

@@ -1,0 +1,47 @@
+/* Reads and writes the `__slots__` of the library's Python objects where they lie.
+ *
+ * A few calls, such as reading a position, take so little work that Python's own share would be most of it. They have
+ * a short way in C, which handles the usual case. The Python beside each is its reference, and handles all cases. */
+#pragma once
+
+#include "bindings/call.h"
+
+/* One of a class's `__slots__`. */
+typedef struct {
+    PyTypeObject *type;
+    Py_ssize_t offset;
+} Field;
+
+int find_field(PyObject *type, const char *name, Field *field);
+
+INLINE PyObject **place_of_field(PyObject *object, Field field)
+{
+    return (PyObject **)((char *)object + field.offset);
+}
+
+/* A borrowed reference, or NULL with no exception if the object is NULL or of another class, or the field is unset. */
+INLINE PyObject *get_field(PyObject *object, Field field)
+{
+    return object && field.type && PyObject_TypeCheck(object, field.type) ? *place_of_field(object, field) : NULL;
+}
+
+/* It takes over the reference to the value, which may be NULL after an exception. Returns whether it is not. */
+INLINE int set_field(PyObject *object, Field field, PyObject *value)
+{
+    ASSERT(PyObject_TypeCheck(object, field.type));
+    PyObject *old = *place_of_field(object, field);
+    *place_of_field(object, field) = value;
+    Py_XDECREF(old);
+    return value != NULL;
+}
+
+/* The module's functions, which `engine/quick.py` explains. */
+typedef PyObject *ModuleFunction(PyObject *module, Arguments arguments, Py_ssize_t given);
+ModuleFunction make_clones, fill_field, describe_bodies, make_reader, describe_hits;
+
+/* readers.c: from a `BodyState`, as far as its `Body` and its `Model`. */
+typedef struct {
+    Field state, handle, rigid, kernel, slot, space, model, has_grid;
+} BodyFields;
+
+extern BodyFields body_fields;

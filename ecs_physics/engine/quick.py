@@ -1,0 +1,48 @@
+"""The kernel's short ways, for calls that do so little that Python's own share would be most of their time.
+
+The kernel reads and writes the `__slots__` of the library's objects where they lie. It handles the usual case, and
+leaves the rest to the Python that is its reference. Without the kernel that Python does it all.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ecs_physics.core.subclasses import replaced
+from ecs_physics.core.vectors import Vec2
+from ecs_physics.engine import kernel
+from ecs_physics.engine.model import Model
+
+Value = TypeVar("Value")
+
+if kernel.accelerated:
+    from ecs_physics.engine.kernel import _native
+
+
+def clones(original: Value, count: int) -> list[Value]:
+    """Return shallow copies of an object that has only `__slots__`."""
+    return _native.clones(original, count) if kernel.accelerated else [replaced(original) for _ in range(count)]
+
+
+def fill(objects: list[Any], **columns: list[Any]) -> None:
+    """Set some `__slots__` of objects of one class, each from a list with a value for each object."""
+    for name, values in columns.items():
+        if kernel.accelerated:
+            _native.fill(objects, name, values)
+        else:
+            for each, value in zip(objects, values, strict=True):
+                setattr(each, name, value)
+
+
+def read_rows_directly(body: type, state: type, rigid: type, *names: str) -> None:
+    """Have the kernel answer some properties of `Body` while a body is alive. Each must then only read its row."""
+    if kernel.accelerated:
+        _native.describe_bodies(body, state, rigid, Model, Vec2)
+        for name in names:
+            old = vars(body)[name]
+            setattr(body, name, property(_native.reader(name, old.fget), old.fset, doc=old.__doc__))
+
+
+def make_hits_directly(hit: type, place_of: Callable[[Any], object]) -> None:
+    """Let `Kernel.ray_hit` and `Kernel.cast_hit` make a `Hit`. `place_of` takes the state of a body with a grid."""
+    if kernel.accelerated:
+        _native.describe_hits(hit, place_of)
