@@ -3,6 +3,7 @@
 
 #define MOST_ITEMS (1 << 30)
 #define SPARE_ITEMS 8
+#define WORDS_AN_ITEM 32
 #define MOST_TO_INSERT 32 /* Up to this many, an insertion sort beats `qsort`. */
 
 /* Grows an array by at least half. Returns 0, with the array as it was, if memory runs out. */
@@ -30,6 +31,28 @@ int array_grow(void *any, size_t item_size, size_t needed)
     return 1;
 }
 
+/* Where they are dense, setting a bit for each and reading those off is far quicker than comparing them. */
+static int sort_as_bits(Ints *ints, int limit)
+{
+    int word_count = limit / 64 + 1;
+    uint64_t *words = word_count <= WORDS_AN_ITEM * ints->count ? calloc((size_t)word_count, sizeof *words) : NULL;
+    if (!words) {
+        return 0;
+    }
+    EACH(item, *ints) {
+        ASSERT(0 <= *item && *item < limit);
+        words[*item / 64] |= (uint64_t)1 << *item % 64;
+    }
+    ints->count = 0;
+    for (int i = 0; i < word_count; i++) {
+        for (uint64_t bits = words[i]; bits; bits &= bits - 1) {
+            PUSH(*ints, 64 * i + __builtin_ctzll(bits));
+        }
+    }
+    free(words);
+    return 1;
+}
+
 static int compare_ints(const void *a, const void *b)
 {
     int value_a = *(const int *)a;
@@ -47,5 +70,13 @@ void sort_ints(int *items, int count)
         for (int j = i; j > 0 && items[j] < items[j - 1]; j--) {
             SWAP(items[j], items[j - 1]);
         }
+    }
+}
+
+/* Sorts indices that are below a limit. It may drop those that are there twice. */
+void sort_indices(Ints *indices, int limit)
+{
+    if (indices->count <= MOST_TO_INSERT || !sort_as_bits(indices, limit)) {
+        sort_ints(indices->items, indices->count);
     }
 }

@@ -21,6 +21,7 @@ typedef ARRAY(int) Ints;
 
 int array_grow(void *array, size_t item_size, size_t needed);
 void sort_ints(int *items, int count);
+void sort_indices(Ints *indices, int limit);
 
 /* Whether there is room for this many items now. If not, `failed` is set and the array is as it was. */
 #define RESERVE(failed, array, needed) \

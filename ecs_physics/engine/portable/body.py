@@ -162,6 +162,11 @@ def is_far_heavier(body: Body, other: Body) -> bool:
     return mass_with_figure(body) > FAR_HEAVIER * mass_with_figure(other)
 
 
+def are_uneven(a: Body, b: Body) -> bool:
+    """Return whether either of two dynamic bodies is far heavier than the other."""
+    return is_far_heavier(a, b) or is_far_heavier(b, a)
+
+
 def thickness_between(a: Body, b: Body) -> float:
     """Return the inner radius of the smaller of two bodies, which their leeway is a share of."""
     return a.inner_radius if a.reach + a.inner_radius < b.reach + b.inner_radius else b.inner_radius

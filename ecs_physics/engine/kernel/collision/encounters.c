@@ -11,13 +11,22 @@
 #include "collision/yielding.h"
 #include "dynamics/joints.h"
 
+#define CANDIDATES_A_SEARCH 1000 /* To go through so many takes as long as one search of a tree. */
+
 /* Finds when two pieces are between half of `depth` and all of it deeper than the gap `level`. Returns 0 if never.
  *
  * A corner that swings close by leaves that undecided. The pieces are then followed in strides of their thickness, and
  * are stopped where those run out. */
-static int reaches_depth(const SweptPair *pair, double thickness, double level, double depth, Impact *impact)
+static int reaches_depth(const SweptPair *pair, const Separation *first, double thickness, double level, double depth,
+                         Impact *impact)
 {
-    Tolerances limits = {.near = -INFINITY, .target = level - depth, .enough = level - depth / 2, .latest = 1};
+    Tolerances limits = {
+        .near = -INFINITY,
+        .target = level - depth,
+        .enough = level - depth / 2,
+        .latest = 1,
+        .first = first,
+    };
     int outcome = find_impact(pair, limits, impact);
     if (outcome == UNDECIDED) {
         limits.target = level - thickness;
@@ -25,32 +34,34 @@ static int reaches_depth(const SweptPair *pair, double thickness, double level, 
         outcome = find_impact(pair, limits, impact);
     }
     if (outcome == UNDECIDED) {
-        impact->gap = separation_at(pair, impact->time, &impact->normal);
+        Separation last = separation_at(pair, impact->time);
+        impact->gap = last.gap;
+        impact->normal = last.normal;
     }
     return outcome != CLEAR;
 }
 
 /* Pieces that start in contact are the solver's to hold. They are stopped only on their way much deeper, as a spin or a
  * changed path can take them. Those that start deep in each other must be free to come out at any side. */
-static int sinks_in(const World *world, const SweptPair *pair, double thickness, double gap, double leeway,
+static int sinks_in(const World *world, const SweptPair *pair, const Separation *first, double thickness, double leeway,
                     Impact *impact)
 {
     int is_changed = (world->status.items[pair->a->body] | world->status.items[pair->b->body]) & (BACKED | REROUTED);
-    double level = least(gap, 0);
+    double level = least(first->gap, 0);
     double depth = is_changed ? leeway : PRESSED_LEEWAY * thickness;
     double room = thickness + level; /* Any deeper, and it may be through. */
-    return room > 0 && reaches_depth(pair, thickness, level, least(depth, room / 2), impact);
+    return room > 0 && reaches_depth(pair, first, thickness, level, least(depth, room / 2), impact);
 }
 
 /* Pieces that start apart are stopped where they meet, unless they would end in a shallow contact on that same face. */
-static int runs_in(const SweptPair *pair, double thickness, double leeway, double depth, Impact *impact)
+static int runs_in(const SweptPair *pair, const Separation *first, double thickness, double leeway, double depth,
+                   Impact *impact)
 {
-    if (!reaches_depth(pair, thickness, 0, depth, impact)) {
+    if (!reaches_depth(pair, first, thickness, 0, depth, impact)) {
         return 0;
     }
-    Vec last_normal;
-    double last_gap = separation_at(pair, 1, &last_normal);
-    return last_gap > 0 || last_gap < -leeway || dot(last_normal, impact->normal) < SAME_FACE;
+    Separation last = separation_at(pair, 1);
+    return last.gap > 0 || last.gap < -leeway || dot(last.normal, impact->normal) < SAME_FACE;
 }
 
 /* Whether a sweep has put a body on a dynamic one that is far heavier than the body that it may now be pressed into. */
@@ -98,10 +109,10 @@ static void sweep_pair(World *world, const Pair *pair, double thickness, double 
     /* One that is sunk in a floor of loose bodies must not stop at the next of them. */
     double depth = least((either & COUPLED ? MARGIN / 2 : SWEEP_DEPTH) * swept.unit, leeway / 2);
     Impact impact;
-    double gap = separation_at(&swept, 0, &impact.normal);
-    int starts_in_contact = gap <= (both & COUPLED ? MARGIN * swept.unit : 0);
-    int meets = starts_in_contact ? sinks_in(world, &swept, thickness, gap, leeway, &impact)
-                                  : runs_in(&swept, thickness, leeway, depth, &impact);
+    Separation first = separation_at(&swept, 0);
+    int starts_in_contact = first.gap <= (both & COUPLED ? MARGIN * swept.unit : 0);
+    int meets = starts_in_contact ? sinks_in(world, &swept, &first, thickness, leeway, &impact)
+                                  : runs_in(&swept, &first, thickness, leeway, depth, &impact);
     if (meets && is_solid_hit(world, &swept, impact.normal)) {
         Encounter encounter = {
             .time = impact.time,
@@ -113,6 +124,20 @@ static void sweep_pair(World *world, const Pair *pair, double thickness, double 
     }
 }
 
+/* Whether the circles around two pieces overlap at any time. Each is about its body's centre of mass, which moves in a
+ * straight line. */
+INLINE int circles_meet(const World *world, const Pair *pair)
+{
+    const Collider *colliders = world->colliders.items;
+    double radius_a = world->frames.items[pair->a].reach + colliders[pair->collider_a].piece->radius;
+    double radius_b = world->frames.items[pair->b].reach + colliders[pair->collider_b].piece->radius;
+    double range = radius_a + radius_b + LINE_SKIN * world->settings->unit;
+    Vec start = sub(world->starts.items[pair->b].centre, world->starts.items[pair->a].centre);
+    Vec shift = sub(world->motions.items[pair->b].shift.linear, world->motions.items[pair->a].shift.linear);
+    Vec nearest = from_segment(vec(0, 0), start, add(start, shift));
+    return dot(nearest, nearest) <= range * range;
+}
+
 static void look_for_encounter(World *world, const Pair *pair)
 {
     int a = pair->a, b = pair->b;
@@ -122,7 +147,7 @@ static void look_for_encounter(World *world, const Pair *pair)
         thickness *= JOINTED_LEEWAY; /* To stop a figure in the middle of its turns opens its joints a little. */
     }
     double leeway = leeway_of(world, a, b, thickness);
-    if (!(travel_between(world, a, b) > leeway)) {
+    if (!(travel_between(world, a, b) > leeway) || !circles_meet(world, pair)) {
         return;
     }
     int move_as_one = share_a_figure(world, a, b) || rides_on(world, a, b) || rides_on(world, b, a);
@@ -131,7 +156,7 @@ static void look_for_encounter(World *world, const Pair *pair)
     }
 }
 
-/* A changed path may reach what the pairs do not hold, and few bodies have one. So those search for themselves. */
+/* A changed path may reach what the pairs do not hold, so the body searches the tree. */
 static void look_around(World *world, int slot)
 {
     BodyCache *cache = &world->caches.items[slot];
@@ -151,6 +176,43 @@ static void look_around(World *world, int slot)
                 look_for_encounter(world, &pair);
             }
         }
+    }
+}
+
+/* The same for all the changed bodies at once, by going through the candidates. */
+static void look_through_candidates(World *world)
+{
+    Sweeps *sweeps = &world->sweeps;
+    int is_ready = !world->broadphase.unpaired.count || update_candidates(world);
+    if (!is_ready || !RESERVE(world->failed, sweeps->is_changed, world->colliders.count)) {
+        return;
+    }
+    unsigned char *is_changed = memset(sweeps->is_changed.items, 0, (size_t)world->colliders.count);
+    EACH(slot, sweeps->bodies) {
+        BodyCache *cache = &world->caches.items[*slot];
+        for (int i = 0; i < cache->collider_count; i++) {
+            is_changed[colliders_of(cache)[i]] = 1;
+        }
+    }
+    const Box *boxes = world->swept_boxes.items;
+    EACH_WHERE(each, world->broadphase.candidates, is_changed[each->a] | is_changed[each->b]) {
+        if (boxes_are_near(&boxes[each->a], &boxes[each->b], 0) && world->colliders.items[each->a].motion == DYNAMIC) {
+            Pair pair = ordered_pair(world, each->a, each->b);
+            look_for_encounter(world, &pair);
+        }
+    }
+}
+
+/* Lists the encounters on the changed paths, in whichever way is quicker. */
+static void look_again(World *world)
+{
+    int most_searches = (world->broadphase.candidates.count + world->colliders.count / 32) / CANDIDATES_A_SEARCH;
+    if (world->sweeps.bodies.count > most_searches) {
+        look_through_candidates(world);
+        return;
+    }
+    EACH(slot, world->sweeps.bodies) {
+        look_around(world, *slot);
     }
 }
 
@@ -206,9 +268,7 @@ void sweep_dynamic_pairs(World *world, double dt)
         if (round == MOST_ENCOUNTER_ROUNDS) {
             break;
         }
-        EACH(slot, sweeps->bodies) {
-            look_around(world, *slot);
-        }
+        look_again(world);
     }
     if (are_pairs_outdated(world)) {
         find_pairs(world);

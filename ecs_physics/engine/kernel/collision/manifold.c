@@ -73,28 +73,58 @@ double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face)
     return distance;
 }
 
-/* Two cores that do not cross are nearest at a corner of one of them. */
+/* The square of a point's distance from a hull's core, and negative inside. It has no branches on the point.
+ *
+ * With the point at a height over the face that it is furthest outside of, and an overhang beyond that face's ends,
+ * it is height^2 + overhang^2. */
+INLINE double square_distance_to_core(const Corner *corners, const int count, Vec point)
+{
+    int face;
+    double height = best_face_of(corners, count, &(Corner){.point = point}, 1, &face);
+    Vec normal = corners[face].normal;
+    double before = cross(sub(point, corners[face].point), normal);
+    double beyond = cross(normal, sub(point, corners[face + 1 < count ? face + 1 : 0].point));
+    double overhang = most(most(before, beyond), 0);
+    return height * fabs(height) + overhang * overhang;
+}
+
+/* The corner of one hull that is nearest to the core of another, and the square of that distance. */
+INLINE double corner_nearest_to(const Corner *core, const int count, Hull hull, int *corner)
+{
+    double best = INFINITY;
+    int chosen = 0;
+    for (int i = 0; i < hull.count; i++) {
+        double square = square_distance_to_core(core, count, hull.corners[i].point);
+        chosen = square < best ? i : chosen;
+        best = least(best, square);
+    }
+    *corner = chosen;
+    return best;
+}
+
+/* Capsules and boxes get copies with no inner loops. */
+static double corner_nearest(Hull core, Hull hull, int *corner)
+{
+    if (core.count == 2) {
+        return corner_nearest_to(core.corners, 2, hull, corner);
+    }
+    return core.count == 4 ? corner_nearest_to(core.corners, 4, hull, corner)
+                           : corner_nearest_to(core.corners, core.count, hull, corner);
+}
+
+/* Two cores that have faces, and do not cross, are nearest at a corner of one of them. */
 static Nearest nearest_corner(Hull a, Hull b)
 {
-    Nearest best = {.distance = INFINITY, .normal = {0, 1}, .point_on_b = b.corners[0].point};
-    Vec outward;
-    int on_face;
-    for (int i = 0; i < b.count; i++) {
-        Vec corner = b.corners[i].point;
-        double distance = distance_to_core(a, corner, &outward, &on_face);
-        if (distance < best.distance) {
-            best = (Nearest){.distance = distance, .normal = outward, .point_on_b = corner, .on_face = on_face};
-        }
+    int corner_a, corner_b;
+    int is_of_a = corner_nearest(b, a, &corner_a) < corner_nearest(a, b, &corner_b);
+    Vec corner = is_of_a ? a.corners[corner_a].point : b.corners[corner_b].point;
+    Nearest nearest = {.point_on_b = corner};
+    nearest.distance = distance_to_core(is_of_a ? b : a, corner, &nearest.normal, &nearest.on_face);
+    if (is_of_a) {
+        nearest.point_on_b = sub(corner, times(nearest.normal, nearest.distance));
+        nearest.normal = negated(nearest.normal);
     }
-    for (int i = 0; i < a.count; i++) {
-        Vec corner = a.corners[i].point;
-        double distance = distance_to_core(b, corner, &outward, &on_face);
-        if (distance < best.distance) {
-            Vec on_b = sub(corner, times(outward, distance));
-            best = (Nearest){.distance = distance, .normal = negated(outward), .point_on_b = on_b, .on_face = on_face};
-        }
-    }
-    return best;
+    return nearest;
 }
 
 /* The gap along the normal. Between the corners of two sharp polygons that is less than the distance. */

@@ -5,9 +5,13 @@
  *
  * Pymunk's tree never rebalances, and users spawn in rows. So proxies go in shuffled, and whenever 64 more have gone in
  * one by one, those are taken out and put back shuffled, and likewise at 512, 4,096 and 32,768. Even so the tree
- * deepens with every batch, so pieces that trickle into a large static tree are packed into crowds. */
+ * deepens with every batch, so pieces that trickle into a large static tree are packed into crowds.
+ *
+ * A proxy goes down the branch that it enlarges least, which is always that of a far larger one around it, such as a
+ * drum's. That branch would grow into a list. So a few such *giants* get no proxy, and are compared directly. */
 #include "collision/tree.h"
 
+#define GIANT_RATIO 5 /* A giant is this many times the mean size. */
 #define FEWEST_TO_PACK 2048
 #define SMALLEST_RESHUFFLE 64
 #define LARGEST_RESHUFFLE 32768
@@ -122,10 +126,25 @@ static void drop_crowd_if_empty(Forest *forest, int number)
     }
 }
 
-/* Takes a leaf out of pymunk, whether it is there alone or in a crowd. */
+static void drop_giant(Tree *tree, int index)
+{
+    int place = 0;
+    while (tree->giants[place] != index) {
+        place++;
+    }
+    ASSERT(place < tree->giant_count);
+    tree->giant_count--;
+    tree->giants[place] = tree->giants[tree->giant_count];
+}
+
+/* Takes a leaf out of pymunk, whether it is there alone or in a crowd, or out of the giants. */
 void remove_proxy(Forest *forest, int index)
 {
     Leaf *leaf = &forest->leaves.items[index];
+    if (leaf->is_giant) {
+        drop_giant(&forest->trees[leaf->tree], index);
+        leaf->is_giant = 0;
+    }
     if (leaf->proxy) {
         cpSpaceRemoveShape(forest->trees[leaf->tree].space, leaf->proxy);
         cpShapeFree(leaf->proxy);
@@ -186,7 +205,40 @@ static int has_memory_for(const Tree *tree, int new_count)
     return has_room;
 }
 
-/* Drops from the stale list the leaves that have left the tree, and takes out the proxies that must be reinserted. */
+INLINE double size_of(Box box)
+{
+    return most((box.r - box.l) + (box.t - box.b), 0);
+}
+
+/* Takes the stale leaves' new sizes into the mean, in place of as many of the old. */
+static void update_mean_size(const Forest *forest, int number, Tree *tree)
+{
+    double change = 0;
+    EACH(index, tree->stale) {
+        const Leaf *leaf = &forest->leaves.items[*index];
+        change += leaf->tree == number ? size_of(leaf->fat) - tree->mean_size : 0;
+    }
+    tree->mean_size += tree->members.count ? change / tree->members.count : 0;
+}
+
+/* Makes a stale leaf a giant or not, by its size. Returns whether it is one. */
+static int sort_out_giant(Forest *forest, Tree *tree, int index)
+{
+    Leaf *leaf = &forest->leaves.items[index];
+    int has_room = leaf->is_giant || tree->giant_count < MOST_GIANTS;
+    int is_giant = has_room && size_of(leaf->fat) > GIANT_RATIO * tree->mean_size;
+    if (is_giant != leaf->is_giant) {
+        remove_proxy(forest, index);
+        leaf->is_giant = (unsigned char)is_giant;
+        if (is_giant) {
+            tree->giants[tree->giant_count++] = index;
+        }
+    }
+    return is_giant;
+}
+
+/* Drops from the stale list the giants and the leaves that have left the tree, and takes out the proxies that must be
+ * reinserted. */
 static void take_out_stale(Forest *forest, int number)
 {
     Tree *tree = &forest->trees[number];
@@ -194,7 +246,7 @@ static void take_out_stale(Forest *forest, int number)
     EACH(index, tree->stale) {
         Leaf *leaf = &forest->leaves.items[*index];
         leaf->stale_in &= ~(1 << number);
-        if (leaf->tree != number) {
+        if (leaf->tree != number || sort_out_giant(forest, tree, *index)) {
             continue;
         }
         tree->stale.items[kept++] = *index;
@@ -224,6 +276,7 @@ int update_proxies(Forest *forest, int number)
         tree->space = cpSpaceNew();
     }
 
+    update_mean_size(forest, number, tree);
     take_out_stale(forest, number);
     shuffle(forest, tree->stale.items, tree->stale.count);
     int is_trickle = new_count && tree->stale.count <= tree->members.count / 2;

@@ -47,8 +47,9 @@ typedef struct {
 typedef struct {
     Ints bodies; /* Those to sweep in this engine step. */
     ARRAY(Encounter) encounters;
-    int crosser_count;       /* How many bodies have the status CROSSES. */
-    unsigned char any_brisk; /* Whether any body has the status BRISK. */
+    ARRAY(unsigned char) is_changed; /* Scratch, by collider. */
+    int crosser_count;               /* How many bodies have the status CROSSES. */
+    unsigned char any_brisk;         /* Whether any body has the status BRISK. */
 } Sweeps;
 
 /* The kinds of report. A pass is a touch that lasts for this step only. */
@@ -77,7 +78,7 @@ typedef struct {
 #define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired) X(broadphase.near_boxes) X(broadphase.old_fat_boxes)
 #define COLLISION_ARRAYS(X) \
     X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(broadphase.candidates) \
-    X(broadphase.places) X(sweeps.encounters) \
+    X(broadphase.places) X(sweeps.encounters) X(sweeps.is_changed) \
     X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.broken)
 
 /* Whether a body with this status is dynamic, awake or not. */

@@ -14,12 +14,23 @@ INLINE double swing_of(const PieceRow *piece, const Path *path)
     return path->turn != 0 ? fabs(path->turn) * reach_from(piece, path->local_centre) : 0;
 }
 
-/* The middle of where two hulls touch. */
-static Vec middle_of_contact(Hull a, Hull b, double unit)
+/* The gap is measured in a's frame. */
+INLINE Separation separation_between(Hull a, Pose pose_a, Hull b, Pose pose_b)
 {
+    Corner corners[MAX_CORNERS];
+    Vec normal;
+    double gap = separation(a, placed_hull(b, relative(pose_a, pose_b), corners), &normal);
+    return (Separation){.gap = gap, .normal = turned(normal, pose_a.rotation)};
+}
+
+/* The middle of where two hulls touch. For those that start in contact, any corner of b will do. */
+static Vec point_of_contact(Hull a, Pose pose_a, Hull b, Pose pose_b, int is_too_near, double unit)
+{
+    Corner corners[MAX_CORNERS];
+    b = placed_hull(b, relative(pose_a, pose_b), corners);
     Manifold manifold;
-    int count = make_manifold(a, b, KEEP_MANIFOLD * unit, unit, &manifold);
-    return count ? times(add(manifold.points[0], manifold.points[count - 1]), 0.5) : b.corners[0].point;
+    int count = is_too_near ? 0 : make_manifold(a, b, KEEP_MANIFOLD * unit, unit, &manifold);
+    return to_world(pose_a, count ? times(add(manifold.points[0], manifold.points[count - 1]), 0.5) : corners[0].point);
 }
 
 /* Returns the outcome, and sets the impact unless that is CLEAR. */
@@ -32,18 +43,21 @@ int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, con
     double swing = swing_of(a, path_a) + swing_of(b, path_b);
     double time = 0;
     for (int advances = 0; advances < MOST_ADVANCES + limits.more_advances; advances++) {
-        /* The gap is measured in a's frame. */
-        Corner corners[MAX_CORNERS];
-        Pose pose_a = pose_at(path_a, time);
-        Hull placed_b = placed_hull(hull_b, relative(pose_a, pose_at(path_b, time)), corners);
-        Vec local_normal;
-        double gap = separation(hull_a, placed_b, &local_normal);
-        Vec normal = turned(local_normal, pose_a.rotation);
-
+        Separation now;
+        if (advances == 0 && limits.first) {
+            now = *limits.first;
+        } else {
+            now = separation_between(hull_a, pose_at(path_a, time), hull_b, pose_at(path_b, time));
+        }
+        double gap = now.gap;
+        Vec normal = now.normal;
         int is_too_near = advances == 0 && gap <= limits.near;
         if (is_too_near || gap <= limits.enough) {
-            Vec point = is_too_near ? corners[0].point : middle_of_contact(hull_a, placed_b, unit);
-            *impact = (Impact){.time = time, .gap = gap, .normal = normal, .point = to_world(pose_a, point)};
+            *impact = (Impact){.time = time, .gap = gap, .normal = normal};
+            if (!limits.first) {
+                impact->point =
+                    point_of_contact(hull_a, pose_at(path_a, time), hull_b, pose_at(path_b, time), is_too_near, unit);
+            }
             return is_too_near ? TOO_NEAR : HIT;
         }
         double closing = dot(sub(path_a->shift, path_b->shift), normal) + swing;
@@ -59,16 +73,11 @@ int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, con
     return UNDECIDED;
 }
 
-/* The gap between two pieces at a time, and its normal in the world. */
-double separation_at(const SweptPair *pair, double time, Vec *normal)
+Separation separation_at(const SweptPair *pair, double time)
 {
     Hull a, b;
     hulls_of(pair->a->piece, pair->b->piece, pair->unit, &a, &b);
-    Corner corners[MAX_CORNERS];
-    Pose pose_a = pose_at(pair->path_a, time);
-    double gap = separation(a, placed_hull(b, relative(pose_a, pose_at(pair->path_b, time)), corners), normal);
-    *normal = turned(*normal, pose_a.rotation);
-    return gap;
+    return separation_between(a, pose_at(pair->path_a, time), b, pose_at(pair->path_b, time));
 }
 
 /* Whether the centroid of piece b runs at piece a from outside, to within half of `clearance` or of its first gap.

@@ -34,13 +34,20 @@ typedef struct {
     Vec normal, point; /* In the world. The normal runs from a to b. */
 } Impact;
 
+/* The gap between two pieces, and its normal in the world. */
+typedef struct {
+    double gap;
+    Vec normal;
+} Separation;
+
 /* What counts as a hit. The first three are gaps. */
 typedef struct {
-    double near;       /* Pieces that start within this are too near. */
-    double target;     /* The pieces are moved towards this, which they may never quite reach. */
-    double enough;     /* So they have hit once they are within this. */
-    double latest;     /* A hit after this time does not count. */
-    int more_advances; /* Beyond MOST_ADVANCES. */
+    double near;             /* Pieces that start within this are too near. */
+    double target;           /* The pieces are moved towards this, which they may never quite reach. */
+    double enough;           /* So they have hit once they are within this. */
+    double latest;           /* A hit after this time does not count. */
+    int more_advances;       /* Beyond MOST_ADVANCES. */
+    const Separation *first; /* That at time 0, if the caller has it. The impact then gets no point. */
 } Tolerances;
 
 /* A body's move in this engine step. */
@@ -102,7 +109,7 @@ INLINE Path path_from(const Path *path, double time)
 
 int time_of_impact(const PieceRow *a, const Path *path_a, const PieceRow *b, const Path *path_b, double unit,
                    Tolerances limits, Impact *impact);
-double separation_at(const SweptPair *pair, double time, Vec *normal);
+Separation separation_at(const SweptPair *pair, double time);
 int centroid_hits(const SweptPair *pair, double clearance, Impact *impact);
 
 /* `time_of_impact` for a pair. */

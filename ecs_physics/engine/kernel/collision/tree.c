@@ -107,7 +107,12 @@ INLINE void search_proxies(const Forest *forest, int number, Box box, SearchFilt
 {
     Search search = {.forest = forest, .box = box, .filter = filter, .found = found};
     cpShapeFilter everything = {.group = 0, .categories = ~0u, .mask = ~0u};
-    cpSpaceBBQuery(forest->trees[number].space, box, everything, list_leaves_of, &search);
+    const Tree *tree = &forest->trees[number];
+    cpSpaceBBQuery(tree->space, box, everything, list_leaves_of, &search);
+    for (int i = 0; i < tree->giant_count; i++) {
+        found->items[found->count] = tree->giants[i];
+        found->count += boxes_meet(forest->leaves.items[tree->giants[i]].fat, box);
+    }
 }
 
 INLINE void search_directly(const Forest *forest, const Tree *tree, Box box, Ints *found)
@@ -135,8 +140,8 @@ static int search_waiting(Forest *forest, int number, Box box, Ints *found)
             continue;
         }
         int is_in_pymunk = leaf->proxy || forest->crowds.memberships.items[*index].crowd != NO_CROWD;
-        if (is_in_pymunk) {
-            return 0; /* Pymunk would find it under its old box. */
+        if (is_in_pymunk || leaf->is_giant) {
+            return 0; /* It would be found again. */
         }
         if (boxes_meet(leaf->fat, box)) {
             found->items[count++] = *index;

@@ -24,14 +24,17 @@ enum {
 #define DYNAMIC_TREES (1 << DYNAMIC | 1 << SENSORS)
 #define STATIC_TREES (1 << STATIC | 1 << TERRAIN | 1 << SWAPPED)
 
+#define MOST_GIANTS 16
+
 /* One for each collider, under the collider's index. */
 typedef struct {
     Box fat;
-    cpShape *proxy;              /* What stands for it in pymunk. NULL until it has one, and while it is in a crowd. */
+    cpShape *proxy;              /* What stands for it in pymunk. NULL until it has one, in a crowd, and as a giant. */
     int tree;                    /* Or NO_TREE. */
     int member_at;               /* Its place in that tree's `members`. */
     unsigned char stale_in;      /* The set of trees whose `stale` lists it. An index may be used again in another. */
     unsigned char must_reinsert; /* Its proxy is to be taken out and put in again, and not merely updated. */
+    unsigned char is_giant;      /* It is in its tree's `giants`. */
 } Leaf;
 
 typedef struct {
@@ -43,6 +46,8 @@ typedef struct {
     uint32_t layers;     /* The mask of every layer that it has held. */
     int inserted;        /* How many proxies have gone in, modulo the largest reshuffle. */
     int direct_searches; /* How many searches have gone through its stale leaves instead of inserting them. */
+    double mean_size;    /* About the mean of its leaves' widths plus heights. */
+    int giants[MOST_GIANTS], giant_count; /* The leaves that are kept out of pymunk for their size. */
 } Tree;
 
 typedef struct {

@@ -56,8 +56,7 @@ static int turns_in(const World *world, const SweptPair *pair, double latest, Im
     if (!(swing > leeway)) {
         return 0;
     }
-    Vec normal;
-    int ends_deeper = separation_at(pair, 1, &normal) < least(impact->gap, 0) - leeway;
+    int ends_deeper = separation_at(pair, 1).gap < least(impact->gap, 0) - leeway;
     Tolerances limits = {.near = -INFINITY, .target = -leeway, .enough = -leeway / 2, .latest = latest};
     return ends_deeper && find_impact(pair, limits, impact) == HIT;
 }

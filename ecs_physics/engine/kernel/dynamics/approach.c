@@ -7,8 +7,8 @@
 
 #include "collision/encounters.h"
 
-/* Whether a point of a bouncy contact is near enough to bounce now. If not, a sweep brings it there. */
-static int is_in_range(const World *world, const ContactRow *contact, double gap, double closing, double dt)
+/* Whether a bouncy contact is near enough to bounce now. If not, a sweep brings it there. */
+static int is_in_range(const World *world, const ContactRow *contact)
 {
     uint32_t either = status_of(world, contact->a) | status_of(world, contact->b);
     double range = PARTING * world->settings->unit;
@@ -18,7 +18,7 @@ static int is_in_range(const World *world, const ContactRow *contact, double gap
         double leeway = leeway_for(world, thickness_between(world, contact->a, contact->b), either & LIVELY);
         range = most(contact->flags & TOUCHING ? range : 0, leeway);
     }
-    return gap < closing * dt && least_gap(contact) <= range;
+    return least_gap(contact) <= range;
 }
 
 INLINE double acceleration_along(const World *world, int slot, Vec normal)
@@ -73,13 +73,15 @@ Approach approach_of(const World *world, const ContactRow *contact, double dt)
     double spin_b = velocity_of(world, contact->b).angular;
     double least_speed = (is_old_touch(contact) ? LEAST_REBOUND : SETTLED_SPEED) * unit;
     double bounce_speed = most(world->settings->bounce_speed, least_speed);
+    double least_closing = is_old_touch(contact) ? bounce_speed : 0; /* That spares most of a heap the rest. */
     for (int i = 0; i < point_count(contact); i++) {
         double lever = i ? contact->lever_1 : contact->lever_0;
         double gap = i ? contact->gap_1 : contact->gap_0;
         double closing = head_on + (spin_a * lever - spin_b * (lever - approach.aside));
         approach.closing[i] = closing;
         approach.fastest = most(approach.fastest, closing - room_of(contact, gap) / dt);
-        if (contact->restitution > 0 && is_in_range(world, contact, gap, closing, dt)) {
+        int may_bounce = (contact->restitution > 0) & (gap < closing * dt) & (closing >= least_closing);
+        if (may_bounce && is_in_range(world, contact)) {
             approach.bounces |= arrives_at(world, contact, normal, closing, gap, bounce_speed);
         }
     }

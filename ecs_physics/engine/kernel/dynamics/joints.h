@@ -73,6 +73,11 @@ INLINE int is_far_heavier(const World *world, int slot, int other)
     return mass_with_figure(world, slot) > FAR_HEAVIER * mass_with_figure(world, other);
 }
 
+INLINE int are_uneven(const World *world, int a, int b)
+{
+    return is_far_heavier(world, a, b) | is_far_heavier(world, b, a);
+}
+
 INLINE int share_a_figure(const World *world, int a, int b)
 {
     return world->status.items[a] & world->status.items[b] & JOINTED &&

@@ -21,11 +21,6 @@ INLINE int closes_hard(const World *world, const ContactRow *contact)
     return head_on_speed(world, contact) > HARD_IMPACT * world->settings->unit;
 }
 
-INLINE int are_uneven(const World *world, const ContactRow *contact)
-{
-    return is_far_heavier(world, contact->a, contact->b) | is_far_heavier(world, contact->b, contact->a);
-}
-
 /* Notes how deep body b is in a wall. One that is leaving the wall, as after a bounce, does not count as sunk. */
 static void note_depth(World *world, const ContactRow *contact, double gap, double dt)
 {
@@ -47,7 +42,7 @@ INLINE void note_neighbours(World *world, const ContactRow *contact)
     }
     uint32_t supported = last_impulse_of(contact) > 0 ? SUPPORTED : 0;
     if (status[a] & MOVABLE) {
-        world->survey.any_uneven |= are_uneven(world, contact);
+        world->survey.any_uneven |= are_uneven(world, a, b);
         status[a] |= CROWDED | supported;
         status[b] |= CROWDED | supported;
     } else {
@@ -144,7 +139,8 @@ static int lands_fast(const World *world, const ContactRow *contact, double clos
     if (!comes_fast || is_either_jointed(world, contact->a, contact->b)) {
         return 0;
     }
-    return is_movable(world, contact->a) ? are_uneven(world, contact) : world->bodies[contact->a].motion == STATIC;
+    return is_movable(world, contact->a) ? are_uneven(world, contact->a, contact->b)
+                                         : world->bodies[contact->a].motion == STATIC;
 }
 
 static int will_bounce(const World *world, const ContactRow *contact, Vec normal, double closing)

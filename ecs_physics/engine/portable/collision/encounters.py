@@ -27,11 +27,13 @@ from ecs_physics.engine.portable.collision.time_of_impact import (
     travel_between,
 )
 from ecs_physics.engine.portable.collision.yielding import Encounter, resolve_encounter
+from ecs_physics.engine.portable.vector import from_segment, linear
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.status import BACKED, BRISK, BULLET, COUPLED, JOINTED, LIVELY, REROUTED
 from ecs_physics.engine.tuning import (
     FAR_HEAVIER,
     JOINTED_LEEWAY,
+    LINE_SKIN,
     LIVELY_LEEWAY,
     MARGIN,
     MOST_ENCOUNTER_ROUNDS,
@@ -120,6 +122,14 @@ def sweep_pair(world: World, a: Collider, b: Collider, thickness: float, leeway:
     return Encounter(time=impact.time, overlap=max(-impact.gap - depth, 0.0), normal=impact.normal, a=a, b=b)
 
 
+def circles_meet(a: Collider, b: Collider, unit: float) -> bool:
+    """Return whether the circles around two pieces, each about its body's centre of mass, overlap at any time."""
+    reach = (a.body.reach + a.piece.radius) + (b.body.reach + b.piece.radius) + LINE_SKIN * unit
+    start = b.body.start.centre - a.body.start.centre
+    nearest = from_segment(0j, start, start + (linear(b.body.shift) - linear(a.body.shift)))
+    return dot(nearest, nearest) <= reach * reach
+
+
 def look_for_encounter(world: World, collider_a: Collider, collider_b: Collider) -> Encounter | None:
     """Return the encounter of a pair of dynamic pieces, if they have one."""
     a, b = collider_a.body, collider_b.body
@@ -127,7 +137,7 @@ def look_for_encounter(world: World, collider_a: Collider, collider_b: Collider)
     if are_jointed:
         thickness *= JOINTED_LEEWAY  # To stop a figure in the middle of its turns opens its joints a little.
     leeway = leeway_of(a, b, thickness, world.settings.unit)
-    if not travel_between(a, b) > leeway:
+    if not travel_between(a, b) > leeway or not circles_meet(collider_a, collider_b, world.settings.unit):
         return None
     move_as_one = (are_jointed and a.figure is b.figure) or rides_on(a, b) or rides_on(b, a)
     return None if move_as_one else sweep_pair(world, collider_a, collider_b, thickness, leeway)

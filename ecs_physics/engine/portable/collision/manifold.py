@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.layout import CORNER_FEATURE
 from ecs_physics.engine.portable.piece import Hull, Piece, is_line
-from ecs_physics.engine.portable.vector import divide, left_of, times
+from ecs_physics.engine.portable.vector import cross, divide, left_of, times
 from ecs_physics.engine.tuning import FACE_ALIGNMENT, FACE_PREFERENCE, LINE_SKIN, SHORTEST_CLIP
 
 NO_FACE, FACE_A, FACE_B = range(3)
@@ -103,18 +103,28 @@ def distance_to_core(hull: Hull, point: complex) -> tuple[float, complex, bool]:
     return distance, times(point - corner, 1 / distance) if distance > 0 else 1j, False
 
 
+def square_distance_to_core(hull: Hull, point: complex) -> float:
+    """Return the square of a point's distance from the core of a hull that has faces, and negative inside."""
+    height, face = best_face(hull, [point])
+    before = cross(point - hull.points[face], hull.normals[face])
+    beyond = cross(hull.normals[face], point - end_of_side(hull, face))
+    overhang = max(before, beyond, 0.0)
+    return height * abs(height) + overhang * overhang
+
+
+def corner_nearest(core: Hull, hull: Hull) -> tuple[float, complex]:
+    """Return the square of the least distance from a corner of a hull to another's core, and that corner."""
+    return min(((square_distance_to_core(core, corner), corner) for corner in hull.points), key=lambda each: each[0])
+
+
 def nearest_corner(a: Hull, b: Hull) -> Nearest:
-    """Return where two cores that do not cross are nearest, which is at a corner of one of them."""
-    best = Nearest(math.inf, 1j, b.points[0], on_face=False)
-    for corner in b.points:
-        distance, outward, on_face = distance_to_core(a, corner)
-        if distance < best.distance:
-            best = Nearest(distance, outward, corner, on_face)
-    for corner in a.points:
-        distance, outward, on_face = distance_to_core(b, corner)
-        if distance < best.distance:
-            best = Nearest(distance, -outward, corner - times(outward, distance), on_face)
-    return best
+    """Return where two cores that have faces, and do not cross, are nearest, which is at a corner of one of them."""
+    (square_a, corner_a), (square_b, corner_b) = corner_nearest(b, a), corner_nearest(a, b)
+    if square_a < square_b:
+        distance, outward, on_face = distance_to_core(b, corner_a)
+        return Nearest(distance, -outward, corner_a - times(outward, distance), on_face)
+    distance, outward, on_face = distance_to_core(a, corner_b)
+    return Nearest(distance, outward, corner_b, on_face)
 
 
 def separation(a: Hull, b: Hull) -> tuple[float, complex]:

@@ -9,6 +9,7 @@ at rest waits for the next round instead, which is how a hit runs through a row 
 
 A group is limited in size. A *hard* impact, which is fast or bounces, takes as much of a heap as it can. Any other
 takes all that it reaches, or else only the two bodies that meet, and the solver passes it on in the next step.
+That goes for a *jostle* too, however fast, since a churning heap has thousands of those and none of them shows.
 
 Contacts are named here by their indices in the world's list, which set the order of the work.
 """
@@ -18,13 +19,20 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ecs_physics.engine.layout import FRESH, INERT, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import Body, other_end
+from ecs_physics.engine.portable.body import Body, are_uneven, other_end
 from ecs_physics.engine.portable.dynamics.approach import Approach, approach_of
 from ecs_physics.engine.portable.dynamics.impact_solver import solve_impact
 from ecs_physics.engine.portable.dynamics.shorthand import can_push
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.status import MOVABLE
-from ecs_physics.engine.tuning import BODIES_A_FIGURE, HARD_IMPACT, MOST_IMPACT_ROUNDS, MOST_SOFTLY_STRUCK, MOST_STRUCK
+from ecs_physics.engine.status import CROWDED, JOINTED, MOVABLE
+from ecs_physics.engine.tuning import (
+    BODIES_A_FIGURE,
+    HARD_IMPACT,
+    LIVELY_RESTITUTION,
+    MOST_IMPACT_ROUNDS,
+    MOST_SOFTLY_STRUCK,
+    MOST_STRUCK,
+)
 
 ContactLists: TypeAlias = dict[Body, list[int]]
 """This gives each body's contacts that can push, in their order."""
@@ -82,17 +90,26 @@ def takes_part(world: World, contact: ContactRow, group_bounces: bool, dt: float
     return supports or approach_of(world, contact, dt).is_impact
 
 
+def is_jostle(world: World, contact: ContactRow) -> bool:
+    """Return whether an impact is of two loose bodies of like mass that hardly bounce, and were among others."""
+    a, b = world.bodies[contact.a], world.bodies[contact.b]
+    is_in_crowd = bool(a.status & b.status & CROWDED) and not (a.status | b.status) & JOINTED
+    return is_in_crowd and contact.restitution < LIVELY_RESTITUTION and not are_uneven(a, b)
+
+
 def gather_group(
     world: World, contacts_of: ContactLists, group: Group, seed: int, approach: Approach, dt: float
 ) -> bool:
     """Fill an empty group with all that an impact reaches, breadth first. Return whether it may be used."""
-    is_hard = approach.bounces or approach.fastest > HARD_IMPACT * world.settings.unit
+    jostles = is_jostle(world, world.contacts[seed])
+    bounces = approach.bounces and not jostles
+    is_hard = bounces or (approach.fastest > HARD_IMPACT * world.settings.unit and not jostles)
     add_figure(group, world.bodies[world.contacts[seed].a])
     add_figure(group, world.bodies[world.contacts[seed].b])
     for body in group.bodies:
         for index in contacts_of[body]:
             contact = world.contacts[index]
-            if index in group.contacts or (index != seed and not takes_part(world, contact, approach.bounces, dt)):
+            if index in group.contacts or (index != seed and not takes_part(world, contact, bounces, dt)):
                 continue
             other = world.bodies[contact.a if contact.b == body.slot else contact.b]
             is_full = group.figure_count + len(group.bodies) // BODIES_A_FIGURE > MOST_STRUCK
@@ -112,8 +129,8 @@ def gather_pair(world: World, seed: int) -> Group:
 
 def resolve_impact(
     world: World, contacts_of: ContactLists, seed: int, approach: Approach, done: set[int], dt: float
-) -> list[Body]:
-    """Resolve one impact, and return the bodies that it struck. `done` has the contacts solved in this round."""
+) -> set[int]:
+    """Resolve one impact, and return its seeds for the next round. `done` has the contacts solved in this round."""
     group = Group()
     is_group = gather_group(world, contacts_of, group, seed, approach, dt)
     if not is_group:
@@ -122,13 +139,15 @@ def resolve_impact(
     done.update(group.contacts)
     contacts = [world.contacts[index] for index in group.contacts]
     solve_impact(world, group.bodies, contacts, dt, with_joints=is_group)
-    return group.bodies
+    return seed_next_round(world, contacts_of, group.bodies, is_group=is_group)
 
 
-def seed_next_round(world: World, contacts_of: ContactLists, struck: set[Body]) -> list[int]:
-    """Return the bouncy contacts of the bodies that were struck, which may be impacts now."""
-    reached = {index for body in struck for index in contacts_of[body]}
-    return sorted(index for index in reached if world.contacts[index].restitution > 0)
+def seed_next_round(world: World, contacts_of: ContactLists, struck: list[Body], *, is_group: bool) -> set[int]:
+    """Return the struck bodies' bouncy contacts, which may be impacts now. In a heap only the lively are followed."""
+    reached = ((index, world.contacts[index].restitution) for body in struck for index in contacts_of[body])
+    return {
+        index for index, restitution in reached if (restitution > 0 if is_group else restitution >= LIVELY_RESTITUTION)
+    }
 
 
 def resolve_impacts(world: World, seeds: list[int], dt: float) -> None:
@@ -136,14 +155,14 @@ def resolve_impacts(world: World, seeds: list[int], dt: float) -> None:
     contacts_of: ContactLists = {}  # Most steps have no impact, and never need the lists.
     for _ in range(MOST_IMPACT_ROUNDS):
         done: set[int] = set()
-        struck: set[Body] = set()
+        next_seeds: set[int] = set()
         for seed in seeds:
             if seed in done or not can_push(world, world.contacts[seed]):
                 continue
             approach = approach_of(world, world.contacts[seed], dt)
             if approach.is_impact:
                 contacts_of = contacts_of or list_contacts_by_body(world)
-                struck.update(resolve_impact(world, contacts_of, seed, approach, done, dt))
-        if not struck:
+                next_seeds.update(resolve_impact(world, contacts_of, seed, approach, done, dt))
+        if not next_seeds:
             return
-        seeds = seed_next_round(world, contacts_of, struck)
+        seeds = sorted(next_seeds)

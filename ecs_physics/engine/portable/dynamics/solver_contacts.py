@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ecs_physics.core.planar import dot
 from ecs_physics.engine.layout import FRESH, ROLLS, STATIC, STRUCK, TOUCHING, TWO_POINTS, ContactRow
-from ecs_physics.engine.portable.body import Body, collider_with, is_anchored, is_far_heavier, mass_with_figure, sunk_of
+from ecs_physics.engine.portable.body import Body, are_uneven, collider_with, is_anchored, mass_with_figure, sunk_of
 from ecs_physics.engine.portable.collision.time_of_impact import CLEAR, Path, Tolerances, path_of, time_of_impact
 from ecs_physics.engine.portable.collision.touches import begin_touch, contact_point, report_impulse, velocity_against
 from ecs_physics.engine.portable.dynamics.approach import arrives_at
@@ -148,7 +148,7 @@ def lands_fast(world: World, entry: SolverContact, closing: float, dt: float) ->
     comes_fast = closing * dt > FAST * unit and least_gap(entry.contact) > PARTING * unit
     if not comes_fast or (a.status | b.status) & JOINTED:
         return False
-    return is_far_heavier(a, b) or is_far_heavier(b, a) if a.status & MOVABLE else a.row.motion == STATIC
+    return are_uneven(a, b) if a.status & MOVABLE else a.row.motion == STATIC
 
 
 def will_bounce(world: World, contact: ContactRow, normal: complex, closing: float) -> bool:
