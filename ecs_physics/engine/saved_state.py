@@ -7,13 +7,24 @@ import numpy as np
 
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.layout import MOST_CONSTRAINTS, STATIC
-from ecs_physics.engine.tables import BODY, CONSTRAINT, CONTACT, JOINT, TOUCH, WORLD, Slots, Table
+from ecs_physics.engine.tables import (
+    BODY,
+    CHARACTER,
+    CHARACTER_CONTACT,
+    CONSTRAINT,
+    CONTACT,
+    JOINT,
+    TOUCH,
+    WORLD,
+    Slots,
+    Table,
+)
 
-_COUNTS = struct.Struct("=5q")
+_COUNTS = struct.Struct("=7q")
 
 
 class Tables(NamedTuple):
-    """The parts of a block of saved state. A block is five counts and then the bytes of these, in this order."""
+    """The parts of a block of saved state. A block is seven counts and then the bytes of these, in this order."""
 
     world: Table
     slots: Slots
@@ -25,19 +36,25 @@ class Tables(NamedTuple):
     contacts: Table
     resting: Table
     touches: Table
+    characters: Table
+    character_contacts: Table
+
+    def of_kernel(self) -> tuple[Table, ...]:
+        """Return the last tables, which the kernel owns and which have any number of rows."""
+        return self[self._fields.index("contacts") :]
 
 
 def packed(tables: Tables) -> bytes:
     """Join tables into a block."""
-    counts = map(len, (tables.bodies, tables.joints, tables.contacts, tables.resting, tables.touches))
+    counts = map(len, (tables.bodies, tables.joints, *tables.of_kernel()))
     return b"".join([_COUNTS.pack(*counts), *(table.tobytes() for table in tables)])
 
 
 def unpacked(block: bytes) -> Tables:
     """Return read-only views of the tables in a block."""
-    bodies, joints, contacts, resting, touches = _COUNTS.unpack_from(block)
-    dtypes = WORLD, np.dtype(np.int64), BODY, JOINT, CONSTRAINT, CONTACT, CONTACT, TOUCH
-    counts = 1, bodies, bodies, joints, MOST_CONSTRAINTS * joints, contacts, resting, touches
+    bodies, joints, *own = _COUNTS.unpack_from(block)
+    dtypes = WORLD, np.dtype(np.int64), BODY, JOINT, CONSTRAINT, CONTACT, CONTACT, TOUCH, CHARACTER, CHARACTER_CONTACT
+    counts = 1, bodies, bodies, joints, MOST_CONSTRAINTS * joints, *own
     views, offset = [], _COUNTS.size
     for dtype, count in zip(dtypes, counts, strict=True):
         views.append(np.frombuffer(block, dtype, count, offset))

@@ -139,6 +139,7 @@ class BatchState:
         """Write masses and moments into some cells. The caller disturbs the bodies."""
         copies, dynamic = self.copies, self.copies.bodies["motion"][cells] == DYNAMIC
         self.masses[cells], self.moments[cells] = masses, moments
+        copies.bodies["mass"][cells] = masses
         copies.bodies["inverse_mass"][cells] = np.where(dynamic, 1 / masses, 0.0)
         copies.bodies["inverse_moment"][cells] = np.where(dynamic, 1 / moments, 0.0)
         for joint in self.first.state.record_of(JointSystem).joints.values():

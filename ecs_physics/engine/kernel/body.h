@@ -63,6 +63,7 @@ typedef struct {
 typedef struct {
     int active_at, first_listed;
     int mover_at, watcher_at; /* They count from 1, and are 0 for a body that is not in the list. */
+    int actor_at, ballast_at; /* Likewise, in the lists of the world's `cast`. */
     int first_joint;          /* Its list in `figures.edges`. */
     int node, mark, parent;   /* Scratch, each for the algorithm of the moment. */
     unsigned char outdated, is_held;

@@ -8,71 +8,65 @@
 typedef struct {
     ContactRow *contacts, *resting;
     TouchRow *touches;
-    int contact_count, resting_count, touch_count;
+    CharacterRow *characters;
+    CharacterContactRow *character_contacts;
+    int contact_count, resting_count, touch_count, character_count, character_contact_count;
 } ContactTables;
+
+/* Each table with its count, in the order in which they lie in a block. A world's array has the table's name. */
+#define CONTACT_TABLES(X) \
+    X(contacts, contact_count) X(resting, resting_count) X(touches, touch_count) X(characters, character_count) \
+    X(character_contacts, character_contact_count)
 
 INLINE ContactTables contact_tables_of(const World *world)
 {
-    return (ContactTables){
-        .contacts = world->contacts.items,
-        .resting = world->resting.items,
-        .touches = world->touches.items,
-        .contact_count = world->contacts.count,
-        .resting_count = world->resting.count,
-        .touch_count = world->touches.count,
-    };
-}
-
-/* Tables that lie one after another in a block of memory. The block may be NULL if they are empty. */
-INLINE ContactTables contact_tables_at(void *block, int contact_count, int resting_count, int touch_count)
-{
-    ASSERT(block || contact_count + resting_count + touch_count == 0);
-    if (!block) {
-        return (ContactTables){0};
-    }
-    ContactRow *contacts = block;
-    return (ContactTables){
-        .contacts = contacts,
-        .resting = contacts + contact_count,
-        .touches = (TouchRow *)(contacts + contact_count + resting_count),
-        .contact_count = contact_count,
-        .resting_count = resting_count,
-        .touch_count = touch_count,
-    };
+#define OF_WORLD(table, count_name) .table = world->table.items, .count_name = world->table.count,
+    return (ContactTables){CONTACT_TABLES(OF_WORLD)};
 }
 
 /* In bytes. */
 INLINE size_t contact_tables_size(ContactTables tables)
 {
-    size_t contact_count = (size_t)tables.contact_count + (size_t)tables.resting_count;
-    return contact_count * sizeof(ContactRow) + (size_t)tables.touch_count * sizeof(TouchRow);
+#define PLUS_SIZE(table, count) +(size_t)tables.count * sizeof *tables.table
+    return 0 CONTACT_TABLES(PLUS_SIZE);
+}
+
+/* Tables with these counts that lie one after another in a block of memory. It may be NULL if they are empty. */
+INLINE ContactTables contact_tables_at(void *block, ContactTables tables)
+{
+    ASSERT(block || contact_tables_size(tables) == 0);
+    if (!block) {
+        return (ContactTables){0};
+    }
+#define PLACE_TABLE(table, count) \
+    tables.table = block; \
+    block = tables.table + tables.count;
+    CONTACT_TABLES(PLACE_TABLE)
+    return tables;
 }
 
 INLINE void copy_contact_tables(ContactTables to, ContactTables from)
 {
-    ASSERT(to.contact_count == from.contact_count && to.resting_count == from.resting_count);
-    ASSERT(to.touch_count == from.touch_count);
-    COPY_ITEMS(to.contacts, from.contacts, from.contact_count);
-    COPY_ITEMS(to.resting, from.resting, from.resting_count);
-    COPY_ITEMS(to.touches, from.touches, from.touch_count);
+#define COPY_TABLE(table, count) \
+    ASSERT(to.count == from.count); \
+    COPY_ITEMS(to.table, from.table, from.count);
+    CONTACT_TABLES(COPY_TABLE)
 }
 
 /* Returns 0, and sets `failed`, if memory runs out. */
 INLINE int reserve_contact_tables(World *world, ContactTables tables)
 {
-    return RESERVE(world->failed, world->contacts, tables.contact_count) &&
-           RESERVE(world->failed, world->resting, tables.resting_count) &&
-           RESERVE(world->failed, world->touches, tables.touch_count);
+#define AND_RESERVE(table, count) &&RESERVE(world->failed, world->table, tables.count)
+    return 1 CONTACT_TABLES(AND_RESERVE);
 }
 
 /* Replaces a world's own. It must have room for them, and have the settings that go with them. */
 INLINE void load_contact_tables(World *world, ContactTables tables)
 {
-    ASSERT(tables.contact_count <= world->contacts.capacity && tables.resting_count <= world->resting.capacity);
-    ASSERT(tables.touch_count <= world->touches.capacity);
-    world->contacts.count = tables.contact_count;
-    world->resting.count = tables.resting_count;
-    world->touches.count = tables.touch_count;
+#define SET_COUNT(table, count_name) \
+    ASSERT(tables.count_name <= world->table.capacity); \
+    world->table.count = tables.count_name;
+    CONTACT_TABLES(SET_COUNT)
     copy_contact_tables(contact_tables_of(world), tables);
     take_up_contacts(world);
 }

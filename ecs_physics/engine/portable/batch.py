@@ -27,7 +27,7 @@ class Copy:
     """This is what a copy has beside its rows."""
 
     contacts: tuple[Table, ...] = ()
-    """These are its contacts, its resting contacts and its touches."""
+    """These are its contacts, its resting contacts, its touches, its characters and their contacts."""
     began: set[TouchEntry] = field(default_factory=set)
     chains: dict[int, bytes] = field(default_factory=dict)
     """By slot, these are a static body's own pieces."""
@@ -57,7 +57,7 @@ class PortableCopies:
 
     def load(self, block: bytes, chosen: Flags, /) -> None:
         for index in np.flatnonzero(chosen):
-            self._copies[index] = Copy(saved_state.unpacked(block)[-3:])
+            self._copies[index] = Copy(saved_state.unpacked(block).of_kernel())
 
     def enter(self, index: int, /) -> None:
         world, copy, count = self._kernel.world, self._copies[index], self._joint_count
@@ -85,7 +85,7 @@ class PortableCopies:
         saved, count = saved_state.unpacked(self._kernel.save()), self._joint_count
         self._worlds[index], self._bodies[index] = saved.world[0], self._kernel.world.tables.bodies[self._slots]
         self._joints[index], self._constraints[index] = saved.joints[:count], saved.constraints[:count]
-        self._copies[index].contacts = tuple(table.copy() for table in saved[-3:])
+        self._copies[index].contacts = tuple(table.copy() for table in saved.of_kernel())
 
     def step(
         self, dt: float, steps: int, is_first: bool, keeps_loads: bool, chosen: Flags, ran_away: Flags, threads: int, /
@@ -180,7 +180,7 @@ class PortableCopies:
 
     def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, began: bool, /) -> None:
         for own, copy in zip(flags, self._copies, strict=True):
-            *_, touches = copy.contacts
+            _, _, touches, *_ = copy.contacts
             entries = copy.began if began else touch_entries_in(self._kernel.world, rows_of(touches, TouchRow))
             own[:] = flag_members(entries, slots.tolist(), mask, ignored_slot)
 

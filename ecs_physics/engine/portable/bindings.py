@@ -12,6 +12,8 @@ from ecs_physics.engine.layout import (
     DYNAMIC,
     STATE,
     BodyRow,
+    CharacterContactRow,
+    CharacterRow,
     ConstraintRow,
     ContactRow,
     JointRow,
@@ -55,7 +57,7 @@ from ecs_physics.engine.protocol import (
     StepLog,
     TouchRecord,
 )
-from ecs_physics.engine.tables import CONTACT, TOUCH, Slots, Table
+from ecs_physics.engine.tables import CHARACTER, CHARACTER_CONTACT, CONTACT, TOUCH, Slots, Table
 
 
 def plain_point(point: object) -> complex | None:
@@ -211,8 +213,9 @@ class PortableKernel:
         tables, slots = world.tables, np.array([body.slot for body in world.movers], np.int64)
         contacts = table_of(world.contacts, CONTACT), table_of(world.resting, CONTACT)
         touches = table_of(sorted(world.touches.values(), key=key_of), TOUCH)
+        characters = table_of(world.characters, CHARACTER), table_of(world.character_contacts, CHARACTER_CONTACT)
         rows = tables.bodies[slots], tables.joints, tables.constraints
-        return saved_state.packed(saved_state.Tables(tables.settings, slots, *rows, *contacts, touches))
+        return saved_state.packed(saved_state.Tables(tables.settings, slots, *rows, *contacts, touches, *characters))
 
     def load(self, block: bytes, /) -> None:
         world, saved = self._world, saved_state.unpacked(block)
@@ -230,6 +233,8 @@ class PortableKernel:
                 table[field][rows] = values[field]
         world.contacts, world.resting = rows_of(saved.contacts, ContactRow), rows_of(saved.resting, ContactRow)
         world.touches = {key_of(touch): touch for touch in rows_of(saved.touches, TouchRow)}
+        world.characters = rows_of(saved.characters, CharacterRow)
+        world.character_contacts = rows_of(saved.character_contacts, CharacterContactRow)
         world.partition_outdated = True
 
     def contacts_of(self, slot: int, /) -> list[ContactRecord]:

@@ -1,14 +1,24 @@
 """One world as the twin sees it.
 
-The state is the tables, the contacts, the touches and the pairs that are kept apart. A step is a pure function of
-these and of the pieces. All else is a cache or scratch, and no result depends on its history or on slot numbers.
+The state is the tables, the contacts, the touches, the characters and the pairs that are kept apart. A step is a pure
+function of these and of the pieces. All else is a cache or scratch, and no result depends on its history or on slot
+numbers.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ecs_physics.engine.layout import INDEX_BITS, NO_BODY, TWO_POINTS, BodyRow, ContactRow, TouchRow
+from ecs_physics.engine.layout import (
+    INDEX_BITS,
+    NO_BODY,
+    TWO_POINTS,
+    BodyRow,
+    CharacterContactRow,
+    CharacterRow,
+    ContactRow,
+    TouchRow,
+)
 from ecs_physics.engine.portable.body import Body, Joint
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE, Tree
 from ecs_physics.engine.portable.tables import Tables
@@ -57,6 +67,8 @@ class World:
         self.resting: list[ContactRow] = []
         """A contact rests here while one of its bodies is asleep and neither is active."""
         self.touches: dict[PairKey, TouchRow] = {}
+        self.characters: list[CharacterRow] = []
+        self.character_contacts: list[CharacterContactRow] = []
         self.apart: set[tuple[int, int]] = set()
         """These pairs of body ids, each with the older first, are turned off."""
 
@@ -83,6 +95,10 @@ class World:
 
         # Scratch for one step.
         self.steps_a_second = 0.0
+        self.walkers: set[Body] = set()
+        """These bodies have a character that takes part in the step."""
+        self.parted: list[tuple[int, int]] = []
+        """Characters have put these pairs in `apart`."""
         self.effort = 1
         """The substeps of the heaps that are being solved are multiplied by this."""
         self.reports: list[Report] = []

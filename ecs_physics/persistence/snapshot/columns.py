@@ -31,6 +31,8 @@ class SavedSpace(NamedTuple):
     resting: Columns
     touches: Columns
     has_contacts: bool
+    characters: Columns = 0, {}
+    character_contacts: Columns = 0, {}
 
 
 def columns_of(table: Table, fields: list[str] | None = None) -> Columns:
@@ -40,7 +42,9 @@ def columns_of(table: Table, fields: list[str] | None = None) -> Columns:
 
 def from_state(state: SpaceState) -> SavedSpace:
     """Return what is saved of a state."""
-    world, slots, bodies, joints, constraints, contacts, resting, touches = state.tables()
+    world, slots, bodies, joints, constraints, contacts, resting, touches, characters, character_contacts = (
+        state.tables()
+    )
     used = np.flatnonzero(joints["serial"])
     return SavedSpace(
         columns_of(world, STATE[layout.WorldRow]),
@@ -53,6 +57,8 @@ def from_state(state: SpaceState) -> SavedSpace:
         columns_of(resting),
         columns_of(touches),
         state.has_contacts,
+        columns_of(characters),
+        columns_of(character_contacts),
     )
 
 
@@ -85,6 +91,8 @@ def to_state(plain: object, joint_slots: list[int]) -> SpaceState:
         _table(saved.contacts, tables.CONTACT),
         _table(saved.resting, tables.CONTACT),
         _table(saved.touches, tables.TOUCH),
+        _table(saved.characters, tables.CHARACTER),
+        _table(saved.character_contacts, tables.CHARACTER_CONTACT),
     )
     return SpaceState.of(whole, saved.has_contacts)
 

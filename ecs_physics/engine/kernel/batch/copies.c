@@ -36,9 +36,8 @@ INLINE int reserve_block(Copy *copy, ContactTables tables)
 INLINE void fill_block(Copy *copy, ContactTables tables)
 {
     ASSERT(contact_tables_size(tables) <= copy->capacity);
-    copy->contact_count = tables.contact_count;
-    copy->resting_count = tables.resting_count;
-    copy->touch_count = tables.touch_count;
+#define KEEP_COUNT(table, count) copy->count = tables.count;
+    CONTACT_TABLES(KEEP_COUNT)
     copy_contact_tables(contact_tables_in(copy), tables);
 }
 

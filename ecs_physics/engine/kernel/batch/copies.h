@@ -30,9 +30,9 @@ typedef struct {
 
 /* What a copy has beside its rows. */
 typedef struct {
-    void *block;     /* Its contacts, its resting contacts and its touches. */
+    void *block;     /* Its `ContactTables`. */
     size_t capacity; /* In bytes. */
-    int contact_count, resting_count, touch_count;
+    int contact_count, resting_count, touch_count, character_count, character_contact_count;
     TouchEntries began; /* In the last call that stepped it. */
 } Copy;
 
@@ -88,7 +88,8 @@ INLINE Rows rows_of_copy(const World *workspace, const Copies *copies, size_t in
 
 INLINE ContactTables contact_tables_in(const Copy *copy)
 {
-    return contact_tables_at(copy->block, copy->contact_count, copy->resting_count, copy->touch_count);
+#define COUNT_OF_COPY(table, count) .count = copy->count,
+    return contact_tables_at(copy->block, (ContactTables){CONTACT_TABLES(COUNT_OF_COPY)});
 }
 
 /* copies.c */

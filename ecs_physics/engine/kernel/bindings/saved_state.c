@@ -11,6 +11,8 @@ uint64_t saved_size(const RowCounts *counts)
     size += (uint64_t)counts->joints * (sizeof(JointRow) + MOST_CONSTRAINTS * sizeof(ConstraintRow));
     size += (uint64_t)(counts->contacts + counts->resting) * sizeof(ContactRow);
     size += (uint64_t)counts->touches * sizeof(TouchRow);
+    size += (uint64_t)counts->characters * sizeof(CharacterRow);
+    size += (uint64_t)counts->character_contacts * sizeof(CharacterContactRow);
     return size;
 }
 
@@ -24,7 +26,8 @@ SavedState saved_state_at(RowCounts *counts)
     state.joints = (JointRow *)(state.bodies + counts->bodies);
     state.constraints = (ConstraintRow *)(state.joints + counts->joints);
     void *rest = state.constraints + MOST_CONSTRAINTS * counts->joints;
-    state.contact_tables = contact_tables_at(rest, (int)counts->contacts, (int)counts->resting, (int)counts->touches);
+#define COUNT_OF_BLOCK(table, count) .count = (int)counts->table,
+    state.contact_tables = contact_tables_at(rest, (ContactTables){CONTACT_TABLES(COUNT_OF_BLOCK)});
     return state;
 }
 
@@ -53,12 +56,21 @@ void check_touches(Call *call, const World *world, const TouchRow *touches, size
     }
 }
 
+/* Whether a character's slot and its run of contacts exist. The slots of other bodies are checked where they are used.
+ */
+int fits_tables(const CharacterRow *row, int slot_count, int contact_count)
+{
+    return row->slot >= 0 && row->slot < slot_count && row->first_contact >= 0 && row->contact_count >= 0 &&
+           row->contact_count <= contact_count - row->first_contact;
+}
+
 static int is_whole_block(const RowCounts *counts, size_t size)
 {
     if (size < sizeof *counts) {
         return 0;
     }
-    int64_t all_bits = counts->bodies | counts->joints | counts->contacts | counts->resting | counts->touches;
+    int64_t all_bits = counts->bodies | counts->joints | counts->contacts | counts->resting | counts->touches |
+                       counts->characters | counts->character_contacts;
     return (uint64_t)all_bits >> COUNT_BITS == 0 && saved_size(counts) == size;
 }
 
@@ -83,5 +95,10 @@ SavedState take_saved_state(Call *call, PyObject *bytes, const World *world)
     check_contacts(call, world, tables->contacts, tables->contact_count);
     check_contacts(call, world, tables->resting, tables->resting_count);
     check_touches(call, world, tables->touches, (size_t)tables->touch_count);
+    for (int i = 0; i < tables->character_count; i++) {
+        if (!fits_tables(&tables->characters[i], world->slot_count, tables->character_contact_count)) {
+            refuse(call, PyExc_ValueError, "a character does not fit the tables");
+        }
+    }
     return state;
 }

@@ -7,7 +7,7 @@
 
 /* A block starts with these. */
 typedef struct {
-    int64_t bodies, joints, contacts, resting, touches;
+    int64_t bodies, joints, contacts, resting, touches, characters, character_contacts;
 } RowCounts;
 
 /* Where the parts of a block are, in their order. */
@@ -24,4 +24,5 @@ typedef struct {
 uint64_t saved_size(const RowCounts *counts);
 SavedState saved_state_at(RowCounts *counts);
 SavedState take_saved_state(Call *call, PyObject *bytes, const World *world);
+int fits_tables(const CharacterRow *row, int slot_count, int contact_count);
 void check_touches(Call *call, const World *world, const TouchRow *touches, size_t count);

@@ -12,6 +12,8 @@ PyObject *kernel_save(Kernel *kernel, Call *call, Arguments arguments)
         .contacts = world->contacts.count,
         .resting = world->resting.count,
         .touches = world->touches.count,
+        .characters = world->characters.count,
+        .character_contacts = world->character_contacts.count,
     };
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)saved_size(&counts));
     if (!bytes) {
