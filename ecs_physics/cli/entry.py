@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib import resources
 
 import ecs_physics
-from ecs_physics import PhysicsError
+from ecs_physics import InvalidValueError, PhysicsError
 from ecs_physics.cli.demo import demo
 from ecs_physics.cli.loading import load_world
 from ecs_physics.cli.playground import playground
@@ -19,7 +19,7 @@ from ecs_physics.cli.run import run
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 """What shells report for these two signals."""
-_FILES = "a JSON scene file, or a level from Tiled, LDtk or ROS"
+_FILES = "a JSON scene file, or a map, a project or a world from Tiled, LDtk or ROS"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -65,17 +65,21 @@ def _dispatch(arguments: argparse.Namespace) -> None:
         kernel = "compiled kernel in use" if ecs_physics.accelerated else "compiled kernel not in use: portable path"
         print(f"ecs-physics {ecs_physics.__version__} ({kernel})")
     elif arguments.command == "run":
-        run(arguments.scene, arguments.seconds, arguments.out)
+        run(arguments.scene, arguments.seconds, arguments.out, arguments.level)
     elif arguments.command == "view":
-        _view(arguments.scene)
+        _view(arguments.scene, arguments.level)
     elif arguments.command == "schema":
         print((resources.files("ecs_physics.persistence") / "scene.schema.json").read_text("utf-8"), end="")
     else:
         demo(arguments.out)
 
 
-def _view(scene: str | None) -> None:
-    with playground() if scene is None else load_world(scene) as world:
+def _view(scene: str | None, level: str | None) -> None:
+    if scene is None and level is not None:
+        raise InvalidValueError(
+            "--level needs the file that has the level, as in: ecs-physics view game.ldtk --level Cave"
+        )
+    with playground() if scene is None else load_world(scene, level) as world:
         from ecs_physics.draw.viewer import view
 
         view(world)
@@ -100,6 +104,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     viewing = command("view", "open a scene or a level in a window")
     viewing.add_argument("scene", metavar="SCENE", nargs="?", help=f"{_FILES} (default: a playground)")
+    for each in running, viewing:
+        each.add_argument(
+            "--level", metavar="NAME", help="one level of an LDtk project or a Tiled world (default: all)"
+        )
     command("schema", "print the JSON Schema of scene files")
     return parser
 

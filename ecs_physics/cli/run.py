@@ -13,10 +13,10 @@ MOST_STEPS = 1_000_000_000
 BAR_DELAY = 1.0
 
 
-def run(scene: str, seconds: float, out: str | None) -> None:
+def run(scene: str, seconds: float, out: str | None, level: str | None = None) -> None:
     """Take the whole number of steps that is nearest to `seconds`, write `out`, and print a summary."""
     kind = Output if out is None else output_for(out)
-    with load_world(scene) as world:
+    with load_world(scene, level) as world:
         if seconds / world.dt > MOST_STEPS:
             allowed = f"at most {MOST_STEPS * world.dt:g}, which is {MOST_STEPS:,} of this scene's steps"
             raise InvalidValueError(f"--seconds must be {allowed}, got {seconds:g}")

@@ -6,8 +6,9 @@ for _module in ("shapely", "yaml", "PIL", "zstandard"):
     if _find_spec(_module) is None:
         raise ImportError(f'levels need {_module}; in the checkout, run: pip install ".[levels]"', name=_module)
 
-from ecs_physics.levels.level import Level, LevelObject  # noqa: E402
+from ecs_physics.levels.layers import LevelObject, LevelTile  # noqa: E402
+from ecs_physics.levels.level import Level  # noqa: E402
 from ecs_physics.levels.outlines import polygons  # noqa: E402
-from ecs_physics.levels.reading import read_level  # noqa: E402
+from ecs_physics.levels.reading import read_level, read_levels  # noqa: E402
 
-__all__ = ["Level", "LevelObject", "polygons", "read_level"]
+__all__ = ["Level", "LevelObject", "LevelTile", "polygons", "read_level", "read_levels"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import reprlib
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from ecs_physics import GeometryError, SceneError
 
@@ -22,6 +25,8 @@ Number: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Whole: TypeAlias = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Positive: TypeAlias = Annotated[int, msgspec.Meta(gt=0, lt=2**31)]
+Gid: TypeAlias = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+"""A tile's number in a map, with its flips in the top four bits. 0 is no tile."""
 Table: TypeAlias = dict[str, Any]
 
 _Record = TypeVar("_Record")
@@ -44,6 +49,41 @@ def checked(value: object, kind: type[_Record]) -> _Record:
         return msgspec.convert(value, kind, strict=False)
     except UnicodeError as error:
         raise SceneError(f"it holds text that is not Unicode: {error}") from None
+
+
+def cell_numbers(values: list[Any], columns: int, rows: int, first: tuple[int, int] = (0, 0)) -> NDArray[np.uint32]:
+    """Check a layer's numbers, and return them by row and column. The first is at the column and row `first`."""
+    try:
+        numbers = np.array(checked(values, list[Gid]), np.uint32)
+    except (msgspec.ValidationError, SceneError):
+        index = next(index for index, value in enumerate(values) if not _is_cell(value))
+        raise bad_cell(values[index], index, columns, first) from None
+    return as_table(numbers, columns, rows)
+
+
+def _is_cell(value: object) -> bool:
+    try:
+        return (type(value) is int and 0 <= value < 2**32) or bool(checked([value], list[Gid]))
+    except (msgspec.ValidationError, SceneError):
+        return False
+
+
+def bad_cell(value: object, index: int, columns: int, first: tuple[int, int]) -> SceneError:
+    """The refusal of the cell at an index of a layer's numbers, whose first is at the column and row `first`."""
+    row, column = divmod(index, max(columns, 1))
+    allowed = f"a whole number from 0 to {2**32 - 1}"
+    return SceneError(
+        f"column {first[0] + column}, row {first[1] + row}: a cell must be {allowed}, got {reprlib.repr(value)}"
+    )
+
+
+def as_table(numbers: NDArray[np.uint32], columns: int, rows: int) -> NDArray[np.uint32]:
+    """Put a layer's numbers in rows. With none at all, the layer is empty."""
+    if not len(numbers):
+        return np.zeros((rows, columns), np.uint32)
+    if len(numbers) != columns * rows:
+        raise SceneError(f"it has {len(numbers):,} tiles, but {columns} x {rows} cells need {columns * rows:,}")
+    return numbers.reshape(rows, columns)
 
 
 def referred_path(path: str, reference: str) -> str:
@@ -100,7 +140,7 @@ def read_xml(path: str, root: str) -> Element:
 
 
 class Budget:
-    """Counts what a level expands to, so that a small file is refused before it takes much time or memory."""
+    """Counts what one call's levels expand to, so that a small file is refused before it takes much time or memory."""
 
     def __init__(self) -> None:
         self._cells = self._copies = 0

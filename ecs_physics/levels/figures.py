@@ -29,6 +29,11 @@ class Transform(NamedTuple):
         """Map one point."""
         return self.xx * x + self.xy * y + self.dx, self.yx * x + self.yy * y + self.dy
 
+    @property
+    def linear(self) -> "Transform":
+        """The map without its shift."""
+        return self._replace(dx=0.0, dy=0.0)
+
     def then(self, outer: "Transform") -> "Transform":
         """The map that applies this one first and `outer` second."""
         return Transform(
@@ -73,6 +78,16 @@ class Figure(NamedTuple):
         radius, reach = min(abs(width), abs(height)) / 2, max(abs(width), abs(height)) / 2
         upright = Transform(radius, 0, 0, radius) if abs(height) > abs(width) else Transform(0, radius, radius, 0)
         return [_rounded(reach / radius - 1, upright.then(centred))]
+
+
+def moved(geometry: Geometry, transform: Transform) -> list[Geometry]:
+    """A figure's round form or line after a `transform` that only scales, flips and shifts."""
+    stretch = abs(transform.xx)
+    if isinstance(geometry, Circle):
+        return [Circle(geometry.radius * stretch, transform.apply(*geometry.center))]
+    if isinstance(geometry, Capsule):
+        return [Capsule(transform.apply(*geometry.a), transform.apply(*geometry.b), geometry.radius * stretch)]
+    return _line([transform.apply(*point) for point in geometry.outlines()[0]])
 
 
 def _rectangle(width: float, height: float, transform: Transform) -> Geometry:

@@ -1,16 +1,12 @@
 """Takes an editor's pixels, with y down, to the world's coordinates."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numpy.typing import NDArray
-
-from ecs_physics import Geometry, SceneError, Vec2
+from ecs_physics import SceneError, Vec2
 from ecs_physics.levels.figures import Point, Transform
-from ecs_physics.levels.level import TileLayer
 
-_FARTHEST = 1e9
+FARTHEST = 1e9
 """How far from the origin a world lets a body be."""
 
 
@@ -24,8 +20,8 @@ class Frame(NamedTuple):
     def position(self, x: float, y: float) -> Vec2:
         """The world position of a point of the map."""
         position = Vec2(x * self.scale, (self.height - y if self.y_up else y) * self.scale)
-        if not (abs(position.x) <= _FARTHEST and abs(position.y) <= _FARTHEST):
-            raise SceneError(f"its position must be within ±{_FARTHEST:g} world units, got {tuple(position)}")
+        if not (abs(position.x) <= FARTHEST and abs(position.y) <= FARTHEST):
+            raise SceneError(f"its position must be within ±{FARTHEST:g} world units, got {tuple(position)}")
         return position
 
     def angle(self, degrees: float) -> float:
@@ -40,16 +36,11 @@ class Frame(NamedTuple):
         """The map from pixels that are measured from a cell's bottom left corner to world units from its least one."""
         return self.to_body()._replace(dy=0.0 if self.y_up else cell_height * self.scale)
 
-    def tile_layer(
-        self,
-        name: str,
-        cells: NDArray[Any],
-        size: Point,
-        corner: Point,
-        tiles: Mapping[int, Sequence[Geometry]] | None = None,
-    ) -> TileLayer:
-        """A layer of cells of `size` pixels, whose top left corner is at the pixel `corner`."""
-        x, y = corner
-        if self.y_up:  # A grid's rows always go along y.
-            cells, y = cells[::-1], y + len(cells) * size[1]
-        return TileLayer(name, cells, (size[0] * self.scale, size[1] * self.scale), self.position(x, y), tiles)
+    def grid_origin(self, corner: Point, height: float) -> Vec2:
+        """The origin of a grid that is `height` pixels high, and whose top left corner is at the pixel `corner`."""
+        return self.position(corner[0], corner[1] + height if self.y_up else corner[1])
+
+    @property
+    def rows(self) -> slice:
+        """Puts an editor's rows in the order of a grid's, which always go along y."""
+        return slice(None, None, -1 if self.y_up else 1)

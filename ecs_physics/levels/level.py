@@ -1,50 +1,39 @@
 """What every reader gives: a level's layers and objects, and how they become bodies."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+import copy
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
 
 from ecs_physics import (
     Body,
+    Box,
     Geometry,
     GeometryError,
+    InvalidValueError,
     Layer,
     LayerMembership,
     Motion,
     SceneError,
     Shape,
-    TileGrid,
     UserData,
     Vec2,
     World,
 )
-from ecs_physics.core.level_object import LevelObject as LevelObject
+from ecs_physics.levels.figures import Point
+from ecs_physics.levels.frame import FARTHEST
+from ecs_physics.levels.layers import LevelObject, LevelTile, ObjectLayer, TileLayer
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class TileLayer:
-    """The arguments of a layer's `TileGrid`, and the pose of its body.
+class _Plan(NamedTuple):
+    """A body that is about to be spawned."""
 
-    The grid is made only when the layer is spawned, so a layer of mere decoration costs little and cannot fail.
-    """
-
-    name: str
-    cells: NDArray[np.integer[Any] | np.bool_]
-    size: tuple[float, float]
-    origin: tuple[float, float] = (0.0, 0.0)
-    tiles: Mapping[int, Sequence[Geometry]] | None = None
-    position: tuple[float, float] = (0.0, 0.0)
-    angle: float = 0.0
-    only: int | None = None
-    """The one number that counts as a tile, so that several layers can share their cells."""
-
-    def grid(self) -> TileGrid:
-        """Make the layer's geometry."""
-        cells = self.cells if self.only is None else np.where(self.cells == self.only, self.cells, 0)
-        return TileGrid(cells, self.size, self.origin, self.tiles or None)
+    position: Point
+    angle: float
+    geometries: Sequence[Geometry]
+    user_data: LevelObject | None = None
 
 
 class Level:
@@ -53,19 +42,34 @@ class Level:
     def __init__(
         self,
         path: str,
-        contents: Iterable[TileLayer | LevelObject],
-        size: tuple[float, float],
-        properties: dict[str, Any] | None = None,
+        layers: Iterable[TileLayer | ObjectLayer],
+        size: Point,
+        properties: dict[str, Any],
+        *,
+        name: str | None = None,
+        groups: Collection[str] = (),
+        front_first: bool = False,
     ) -> None:
-        self._path = path
-        self._size = Vec2(*size)
-        self._properties = properties or {}
-        self._layers: dict[str, list[TileLayer | LevelObject]] = {}
-        self._objects: list[LevelObject] = []
-        for item in contents:
-            if isinstance(item, LevelObject):
-                self._objects.append(item)
-            self._layers.setdefault(item.layer_name if isinstance(item, LevelObject) else item.name, []).append(item)
+        self._path, self._size, self._properties = path, Vec2(*size), properties
+        self._name = os.path.splitext(os.path.basename(path))[0] if name is None else name
+        self._position, self._groups, self._front_first = Vec2(0, 0), groups, front_first
+        self._layers = list(layers)
+        self._by_name: dict[str, list[TileLayer | ObjectLayer]] = {}
+        for layer in self._layers:
+            self._by_name.setdefault(layer.name, []).append(layer)
+
+    @property
+    def name(self) -> str:
+        """The level's identifier in LDtk, or else the name of its file without the suffix."""
+        return self._name
+
+    @property
+    def position(self) -> Vec2:
+        """Where the level's origin lies in its LDtk project or Tiled world, in world units. A lone map is at (0, 0).
+
+        The level's own coordinates do not include it. To put the level in its place, give it to `spawn` as `offset`.
+        """
+        return self._position
 
     @property
     def names(self) -> list[str]:
@@ -73,7 +77,7 @@ class Level:
 
         A layer in a group is named "group/name".
         """
-        return list(self._layers)
+        return list(dict.fromkeys(each.name for each in self._layers if isinstance(each, TileLayer) or each.objects))
 
     @property
     def size(self) -> Vec2:
@@ -88,7 +92,15 @@ class Level:
     @property
     def objects(self) -> list[LevelObject]:
         """The objects of all the level's layers, in the file's order."""
-        return list(self._objects)
+        return [item for layer in self._layers if isinstance(layer, ObjectLayer) for item, _ in layer.objects]
+
+    def tiles(self, name: str) -> dict[int, LevelTile]:
+        """Return the tiles that the level's layer `name` uses, by the numbers that they have in its grid.
+
+        A flipped tile has a number of its own. An unknown name is a `KeyError` that lists the names.
+        """
+        layers = (layer for layer in self._named(name) if isinstance(layer, TileLayer))
+        return {number: tile for layer in layers for number, tile in layer.tiles.items()}
 
     def spawn(
         self,
@@ -97,39 +109,98 @@ class Level:
         *,
         layer: Layer | None = None,
         motion: Motion | str = "static",
+        tiles: Callable[[LevelTile], object] | None = None,
+        offset: Iterable[float] = (0, 0),
         **shape_arguments: Any,
     ) -> list[Body]:
         """Add the level's layer `name` to a world, on the physics layer `layer`, and return its bodies.
 
-        A tile layer is one body with one `TileGrid`. An object layer is a body for each object with geometry, whose
-        `user_data` is the `LevelObject`. Layers that share a name are spawned together. Other keywords go to each
-        `Shape`. An unknown name is a `KeyError` that lists the names, and a call that fails adds nothing.
+        A tile layer is one body, with one `TileGrid` if the map is orthogonal. An object layer is a body for each
+        object with geometry, whose `user_data` is the `LevelObject`. An empty layer gives no body. Layers that share a
+        name are spawned together, and so are those of a group. An unknown name is a `KeyError` that lists the names,
+        and a call that fails adds nothing.
+
+        Args:
+            world: The world that gets the bodies.
+            name: The name of a layer or of a group.
+            layer: The bodies' physics layer. None is the world's default.
+            motion: The bodies' kind of motion.
+            tiles: A function that says whether to take a `LevelTile`. Of an object layer, it chooses among the objects
+                that are tiles, and the others are left out. None takes everything.
+            offset: What to add to the bodies' positions, in world units, such as the level's `position`.
+            **shape_arguments: The keywords of each `Shape`, such as `friction` and `sensor`.
         """
-        if name not in self._layers:
-            raise KeyError(f"{self._path} has no layer {name!r} with tiles or objects; it has {self.names}")
-        membership = () if layer is None else (layer,)
-        entities: list[tuple[object, ...]] = []
-        for item in self._layers[name]:
-            body = Body(motion, position=item.position, angle=item.angle)
-            if isinstance(item, TileLayer):
-                entities.append((body, Shape(self._grid(item), **shape_arguments)))
-            elif item.geometries:
-                entities.append((body, Shape(*item.geometries, **shape_arguments), UserData(item)))
+        named, (dx, dy) = self._named(name), _checked_offset(offset)
+        if tiles is not None and not callable(tiles):
+            example = 'lambda tile: tile.type == "ice"'
+            raise InvalidValueError(f"tiles must be a function of a LevelTile, such as {example}, got {tiles!r}")
+        Body(motion), Shape(Box(1, 1), **shape_arguments)  # A mistake shows in a level whose layer is empty, too.
+        entities = [
+            (
+                Body(motion, position=(x + dx, y + dy), angle=angle),
+                Shape(*geometries, **shape_arguments),
+                *(() if user_data is None else (UserData(user_data),)),
+                *(() if layer is None else (LayerMembership(layer),)),
+            )
+            for each in named
+            for (x, y), angle, geometries, user_data in self._plans(each, tiles)
+            if geometries
+        ]
         bodies: list[Body] = []
         try:
             for components in entities:
-                bodies.append(world.spawn(*components, *map(LayerMembership, membership)))
+                bodies.append(world.spawn(*components))
         except BaseException:
             for body in reversed(bodies):
                 world.destroy(body, missing_ok=True)
             raise
         return bodies
 
-    def _grid(self, layer: TileLayer) -> TileGrid:
-        try:
-            return layer.grid()
-        except GeometryError as error:
-            raise SceneError(f"{self._path}: layer {layer.name!r}: {error}") from None
+    def _named(self, name: str) -> list[TileLayer | ObjectLayer]:
+        if name in self._by_name:
+            return self._by_name[name]
+        if name in self._groups:
+            return [layer for layer in self._layers if layer.name.startswith(f"{name}/")]
+        raise KeyError(f"the level {self._name!r} in {self._path} has no layer {name!r}; it has {list(self._by_name)}")
+
+    def _plans(self, layer: TileLayer | ObjectLayer, wanted: Callable[[LevelTile], object] | None) -> Iterator[_Plan]:
+        if isinstance(layer, ObjectLayer):
+            for item, tile in layer.objects:
+                if wanted is None or (tile is not None and wanted(tile)):
+                    yield _Plan(item.position, item.angle, item.geometries, item)
+        elif taken := [number for number, tile in layer.tiles.items() if wanted is None or wanted(tile)]:
+            try:
+                yield _Plan(layer.position, layer.angle, layer.geometries(taken))
+            except GeometryError as error:
+                raise SceneError(f"{self._path}: layer {layer.name!r}: {error}") from None
 
     def __repr__(self) -> str:
-        return f"<Level {self._path!r} with the layers {self.names}>"
+        return f"<Level {self._name!r} of {self._path!r} with the layers {self.names}>"
+
+
+Listing: TypeAlias = list[tuple[str, Callable[[], Level]]]
+"""The levels of a project or a world: for each, its name and the call that reads it."""
+
+
+def _checked_offset(offset: Any) -> Point:
+    with suppress(TypeError, ValueError, OverflowError):
+        x, y = offset
+        ordered = not isinstance(offset, (bytes, Mapping, Set))
+        if ordered and all(isinstance(each, Real) and abs(float(each)) <= FARTHEST for each in (x, y)):
+            return float(x), float(y)
+    raise InvalidValueError(f"offset must be a pair of finite numbers within ±{FARTHEST:g}, got {offset!r}")
+
+
+def placed(level: Level, corner: Point, scale: float, y_up: bool) -> Level:
+    """Return the level as it lies in a world of levels, where its top left corner is at the pixel `corner`."""
+    level, (x, y) = copy.copy(level), corner
+    level._position = Vec2(x * scale, 0.0 - y * scale - level.size.y if y_up else y * scale)
+    return level
+
+
+def names_from_the_back(level: Level) -> list[str]:
+    """Return a level's names in the order in which its editor draws them. An IntGrid's values follow their layer."""
+    if not level._front_first:
+        return level.names
+    ranks = {name.partition("/")[0]: -index for index, name in enumerate(level.names)}
+    return sorted(level.names, key=lambda name: ranks[name.partition("/")[0]])

@@ -46,7 +46,12 @@ def polygons(source: Any, *, tolerance: float = 0, scale: float = 1) -> list[Pol
     scaled = shapely.transform(shapely.GeometryCollection(areas), lambda points: points * float(scale))
     if areas and _reach(scaled) > _MAX_COORDINATE:
         raise GeometryError(f"source times scale must be within ±1e+09, got a coordinate of {_reach(scaled):g}")
-    return [polygon for area in _areas_in(scaled) for polygon in _convert(area, _SNAP_BITS)]
+    return as_polygons(scaled)
+
+
+def as_polygons(areas: shapely.Geometry) -> list[Polygon]:
+    """Return the polygons that cover the areas in a valid shapely geometry."""
+    return [polygon for area in _areas_in(areas) for polygon in _convert(area, _SNAP_BITS)]
 
 
 def _is_number(value: object) -> bool:

@@ -67,7 +67,13 @@ def ldtk_level(name, *layers, **others):
 
 def ldtk(*levels, **others):
     values = [{"value": 2, "identifier": "rock"}, {"value": 1, "identifier": "mud"}, {"value": 4, "identifier": "ice"}]
-    return json.dumps({"defs": {"layers": [{"uid": 7, "intGridValues": values}]}, "levels": levels, **others})
+    tags = [{"enumValueId": "Sharp", "tileIds": [1, 2]}]
+    tilesets = [
+        {"uid": 1, "tileGridSize": 24},
+        {"uid": 2, "tileGridSize": 8, "enumTags": tags, "customData": [{"tileId": 2, "data": "hurts 3"}]},
+    ]
+    layers = [{"uid": 7, "intGridValues": values}, {"uid": 8, "tilePivotX": 0.5, "tilePivotY": 1}]
+    return json.dumps({"defs": {"layers": layers, "tilesets": tilesets}, "levels": levels, **others})
 
 
 def spawned(path, *names, **options):

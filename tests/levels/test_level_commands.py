@@ -35,5 +35,5 @@ def test_layers_past_the_last_share_it(write, capsys):
 
 
 def test_a_bad_json_map_is_refused_as_a_map(write, capsys):
-    assert main(["run", str(write(tmj(orientation="hexagonal"), "map.json"))]) == 1
-    assert "orientation 'hexagonal'" in capsys.readouterr().err
+    assert main(["run", str(write(tmj(orientation="oblique"), "map.json"))]) == 1
+    assert "orientation 'oblique'" in capsys.readouterr().err

@@ -9,6 +9,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from level_files import (
+    WEDGE,
     data_layer,
     ldtk,
     ldtk_layer,
@@ -45,18 +46,24 @@ REFUSALS = [
     (".tmx", "", "not valid XML.*line 1"),
     (".tmx", '<?xml version="1.0" encoding="nonsense"?><map/>', "not valid XML"),
     (".tmx", tileset(), "must hold a <map>"),
-    (".tmx", tmx("", attributes='orientation="isometric"'), "orientation 'isometric'"),
+    (".tmx", tmx("", attributes='orientation="oblique"'), "orientation 'oblique'"),
     (".tmx", tmx("", '<tileset firstgid="1" source="gone.tsx"/>'), "tileset 'gone.tsx'.*cannot be read"),
     (".tmx", tmx("", '<tileset firstgid="1" source="."/>'), "not a regular file"),
     (".tmx", tmx(data_layer('encoding="csv"', "1,1,1")), "layer 'ground': it has 3 tiles.* need 6"),
-    (".tmx", tmx(data_layer('encoding="csv"', "1,1,x,1,1,1")), "layer 'ground': its CSV"),
+    (".tmx", tmx(data_layer('encoding="csv"', "1,1,x,1,1,1")), "layer 'ground': column 2, row 0: .*got 'x'"),
+    (".tmx", tmx(data_layer('encoding="csv"', "1,1,1,\n1,1 2,1")), "column 1, row 1: .*got '1 2'"),
+    (".tmx", tmx(data_layer('encoding="csv"', "1,1,1,4294967296,1,1")), "column 0, row 1: .*got '4294967296'"),
+    (".tmx", tmx(data_layer('encoding="csv"', f"1,{'9' * 5000},1,1,1,1")), "column 1, row 0: .*got '999"),
+    (".tmx", tmx(data_layer("", '<tile/><tile gid="-3"/>')), "column 1, row 0: .*got -3"),
+    (".tmx", tmx(chunks((-7, 9)).replace(">1<", ">1.5<")), "column -7, row 9: .*got '1.5'"),
+    (".tmx", tmx("", attributes='orientation="staggered"').replace("16", "1"), "at least 2 pixels"),
     (".tmx", tmx(data_layer('encoding="hex"', "00")), "encoding 'hex'"),
     (".tmx", tmx(base64_layer("@@@@", "")), "not valid base64"),
     (".tmx", tmx(base64_layer(packed(SIX, ""), "lzma")), "compression 'lzma'"),
     (".tmx", tmx(base64_layer(packed(SIX, "zlib")[:-4], "zlib")), "zlib data is damaged"),
     (".tmx", tmx(base64_layer(packed(SIX, "zlib"), "gzip")), "gzip data is damaged"),
     (".tmx", tmx(base64_layer(packed(SIX, "zlib"), "zstd")), "zstd data is damaged"),
-    (".tmx", tmx(tile_layer([[0, 0], [0, 5]])), "layer 'ground': column 1, row 1: .*5 is in no tileset"),
+    (".tmx", tmx(tile_layer([[0, 0], [0, 5]]), ""), "layer 'ground': column 1, row 1: .*5 is in no tileset"),
     (".tmx", tmx(chunks((0, 0), (0, 0))), "chunks overlap"),
     (".tmx", tmx(chunks((0, 0), (10**6, 10**6))), "layer 'ground'.*16 million cells"),
     (".tmx", tmx(base64_layer("", "zlib"), size=(4001, 4000)), "16 million cells"),
@@ -75,10 +82,16 @@ REFUSALS = [
     (".tmj", "[" * 100_000, "nested too deeply"),
     (".json", '{"bodies": []}', "not a Tiled map"),
     (".tmj", tmj({"type": "voxels", "name": "v"}), "layer 'v': the layer type 'voxels'"),
-    (".tmj", tmj({"type": "tilelayer", "data": [1, 1, 1, 1, 1, -1]}), r"layer at index 0: .*data\[5\]"),
+    (".tmj", tmj({"type": "tilelayer", "data": [1, 1, 1, 1, 1, -1]}), "layer at index 0: column 2, row 1"),
     (".ldtk", "{}", "no levels"),
     (".ldtk", ldtk(ldtk_level("One", ldtk_layer("A", "IntGrid", intGridCsv=[1]))), "level 'One': layer 'A': .*need 6"),
     (".ldtk", ldtk(ldtk_level("One", ldtk_layer("A", "Tiles", gridTiles=[{"px": [10**9] * 2}]))), "16 million"),
+    (".ldtk", ldtk(ldtk_level("One", ldtk_layer("A", "IntGrid", intGridCsv=[1, 1, 1, None]))), "column 0, row 1"),
+    (".json", ldtk(jsonVersion="0.4.0"), "LDtk 0.4.0; open it in"),
+    (".world", "{}", "not a Tiled world"),
+    (".world", '{"maps": [{"fileName": "gone.tmx"}]}', "map .*gone.tmx: cannot be read"),
+    (".world", '{"patterns": [{"regexp": "(a"}]}', "pattern '.a': it is not a regular expression"),
+    (".world", '{"patterns": [{"regexp": "(a)"}]}', "must capture two numbers"),
     (".png", "", "suffix.*'.png'"),
 ]
 
@@ -140,6 +153,14 @@ ENTITY = {"__identifier": "Hero", "px": [8, 12], "width": 4, "height": 6, "__piv
 SEEDS = {
     "tiles.tmx": tmx(tile_layer([[1, 2]], attributes='offsetx="1"') + chunks((0, 0), (2, 3))),
     "packed.tmx": tmx("".join(base64_layer(packed(SIX, kind), kind) for kind in ("zlib", "zstd"))),
+    "hexagons.tmx": tmx(
+        tile_layer([[1, 2], [1, 1]]) + object_layer(*OBJECTS), attributes='orientation="hexagonal" hexsidelength="6"'
+    ),
+    "diamonds.tmx": tmx(
+        tile_layer([[1, 2], [2, 1]]) + object_layer(*OBJECTS),
+        tileset(OBJECTS[1] + WEDGE, inside='<grid orientation="isometric" width="16" height="8"/>'),
+        attributes='orientation="isometric"',
+    ),
     "objects.tmx": tmx(f'<group name="g" offsety="2">{object_layer(*OBJECTS)}</group>'),
     "map.tmj": tmj(
         {"type": "tilelayer", "name": "a", "data": [1, 2, 0, 0, 3, 4]},
@@ -149,7 +170,7 @@ SEEDS = {
         ldtk_level(
             "One",
             ldtk_layer("A", "IntGrid", layerDefUid=7, intGridCsv=[1, 0, 3, 2, 2, 0]),
-            ldtk_layer("B", "Tiles", gridTiles=[{"px": [8, 0], "t": 1}]),
+            ldtk_layer("B", "Tiles", __tilesetDefUid=1, gridTiles=[{"px": [8, 0], "t": 1, "f": 1}, {"px": [8, 0]}]),
             ldtk_layer("C", "Entities", entityInstances=[ENTITY]),
         )
     ),

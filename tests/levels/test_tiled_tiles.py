@@ -104,7 +104,10 @@ def test_a_flipped_tile_covers_what_its_flipped_image_does(write, flips, as_obje
         ("", '<tileoffset x="3" y="-5"/>', 2, (3, -37, 35, 11)),
         ('tilerendersize="grid"', "", 2, (0, 0, 16, 16)),
         ('tilerendersize="grid" fillmode="preserve-aspect-fit"', "", 2, (8 - 16 / 3, 0, 8 + 16 / 3, 16)),
-        ("", "", 1, (0, 0, 16, 16)),
+        ("", "", 1, (0, -32, 32, 16)),
+        ("", "", 99 | FLIP_DIAGONAL, (0, -16, 48, 16)),
+        ("", '<tileoffset x="3" y="-5"/>', 1 | FLIP_X, (3, -37, 35, 11)),
+        ('tilerendersize="grid"', "", 1, (0, 0, 16, 16)),
     ],
 )
 def test_a_large_tile_stands_on_its_cells_bottom_left_corner(write, attributes, inside, gid, corners):

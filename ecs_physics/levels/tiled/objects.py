@@ -1,5 +1,6 @@
 """Completes objects from their templates and tiles, and gives them their geometry."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -7,12 +8,15 @@ from ecs_physics import Geometry, SceneError
 from ecs_physics.levels.documents import Budget, Table, checked, referred_path, within
 from ecs_physics.levels.figures import Figure, Kind, Point, Transform, turn
 from ecs_physics.levels.tiled import records
+from ecs_physics.levels.tiled.properties import property_values
 from ecs_physics.levels.tiled.tilesets import Numbering, Tile, Tileset, is_empty
 from ecs_physics.levels.tiled.xml_format import read_document
 
 _FLAGS = {"visible", "locked", *records.Object.__struct_encode_fields__}
 _LONGEST_TEMPLATE_CHAIN = 32
 _POINTS_IN_A_CURVE = 48
+_BUILT_IN_TILESET = {"tilewidth": 32, "tileheight": 32, "tilerendersize": "grid"}
+"""The markers for automapping, which are part of Tiled itself and in no file."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,17 @@ def object_place(table: Table, index: int) -> str:
 
 
 class Resources:
-    """The tilesets and templates of one map. Each file is read once."""
+    """The tilesets and templates of the maps that have one folder and one orientation. Each file is read once."""
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, budget: Budget, folder: str, orientation: str) -> None:
+        self._budget, self._folder, self._orientation = budget, folder, orientation
         self._tilesets: dict[str, Tileset] = {}
         self._templates: dict[str, MapObject] = {}
         self._open_templates: set[str] = set()
         self._collisions: dict[tuple[Tileset, int], list[MapObject]] = {}
+        self._tile_properties: dict[tuple[Tileset, int], dict[str, Any]] = {}
         self._geometries: dict[object, tuple[Geometry, ...]] = {}
+        self._shapes: dict[tuple[Tileset, int, Transform], tuple[Geometry, ...]] = {}
 
     def numbering(self, tables: tuple[Table, ...], path: str) -> Numbering:
         """Read the tilesets that the file at `path` holds or refers to."""
@@ -53,8 +59,13 @@ class Resources:
         for index, table in enumerate(tables):
             with within(f"tileset {table.get('source') or table.get('name', index)!r}"):
                 reference = checked(table, records.TilesetReference)
-                tileset = self._tileset(referred_path(path, reference.source)) if reference.source else None
-                tilesets.append((reference.firstgid, tileset or Tileset(table, path)))
+                if reference.source.startswith(":/"):
+                    tileset = Tileset(_BUILT_IN_TILESET, path)
+                elif reference.source:
+                    tileset = self._tileset(referred_path(path, reference.source))
+                else:
+                    tileset = Tileset(table, path)
+                tilesets.append((reference.firstgid, tileset))
         return Numbering(tilesets)
 
     def _tileset(self, path: str) -> Tileset:
@@ -89,7 +100,7 @@ class Resources:
             own.id,
             own.name or base.name,
             own.class_ or own.type or base.type,
-            base.properties | records.property_values(own.properties),
+            base.properties | property_values(own, path, self._folder),
             (own.x, own.y),
             base.rotation if own.rotation is None else own.rotation,
             (own.width, own.height) if (own.width and own.height) or not own.template else base.size,
@@ -102,55 +113,73 @@ class Resources:
         """Give a tile object its tile's class, properties and size, where it has none of its own."""
         if item.tile is None:
             return item
-        record = item.tile.record
-        self._budget.add_copies(len(record.properties))
+        inherited = self.tile_properties(item.tile)
+        self._budget.add_copies(len(inherited))
         return replace(
             item,
-            type=item.type or record.class_ or record.type,
-            properties=records.property_values(record.properties) | item.properties,
+            type=item.type or item.tile.type,
+            properties=inherited | item.properties,
             size=(item.size[0] or item.tile.size[0], item.size[1] or item.tile.size[1]),
         )
 
-    def geometries(self, item: MapObject, transform: Transform) -> tuple[Geometry, ...]:
-        """An object's geometry in its own frame, after `transform`. Objects of one form share it."""
-        key = item.kind, item.size, item.points, item.tile, transform
+    def tile_properties(self, tile: Tile) -> dict[str, Any]:
+        """A tile's custom properties, with those that old versions kept on the layer of its collision shapes."""
+        key = tile.tileset, tile.id
+        if key not in self._tile_properties:
+            with within(tile.place):
+                owners = filter(None, (tile.record.objectgroup, tile.record))
+                values = (property_values(each, tile.tileset.path, self._folder) for each in owners)
+                self._tile_properties[key] = {name: value for each in values for name, value in each.items()}
+        return self._tile_properties[key]
+
+    def geometries(self, item: MapObject, projection: Transform, transform: Transform) -> tuple[Geometry, ...]:
+        """An object's geometry in its own frame, after `transform`. Objects of one form share it.
+
+        A form lies on the ground, which `projection` takes to the screen. A tile stands upright.
+        """
+        key = item.kind, item.size, item.points, item.tile, projection, transform
         if key not in self._geometries:
+            made: Sequence[Geometry] = ()
             if item.tile is not None:
                 made = self._tile_object(item.tile, *item.size, transform)
             elif item.kind is not None:
-                made = Figure(item.kind, item.size, item.points).geometries(transform)
-            else:
-                made = []
+                made = Figure(item.kind, item.size, item.points).geometries(projection.linear.then(transform))
             self._geometries[key] = tuple(made)
         return self._geometries[key]
 
-    def _tile_object(self, tile: Tile, width: float, height: float, transform: Transform) -> list[Geometry]:
-        across, down = records.ALIGNMENTS[tile.tileset.record.objectalignment]
+    def _tile_object(self, tile: Tile, width: float, height: float, transform: Transform) -> Sequence[Geometry]:
+        usual = "bottom" if self._orientation == "isometric" else "bottomleft"
+        across, down = records.ALIGNMENTS.get(tile.tileset.record.objectalignment, records.ALIGNMENTS[usual])
         aligned = Transform(dx=-across * width, dy=(1 - down) * height)
-        placed = tile.placement(width, height).then(aligned).then(transform)
+        placed = tile.placement(width, height, self._orientation).then(aligned).then(transform)
         return self.collision_shapes(tile, placed) or Figure("rectangle", tile.size).geometries(placed)
 
-    def collision_shapes(self, tile: Tile, transform: Transform) -> list[Geometry]:
+    def collision_shapes(self, tile: Tile, transform: Transform) -> tuple[Geometry, ...]:
         """The shapes that were drawn on a tile's image, after `transform`."""
-        made: list[Geometry] = []
-        with within(f"tile {tile.id} of the tileset {tile.tileset.record.name!r} in {tile.tileset.path}"):
-            for item in self._collision_objects(tile):
-                self._budget.add_copies(len(item.points) + _POINTS_IN_A_CURVE)
-                x, y = item.position
-                with within(f"object {item.id}"):
-                    made += self.geometries(item, turn(item.rotation)._replace(dx=x, dy=y).then(transform))
-        return made
+        key = tile.tileset, tile.id, transform
+        if key not in self._shapes:
+            made: list[Geometry] = []
+            with within(tile.place):
+                for item in self._collision_objects(tile):
+                    self._budget.add_copies(len(item.points) + _POINTS_IN_A_CURVE)
+                    x, y = tile.ground.apply(*item.position)
+                    with within(f"object {item.id}"):
+                        pose = turn(item.rotation)._replace(dx=x, dy=y)
+                        made += self.geometries(item, tile.ground, pose.then(transform))
+            self._shapes[key] = tuple(made)
+        return self._shapes[key]
 
     def _collision_objects(self, tile: Tile) -> list[MapObject]:
         key = tile.tileset, tile.id
         if key not in self._collisions:
-            self._collisions[key] = []
+            items = []
             for index, table in enumerate(tile.record.objectgroup.objects if tile.record.objectgroup else ()):
                 with within(object_place(table, index)):
                     item = self.object(table, Numbering(), tile.tileset.path)
                     if item.tile is not None:
                         raise SceneError("a collision shape may not itself be a tile")
-                self._collisions[key].append(item)
+                items.append(item)
+            self._collisions[key] = items
         return self._collisions[key]
 
 

@@ -1,23 +1,18 @@
 """The parts of Tiled's files that bear on physics, with the names and defaults of its JSON format."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
-from ecs_physics import SceneError
-from ecs_physics.levels.documents import Count, Number, Positive, Table, Whole, checked, within
-
-Gid: TypeAlias = Annotated[int, Meta(ge=0, lt=2**32)]
-"""A tile's number in a map, with its flips in the top four bits. 0 is no tile."""
+from ecs_physics.levels.documents import Count, Gid, Number, Positive, Table, Whole
 
 Properties: TypeAlias = list[Table] | Table
-"""A list of typed values. Before version 1.2, JSON files had a plain table."""
+"""A list of typed values. Before version 1.2, JSON files had a plain table, and another for the types."""
 
 ALIGNMENTS = {
     "topleft": (0.0, 0.0), "top": (0.5, 0.0), "topright": (1.0, 0.0),
     "left": (0.0, 0.5), "center": (0.5, 0.5), "right": (1.0, 0.5),
     "bottomleft": (0.0, 1.0), "bottom": (0.5, 1.0), "bottomright": (1.0, 1.0),
-    "unspecified": (0.0, 1.0),
 }  # fmt: skip
 """Where a tile object's position is, as shares of its width and height."""
 
@@ -27,12 +22,18 @@ class Offset(Struct):
     y: Number = 0.0
 
 
-class Classed(Struct, kw_only=True):
+class Described(Struct, kw_only=True):
+    """Something with custom properties."""
+
+    properties: Properties = []
+    propertytypes: dict[str, str] = {}
+
+
+class Classed(Described, kw_only=True):
     """Something with a class and properties. Version 1.9 alone calls its type "class"."""
 
     type: str = ""
     class_: str = field(name="class", default="")
-    properties: Properties = []
 
 
 class Object(Classed):
@@ -61,7 +62,7 @@ class Template(Struct):
 class Chunk(Struct):
     width: Count
     height: Count
-    data: str | list[Gid]
+    data: str | list[Any]
     x: Whole = 0
     y: Whole = 0
 
@@ -77,13 +78,13 @@ class Layer(Struct):
     height: Count | None = None
     encoding: str = "csv"
     compression: str = ""
-    data: str | list[Gid] | None = None
+    data: str | list[Any] | None = None
     chunks: tuple[Chunk, ...] = ()
     objects: tuple[Table, ...] = ()
     layers: tuple[Table, ...] = ()
 
 
-class Collision(Struct):
+class Collision(Described):
     objects: tuple[Table, ...] = ()
 
 
@@ -91,6 +92,7 @@ class Tile(Classed):
     id: Count = 0
     width: Count = 0
     height: Count = 0
+    image: str = ""
     imagewidth: Count = 0
     imageheight: Count = 0
     objectgroup: Collision | None = None
@@ -101,9 +103,19 @@ class TilesetReference(Struct):
     source: str = ""
 
 
+class Grid(Struct):
+    """The grid on which a tileset's collision shapes were drawn."""
+
+    orientation: str = "orthogonal"
+    width: Count = 0
+    height: Count = 0
+
+
 class Tileset(Struct):
     tilewidth: Count
     tileheight: Count
+    image: str = ""
+    grid: Grid = field(default_factory=Grid)
     name: str = ""
     tilecount: Count = 0
     imagewidth: Count = 0
@@ -116,45 +128,18 @@ class Tileset(Struct):
     tileoffset: Offset = field(default_factory=Offset)
     tiles: list[Tile] | dict[Count, Tile] = []
     tileproperties: dict[Count, Table] = {}
+    tilepropertytypes: dict[Count, dict[str, str]] = {}
 
 
-class Map(Struct):
+class Map(Described):
     tilewidth: Positive
     tileheight: Positive
     width: Count
     height: Count
     layers: tuple[Table, ...]
     orientation: str = "orthogonal"
+    staggeraxis: str = "y"
+    staggerindex: str = "odd"
+    hexsidelength: Whole = 0
     infinite: bool = False
     tilesets: tuple[Table, ...] = ()
-    properties: Properties = []
-
-
-class _Property(Struct):
-    name: str = ""
-    type: str = ""
-    value: Any = None
-
-
-_PROPERTY_TYPES: dict[str, type] = {"int": int, "object": int, "float": float, "bool": bool}
-
-
-def property_values(properties: Properties) -> dict[str, Any]:
-    """Custom properties by name, as Python's own values. A class is a dict of the members that were set."""
-    if isinstance(properties, dict):
-        return dict(properties)
-    return {each.name: _value(each) for each in checked(properties, list[_Property])}
-
-
-def _value(record: _Property) -> Any:
-    with within(f"property {record.name!r}"):
-        if record.type == "class":
-            members = record.value or {}
-            if not isinstance(members, (list, dict)):
-                raise SceneError(f"a class must hold properties, got {members!r}")
-            return property_values(members)
-        if record.type == "list":
-            return [_value(item) for item in checked(record.value or [], list[_Property])]
-        if kind := _PROPERTY_TYPES.get(record.type):
-            return kind() if record.value in (None, "") else checked(record.value, kind)
-        return "" if record.value is None else record.value

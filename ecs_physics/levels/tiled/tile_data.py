@@ -3,18 +3,21 @@
 import base64
 import gzip
 import io
+import re
 import zlib
 
-import msgspec
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
 from ecs_physics import SceneError
-from ecs_physics.levels.documents import Budget, within
-from ecs_physics.levels.tiled.records import Chunk, Gid, Layer, Map
+from ecs_physics.levels.documents import MAX_LAYER_CELLS, Budget, as_table, bad_cell, cell_numbers, within
+from ecs_physics.levels.tiled.records import Chunk, Layer, Map
 
 _GID_BYTES = 4
+_SPACES = " \t\r\n\N{NO-BREAK SPACE}"
+_NO_SPACES = dict.fromkeys(map(ord, _SPACES))
+_NO_NUMBER = re.compile(f"[^0-9,{_SPACES}]|[0-9][{_SPACES}]+[0-9]")
 
 
 def layer_cells(layer: Layer, header: Map, budget: Budget) -> tuple[NDArray[np.uint32], int, int]:
@@ -44,28 +47,33 @@ def _joined_chunks(layer: Layer, budget: Budget) -> tuple[NDArray[np.uint32], in
 
 
 def _decoded(chunk: Chunk, layer: Layer) -> NDArray[np.uint32]:
-    count = chunk.width * chunk.height
+    columns, rows, first = chunk.width, chunk.height, (chunk.x, chunk.y)
     if layer.encoding not in ("csv", "base64"):
         raise SceneError(f"the encoding {layer.encoding!r} is unknown; it must be csv or base64")
-    if isinstance(chunk.data, list):
-        numbers = np.array(chunk.data, np.uint32)
-    elif layer.encoding == "csv":
-        numbers = _from_csv(chunk.data)
+    if isinstance(chunk.data, list) or not chunk.data:
+        return cell_numbers(chunk.data or [], columns, rows, first)
+    if layer.encoding == "csv":
+        return as_table(_from_csv(chunk.data, columns, first), columns, rows)
+    data = _from_base64(chunk.data, layer.compression, columns * rows * _GID_BYTES + 1)
+    if len(data) > columns * rows * _GID_BYTES:
+        raise SceneError(f"its data holds more than the {columns * rows:,} tiles of {columns} x {rows} cells")
+    return as_table(np.frombuffer(data, "<u4", len(data) // _GID_BYTES), columns, rows)
+
+
+def _from_csv(text: str, columns: int, first: tuple[int, int]) -> NDArray[np.uint32]:
+    """As in Tiled, zeros may pad a number, a blank cell is empty, and a comma may end the last cell."""
+    text = text.strip().removesuffix(",")
+    if text.count(",") >= MAX_LAYER_CELLS:
+        raise SceneError(f"its data holds more than the limit of 16 million cells ({MAX_LAYER_CELLS:,}) a layer")
+    if fault := _NO_NUMBER.search(text):
+        index = text.count(",", 0, fault.start())
     else:
-        data = _from_base64(chunk.data, layer.compression, count * _GID_BYTES + 1)
-        if len(data) > count * _GID_BYTES:
-            raise SceneError(f"its data holds more than the {count:,} tiles of {chunk.width} x {chunk.height} cells")
-        numbers = np.frombuffer(data, "<u4", len(data) // _GID_BYTES)
-    if len(numbers) != count:
-        raise SceneError(f"it has {len(numbers):,} tiles, but {chunk.width} x {chunk.height} cells need {count:,}")
-    return numbers.reshape(chunk.height, chunk.width)
-
-
-def _from_csv(text: str) -> NDArray[np.uint32]:
-    try:
-        return np.array(msgspec.json.decode(f"[{text.removesuffix(',')}]", type=list[Gid]), np.uint32)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise SceneError(f"its CSV data must be tile numbers with commas between them: {error}") from None
+        # The zero before each cell gives a blank one its number. One that is too long becomes infinite.
+        numbers = np.fromstring("0" + text.translate(_NO_SPACES).replace(",", ",0"), np.float64, sep=",")
+        index = int(np.argmax(numbers >= 2**32))
+        if numbers[index] < 2**32:
+            return numbers.astype(np.uint32)
+    raise bad_cell(text.split(",", index + 1)[index].strip(), index, columns, first)
 
 
 def _from_base64(text: str, compression: str, most: int) -> bytes:
