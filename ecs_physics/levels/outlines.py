@@ -175,4 +175,5 @@ def _halves(area: shapely.Polygon) -> list[shapely.Polygon]:
     else:
         middle = (bottom + top) / 2
         boxes = [shapely.box(left, bottom, right, middle), shapely.box(left, middle, right, top)]
-    return [part for half in shapely.intersection(_mended(area), boxes) for part in _areas_in(half)]
+    whole = area if area.is_valid else _mended(area)  # Mending takes more than linear time in the number of holes.
+    return [part for half in shapely.intersection(whole, boxes) for part in _areas_in(half)]

@@ -20,6 +20,7 @@ from ecs_physics.levels.layers import GridLayer, LevelTile
 from ecs_physics.levels.level import Level
 
 _MAX_YAML_BYTES = 64 * 2**10  # A map's file has seven lines, and PyYAML would take minutes over many megabytes.
+_DEEPEST = 32
 _MODES = ("trinary", "scale", "raw")
 _DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
@@ -101,24 +102,29 @@ def _read_yaml(path: str) -> Table:
     if len(data) > _MAX_YAML_BYTES:
         raise SceneError(f"a map's YAML file may have at most 64 kB, and this has {len(data):,} bytes")
     try:
-        aliases = [event for event in yaml.parse(data, _Loader) if isinstance(event, yaml.AliasEvent)]
-        document = None if aliases else next(yaml.load_all(data, _Loader), None)
+        _refuse_bombs(data)
+        document = next(yaml.load_all(data, _Loader), None)
+    except SceneError:
+        raise
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         cause = ", ".join(filter(None, (error.context, error.problem)))
         raise SceneError(f"{place}it is not valid YAML: {cause}") from None
-    except (
-        yaml.YAMLError,
-        ValueError,
-        LookupError,
-        AttributeError,
-    ) as error:  # A bad date or tag gives the last three.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # A bad date or tag gives the last 3.
         raise SceneError(f"it is not valid YAML: {' '.join(str(error).split())}") from None
-    if aliases:
-        raise SceneError(f"it has the alias *{aliases[0].anchor}, and aliases could expand beyond any limit")
     if not isinstance(document, dict):
         raise SceneError("it must hold the keys of an occupancy map, such as image, resolution and origin")
     return checked(document, Table)
+
+
+def _refuse_bombs(data: bytes) -> None:
+    depth = 0
+    for event in yaml.parse(data, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            raise SceneError("it is nested too deeply")
+        if isinstance(event, yaml.AliasEvent):
+            raise SceneError(f"it has the alias *{event.anchor}, and aliases could expand beyond any limit")
 
 
 def _read_image(path: str) -> tuple[NDArray[np.integer[Any]], int, NDArray[np.bool_]]:

@@ -21,6 +21,7 @@ from level_files import (
     tmj,
     tmx,
 )
+from PIL import Image
 from pytest import approx
 
 from ecs_physics import World
@@ -132,3 +133,32 @@ def test_a_tile_that_the_map_does_not_use_has_its_shape_when_it_is_set(write):
 def test_a_fault_in_a_tile_that_the_map_does_not_use_is_no_fault(write):
     faulty = tileset('<object gid="1" x="0" y="0"/>')
     assert grid_of(write(tmx(tile_layer([[1, 0, 0], [0, 0, 0]]), faulty), "a.tmx")).area == 256
+
+
+def test_numbers_may_be_padded_or_blank(write):
+    layer = data_layer('encoding="csv"', "001, ,\t03 ,\n,000000000004,2147483649,\n")
+    text = tmx(layer.replace("<layer ", '<layer width="03" offsetx="+.5" offsety="" '))
+    grid = grid_of(write(text))
+    assert grid.numbers.tolist() == CELLS and grid.origin == (0.5, 0)
+
+
+@pytest.mark.parametrize("y_up", [False, True])
+def test_plain_tiles_with_an_offset_still_merge(write, y_up):
+    path = write(tmx(tile_layer([[1, 1, 2], [1, 1, 1]]), tileset(inside='<tileoffset x="3" y="5"/>')))
+    grid = grid_of(path, y_up=y_up)
+    assert grid.origin == (3, -5 if y_up else 5) and len(grid.outlines()) == 1 and grid.area == 5 * 256 + 64
+
+
+def test_an_unused_large_tile_has_its_rectangle_when_it_is_set(write):
+    world = spawned(write(tmx(tile_layer([[1, 0, 0]]), tileset(attributes='tilewidth="16" tileheight="48"'))))
+    world.bodies[0].set_tiles({(0, 2): 4})
+    assert world.raycast((40, -99), (40, 0)).point.y == approx(-32)
+
+
+def test_each_image_of_a_collection_has_its_own_size(write, tmp_path):
+    Image.new("RGB", (5, 40)).save(tmp_path / "post.png")
+    images = '<image source="post.png"/>', '<image source="gone.png" width="8" height="4"/>'
+    tiles = "".join(f'<tile id="{index}">{image}</tile>' for index, image in enumerate(images))
+    collection = f'<tileset firstgid="1" tilewidth="99" tileheight="99">{tiles}</tileset>'
+    areas = [grid_of(write(tmx(tile_layer([[gid]]), collection))).area for gid in (1, 2, 3)]
+    assert areas == [200, 32, 256]

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ecs_physics import Box, Geometry, GeometryError, Polygon
+from ecs_physics import Box, Capsule, Circle, Geometry, GeometryError, Polygon
 from ecs_physics.levels.figures import Transform, moved
 from ecs_physics.levels.layers import TileLayer
 from ecs_physics.levels.outlines import as_polygons
@@ -103,7 +103,8 @@ def _enclosed(sides: _Floats) -> list[shapely.Polygon]:
 
 
 def _corners(part: Geometry) -> int:
-    return sum(len(path) - 1 for path in part.outlines())
+    """A round shape counts like a box."""
+    return 4 if isinstance(part, (Circle, Capsule)) else sum(len(path) - 1 for path in part.outlines())
 
 
 def _copies(part: Geometry, places: _Floats) -> list[shapely.Polygon]:

@@ -17,7 +17,8 @@ from ecs_physics.levels.tiled.records import Chunk, Layer, Map
 _GID_BYTES = 4
 _SPACES = " \t\r\n\N{NO-BREAK SPACE}"
 _NO_SPACES = dict.fromkeys(map(ord, _SPACES))
-_NO_NUMBER = re.compile(f"[^0-9,{_SPACES}]|[0-9][{_SPACES}]+[0-9]")
+_NO_NUMBER = re.compile(f"[^0-9,](?:(?<![{_SPACES}])|(?<=[0-9].)[{_SPACES}]*[0-9])", re.DOTALL)
+"""Finds what is no digit, comma or space, and a space between digits. Both start alike, which makes the scan quick."""
 
 
 def layer_cells(layer: Layer, header: Map, budget: Budget) -> tuple[NDArray[np.uint32], int, int]:
@@ -68,8 +69,8 @@ def _from_csv(text: str, columns: int, first: tuple[int, int]) -> NDArray[np.uin
     if fault := _NO_NUMBER.search(text):
         index = text.count(",", 0, fault.start())
     else:
-        # The zero before each cell gives a blank one its number. One that is too long becomes infinite.
-        numbers = np.fromstring("0" + text.translate(_NO_SPACES).replace(",", ",0"), np.float64, sep=",")
+        # The zero before each cell gives a blank one its number. One that is too long becomes the greatest integer.
+        numbers = np.fromstring("0" + text.translate(_NO_SPACES).replace(",", ",0"), np.int64, sep=",")
         index = int(np.argmax(numbers >= 2**32))
         if numbers[index] < 2**32:
             return numbers.astype(np.uint32)
