@@ -13,6 +13,7 @@ ROW = re.compile(r"^\| \[`([\w.]+)`\]\(\S+\.py\)", re.MULTILINE)
 MADE_BY_THE_LIBRARY = {
     "Batch", "BodyGroup", "CollisionSystem", "Contact", "Events", "Geometry",
     "Hit", "Hits", "Joint", "JointGroup", "Layer", "QuerySystem", "Snapshot", "levels.Level", "levels.LevelObject",
+    "levels.LevelTile",
 }  # fmt: skip
 """Users never call these constructors, so they are not shown."""
 

@@ -24,7 +24,8 @@ from ecs_physics import (
 )
 from ecs_physics.levels.figures import Point
 from ecs_physics.levels.frame import FARTHEST
-from ecs_physics.levels.layers import LevelObject, LevelTile, ObjectLayer, TileLayer
+from ecs_physics.levels.layers import LevelObject as LevelObject  # Released pickles name it here.
+from ecs_physics.levels.layers import LevelTile, ObjectLayer, TileLayer
 
 
 class _Plan(NamedTuple):
