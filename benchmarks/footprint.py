@@ -6,11 +6,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks import scenes
 from benchmarks.agreement import require
 from benchmarks.peers import OnEcsPhysics
 from benchmarks.timing import cpu_time
-from ecs_physics import World
+from ecs_physics import Body, Box, Shape, World
 
 _STATUS = Path("/proc/self/status")
 KNOWS_MEMORY = _STATUS.exists()
@@ -42,6 +44,26 @@ def _measure_here(count, path):
     size = resident("VmHWM") - before
     require(len(worlds[0].bodies) == len(scene.static) + count, "every body is there")
     return Cost(seconds / count, size / count)
+
+
+def of_contacts(count):
+    """The bytes of each contact, and their number: what a wall of boxes takes beyond the same boxes far apart."""
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as processes:
+        (apart, none), (together, contacts) = processes.map(_wall_here, (count, count), (3.0, 1.0))
+    require(not none and contacts > count, "the boxes touch only in the wall")
+    return max(together - apart, 0) / contacts, contacts
+
+
+def _wall_here(count, pitch):
+    """Courses of bricks, ten high, so that each brick lies on two and beside two."""
+    world, (columns, rows) = World(), np.divmod(np.arange(count), 10)
+    world.spawn(Body("static", position=(0, -0.5 * pitch)), Shape(Box(count * pitch, 1)))
+    bricks = world.spawn_many(Shape(Box(1, 1)), np.column_stack([columns + rows % 2 / 2, rows + 0.5]) * pitch)
+    before = resident("VmRSS")
+    for _ in range(20):
+        world.step()
+    size = resident("VmHWM") - before
+    return size, sum(len(brick.touching) for brick in bricks.bodies) // 2
 
 
 def resident(field):

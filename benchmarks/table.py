@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import ecs_physics
 from benchmarks.peers import BOX2D, ENGINES, OURS
+from benchmarks.race.engines import NATIVE, engines, native_library
 
 ABOUT = 1.5
 """The most that "about as much" may be."""
@@ -61,6 +62,8 @@ def heading(effort):
     ]
     if BOX2D not in ENGINES:
         notes.append(NO_BOX2D)
+    if NATIVE in engines():
+        notes.append(f'"{NATIVE}" is the given build of Box2D {native_library().race_version().decode()}.')
     if not find_spec("Box2D"):
         notes.append("Gymnasium's own tasks are left out, since gymnasium[box2d] is not installed.")
     if not ecs_physics.accelerated:

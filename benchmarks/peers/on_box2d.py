@@ -1,4 +1,4 @@
-"""The work on Box2D v3, with its usual four substeps and no sleep. Only bullets pay for continuous collision."""
+"""The work on Box2D v3, with its usual four substeps and no sleep, and without continuous collision."""
 
 from functools import partial
 from itertools import islice
@@ -53,21 +53,6 @@ class OnBox2D:
             bodies.append(body)
         return bodies
 
-    def fire(self, shots, radius):
-        self.world.continuous_enabled = True
-        shape_def = b2d.shape_def(
-            material=b2d.surface_material(friction=0, restitution=1),
-            filter=b2d.make_filter(category_bits=2, mask_bits=1),
-            enable_contact_events=True,
-        )
-        bodies = [
-            self.world.create_dynamic_body(position=tuple(position), linear_velocity=tuple(velocity), is_bullet=True)
-            for position, velocity in shots
-        ]
-        for body in bodies:
-            body.create_shape(shape_def, b2d.circle(radius=radius))
-        self._follow(bodies)
-
     def aim(self, rays):
         return [(b2d.Vec2(x, y), b2d.Vec2(end_x - x, end_y - y)) for (x, y), (end_x, end_y) in rays]
 
@@ -98,3 +83,19 @@ class OnBox2D:
 
     def velocities(self):
         return self._batch.get_linear_velocities()
+
+
+def spawn_boxes(world, positions, side):
+    """Make a dynamic square at each position, with all the definitions shared."""
+    body_def, shape_def, box = (
+        b2d.body_def(type=b2d.BodyType.DYNAMIC),
+        b2d.shape_def(density=1),
+        b2d.box(side / 2, side / 2),
+    )
+    bodies, create = [], world.create_body_from_def
+    for position in positions:
+        body_def.position = position
+        body = create(body_def)
+        body.create_polygon_shape(shape_def, box)
+        bodies.append(body)
+    return bodies

@@ -3,7 +3,7 @@
 import functools
 
 from benchmarks.scenes import BEAMS, DT, REACH
-from ecs_physics import Body, Box, Circle, LayerMembership, QueryFilter, Shape, World
+from ecs_physics import Body, Box, Circle, QueryFilter, Shape, World
 
 
 def step_with_events(world):
@@ -34,17 +34,6 @@ class OnEcsPhysics:
     def _shape(self, size, circle):
         geometry = Circle(size[0] / 2) if circle else Box(*size)
         return Shape(geometry, friction=self.scene.friction, restitution=self.scene.restitution)
-
-    def fire(self, shots, radius):
-        """Add elastic bullets that miss one another, from positions and velocities. They become the bodies read."""
-        world, shape = self.world, Shape(Circle(radius), friction=0, restitution=1)
-        layer = world.create_layer("shots")
-        world.set_layer_collision(layer, layer, False)
-        self.bodies = [
-            world.spawn(Body(position=position, velocity=velocity, bullet=True), shape, LayerMembership(layer))
-            for position, velocity in shots
-        ]
-        self.group = world.group(self.bodies)
 
     def aim(self, rays):
         """Turn pairs of a start and an end into what `raycast` takes. That is done off the clock."""

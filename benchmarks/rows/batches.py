@@ -8,11 +8,15 @@ import numpy as np
 
 from benchmarks import footprint, scenes
 from benchmarks.agreement import alike, require, same_numbers
+from benchmarks.gauntlet import description
 from benchmarks.peers import BOX2D, ENGINES, OURS, OnEcsPhysics, build
+from benchmarks.race import engines as race_engines
+from benchmarks.race.scenes import Loop, Race
 from benchmarks.table import Line
 from benchmarks.timing import race
 from ecs_physics import Body, Box, Chain, Hinge, Polygon, Shape, World
 
+HULL = [(-0.5, 0.6), (-0.6, 0), (-0.6, -0.3), (0.6, -0.3), (0.6, 0), (0.5, 0.6)]
 SETTLING = 60
 """Steps, after which the boxes lie on each other."""
 PILES = 100
@@ -39,6 +43,50 @@ def worlds(effort):
         engine.world.destroy()
     work = f"`batch.step`, {count:,} worlds of 10 boxes"
     return [Line(work, seconds[OURS], "a loop over Box2D worlds", seconds[BOX2D], floor=1.5, aim=3)]
+
+
+def landers(effort):
+    """The engine alone, with no actions, observations or resets. Each lander has ground of its own."""
+    if BOX2D not in ENGINES:
+        return []
+    count = effort.count(1_024)
+    return [_landers(count, effort, "on their legs", 10, 0), _landers(count, effort, "in flight", 0, 6)]
+
+
+def _landers(count, effort, doing, gravity, height):
+    landers = [_lander(seed, gravity, height) for seed in range(min(count, PILES))]
+    model, engines = race_engines.OnEcsPhysics(landers[0]), list(map(race_engines.OnWheel, landers))
+    batch, steps = model.world.batch(count, threads=1), [engines[i % len(engines)].world.step for i in range(count)]
+    outlines = [each.static[0].shape.points for each in landers]
+    batch.set_chain(model.static[0], np.resize(outlines, (count, len(outlines[0]), 2)))
+    batch.step(count=SETTLING)
+    for engine in engines:
+        engine.run(SETTLING)
+
+    def loop():
+        for step in steps:
+            step(scenes.DT, race_engines.SUBSTEPS)
+
+    seconds = race({OURS: batch.step, BOX2D: loop}, effort.rounds, per=count)
+    heights = batch.group(model.bodies).positions()[: len(engines), 0, 1], [each.poses()[0, 1] for each in engines]
+    same_numbers("the hulls' heights", *heights, 0.05)
+    require(batch.group(model.bodies[1:]).touching().mean() == bool(gravity), f"the landers are {doing}")
+    for engine in engines:
+        engine.close()
+    work = f"`batch.step`, one of {count:,} landers {doing}"
+    return Line(work, seconds[OURS], "a loop over Box2D worlds", seconds[BOX2D], floor=1.8, aim=2.5)
+
+
+def _lander(seed, gravity, height):
+    """A hull on two legs, which motors press against their limits, in a closed outline with a rough floor."""
+    floor = np.column_stack([np.arange(9.0, -10, -2), np.random.default_rng(seed).uniform(-0.1, 0.1, 10)])
+    ground = description.fixed(Loop([*map(tuple, floor.tolist()), (-9, 20), (9, 20)]), (0, 0))
+    parts, hinges = [description.Body(description.Polygon(HULL), (0, height + 1.2), density=5)], []
+    for side in (-1, 1):
+        limits, motor = sorted((0, side * 0.5)), description.Motor(-side * 0.3, 40)
+        hinges.append(description.Hinge(len(parts), 0, (0.65 * side, height + 0.9), limits, motor))
+        parts.append(description.Body(description.Box(0.13, 0.55), (0.65 * side, height + 0.6)))
+    return Race("a lander", [ground], parts, 0, 0, hinges, gravity)
 
 
 def threads(effort):
@@ -96,8 +144,7 @@ def _bytes_a_lander(count):
     """The growth of a fresh process's peak of resident memory."""
     world, points = World(), np.column_stack([np.arange(-10.0, 11, 2), np.zeros(11)])
     ground = world.spawn(Body("static"), Shape(Chain(points)))
-    outline = [(-0.5, 0.6), (-0.6, 0), (-0.6, -0.3), (0.6, -0.3), (0.6, 0), (0.5, 0.6)]
-    hull, legs = world.spawn(Body(position=(0, 1.2)), Shape(Polygon(outline), density=5)), []
+    hull, legs = world.spawn(Body(position=(0, 1.2)), Shape(Polygon(HULL), density=5)), []
     for x in (-0.65, 0.65):
         legs.append(world.spawn(Body(position=(x, 0.6)), Shape(Box(0.13, 0.55))))
         world.connect(Hinge(legs[-1], hull, (x, 0.9), limits=(-0.25, 0.25), motor_speed=0, max_torque=40))

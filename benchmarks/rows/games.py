@@ -1,4 +1,4 @@
-"""Characters, bullets and tile maps."""
+"""Characters and tile maps."""
 
 import functools
 import math
@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks import scenes
 from benchmarks.agreement import alike, require
-from benchmarks.peers import BOX2D, ENGINES, OURS, OnEcsPhysics, walkers
+from benchmarks.peers import OURS, OnEcsPhysics, walkers
 from benchmarks.table import ABOUT, Line, against_peers
 from benchmarks.timing import race
 from ecs_physics import Body, Circle, Shape, TileGrid, World
@@ -40,25 +40,6 @@ def characters(effort):
         heights[name] = (y % scenes.STOREY).mean()
     alike("mean height in a storey", heights, 0.1)
     return against_peers(f"a step of {count} characters walking on tiles", seconds, {RAY_WALKERS: (0.25, None)})
-
-
-def bullets(effort):
-    count, speed, wall = effort.count(200), 120, 0.1
-    scene = scenes.field(200, area=50)
-    starts, ends = scenes.rays(scene, count)
-    shots = list(zip(starts.tolist(), ((ends - starts) * speed / scenes.REACH).tolist(), strict=True))
-    arena = scene._replace(static=scene.static + scenes.walls(scene.extent, wall))
-    engines = {name: ENGINES[name](arena) for name in (OURS, BOX2D) if name in ENGINES}
-    for engine in engines.values():
-        engine.fire(shots, radius=0.025)
-    seconds = race({name: engine.step for name, engine in engines.items()}, effort.rounds, calls=10)
-    for name, engine in engines.items():
-        positions, speeds = engine.transforms()[0], np.linalg.norm(engine.velocities(), axis=1)
-        inside = (positions > -wall) & (positions < np.add(scene.extent, wall))
-        require(inside.all(), f"no bullet of {name} crosses the thin walls")
-        require(np.median(speeds) > 0.9 * speed, f"the bullets of {name} keep flying")
-    work = f"a step of {count} bullets at {speed} m/s among 200 obstacles"
-    return against_peers(work, seconds, {BOX2D: (0.11, 1)})
 
 
 def crowd(effort):

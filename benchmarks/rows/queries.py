@@ -10,7 +10,7 @@ from benchmarks.table import ABOUT, Line, against_peers
 from benchmarks.timing import race
 from ecs_physics import Box
 
-RAYCAST_TARGETS = {PYMUNK: (1, 2)}
+RAYCAST_TARGETS = {PYMUNK: (1, 2), BOX2D: (0.75, 1)}
 SCAN_TARGETS = {PYMUNK: (14, 30), BOX2D: (3.5, 8)}
 
 
@@ -18,8 +18,8 @@ def raycast(effort):
     scene, count = _field(effort), effort.count(11_520)
     rays = _pairs(*scenes.rays(scene, count))
     rivals = {name: partial(engine.raycast, engine.aim(rays)) for name, engine in build(scene).items()}
-    work = f"one `raycast` among {len(scene.static):,} shapes"
-    return against_peers(work, _race_rays(rivals, effort, count), RAYCAST_TARGETS)
+    work = f"one `raycast` among {len(scene.static):,} shapes, while nothing moves"
+    return against_peers(work, _race_rays(rivals, effort, count), RAYCAST_TARGETS | {BOX2D: (0.75, 2)})
 
 
 def raycast_many(effort):
@@ -62,7 +62,7 @@ def box_cast(effort):
     rivals = {OURS: partial(ours.cast, box, rays), "pymunk's swept circle": partial(theirs.raycast, rays, radius)}
     require(all(min(cast()) < 1 for cast in rivals.values()), "some sweeps hit")
     seconds = race(rivals, effort.rounds, per=len(rays))
-    return against_peers("`shape_cast` of a box", seconds, {"pymunk's swept circle": (0.5,)})
+    return against_peers("`shape_cast` of a box", seconds, {"pymunk's swept circle": (1.1, 1.6)})
 
 
 def _batch(scene, count, effort, targets):

@@ -61,3 +61,10 @@ def memory(effort):
     size = footprint.measure(count).size
     work = f"memory, a body of {count:,}, each with its own `Shape`"
     return [Line(work, size, "the budget", 5_000, floor=1, cost=True, unit="B")]
+
+
+def contact_memory(effort):
+    if not footprint.KNOWS_MEMORY:
+        return []
+    size, count = footprint.of_contacts(effort.count(20_000, least=200))
+    return [Line(f"memory, a contact of {count:,}", size, "the budget", 1_000, floor=1, cost=True, unit="B")]

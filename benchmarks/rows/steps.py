@@ -25,12 +25,6 @@ def settled_pile(count, names=ENGINES):
     return engines
 
 
-def pile(effort):
-    count = effort.count(2_000)
-    seconds = race(_steps(settled_pile(count)), effort.rounds, calls=10)
-    return against_peers(f"`step` with events, a pile of {count:,}", seconds, {BOX2D: (1.25, 2)})
-
-
 def bounce(effort):
     scene = scenes.bouncing(effort.count(2_000, least=100))
     engines = build(scene, steps=60)

@@ -1,6 +1,6 @@
 """A class for each engine builds a scene, steps it at 60 Hz and reads its state.
 
-Each has `step()`, `step_with_events()` and `close()`, and these:
+Each has `step()` and `close()`, and these:
 
 - `masses` is a mass and a moment for each moving body, `state()` a `State`'s numbers and `asleep()` a bool.
 - `act(action)` carries out one of the `actions`, or raises `Unsupported`.

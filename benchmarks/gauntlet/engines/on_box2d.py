@@ -9,7 +9,7 @@ import pyb2d3 as b2d
 
 from benchmarks.gauntlet.actions import Destroy, Launch, Push, Rewind, Save, Teleport, Unsupported
 from benchmarks.gauntlet.description import Box, Capsule, Disc, Line, Polygon, Slider, Spring, Weld, Wheel
-from benchmarks.peers.on_box2d import SUBSTEPS, step_with_events
+from benchmarks.peers.on_box2d import SUBSTEPS
 from benchmarks.scenes import DT
 
 GEOMETRIES = {
@@ -40,7 +40,6 @@ class OnBox2D:
             self._connect(joint, scene.moving)
         self.masses = np.array([(body.mass, body.rotational_inertia()) for body in self.bodies])
         self.step = partial(self.world.step, DT, substeps)
-        self.step_with_events = partial(step_with_events, self.world, substeps)
         self._alive = np.ones(len(self.bodies), bool)
         self._angles = np.array([body.angle for body in scene.moving], float)
         self._gather()

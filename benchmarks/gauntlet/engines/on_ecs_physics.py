@@ -1,14 +1,12 @@
 """This module builds a scene on this library, through its public API alone."""
 
 import math
-from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from benchmarks.gauntlet import description
 from benchmarks.gauntlet.actions import Destroy, Launch, Push, Rewind, Save, Teleport
-from benchmarks.peers.on_ecs_physics import step_with_events
 from benchmarks.scenes import DT
 from ecs_physics import Body, Box, Capsule, Circle, Hinge, Polygon, Segment, Shape, Slider, Spring, Weld, Wheel, World
 
@@ -34,7 +32,7 @@ class OnEcsPhysics:
         for joint in scene.joints:
             self.world.connect(self._joint(joint))
         self.masses = np.array([(body.mass, body.moment) for body in self.bodies])
-        self.step, self.step_with_events = self.world.step, partial(step_with_events, self.world)
+        self.step = self.world.step
         self._group, self._alive = self.world.group(self.bodies), np.ones(len(self.bodies), bool)
 
     def state(self):
