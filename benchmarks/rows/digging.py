@@ -16,7 +16,7 @@ def dig(effort):
     cave = np.kron(rng.random((8, 8)) < 0.6, np.ones((4, 4), bool)) ^ (rng.random((32, 32)) < 0.03)
     cave[0] = True
 
-    def digger(side):
+    def digger(side, then):
         world, numbers = World(), np.tile(cave, (side // 32, side // 32))
         ground = world.spawn(Body("static"), Shape(TileGrid(numbers)))
         for row, col in np.argwhere(~cave)[::20][:10].tolist():
@@ -28,12 +28,19 @@ def dig(effort):
             row, col = cell = next(cells)
             numbers[cell] = not numbers[cell]
             ground.set_tiles({cell: numbers[cell]})
+            if then == "`bounds`":
+                require(ground.bounds.right == side, "the floor spans the grid")
+                return
             world.step()
             require((ground in world.query_point((col + 0.5, row + 0.5))) == numbers[cell], "a query sees the dig")
 
+        work()
         return work
 
-    side = 32 * effort.count(16, least=2)
-    seconds = race({"large": digger(side), "small": digger(32)}, effort.few_rounds + 1, calls=effort.count(40))
-    work = f"`set_tiles` of one cell, a step and a query, in {side} x {side} cells"
-    return [Line(work, seconds["large"], "in 32 x 32", seconds["small"], floor=2, cost=True)]
+    side, lines = 32 * effort.count(16, least=2), []
+    for then in ("a step and a query", "`bounds`"):
+        rivals = {"large": digger(side, then), "small": digger(32, then)}
+        seconds = race(rivals, effort.few_rounds + 1, calls=effort.count(40))
+        work = f"`set_tiles` of one cell and then {then}, in {side} x {side} cells"
+        lines.append(Line(work, seconds["large"], "in 32 x 32", seconds["small"], floor=2, cost=True))
+    return lines

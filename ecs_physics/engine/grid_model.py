@@ -15,8 +15,9 @@ from ecs_physics.core.geometry import TileGrid
 from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.geometry.chunks import differing
 from ecs_physics.core.geometry.grid import chunks_of, layout_of, pieces_in
+from ecs_physics.engine.hulls import Corner, HullTree, hull_of
 from ecs_physics.engine.layout import INDEX_BITS
-from ecs_physics.engine.model import Model, Surface, records_of
+from ecs_physics.engine.model import Model, Surface, corners_in, records_of
 
 
 class _Index:
@@ -30,7 +31,7 @@ class _Index:
 class GridModel(Model):
     """A model in which the surface with the `number` is a grid, and has `stride` indices for each chunk."""
 
-    __slots__ = ("_blocks", "_firsts", "_number", "_others", "_stride")
+    __slots__ = ("_blocks", "_firsts", "_hulls", "_number", "_others", "_stride")
 
     def __init__(self, surfaces: Sequence[Surface], number: int, grid: TileGrid, firsts: list[int]) -> None:
         self.surfaces, self._number, self._firsts, self._stride = tuple(surfaces), number, firsts, _stride_of(grid)
@@ -40,6 +41,7 @@ class GridModel(Model):
             for at, each in enumerate(surfaces)
         ]
         self._blocks = [b""] * len(chunks_of(grid).data)
+        self._hull, self._hulls = None, HullTree(len(self._blocks))
         self._compile(grid, (chunk for chunk, data in enumerate(chunks_of(grid).data) if data))
 
     def _compile(self, grid: TileGrid, chunks: Iterable[int]) -> None:
@@ -62,11 +64,19 @@ class GridModel(Model):
         """The pieces of one surface, as a probe."""
         return b"".join(self._blocks) if surface == self._number else self._others[surface]
 
-    def edited(self, grid: TileGrid, chunks: Iterable[int]) -> GridModel:
+    def hull(self) -> list[Corner]:
+        """Return the corners that decide the bounds of the pieces. After an edit it reads only the edited chunks."""
+        if self._hull is None:
+            of_grid = self._hulls.hull(lambda chunk: corners_in(b"".join(self._blocks[chunk : chunk + 1])))
+            self._hull = hull_of(of_grid + corners_in(b"".join(self._others)))
+        return self._hull
+
+    def edited(self, grid: TileGrid, chunks: Sequence[int]) -> GridModel:
         """Return the model with a grid that differs from its own only in the pieces of some chunks."""
         new, number = copy.copy(self), self._number
         new.surfaces = tuple(s._replace(geometry=grid) if at == number else s for at, s in enumerate(self.surfaces))
         new.surface_of, new._pieces, new._blocks = _Index(self._firsts, new.surfaces), b"", self._blocks.copy()
+        new._hull, new._hulls = None, self._hulls.without(chunks)
         new._compile(grid, chunks)
         return new
 

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from ecs_physics.core.elementary import length
@@ -11,6 +12,7 @@ from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.material import Material
 from ecs_physics.core.vectors import unit
+from ecs_physics.engine.hulls import Corner, hull_of
 from ecs_physics.engine.layout import GIVEN, SENSES_SENSORS, PieceRow
 from ecs_physics.engine.tables import PIECE, packer_of, places_in, updater_of
 
@@ -20,6 +22,7 @@ _with_surface = updater_of(PIECE, ["reach", "part", "surface", "sensor", "one_wa
 _with_piece = updater_of(
     PIECE, ["radius", "centroid", "inner_radius", "index", "corner_count", "own_count", "rim_count", "size"]
 )
+_outline_of = itemgetter(*places_in(PIECE, ["radius", "corner_count", "size"]))
 
 
 class Surface(NamedTuple):
@@ -43,7 +46,7 @@ class Model:
     again, and its rim as edges of a start, a normal and an end.
     """
 
-    __slots__ = ("_ends", "_pieces", "has_grid", "surface_of", "surfaces")
+    __slots__ = ("_ends", "_hull", "_pieces", "has_grid", "surface_of", "surfaces")
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = tuple(surfaces)
@@ -58,6 +61,7 @@ class Model:
             surface_of += [surface] * len(pieces)
             self._ends.append(self._ends[-1] + len(records[-1]))
         self._pieces = b"".join(records)
+        self._hull: list[Corner] | None = None
 
     @property
     def pieces(self) -> bytes:
@@ -67,6 +71,23 @@ class Model:
     def pieces_of(self, surface: int) -> bytes:
         """The pieces of one surface, as a probe."""
         return self.pieces[self._ends[surface] : self._ends[surface + 1]]
+
+    def hull(self) -> list[Corner]:
+        """Return the corners that decide the bounds of the pieces."""
+        if self._hull is None:
+            self._hull = hull_of(corners_in(self._pieces))
+        return self._hull
+
+
+def corners_in(records: bytes) -> list[Corner]:
+    """Return all the corners of some compiled pieces."""
+    corners, start = [], 0
+    while start < len(records):
+        radius, count, size = _outline_of(_ROW.unpack_from(records, start))
+        numbers = struct.unpack_from(f"{4 * count}d", records, start + _ROW.size)
+        corners += [(radius, x, y) for x, y in zip(numbers[::4], numbers[1::4], strict=True)]
+        start += size
+    return corners
 
 
 def records_of(pieces: Sequence[Piece], first: int, number: int, surface: Surface, reach: float = 0.0) -> bytes:
