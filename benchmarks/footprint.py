@@ -47,11 +47,14 @@ def _measure_here(count, path):
 
 
 def of_contacts(count):
-    """The bytes of each contact, and their number: what a wall of boxes takes beyond the same boxes far apart."""
+    """The number of contacts in a wall of boxes, and each one's bytes in the end and at the peak of the first step.
+
+    That is what the wall takes beyond the same boxes far apart.
+    """
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as processes:
         (apart, none), (together, contacts) = processes.map(_wall_here, (count, count), (3.0, 1.0))
     require(not none and contacts > count, "the boxes touch only in the wall")
-    return max(together - apart, 0) / contacts, contacts
+    return contacts, *(np.maximum(together - apart, 0) / contacts).tolist()
 
 
 def _wall_here(count, pitch):
@@ -62,8 +65,8 @@ def _wall_here(count, pitch):
     before = resident("VmRSS")
     for _ in range(20):
         world.step()
-    size = resident("VmHWM") - before
-    return size, sum(len(brick.touching) for brick in bricks.bodies) // 2
+    sizes = np.array([resident("VmRSS"), resident("VmHWM")]) - before
+    return sizes, sum(len(brick.touching) for brick in bricks.bodies) // 2
 
 
 def resident(field):

@@ -1,5 +1,6 @@
 """Spawns many like bodies at once. The first is spawned as any other is, and the rest are copies of it."""
 
+import gc
 from itertools import repeat
 from typing import Any
 
@@ -88,7 +89,9 @@ def spawn_many(
             lifecycle.destroy([first])
             raise
         others, handles = quick.clones(first, count - 1), quick.clones(first.handle, count - 1)
-        tables = [{**components, Body: handle} for handle in handles]
+        tables = list(map(dict.copy, repeat(components, count - 1)))
+        for table, handle in zip(tables, handles, strict=True):
+            table[Body] = handle
         quick.fill(handles, _state=others)
         quick.fill(
             others,
@@ -104,7 +107,14 @@ def spawn_many(
         lifecycle.announce(others)
         bodies[1:] = others
 
-    atomically(add_all)
+    # None of the new objects is garbage, and the collector would go through them many times over.
+    was_collecting = gc.isenabled()
+    try:
+        gc.disable()
+        atomically(add_all)
+    finally:
+        if was_collecting:
+            gc.enable()
     return bodies
 
 

@@ -145,6 +145,9 @@ class JointSystem(System[JointsRecord]):
         if body.entity in self._registry.entities.joints_at:
             self._touch_guests(body)
 
+    def bodies_added(self, bodies: list[BodyState]) -> None:
+        """Their entities are new, and so have no joints."""
+
     def _touch_guests(self, host: BodyState) -> None:
         for joint in self._registry.entities.joints_at.get(host.entity, ()):
             self._registry.joints.touch(joint)

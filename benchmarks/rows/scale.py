@@ -66,5 +66,8 @@ def memory(effort):
 def contact_memory(effort):
     if not footprint.KNOWS_MEMORY:
         return []
-    size, count = footprint.of_contacts(effort.count(20_000, least=200))
-    return [Line(f"memory, a contact of {count:,}", size, "the budget", 1_000, floor=1, cost=True, unit="B")]
+    count, kept, peak = footprint.of_contacts(effort.count(20_000, least=200))
+    return [
+        Line(f"memory, a contact of {count:,}", kept, "the budget", 1_000, floor=1, cost=True, unit="B"),
+        Line("the same at its peak, as they all begin in one step", peak, "the budget", 1_000, cost=True, unit="B"),
+    ]

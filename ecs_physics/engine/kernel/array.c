@@ -1,10 +1,30 @@
 /* The parts of `array.h` that are too rare or too long to be inline. */
 #include "array.h"
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 #define MOST_ITEMS (1 << 30)
 #define SPARE_ITEMS 8
 #define WORDS_AN_ITEM 32
 #define MOST_TO_INSERT 32 /* Up to this many, an insertion sort beats `qsort`. */
+#define LARGEST_PAGE 65536 /* Bytes. */
+
+/* Glibc keeps the pages of a large block that is freed amid its heap, and they go on counting as the process's. */
+void array_release(void *any, size_t item_size)
+{
+    AnyArray *array = any;
+#ifdef __linux__
+    uintptr_t start = (uintptr_t)array->items / LARGEST_PAGE + 1;
+    uintptr_t end = ((uintptr_t)array->items + (size_t)array->capacity * item_size) / LARGEST_PAGE;
+    if (end > start) {
+        (void)madvise((void *)(start * LARGEST_PAGE), (end - start) * LARGEST_PAGE, MADV_DONTNEED);
+    }
+#endif
+    free(array->block);
+    *array = (AnyArray){0};
+}
 
 /* Grows an array by at least half. Returns 0, with the array as it was, if memory runs out. */
 int array_grow(void *any, size_t item_size, size_t needed)
@@ -26,8 +46,9 @@ int array_grow(void *any, size_t item_size, size_t needed)
     if (array->count) {
         memcpy(items, array->items, (size_t)array->count * item_size);
     }
-    free(array->block);
-    *array = (AnyArray){.items = items, .block = block, .count = array->count, .capacity = (int)capacity};
+    int count = array->count;
+    array_release(array, item_size);
+    *array = (AnyArray){.items = items, .block = block, .count = count, .capacity = (int)capacity};
     return 1;
 }
 

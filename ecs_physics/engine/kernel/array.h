@@ -20,6 +20,7 @@ typedef ARRAY(void) AnyArray;
 typedef ARRAY(int) Ints;
 
 int array_grow(void *array, size_t item_size, size_t needed);
+void array_release(void *array, size_t item_size);
 void sort_ints(int *items, int count);
 void sort_indices(Ints *indices, int limit);
 
@@ -30,6 +31,9 @@ void sort_indices(Ints *indices, int limit);
          (failed) = 1; \
          0; \
      }))
+
+/* Empties an array, and gives its memory back. */
+#define GIVE_BACK(array) array_release(&(array), sizeof *(array).items)
 
 /* Adds an item at the end, or sets `failed`. */
 #define APPEND(failed, array, ...) \

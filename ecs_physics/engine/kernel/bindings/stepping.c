@@ -1,6 +1,7 @@
 /* The methods that step a world. */
 #include "bindings/kernel_type.h"
 #include "bindings/saved_state.h"
+#include "scratch.h"
 
 /* Bodies and contacts. A smaller step is over sooner than the GIL would come back from another thread. */
 #define LARGE_STEP 400
@@ -29,6 +30,7 @@ PyObject *kernel_step(Kernel *kernel, Call *call, Arguments arguments)
     if (call->failed) {
         return NULL;
     }
+    trim_scratch(world);
     if (world->active.count + world->outdated.count + world->contacts.count >= LARGE_STEP) {
         step_without_gil(kernel, dt, passes.data, (int)passes.count);
     } else {

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "world.h"
+
+void trim_scratch(World *world);
