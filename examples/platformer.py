@@ -1,6 +1,6 @@
 """A platformer inside a plain esper game, in pixels with y down. Gather the coins and reach the flag.
 
-A, D or arrows: run.  Space: jump.  S or down: drop through a plank.
+A, D or arrows: run.  Space: jump.  W, S: climb a ladder.  S or down: drop through a plank.
 Click: laser.  Right click: grenade.  P: pause.  R: restart.
 """
 
@@ -15,7 +15,7 @@ from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, 
 from ecs_physics.levels import read_level
 
 TILE, SIZE, UP = 32, (960, 544), (0, -1)
-RUN, JUMP = 250, 680  # Pixels a second.
+RUN, CLIMB, JUMP = 250, 150, 680  # Pixels a second.
 SCENES = Path(__file__).parent / "scenes"
 LEVEL = read_level(SCENES / "platformer.tmx")  # Open it in Tiled to change the level.
 
@@ -23,6 +23,7 @@ world = World.attach(gravity=(0, 2000), length_unit=TILE)
 terrain, planks, players, slimes, crates, grenades, pickups = map(
     world.create_layer, ["terrain", "planks", "players", "slimes", "crates", "grenades", "pickups"]
 )
+spikes, ladders = world.create_layer("spikes"), world.create_layer("ladders")
 world.set_layer_collision(grenades, players, False)
 world.set_layer_collision(grenades, planks, False)
 
@@ -32,6 +33,7 @@ class Player:
     safe_spot: Vec2
     started: float
     run: int = 0
+    climb: int = 0
     aim: Vec2 = field(default_factory=lambda: Vec2(1, 0))
     jump_held: bool = False
     orders: set = field(default_factory=set)  # A press waits here for a step, as a fast frame may take none.
@@ -41,6 +43,7 @@ class Player:
     lasered: int = 0
     blasted: int = 0
     falls: int = 0
+    stings: int = 0
     finished: float | None = None
 
 
@@ -82,10 +85,23 @@ def create(look, layer, body, shape, *others):
     esper.create_entity(body, shape, LayerMembership(layer), Look(look), *others)
 
 
+def friction_of(tile):
+    """None for a tile that is not solid."""
+    if tile.properties.get("hurts") or tile.properties.get("climbable"):
+        return None
+    return tile.properties.get("friction", 0.6)
+
+
 def restart():
     esper.clear_database()
     world.paused = False
-    LEVEL.spawn(world, "terrain", layer=terrain)
+    # The tiles' custom properties say what they are. Each kind becomes a body with a material of its own.
+    LEVEL.spawn(world, "terrain", layer=spikes, tiles=lambda tile: tile.properties.get("hurts"), sensor=True)
+    LEVEL.spawn(world, "terrain", layer=ladders, tiles=lambda tile: tile.properties.get("climbable"), sensor=True)
+    for friction in sorted({friction_of(tile) for tile in LEVEL.tiles("terrain").values()} - {None}):
+        LEVEL.spawn(
+            world, "terrain", layer=terrain, tiles=lambda tile, f=friction: friction_of(tile) == f, friction=friction
+        )
     LEVEL.spawn(world, "planks", layer=planks, one_way=UP)
     for thing in LEVEL.objects:
         place(thing.type, thing.position, **thing.properties)
@@ -125,11 +141,17 @@ def pop(body, colour):
 class Controls(esper.Processor):
     def process(self, dt):
         body, character, player = hero()
-        character.move = character.move.interpolate_to((player.run * RUN, 0), 0.3)
+        on_ladder = any(other.layer is ladders for other in body.touching)
+        grabs = player.climb and character.rise <= CLIMB and not (character.grounded and player.climb < 0)
+        climbing = on_ladder and (grabs or (body.gravity_scale == 0 and not character.grounded))
+        body.gravity_scale = 0 if climbing and "jump" not in player.orders else 1
+        grip = character.ground.shape.friction / 2 if character.grounded else 0.3  # Ice is slow to start and stop on.
+        pace = character.move.x + grip * (player.run * RUN - character.move.x)
+        character.move = (pace, -player.climb * CLIMB if climbing else 0)
         # A jump counts if it is pressed just before landing, or just after running off an edge.
         if "jump" in player.orders:
             player.jump_until = world.time + 0.11
-        if character.grounded:
+        if character.grounded or climbing:
             player.ground_until = world.time + 0.09
         if world.time < min(player.jump_until, player.ground_until):
             character.jump(JUMP)
@@ -204,6 +226,10 @@ class Touches(esper.Processor):
             elif contact.b.alive:
                 character.push((math.copysign(900, -contact.normal.x), -400))
                 esper.create_entity(Flash("red", contact.point))
+        for _ in world.events.between(players, spikes).began:
+            character.push((math.copysign(900, -character.move.x), -400))
+            esper.create_entity(Flash("red", body.position))
+            player.stings += 1
 
         sides = (body.position + Vec2(x, 0) for x in (-60, 60))
         if character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides):
@@ -252,7 +278,9 @@ class Painter(esper.Processor):
         seconds = player.finished or world.time - player.started
         score = f"Coins {player.coins}/{sum(thing.type == 'coin' for thing in LEVEL.objects)}    {seconds:.1f} s"
         self.app.say(score, topleft=(40, 10))
-        self.app.say("A, D: run   Space: jump   S: drop   Click: laser   Right click: grenade   P: pause   R: restart")
+        self.app.say(
+            "A, D: run   Space: jump   W: climb   S: drop   Click: laser   Right click: grenade   P: pause   R: restart"
+        )
         if world.paused or player.finished:
             self.app.say("Paused" if world.paused else f"You made it!    {score}    R: again", center=(480, 80))
 
@@ -314,13 +342,14 @@ def play():
             world.paused = not world.paused
         _, _, player = hero()
         if not world.paused:
-            player.run, player.jump_held, player.aim = app.stick()[0], app.held("space"), painter.camera + app.mouse
+            player.run, player.climb = app.stick()
+            player.jump_held, player.aim = app.held("space"), painter.camera + app.mouse
             player.orders |= {keys[key] for key in app.pressed if key in keys}
         esper.process(elapsed)
 
 
 class Autopilot(esper.Processor):
-    """Plays for --headless: runs right, shoots what is in the way, and waits for the ferry and the lift."""
+    """Plays for --headless: runs right, shoots or jumps what is in the way, and waits for the ferry and the lift."""
 
     def process(self, dt):
         body, character, player = hero()
@@ -328,13 +357,14 @@ class Autopilot(esper.Processor):
         ahead = body.position + Vec2(20, 0)
         footing = world.raycast(ahead, ahead + Vec2(0, 80), [terrain, planks])
         riding = character.grounded and character.ground.layer is planks
-        player.run = int(footing is not None and (riding or abs(footing.body.velocity.y) < 60))
+        spiky = bool(world.overlap(Box(70, 300), ahead, spikes))
+        player.run = int(spiky or (footing is not None and (riding or abs(footing.body.velocity.y) < 60)))
         target = world.nearest(body.position, 200, [slimes, crates])
         if target and target.point.x > body.position.x and reloaded:
             player.aim = target.body.position
             player.orders.add("laser" if target.layer is slimes and player.lasered < 3 else "grenade")
         player.jump_held = True
-        if character.grounded and character.on_wall and not riding:
+        if character.grounded and (character.on_wall or spiky) and not riding:
             player.orders.add("jump")
 
 

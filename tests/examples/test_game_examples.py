@@ -204,6 +204,48 @@ def test_a_slime_is_stomped_from_above_and_knocks_back_from_the_side(game):
     assert second.alive and body.position.x < start - game.TILE
 
 
+def test_the_hero_slides_far_on_ice_and_is_thrown_back_by_spikes(game):
+    body, character, player = game.hero()
+    floor, slides = body.position.y, []
+    for slime in [each for each in game.world.bodies if each.layer is game.slimes]:
+        game.world.destroy(slime)
+    for column in 5, 23.5:
+        body.position = (column * game.TILE, floor)
+        game.world.step(count=2)
+        character.move = (game.RUN / 2, 0)
+        game.world.step(count=120)
+        slides.append(body.position.x - column * game.TILE)
+    assert slides[0] < 10 and slides[1] > 2 * game.TILE and player.stings == 0
+
+    body.position, player.run = (27.5 * game.TILE, floor), 1
+    for _ in range(60):
+        game.world.step()
+        if player.stings:
+            break
+    assert player.stings == 1 and body.velocity.x < 0 and body.velocity.y < 0
+
+
+def test_the_hero_climbs_a_ladder_hangs_on_it_and_comes_down_again(game):
+    body, character, player = game.hero()
+    floor = body.position.y
+    body.position, player.climb = (22.5 * game.TILE, floor), 1
+    game.world.step(count=30)
+    player.climb, height = 0, body.position.y
+    game.world.step(count=30)
+    assert body.position.y == pytest.approx(height) and height < floor - 2 * game.TILE
+    assert jump(game, 60) > 3 * game.TILE
+
+    player.climb = 1
+    game.world.step(count=140)
+    assert character.ground.layer is game.planks and body.position.y == pytest.approx(floor - 8 * game.TILE, abs=0.5)
+    player.climb = -1
+    player.orders.add("drop")
+    game.world.step(count=30)
+    assert body.velocity.y == pytest.approx(game.CLIMB)
+    game.world.step(count=90)
+    assert character.grounded and body.position.y == pytest.approx(floor, abs=0.5)
+
+
 def test_a_fall_puts_the_hero_back_on_firm_ground(game):
     body, character, player = game.hero()
     start = body.position
