@@ -8,12 +8,13 @@ import io
 import os
 import weakref
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 import esper
 from numpy.typing import ArrayLike
 
+from ecs_physics.arrays import pictures
 from ecs_physics.arrays.batch.batch import Batch
 from ecs_physics.arrays.body_group import BodyGroup
 from ecs_physics.arrays.joint_group import JointGroup
@@ -216,6 +217,33 @@ class World(Shortcuts, Extensible):
     def batch(self, count: int, *, threads: int | None = None) -> Batch:
         """Make `count` independent copies of the world as it is now. By default they use every core that they may."""
         return self._registry.gate.run(Batch, self._simulation, count, threads)
+
+    def rasterize(
+        self,
+        size: tuple[int, int],
+        view: pictures.View,
+        colors: Mapping[Layer, pictures.Color],
+        *,
+        follow: Body | None = None,
+        turn: bool = True,
+        background: pictures.Color = (0, 0, 0),
+        samples: int = 1,
+    ) -> pictures.Pixels:
+        """Paint some layers flat into a picture of red, green and blue bytes, of shape (H, W, 3). It needs no extra.
+
+        Args:
+            size: The picture's width W and height H, in pixels.
+            view: What it shows, as (left, bottom, right, top) in world units. Row 0 is at `top`.
+            colors: The color of each layer to paint, in the order of painting. A line is a pixel wide.
+            follow: A body in whose frame the view is.
+            turn: Whether that frame turns with the body. Otherwise it stays upright.
+            background: The color where nothing is painted.
+            samples: A pixel is the mean of the square of this many points, on an even grid. With 1 it shows what is at
+                its middle.
+        """
+        return pictures.rasterize(
+            self._simulation, size, view, colors, follow, turn=turn, background=background, samples=samples
+        )
 
     @contextlib.contextmanager
     def context(self) -> Iterator[Self]:

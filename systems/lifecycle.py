@@ -107,6 +107,21 @@ class Lifecycle:
         components = {key: each for key, each in (now | {kind: component}).items() if each is not None}
         self._change(body, body.options, parts_in(components, self._drivers), {kind: component})
 
+    def change_many(self, changes: Sequence[tuple[BodyState, BodyOptions, Shape | None]]) -> None:
+        """Give live bodies other options and shapes, or raise with none changed. Their names stay."""
+        updates = []
+        for body, options, shape in changes:
+            parts, rigid = parts_of(body)._replace(shape=shape), body.live()
+            self._check(body, options, parts)
+            edits: Components = {} if shape is body.shape else {Shape: shape}
+            updates.append((body, options, parts, edits, options.name, rigid.collision, rigid.dynamics))
+
+        def update_all() -> None:
+            for each in updates:
+                self.update(*each)
+
+        atomically(update_all)
+
     def _set_data(self, body: BodyState, data: Any) -> None:
         body.data = data
         self._registry.entities.put(body, UserData, data)

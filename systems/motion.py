@@ -38,6 +38,7 @@ class MotionSystem(System[SpaceState]):
         (world,) = tables.world
         require(world["tick"] == known.clock.step_count and 0 <= world["layer_epoch"] < 1 << 31, "the clock")
         require(0 <= world["last_substep"] <= LONGEST_STEP, "the last substep")
+        require(0 <= world["last_step"] <= LONGEST_STEP, "the last step")
         require(_is_finite(tables.joints) and _is_finite(tables.constraints), "a joint's impulse")
         for table in (tables.bodies, tables.constraints):
             require((table["stiffening"] >= 0).all() and (table["last_stiffening"] >= 0).all(), "a stiffening")

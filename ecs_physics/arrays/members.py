@@ -1,18 +1,20 @@
 """A group's members, whether they are in a world or in each copy of a batch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_physics.components.joints.joint import JointState
+from ecs_physics.components.shape import Shape
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine.access import OPERANDS
 from ecs_physics.engine.protocol import Flags
+from ecs_physics.engine.tables import Slots
 
 Member = TypeVar("Member")
 
@@ -54,16 +56,36 @@ class Bodies(Members):
     def touching(self, filter: object, *, began: bool) -> Flags: ...
 
     @abstractmethod
-    def scan(self, origins: Floats, headings: Floats, angles: Floats, distance: float, filter: object) -> Floats: ...
+    def layout(self) -> tuple[object, tuple[int, ...], Slots]:
+        """Return the world or the batch, the shape of an array with a number for each member, and the slots."""
 
     @abstractmethod
-    def masses(self) -> Floats: ...
+    def chosen(self, where: object) -> Flags | None:
+        """Check a mask of copies. None means all."""
 
     @abstractmethod
-    def set_masses(self, masses: ArrayLike, where: object) -> None: ...
+    def selection(self, filter: object) -> tuple[int, int]:
+        """Return a filter as a mask, and the id of the ignored body or 0."""
 
     @abstractmethod
-    def set_frictions(self, frictions: ArrayLike, where: object) -> None: ...
+    def sense(self, name: str, arguments: tuple[object, ...], rays: int) -> None:
+        """Call the kernel's method of this name with the slots. For each member it costs about as much as some rays."""
+
+    @abstractmethod
+    def touch_entries(self) -> bytes:
+        """Return what the kernel's method of this name does."""
+
+    @abstractmethod
+    def values(self, name: str) -> Floats:
+        """Return each member's `mass`, `friction` or `enabled`."""
+
+    @abstractmethod
+    def set_values(self, argument: str, values: Mapping[str, Any], chosen: Flags | None) -> None:
+        """Set one material, or some options, by name. The values have been checked, and came as this argument."""
+
+    @abstractmethod
+    def set_shapes(self, shapes: list[Shape | None], choices: Slots, chosen: Flags | None) -> None:
+        """Give each member a shape. The choices have been checked."""
 
 
 def members_of(name: str, handles: object, own: Callable[[str, Any], Member]) -> list[Member]:
@@ -94,6 +116,25 @@ def checked(
         rows = np.where(chosen.reshape(-1, *[1] * (len(shape) - 1)), rows, max(low, 0.0))
     checks.within(name, rows, low, high)
     return rows
+
+
+def checked_indices(name: str, values: ArrayLike, shape: tuple[int, ...], chosen: Flags | None, count: int) -> Slots:
+    """As `checked`, for whole numbers below a count."""
+    rows = checks.broadcast(name, values, shape)
+    is_fit = (rows >= 0) & (rows < count) & (rows == np.floor(rows))
+    if len(wrong := np.argwhere(~is_fit if chosen is None else ~is_fit & chosen.reshape(-1, *[1] * (len(shape) - 1)))):
+        at = wrong[0].tolist()
+        raise checks.refuse(f"{name}{at}", f"a whole number from 0 to {count - 1}", rows.item(*at))
+    return np.where(is_fit, rows, 0).astype(np.int64, order="C")
+
+
+def checked_flags(name: str, values: ArrayLike, shape: tuple[int, ...], chosen: Flags | None) -> Flags:
+    """As `checked`, for booleans, or 0 and 1."""
+    try:
+        given = np.asarray(values)
+    except (TypeError, ValueError):
+        raise checks.refuse(name, f"booleans that broadcast to the shape {shape}", values) from None
+    return checked_indices(name, given.view(np.uint8) if given.dtype == np.bool_ else given, shape, chosen, 2) > 0
 
 
 def explain(

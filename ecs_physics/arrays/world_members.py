@@ -3,15 +3,15 @@
 from abc import abstractmethod
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ecs_physics.arrays.members import Bodies, Members, Names, check_motors, checked, explain, members_of
+from ecs_physics.arrays.batch.forms import friction_of
+from ecs_physics.arrays.members import Bodies, Members, Names, check_motors, explain, members_of
 from ecs_physics.components.body import Body, state_of
-from ecs_physics.components.body_options import HEAVIEST, LIGHTEST
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import details_of
 from ecs_physics.components.joints import Joint
@@ -21,12 +21,12 @@ from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import EVERY_LAYER, Layer
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine import access, bulk, rays
+from ecs_physics.engine import access, bulk
 from ecs_physics.engine.layout import NO_BODY, STATIC
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.tables import Slots
 from ecs_physics.runtime.simulation import Simulation
-from ecs_physics.systems.query.filters import refuse_ignored, selection_of
+from ecs_physics.systems.query.filters import selection_of
 
 
 class InWorld(Members):
@@ -134,33 +134,51 @@ class WorldBodies(InWorld, Bodies):
                     slots.append(own.slot)
         return slots
 
-    def scan(self, origins: Floats, headings: Floats, angles: Floats, distance: float, filter: object) -> Floats:
-        ids, (mask, ignored_id) = self._space.bodies["id"][self.slots()], selection_of(self._registry, filter)
-        refuse_ignored(ignored_id)
-        return rays.cast_fans(self._space, origins, headings, angles, distance, mask=mask, ignored=ids)
+    def layout(self) -> tuple[object, tuple[int, ...], Slots]:
+        slots = self.slots()
+        return self._simulation, slots.shape, slots
 
-    def masses(self) -> Floats:
-        return np.array([body.live().dynamics.mass for body in self._states()], np.float64)
+    def chosen(self, where: object) -> None:
+        self._chosen(where)
 
-    def set_masses(self, masses: ArrayLike, where: object) -> None:
-        wanted = checked("masses", masses, self._chosen(where).shape, None, LIGHTEST, HEAVIEST).tolist()
-        changes = [
-            (body, body.options.with_mass(mass, body.live().dynamics))
-            for body, mass in zip(self._states(), wanted, strict=True)
-            if mass != body.live().dynamics.mass
-        ]
-        set_options = self._simulation.lifecycle.set_options
-        self._registry.gate.run(atomically, lambda: [set_options(*each) for each in changes])
+    def selection(self, filter: object) -> tuple[int, int]:
+        return selection_of(self._registry, filter)
 
-    def set_frictions(self, frictions: ArrayLike, where: object) -> None:
-        wanted = checked("frictions", frictions, self._chosen(where).shape, None, 0, checks.LIMIT).tolist()
-        changes = [
-            (body, Shape, with_material(body.shape, friction=friction))
-            for body, friction in zip(self._states(), wanted, strict=True)
-            if body.shape
-        ]
-        set_component = self._simulation.lifecycle.set_component
-        self._registry.gate.run(atomically, lambda: [set_component(*each) for each in changes])
+    def sense(self, name: str, arguments: tuple[object, ...], rays: int) -> None:
+        getattr(self._space.kernel, name)(self.slots(), *arguments)
+
+    def touch_entries(self) -> bytes:
+        return self._space.kernel.touch_entries()
+
+    def values(self, name: str) -> Floats:
+        readers: dict[str, Callable[[BodyState], float]] = {
+            "mass": lambda body: body.live().dynamics.mass,
+            "friction": lambda body: friction_of(body.shape),
+            "enabled": lambda body: body.options.enabled,
+        }
+        self._registry.refresh()
+        return np.array(list(map(readers[name], self._states())), np.float64)
+
+    def set_values(self, argument: str, values: Mapping[str, Any], chosen: Flags | None) -> None:
+        self._registry.refresh()
+        changes = []
+        for body, *row in zip(self._states(), *(each.tolist() for each in values.values()), strict=True):
+            given, options, shape = dict(zip(values, row, strict=True)), body.options, body.shape
+            if "friction" in given or "restitution" in given:
+                shape = shape and with_material(shape, **given)
+            elif "mass" in given and given["mass"] != body.live().dynamics.mass:
+                options = options.with_mass(given["mass"], body.live().dynamics)
+            else:
+                options = options._replace(**given)
+            if options != body.options or shape is not body.shape:
+                changes.append((body, options, shape))
+        self._registry.gate.run(self._simulation.lifecycle.change_many, changes)
+
+    def set_shapes(self, shapes: list[Shape | None], choices: Slots, chosen: Flags | None) -> None:
+        self._registry.refresh()
+        picks = zip(self._states(), choices.tolist(), strict=True)
+        changes = [(body, body.options, shapes[choice]) for body, choice in picks]
+        self._registry.gate.run(self._simulation.lifecycle.change_many, changes)
 
 
 class FixedBodies(WorldBodies):

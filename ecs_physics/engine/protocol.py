@@ -1,6 +1,5 @@
 """What the compiled kernel and its portable twin both offer, and the records that they exchange with Python."""
 
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -68,6 +67,25 @@ Operands: TypeAlias = Floats | tuple[float, ...] | float | None
 """The numbers of an edit: an array, or those of one member for all."""
 
 HitArrays: TypeAlias = tuple[NDArray[np.bool_], Slots, Slots, Floats, Floats, Floats, Floats]
+
+
+class Camera(NamedTuple):
+    """What a picture shows. The kernel takes its fields by position."""
+
+    width: int
+    height: int
+    samples: int
+    """The points along each side of a pixel, whose colours are averaged."""
+    bottom_left: Point
+    top_right: Point
+    follow: int
+    """The slot of the body in whose frame those corners are, or `NO_BODY`."""
+    turns: bool
+    """Whether that frame turns with the body."""
+    layers: bytes
+    """The numbers of the layers, in the order of painting."""
+    colors: bytes
+    """Red, green and blue for the background, and then for each of the layers."""
 
 
 class Kernel(Protocol):
@@ -196,6 +214,27 @@ class Kernel(Protocol):
         `ignored` has an id, or 0, for each origin. The caller checks that all numbers are within the limit.
         """
 
+    def scan_from(
+        self, slots: Slots, offset: Point, turns: bool, angles: Floats, distance: float, mask: int, ignores_group: bool,
+        answers: Floats | HitArrays, /,
+    ) -> None:  # fmt: skip
+        """Fill a row of distances, or of hits, for a fan from a point of each body, which leaves that body out.
+
+        With `turns` the angles count from the body's own. Only for hits can it leave out the body's group too.
+        """
+
+    def overlapping(self, slots: Slots, mask: int, ignored: int, flags: Flags, /) -> None:
+        """Say which bodies have a solid piece that overlaps a piece of another body."""
+
+    def contact_forces(self, slots: Slots, mask: int, ignored: int, forces: Floats, /) -> None:
+        """Add up for each body the forces that other bodies' contacts put on it, as the mean over the last step."""
+
+    def rasterize(self, camera: Camera, pixels: Table, /) -> None:
+        """Fill a picture of red, green and blue bytes, row by row from the top."""
+
+    def touch_entries(self) -> bytes:
+        """Both sides of each open touch, as four integers of 32 bits: 0, the two slots, and the other's layer."""
+
     def near(
         self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,
         first_only: bool, margin: float, ahead: float, /,
@@ -225,24 +264,50 @@ class Copies(Protocol):
 
     def __init__(
         self, count: int, mover_count: int, joint_count: int, slots: Slots, columns: Slots, worlds: Table,
-        bodies: Table, joints: Table, constraints: Table, frictions: Floats, /,
+        bodies: Table, joints: Table, constraints: Table, traits: Table, /,
     ) -> None:  # fmt: skip
         """Take the tables. `slots` lists the bodies that are not static, and `columns` has their places in it.
 
-        A negative friction leaves a body's own.
+        `copies.py` declares the rows of `traits`.
         """
 
-    def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
-        """Take one workspace for each thread."""
+    def add_workspace(self, kernel: Kernel, /) -> None:
+        """Take a workspace for one more thread. The bodies that are not static get their pieces as copies enter it."""
 
-    def use_static_ticks(self, slots: Slots, ticks: Slots, /) -> None:
-        """Take a table that gives, by copy, the `disturbed_at` of the static bodies in some slots."""
+    def use_fixtures(self, slots: Slots, originals: Slots, rows: Slots, /) -> None:
+        """Take a table that gives, by copy, the form and the `disturbed_at` of the static bodies in some slots.
+
+        A negative form stands for the body's original. If that is negative too, the workspaces' pieces stay.
+        """
+
+    def set_form(self, number: int, slot: int, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
+        """Keep pieces under a number, for the static body in a slot or, with `NO_BODY`, for any body that moves.
+
+        The number is a free one, or the next. The form with the number 0 must have no pieces.
+        """
+
+    def drop_form(self, number: int, /) -> None:
+        """Free a form that no copy has."""
+
+    def chain_pieces(self, like: bytes, points: Floats, /) -> bytes | None:
+        """Return the pieces of an open chain with the material of the first in `like`, or None if it cannot."""
+
+    def grid_pieces(
+        self, like: bytes, cells: Flags, columns: int, side: int, size: Point, origin: Point, /
+    ) -> bytes | None:
+        """The same for a grid without part tiles, in chunks with this many cells along a side."""
 
     def load(self, block: bytes, chosen: Flags, /) -> None:
-        """Give copies the contacts and the touches of a saved state, and the original pieces."""
+        """Give copies the contacts and the touches of a saved state."""
+
+    def copy_from(self, sources: Slots, chosen: Flags, /) -> None:
+        """Give copies the contacts and the touches that their sources had. It clears `chosen`, so may be run twice."""
 
     def enter(self, index: int, /) -> None:
         """Put one copy in the first workspace."""
+
+    def leave(self, index: int, /) -> None:
+        """Take that copy back from there."""
 
     def step(
         self, dt: float, steps: int, is_first: bool, keeps_loads: bool, chosen: Flags, ran_away: Flags, threads: int, /
@@ -253,11 +318,25 @@ class Copies(Protocol):
         too many pairs takes none of the steps, and `OverflowError` is raised once the others have.
         """
 
-    def scan(
-        self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,
-        distances: Floats, threads: int, /,
+    def scan_from(
+        self, slots: Slots, offset: Point, turns: bool, angles: Floats, distance: float, mask: int, ignores_group: bool,
+        answers: Floats | HitArrays, chosen: None, threads: int, /,
     ) -> None:  # fmt: skip
-        """Do `Kernel.scan_many` in every copy. The origins, the headings and the distances have an axis of copies."""
+        """Do `Kernel.scan_from` in every copy. Here and in the next three, the answers have an axis of copies."""
+
+    def overlapping(self, slots: Slots, mask: int, ignored: int, flags: Flags, chosen: None, threads: int, /) -> None:
+        """Do `Kernel.overlapping` in every copy."""
+
+    def contact_forces(
+        self, slots: Slots, mask: int, ignored: int, forces: Floats, chosen: None, threads: int, /
+    ) -> None:
+        """Do `Kernel.contact_forces` in every copy."""
+
+    def rasterize(self, camera: Camera, pixels: Table, chosen: Flags | None, threads: int, /) -> None:
+        """Do `Kernel.rasterize` in the chosen copies, and give the others the background."""
+
+    def touch_entries(self) -> bytes:
+        """Do `Kernel.touch_entries` for all the copies. Each entry starts with its copy's index."""
 
     def edit(self, kind: int, slots: Slots, values: Operands, extras: Operands, chosen: Flags | None, /) -> int | None:
         """Do `Kernel.edit` with a first axis of copies. `chosen` may have a second axis, of members.
@@ -270,12 +349,3 @@ class Copies(Protocol):
 
     def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, began: bool, /) -> None:
         """Do `Kernel.touching` in every copy, or for the touches that began in each copy's last call of `step`."""
-
-    def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
-        """Let a static body have other pieces in each copy. `use_workspaces` must follow.
-
-        In every workspace the body must have as many pieces as it can get. A second call does nothing.
-        """
-
-    def set_pieces(self, index: int, slot: int, pieces: bytes, /) -> None:
-        """Give such a body other pieces in one copy."""

@@ -15,14 +15,14 @@ def cast_through(space: Space, start: Point, end: Point, selection: Selection) -
 
 def cast_many(space: Space, starts: Floats, ends: Floats, selection: Selection) -> HitArrays:
     """Return the nearest hit of each ray."""
-    hits = _blank_hits(len(starts))
+    hits = blank_hits(len(starts))
     space.kernel.raycast_many(starts, ends, *selection, hits)
     return hits
 
 
 def cast_fan(space: Space, origin: Point, angles: Floats, distance: float, selection: Selection) -> HitArrays | None:
     """Return the nearest hit at each angle, or None if an angle is not a number within the limit."""
-    hits = _blank_hits(len(angles))
+    hits = blank_hits(len(angles))
     return hits if space.kernel.scan(origin, angles, distance, *selection, hits) else None
 
 
@@ -35,7 +35,8 @@ def cast_fans(
     return distances
 
 
-def _blank_hits(count: int) -> HitArrays:
-    empty, pairs = np.empty, (count, 2)
-    whole = empty(count, np.int64), empty(count, np.int64)
-    return empty(count, np.bool_), *whole, empty(pairs), empty(pairs), empty(count), empty(count)
+def blank_hits(*shape: int) -> HitArrays:
+    """Return the memory for the hits of an array of rays."""
+    empty, pairs = np.empty, (*shape, 2)
+    whole = empty(shape, np.int64), empty(shape, np.int64)
+    return empty(shape, np.bool_), *whole, empty(pairs), empty(pairs), empty(shape), empty(shape)

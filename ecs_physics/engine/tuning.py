@@ -296,6 +296,8 @@ PROBE_TIE_SLACKS = 2.0
 PATH_WIDENING = 1 + 1e-6
 """The strip that a probe moves along is widened by this factor, which is more than its rounding."""
 MOST_PROBE_ADVANCES = 48
+NUDGE_X, NUDGE_Y = 1.0e-7, 0.618e-7
+"""A picture's samples are moved by these shares of their spacing. No seam is likely to lie along that way."""
 
 # Sleep.
 IDLE_SPEED = 0.05

@@ -6,10 +6,6 @@ from batch_stage import FLAT, assert_goes_on_as, hashes, hopper, movers, only
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Chain, Shape, World
-from ecs_physics.core.material import Material
-from ecs_physics.engine.chain_pieces import are_plain, pieces_of_plain
-from ecs_physics.engine.model import Model, Surface
-from ecs_physics.engine.tables import PIECE
 
 ROOM = [(-6, 0), (0, -0.2), (6, 0), (6, 5), (-6, 5)]
 ANGLES = np.linspace(-3, 3, 25)
@@ -87,27 +83,3 @@ def test_points_that_would_broadcast_along_the_chain_are_no_chain():
     world = hopper()
     with pytest.raises(ep.GeometryError):
         world.batch(2).set_chain(world.body("ground"), (1, 2))
-
-
-def links_in(pieces):
-    """Each piece's row but for its size, and the numbers that follow it."""
-    while pieces:
-        row = np.frombuffer(pieces, PIECE, 1)[0]
-        used = 8 * (4 * row["corner_count"] + 2 + 6 * row["rim_count"])
-        yield row.item()[:-1], pieces[PIECE.itemsize : PIECE.itemsize + used]
-        pieces = pieces[row["size"] :]
-
-
-@pytest.mark.parametrize("count", [2, 3, 4, 12])
-@pytest.mark.parametrize("scale", [1e-3, 0.1, 1.0, 1e6])
-def test_the_pieces_made_in_bulk_are_those_of_a_model(count, scale):
-    rng = np.random.default_rng(count)
-    points = np.stack([rng.integers(1, 3, (60, count)).cumsum(axis=1), rng.integers(-1, 2, (60, count))], -1) * scale
-    points[::3] += rng.uniform(-0.3, 0.3, points[::3].shape) * scale
-    points[::4], points[1::5] = points[::4, ::-1], points[1::5, :, ::-1]
-    models = [
-        Model([Surface(Chain(each), material=Material(friction=0.3, one_way=(0.0, 1.0)))]).pieces for each in points
-    ]
-    assert are_plain(points).all()
-    for ours, model in zip(pieces_of_plain(points, models[0]), models, strict=True):
-        assert list(links_in(ours)) == list(links_in(model))

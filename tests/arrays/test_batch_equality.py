@@ -1,6 +1,7 @@
 """Each copy in a batch moves bit for bit as a plain world does that is given the same calls."""
 
 import contextlib
+import copy
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from ecs_physics import Body, Box, Capsule, Chain, Circle, LayerMembership, Shap
 
 ANGLES = np.linspace(-3, 3, 7)
 POINTS = 30
+WALLS = np.array([[1] + [0] * 14 + [1]] * 9)
+OPTIONS = ["mass", "linear_damping", "angular_damping"]
 
 
 def yard(seed):
@@ -20,13 +23,15 @@ def yard(seed):
     land, things, eyes = map(world.create_layer, ("land", "things", "eyes"))
     world.set_layer_collision(eyes, land, False)
     world.spawn(Body("static", name="ground", angle=0.02), Shape(Chain(terrain(rng, 1)[0])), LayerMembership(land))
-    world.spawn(Body("static"), Shape(ep.TileGrid([[1] + [0] * 14 + [1]] * 9, origin=(-8, -2))), LayerMembership(land))
+    world.spawn(Body("static", name="walls"), walls(WALLS), LayerMembership(land))
+    world.spawn(Body("static", name="prop", position=(-3, 0.5)), Shape(Box(1, 0.3)), LayerMembership(land))
     world.destroy(world.spawn(Body()))
     movers = [world.spawn(Body("kinematic", position=(5, 1.5)), Shape(Box(2, 0.2), one_way=(0, 1)))]
     for index in range(4 + 6 * (seed % 5)):
         form = [Circle(0.25), Box(0.6, 0.4, (0.1, 0)), Capsule((-0.2, 0), (0.2, 0), 0.15)][index % 3]
         eye = [Shape(Circle(0.7), sensor=True, layer=eyes)] * (index % 4 == 1)
         body = Body(position=rng.uniform((-6, 1), (6, 4)), bullet=index == 2, fixed_rotation=index == 3)
+        body.collision_group = 7 if index in (0, 4, 5) else None
         movers.append(world.spawn(body, Shape(form, *eye, restitution=0.4 * (index % 2)), LayerMembership(things)))
     _, a, b, c, d = movers[:5]
     motors = [
@@ -49,10 +54,32 @@ def terrain(rng, count):
     return points
 
 
-def with_friction(shape, friction):
-    parts = [with_friction(part, friction) if isinstance(part, Shape) else part for part in shape.parts]
-    material = {name: getattr(shape, name) for name in ("restitution", "sensor", "one_way", "layer")}
-    return Shape(*parts, friction=friction, **material)
+def walls(cells):
+    return Shape(ep.TileGrid(cells, origin=(-8, -2)))
+
+
+def cells(rng, count):
+    """The walls, with some blocks between them."""
+    return WALLS | (rng.random((count, *WALLS.shape)) < rng.choice([0, 0.05], (count, 1, 1)))
+
+
+def wardrobe(world):
+    """Shapes for the movers and the prop, of which two are equal and two differ only in their friction."""
+    eye = Shape(Circle(0.6), sensor=True, layer=world.layer("eyes"))
+    rounds = [Shape(Circle(0.25)), Shape(Circle(0.25)), Shape(Circle(0.25), friction=1)]
+    return [
+        *rounds,
+        Shape(Box(0.5, 0.3, (0.1, 0)), Circle(0.2), density=3, restitution=0.7),
+        Shape(Box(0.4, 0.4), eye),
+        eye,
+        None,
+    ]
+
+
+def with_material(shape, **changes):
+    parts = [with_material(part, **changes) if isinstance(part, Shape) else part for part in shape.parts]
+    names = "density", "friction", "restitution", "sensor", "one_way", "layer"
+    return Shape(*parts, **{name: getattr(shape, name) for name in names} | changes)
 
 
 class Oracle:
@@ -61,21 +88,45 @@ class Oracle:
     def __init__(self, seed):
         self.world, self.movers, motors = yard(seed)
         self.bodies, self.motors = self.world.group(self.movers), self.world.joint_group(motors)
-        self.start = self.world.snapshot()
+        self.start, self.dressed = self.world.snapshot(), [*self.movers, self.world.body("prop")]
+        self.has_mass = False
 
     def call(self, name, *arguments):
-        if name == "set_masses":
-            for body, mass in zip(self.movers, *arguments, strict=True):
-                body.mass = mass
-        elif name == "set_frictions":
-            for body, friction in zip(self.movers, *arguments, strict=True):
-                body.shape = with_friction(body.shape, friction)
+        if name in ("set_masses", "set_enabled"):
+            self.has_mass |= name == "set_masses"
+            for body, value in zip(self.movers, *arguments, strict=True):
+                setattr(body, "mass" if name == "set_masses" else "enabled", value)
+        elif name in ("set_frictions", "set_restitutions"):
+            for body, value in zip(self.movers, *arguments, strict=True):
+                if body.shape:
+                    body.shape = with_material(body.shape, **{name[4:-1]: value})
+        elif name == "set_dampings":
+            for body, linear, angular in zip(self.movers, *arguments, strict=True):
+                body.linear_damping, body.angular_damping = linear, angular
+        elif name == "set_shapes":
+            shapes = wardrobe(self.world)
+            for body, choice in zip(self.dressed, *arguments, strict=True):
+                body.shape = shapes[choice]
         elif name == "set_chain":
             self.world.body("ground").shape = Shape(Chain(*arguments))
-        elif name == "reset":
-            self.world.restore(self.start)
+        elif name == "set_tiles":
+            self.world.body("walls").shape = walls(*arguments)
+        elif name == "set_gravities":
+            self.world.gravity = arguments[0]
+        elif name in ("reset", "keep"):
+            self.reset(keep=name == "keep")
         else:
             getattr(self.motors if name == "set_motors" else self.bodies, name)(*arguments)
+
+    def reset(self, keep):
+        gravity, self.has_mass = self.world.gravity, self.has_mass and keep
+        kept = [(body, "shape", body.shape) for body in self.world.bodies]
+        kept += [(body, name, getattr(body, name)) for body in self.movers for name in OPTIONS[not self.has_mass :]]
+        self.world.restore(self.start)
+        if keep:
+            self.world.gravity = gravity
+            for body, name, value in kept:
+                setattr(body, name, value)
 
 
 def random_call(rng, count, bodies):
@@ -93,10 +144,31 @@ def random_call(rng, count, bodies):
         "set_frictions": [rng.choice([0, 0.6, 1], size)],
         "set_motors": [rng.choice([0.0, 1], (count, 3)), rng.choice([1, 9], (count, 3))][: rng.integers(1, 3)],
         "set_chain": [terrain(rng, count)],
+        "set_tiles": [cells(rng, count)],
+        "set_shapes": [rng.integers(0, 7, (count, size[1] + 1))],
+        "set_restitutions": [rng.choice([0, 0.4, 0.9], size)],
+        "set_dampings": [rng.choice([0, 0.5], size), rng.choice([0, 2], size)],
+        "set_enabled": [rng.random(size) < 0.8],
+        "set_gravities": [rng.choice([0, -3, -9.81], (count, 2)) * (0.1, 1)],
+        "copy_from": [rng.integers(0, count, count)],
         "reset": [],
+        "keep": [],
     }
     name = rng.choice(list(calls))
     return name, calls[name]
+
+
+def compare_senses(batch, world, bodies, oracles):
+    def sensed(owner, world, group, first):
+        hits, land = group.scan_hits(ANGLES, 5, turn=False, ignore_group=True), world.layer("land")
+        colors = dict(zip(world.layers, [(9, 0, 0), (0, 99, 0), (0, 0, 199), (1, 2, 3)], strict=True))
+        picture = owner.rasterize((24, 16), (-6, -4, 6, 4), colors, follow=first, samples=2)
+        touches = group.touching_pairs(owner.group(world.bodies)), group.touching(world.layer("eyes"))
+        return hits.layer, hits.point, hits.normal, picture, group.overlapping(land), *touches
+
+    theirs = [sensed(each.world, each.world, each.bodies, each.movers[1]) for each in oracles]
+    for ours, *plain in zip(sensed(batch, world, bodies, bodies.bodies[1]), *theirs, strict=True):
+        np.testing.assert_array_equal(ours, plain)
 
 
 def compare(seed, count, threads, rounds, most_steps):
@@ -106,12 +178,23 @@ def compare(seed, count, threads, rounds, most_steps):
         bodies, joints = batch.group(movers), batch.joint_group(motors)
         for _ in range(rounds):
             (name, arguments), where = random_call(rng, count, bodies), rng.random(count) < 0.7
-            target = {"set_motors": joints, "set_chain": batch, "reset": batch}.get(name, bodies)
-            getattr(target, name)(*[world.body("ground")] * (name == "set_chain"), *arguments, where=where)
+            if name == "set_shapes":
+                batch.group([*movers, world.body("prop")]).set_shapes(wardrobe(world), *arguments, where)
+            elif name in ("set_chain", "set_tiles"):
+                getattr(batch, name)(world.body("ground" if name == "set_chain" else "walls"), *arguments, where)
+            elif name == "keep":
+                batch.reset(where, keep=True)
+            else:
+                target = next(
+                    each for each in (joints if name == "set_motors" else bodies, batch) if hasattr(each, name)
+                )
+                getattr(target, name)(*arguments, where=where)
+            if name == "copy_from":
+                oracles = [copy.deepcopy(oracles[arguments[0][i]]) if where[i] else oracles[i] for i in range(count)]
             steps, stepped = rng.choice([0, 1, 2, most_steps]), rng.random(count) < 0.8
             assert not batch.step(count=steps, where=stepped).any()
             for index, oracle in enumerate(oracles):
-                if where[index]:
+                if where[index] and name != "copy_from":
                     oracle.call(name, *(each[index] for each in arguments))
                 if stepped[index] and steps:
                     oracle.world.step(count=steps)
@@ -119,7 +202,18 @@ def compare(seed, count, threads, rounds, most_steps):
                         assert (
                             bodies.began(world.layer(layer))[index] == oracle.bodies.began(oracle.world.layer(layer))
                         ).all()
-            for reader in ("positions", "angles", "velocities", "angular_velocities", "sleeping", "touching"):
+            for reader in (
+                "positions",
+                "angles",
+                "velocities",
+                "angular_velocities",
+                "sleeping",
+                "touching",
+                "masses",
+                "frictions",
+                "enabled",
+                "contact_forces",
+            ):
                 assert np.array_equal(
                     getattr(bodies, reader)(), [getattr(each.bodies, reader)() for each in oracles]
                 ), name
@@ -130,11 +224,12 @@ def compare(seed, count, threads, rounds, most_steps):
         assert np.array_equal(
             bodies.scan(ANGLES, 5, offset=(0.1, 0)), [each.bodies.scan(ANGLES, 5, offset=(0.1, 0)) for each in oracles]
         )
+        compare_senses(batch, world, bodies, oracles)
         assert batch.step_counts.tolist() == [each.world.step_count for each in oracles]
         for index, oracle in enumerate(oracles):
             again = World.from_snapshot(Snapshot.from_bytes(batch.snapshot(index).to_bytes()))
             assert (again.time, len(again.joints)) == (oracle.world.time, len(oracle.world.joints))
-            assert [body.mass for body in again.bodies[2:]] == bodies.masses()[index].tolist()
+            assert [body.mass for body in again.bodies[3:]] == bodies.masses()[index].tolist()
             for each in (again, oracle.world):
                 each.step(count=most_steps)
             assert again.state_hash() == oracle.world.state_hash()

@@ -75,6 +75,9 @@ CHANGES = {
     "damping": lambda world: setattr(world.body("ball"), "linear_damping", 2),
     "fixed rotation": lambda world: setattr(world.body("trunk"), "fixed_rotation", True),
     "bullet": lambda world: setattr(world.body("ball"), "bullet", True),
+    "shape": lambda world: setattr(world.body("ball"), "shape", Shape(Box(1, 2), friction=0)),
+    "level": lambda world: setattr(world.body("ground"), "shape", Shape(ep.Chain(HILLS + 0.2))),
+    "switched off": lambda world: setattr(world.body("leg"), "enabled", False),
     "motor off": lambda world: setattr(world.joints[0], "motor_speed", None),
     "weak joint": lambda world: setattr(world.joints[0], "break_force", 0.1),
     "force": lambda world: world.body("ball").apply_force((1, 1), (2.5, 1)),
@@ -103,9 +106,8 @@ def test_what_was_just_changed_reaches_the_copies_at_the_start_and_by_load(chang
 
 OTHERS = {
     "bodies": lambda world: world.destroy(world.body("ball")),
-    "shapes": lambda world: setattr(world.body("ball"), "shape", Shape(Circle(0.3), friction=0)),
     "layers": lambda world: setattr(world.body("ball"), "layer", world.layer("land")),
-    "bodies, ": lambda world: setattr(world.body("ball"), "motion", "kinematic"),
+    "bodies and": lambda world: setattr(world.body("ball"), "motion", "kinematic"),
     "joints": lambda world: world.connect(ep.Weld(world.body("ball"), None)),
     "static bodies": lambda world: setattr(world.body("ground"), "angle", 0.1),
     "matrix": lambda world: world.set_layer_collision(world.layer("land"), world.layer("land"), False),

@@ -20,7 +20,7 @@ from batch_stage import FLAT, assert_goes_on_as, hashes, hopper, movers, only
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Shape, World
-from ecs_physics.arrays.batch import batch as batch_module
+from ecs_physics.arrays import memory
 
 ANGLES = np.linspace(-3, 3, 5)
 WRITERS = {
@@ -171,11 +171,11 @@ def test_a_count_that_cannot_fit_is_refused(monkeypatch, tmp_path):
     world = hopper()
     with pytest.raises(ep.InvalidValueError, match=r"count must be few enough.*GB"):
         world.batch(10**9)
-    monkeypatch.setattr(batch_module, "CONTAINER_LIMIT", tmp_path / "memory.max")
-    batch_module.CONTAINER_LIMIT.write_text("1000000\n")
+    monkeypatch.setattr(memory, "CONTAINER_LIMIT", tmp_path / "memory.max")
+    memory.CONTAINER_LIMIT.write_text("1000000\n")
     with pytest.raises(ep.InvalidValueError, match="count must be few enough"):
         world.batch(10_000)
-    batch_module.CONTAINER_LIMIT.write_text("max\n")
+    memory.CONTAINER_LIMIT.write_text("max\n")
     assert len(world.batch(1_000)) == 1_000
 
 

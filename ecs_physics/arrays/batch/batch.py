@@ -1,41 +1,42 @@
 """The public face of a batch."""
 
-import contextlib
-import math
 import os
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecs_physics.arrays.batch import chains, snapshots
+from ecs_physics.arrays import memory, pictures
+from ecs_physics.arrays.batch import levels, snapshots
 from ecs_physics.arrays.batch.differences import beyond_a_batch
 from ecs_physics.arrays.batch.members import BatchBodies, BatchJoints
 from ecs_physics.arrays.batch.state import BatchState
+from ecs_physics.arrays.batch.traits import KEPT_OPTIONS, Cells
 from ecs_physics.arrays.body_group import BodyGroup
 from ecs_physics.arrays.joint_group import JointGroup
+from ecs_physics.arrays.members import checked, checked_indices
 from ecs_physics.components.body import Body
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import atomically
-from ecs_physics.engine.copies import bytes_a_copy
+from ecs_physics.core.layers import Layer
+from ecs_physics.core.vectors import Floats
+from ecs_physics.engine.copies import ORIGINAL, bytes_a_copy
+from ecs_physics.engine.layout import NO_BODY
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime.simulation import Simulation
-
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-"""Linux kills a process that passes this, and refuses it no allocation first."""
 
 
 class Batch(NoNewAttributes):
     """N independent copies of a world, which are stepped in one call on several threads. `World.batch` makes one.
 
-    Each copy moves bit for bit as a `World` would that was given the same calls. The copies share the static bodies.
-    `where` is always a bool array of shape (N,) that limits a call to some copies, or None for all.
+    Each copy moves bit for bit as a `World` would that was given the same calls. The copies share the static bodies,
+    and the memory of every shape. `where` is always a bool array of shape (N,) that limits a call to some copies,
+    or None for all.
 
     >>> from ecs_physics import Body, World
     >>> world = World(gravity=(0, 0))
@@ -59,15 +60,13 @@ class Batch(NoNewAttributes):
                 f"a world with {beyond} cannot be a batch, since those run in Python; "
                 "drive its bodies through the batch's groups instead"
             )
-        needed = count * bytes_a_copy(world.space)
+        refusal = "count", "few enough copies", count, count * bytes_a_copy(world.space)
         try:
-            if needed > _memory():
+            if refusal[-1] > memory.memory():
                 raise MemoryError
             self._state = BatchState(world, state, count, threads)
         except MemoryError:
-            raise checks.refuse(
-                "count", f"few enough copies to fit in memory, and these need {needed / 1e9:,.1f} GB", count
-            ) from None
+            raise memory.too_large(*refusal) from None
 
     def __len__(self) -> int:
         return self._state.count
@@ -96,21 +95,103 @@ class Batch(NoNewAttributes):
                 count = checks.whole("count", count, 0, 1_000_000_000)
             return copies.step(count, None if where is None else self._state.chosen(where))
 
-    def reset(self, where: ArrayLike | None = None) -> None:
-        """Put copies back to the start in every respect, with the original masses, frictions, motors and chains."""
+    def reset(self, where: ArrayLike | None = None, *, keep: bool = False) -> None:
+        """Put copies back to the start in every respect.
+
+        With `keep`, a copy's own shapes, tiles, chains, materials, masses, damping and gravity stay.
+        """
         with self._state:
-            atomically(self._state.load, self._state.first, self._state.chosen(where))
+            chosen = self._state.chosen(where)
+            if keep is not False and checks.flag("keep", keep):
+                self._reset_and_keep(chosen)
+            else:
+                atomically(self._state.load, self._state.first, chosen)
+
+    def _reset_and_keep(self, chosen: Flags) -> None:
+        state, copies, indices = self._state, self._state.copies, chosen.nonzero()[0]
+        before = Cells(state, indices, copies.slots)
+        options = {name: before.field(name) for name in KEPT_OPTIONS}
+        forms, gravities = copies.static_forms[indices], copies.gravities()
+
+        def change() -> None:
+            state.load(state.first, chosen)
+            for slot, own in zip(copies.fixtures, forms.T, strict=True):
+                if (has_own := own != ORIGINAL).any():
+                    levels.prepare_forms(state, slot, indices[has_own], own[has_own].tolist())()
+            Cells(state, indices, copies.slots).with_traits(before.traits, options)()
+            self._set_gravities(gravities, chosen)
+
+        atomically(change)
 
     def load(self, snapshot: Snapshot, where: ArrayLike | None = None) -> None:
-        """Put copies into the state of a snapshot, which must have the same bodies, shapes and joints as the batch."""
+        """Put copies into the state of a snapshot, which must have the same bodies and joints as the batch."""
         with self._state:
             state, chosen = contents_of(snapshot)[0], self._state.chosen(where)
             atomically(self._state.load, snapshots.origin_of(self._state, state), chosen)
 
+    def copy_from(self, sources: ArrayLike, where: ArrayLike | None = None) -> None:
+        """Make each copy i what copy `sources[i]` was, in every respect. `sources` has the shape (N,)."""
+        with self._state as copies:
+            chosen = self._state.chosen(where)
+            indices = checked_indices("sources", sources, chosen.shape, chosen, len(self))
+            copies.copy_from(indices, chosen & (indices != np.arange(len(self))), [self._state.origins])
+
     def set_chain(self, body: Body, points: ArrayLike, where: ArrayLike | None = None) -> None:
         """Give each copy its own points, of shape (N, P, 2), for a static body that is one `Chain` of P points."""
         with self._state:
-            chains.set_chain(self._state, body, points, where)
+            levels.set_chain(self._state, body, points, where)
+
+    def set_tiles(self, body: Body, numbers: ArrayLike, where: ArrayLike | None = None) -> None:
+        """Give each copy its own cells, of shape (N, rows, cols), for a static body with one `TileGrid`."""
+        with self._state:
+            levels.set_tiles(self._state, body, numbers, where)
+
+    def set_gravities(self, gravities: ArrayLike, where: ArrayLike | None = None) -> None:
+        """Give each copy its own gravity, of shape (N, 2), in world units a second squared. That wakes its bodies."""
+        with self._state:
+            chosen = self._state.chosen(where)
+            self._set_gravities(
+                checked("gravities", gravities, (len(self), 2), chosen, -checks.LIMIT, checks.LIMIT), chosen
+            )
+
+    def _set_gravities(self, gravities: Floats, chosen: Flags) -> None:
+        copies = self._state.copies
+        if (changed := chosen & (gravities != copies.gravities()).any(axis=1)).any():
+            atomically(copies.set_gravities, changed, gravities[changed])
+
+    def rasterize(
+        self,
+        size: tuple[int, int],
+        view: pictures.View,
+        colors: Mapping[Layer, pictures.Color],
+        *,
+        follow: Body | None = None,
+        turn: bool = True,
+        background: pictures.Color = (0, 0, 0),
+        samples: int = 1,
+        where: ArrayLike | None = None,
+    ) -> pictures.Pixels:
+        """Paint each copy as `World.rasterize` does, on the batch's threads, into bytes of shape (N, H, W, 3).
+
+        The picture of a copy that `where` leaves out is all background.
+        """
+        with self._state as copies:
+            state = self._state
+            camera = pictures.camera_of(
+                size,
+                view,
+                colors,
+                slot=NO_BODY if follow is None else state.slot_of_body("follow", follow),
+                turn=turn,
+                background=background,
+                samples=samples,
+                number_of=lambda name, layer: state.mask_of(name, layer).bit_length(),
+            )
+            chosen = None if where is None else state.chosen(where)
+            pixels = pictures.blank_pictures(camera, len(self))
+            seconds = 2e-6 * len(self) + 2e-10 * camera.samples * pixels.size
+            copies.kernel.rasterize(camera, pixels, chosen, copies.threads_for(seconds))
+            return pixels
 
     def snapshot(self, index: int) -> Snapshot:
         """Return one copy's snapshot, for `World.from_snapshot`, drawing or saving."""
@@ -140,11 +221,3 @@ class Batch(NoNewAttributes):
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _memory() -> float:
-    """The bytes that the machine, or the process's container, has. Where neither is known, a large allocation fails."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else math.inf]
-    with contextlib.suppress(OSError, ValueError):
-        limits.append(int(CONTAINER_LIMIT.read_bytes()))
-    return min(limits)

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ecs_physics.components.joints.joint import JOINT_KINDS
-from ecs_physics.components.shape import Shape, material_of
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.layers import LAYER_COUNT
+from ecs_physics.core.motion import Motion
 from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.tables import BODY
 from ecs_physics.runtime.simulation import SYSTEMS, WorldState
@@ -46,7 +46,7 @@ def check_shared(given: WorldState, own: WorldState) -> None:
 
     differences = {
         "settings": _compared("the world", given.settings._asdict(), own.settings._asdict()),
-        "bodies, layers and shapes": _members(*bodies, _body_name, _body_facts),
+        "bodies and layers": _members(*bodies, _body_name, _body_facts),
         "joints": _members(*joints, joint_name, _joint_facts),
         "poses of its static bodies": _static_poses(given, own),
         "components": (f"it has {each}, which a batch cannot run" for each in [beyond_a_batch(given)] if each),
@@ -110,23 +110,10 @@ def _body_facts(body: BodyRecord) -> Facts:
     return {
         "identity": body.id,
         "motion": options.motion.value,
-        "enabled flag": options.enabled,
+        "enabled flag": options.enabled or options.motion is not Motion.STATIC,
         "collision_group": options.collision_group,
         "layer's number": body.layer[0],
-        **_shape_facts("shape", body.shape),
     }
-
-
-def _shape_facts(path: str, shape: Shape | None) -> Facts:
-    facts: dict[str, object] = {f"number of parts in the {path}": len(shape.parts) if shape else 0}
-    if shape:
-        # Layers are equal only to themselves, and each record has its own.
-        material = material_of(shape)._asdict() | {"layer": shape.layer and shape.layer.number}
-        facts |= {f"{path}.{name}": value for name, value in material.items()}
-        for index, part in enumerate(shape.parts):
-            inner = f"{path}.parts[{index}]"
-            facts |= {inner: Shape, **_shape_facts(inner, part)} if isinstance(part, Shape) else {inner: part}
-    return facts
 
 
 def _joint_facts(joint: JointRecord) -> Facts:

@@ -1,24 +1,28 @@
 """The members of a batch's groups, which are the same bodies or joints in each copy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_physics.arrays.batch.forms import friction_of
+from ecs_physics.arrays.batch.levels import prepare_forms
 from ecs_physics.arrays.batch.state import BatchState
-from ecs_physics.arrays.members import Bodies, Members, Names, check_motors, checked, explain, members_of
+from ecs_physics.arrays.batch.traits import Cells, Change
+from ecs_physics.arrays.members import Bodies, Members, Names, check_motors, explain, members_of
 from ecs_physics.components.body import Body
-from ecs_physics.components.body_options import HEAVIEST, LIGHTEST
 from ecs_physics.components.joints import Joint
+from ecs_physics.components.shape import Shape, inertia_of_shape
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import access
+from ecs_physics.engine.copies import ORIGINAL
 from ecs_physics.engine.layout import NO_BODY
 from ecs_physics.engine.protocol import Flags
-from ecs_physics.systems.query.filters import refuse_ignored
+from ecs_physics.engine.tables import Slots
 
 
 class InBatch(Members):
@@ -55,7 +59,7 @@ class InBatch(Members):
     def _refuse_static(self, name: str) -> NoReturn:
         raise InvalidValueError(
             f"{name} cannot be set for {self._static!r}, as the copies share the static bodies; "
-            "make it kinematic, or use set_chain"
+            "make it kinematic, or use set_shapes, set_chain or set_tiles"
         )
 
     def reduce(self) -> NoReturn:
@@ -70,7 +74,7 @@ class BatchBodies(InBatch, Bodies):
             listed = list(bodies) if isinstance(bodies, Iterable) else bodies
             slots = members_of("bodies", listed, batch.slot_of_body)
             super().__init__(batch, tuple(listed), slots)
-            self._columns, self._ids = copies.columns[self._slots], copies.shared["id"][self._slots]
+            self._columns = copies.columns[self._slots]
             self._static = next((body for body, column in zip(listed, self._columns, strict=True) if column < 0), None)
 
     def alpha(self) -> float:
@@ -82,46 +86,90 @@ class BatchBodies(InBatch, Bodies):
             copies.kernel.touching(self._slots, *self._batch.selection(filter), flags, began)
             return flags
 
-    def scan(self, origins: Floats, headings: Floats, angles: Floats, distance: float, filter: object) -> Floats:
-        with self._batch as copies:
-            mask, ignored_slot = self._batch.selection(filter)
-            refuse_ignored(ignored_slot != NO_BODY)
-            return copies.scan(origins, headings, angles, distance, mask=mask, ignored=self._ids)
-
-    def masses(self) -> Floats:
+    def layout(self) -> tuple[object, tuple[int, ...], Slots]:
         with self._batch:
-            masses, own = np.empty(self._shape), self._columns >= 0
-            masses[:, own] = self._batch.masses[:, self._columns[own]]
-            masses[:, ~own] = [self._batch.mass_in(slot) for slot in self._slots[~own].tolist()]
-            return masses
+            return self._batch, self._shape, self._slots
 
-    def set_masses(self, masses: ArrayLike, where: object) -> None:
-        with self._batch:
-            rows, picked = self._picked("masses", masses, where, LIGHTEST, HEAVIEST)
-            picked = picked & (rows != self.masses())
-            indices, members = np.nonzero(picked)
-            cells = indices, self._columns[members]
-            moments = self._batch.moments_for(cells, rows[picked])
-            atomically(self._change, picked, self._batch.set_masses, cells, rows[picked], moments)
+    def chosen(self, where: object) -> Flags | None:
+        return None if where is None else self._batch.chosen(where)
 
-    def set_frictions(self, frictions: ArrayLike, where: object) -> None:
+    def selection(self, filter: object) -> tuple[int, int]:
+        mask, slot = self._batch.selection(filter)
+        return mask, 0 if slot == NO_BODY else self._batch.record_in(slot).id
+
+    def sense(self, name: str, arguments: tuple[object, ...], rays: int) -> None:
         with self._batch as copies:
-            rows, picked = self._picked("frictions", frictions, where, 0, checks.LIMIT)
-            picked = picked & ~self._batch.has_friction(self._columns, rows)
-            indices, members = np.nonzero(picked)
-            cells = indices, self._columns[members]
-            atomically(self._change, picked, copies.frictions.__setitem__, cells, rows[picked])
+            threads = copies.threads_for(self._shape[0] * (1e-6 + 5e-8 * rays * self._shape[1]))
+            getattr(copies.kernel, name)(self._slots, *arguments, None, threads)
 
-    def _picked(self, name: str, values: ArrayLike, where: object, low: float, high: float) -> tuple[Floats, Flags]:
-        chosen = self._batch.chosen(where)
-        rows = checked(name, values, self._shape, chosen, low, high)
-        if self._static:
-            self._refuse_static(name)
-        return rows, chosen[:, None]
+    def touch_entries(self) -> bytes:
+        with self._batch as copies:
+            return copies.kernel.touch_entries()
 
-    def _change(self, picked: Flags, write: Any, *arguments: object) -> None:
-        write(*arguments)
-        self._batch.copies.kernel.edit(access.DISTURB, self._slots, None, None, picked)
+    def values(self, name: str) -> Floats:
+        with self._batch:
+            values, moves = np.empty(self._shape), self._columns >= 0
+            cells = Cells(self._batch, np.arange(self._shape[0]), self._slots[moves])
+            if name == "friction":
+                values[:, moves] = np.where(cells.traits[name] < 0, cells.fact("first_friction"), cells.traits[name])
+            else:
+                values[:, moves] = cells.masses().mass if name == "mass" else cells.field("disabled") == 0
+            for member in np.flatnonzero(~moves).tolist():
+                values[:, member] = self._static_values(name, int(self._slots[member]))
+            return values
+
+    def _static_values(self, name: str, slot: int) -> list[float]:
+        batch, copies = self._batch, self._batch.copies
+        options, column = batch.record_in(slot).options, copies.fixtures.get(slot)
+        numbers = [ORIGINAL] if column is None or name == "enabled" else copies.static_forms[:, column].tolist()
+
+        def value_for(number: int) -> float:
+            form = None if number == ORIGINAL else batch.forms.all[number]
+            if name == "friction":
+                return friction_of(form.shape if form else batch.shapes[slot])
+            inertia = inertia_of_shape(form.whole() if form else batch.shapes[slot])
+            return options.dynamics(inertia, copies.settings.length_unit).mass if name == "mass" else options.enabled
+
+        return list(map({number: value_for(number) for number in set(numbers)}.__getitem__, numbers))
+
+    def set_values(self, argument: str, values: Mapping[str, Floats], chosen: Flags | None) -> None:
+        with self._batch:
+            if self._static:
+                self._refuse_static(argument)
+            indices = np.arange(self._shape[0]) if chosen is None else chosen.nonzero()[0]
+            cells, rows = (
+                Cells(self._batch, indices, self._slots),
+                {name: each[indices] for name, each in values.items()},
+            )
+            if "mass" in rows:
+                atomically(cells.with_masses(rows["mass"]))
+            elif "friction" in rows or "restitution" in rows:
+                atomically(cells.with_material(*rows.popitem()))
+            else:
+                atomically(
+                    cells.with_traits(cells.traits, {"disabled": rows["enabled"] == 0} if "enabled" in rows else rows)
+                )
+
+    def set_shapes(self, shapes: list[Shape | None], choices: Slots, chosen: Flags | None) -> None:
+        with self._batch:
+            batch, changes = self._batch, list[Change]()
+            shapes = [batch.adopt(f"shapes[{index}]", shape) for index, shape in enumerate(shapes)]
+            indices = np.arange(self._shape[0]) if chosen is None else chosen.nonzero()[0]
+            batch.forms.sweep()
+
+            def numbers_of(slot: int, picks: Slots) -> Slots:
+                numbers, used = np.zeros(len(shapes), np.int64), np.unique(picks).tolist()
+                numbers[used] = [batch.forms.number_of(slot, shapes[choice]) for choice in used]
+                return numbers[picks]
+
+            moves, rows = self._columns >= 0, choices[indices]
+            for slot, picks in zip(self._slots[~moves].tolist(), rows.T[~moves], strict=True):
+                changes.append(prepare_forms(batch, slot, indices, numbers_of(slot, picks).tolist()))
+            if moves.any():
+                changes.append(
+                    Cells(batch, indices, self._slots[moves]).with_forms(numbers_of(NO_BODY, rows[:, moves]))
+                )
+            atomically(lambda: [change() for change in changes])
 
 
 class BatchJoints(InBatch):

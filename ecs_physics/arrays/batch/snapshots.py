@@ -1,29 +1,36 @@
 """Turns a snapshot into the start of some copies, and one copy into a snapshot, by way of the batch's private world."""
 
-from ecs_physics.arrays.batch.chains import with_points
+import math
+
 from ecs_physics.arrays.batch.differences import check_shared
 from ecs_physics.arrays.batch.state import BatchState, Origin
-from ecs_physics.components.shape import with_material
+from ecs_physics.arrays.batch.traits import KEPT_OPTIONS, shape_with
+from ecs_physics.engine.copies import ORIGINAL
 from ecs_physics.engine.layout import MOTOR, SERVO
 from ecs_physics.runtime.simulation import WorldState
+from ecs_physics.systems.bodies import BodySystem
 
 
 def origin_of(batch: BatchState, state: WorldState) -> Origin:
     """Return the origin for a state, or raise if that differs from the batch in anything that the copies share."""
     check_shared(state, batch.first.state)
     batch.model.restore(state, {}, by_name=False)
-    return batch.origin_for(state)
+    batch.forms.sweep()
+    slots = state.record_of(BodySystem).bodies.differences(batch.first.state.record_of(BodySystem).bodies)
+    return batch.origin_for(state, [slot for slot in slots if batch.copies.columns[slot] < 0])
 
 
 def state_of_copy(batch: BatchState, index: int) -> WorldState:
     """Return the state of a world that was given the calls that one copy was given."""
-    model, copies, origin = batch.model, batch.copies, batch.origins[index]
-    model.restore(origin.state, {}, by_name=False)
+    model, copies = batch.model, batch.copies
+    model.restore(batch.origins[index], {}, by_name=False)
     steps = int(copies.worlds["tick"][index]) - model.clock.step_count
+    gravity = complex(copies.worlds["gravity"][index])
+    model.space.set_gravity((gravity.real, gravity.imag))
     _change_bodies(batch, index)
     _change_joints(batch, index)
     block, rows = copies.save(index)
-    model.space.take_over(block, rows, list(batch.points))
+    model.space.take_over(block, rows, list(copies.fixtures))
     model.space.has_loads = True
     for _ in range(steps):
         model.clock.tick(copies.settings.dt)
@@ -33,18 +40,27 @@ def state_of_copy(batch: BatchState, index: int) -> WorldState:
 
 
 def _change_bodies(batch: BatchState, index: int) -> None:
-    bodies, copies = batch.model.registry.bodies.by_slot, batch.copies
-    for column, slot in enumerate(copies.slots.tolist()):
-        body, friction = bodies[slot].handle, float(copies.frictions[index, column])
-        if (mass := float(batch.masses[index, column])) != body.mass:
-            body.mass = mass
-        if bodies[slot].options.has_moment():
-            body.moment = float(batch.moments[index, column])
-        if friction >= 0 and body.shape:
-            body.shape = with_material(body.shape, friction=friction)
-    for slot, (points, is_own) in batch.points.items():
-        if is_own[index] and (shape := bodies[slot].shape):
-            bodies[slot].handle.shape = with_points(shape, points[index])
+    bodies, copies, forms = batch.model.registry.bodies.by_slot, batch.copies, batch.forms.all
+    rows = copies.bodies[[*KEPT_OPTIONS, "disabled"]][index].tolist()
+    shapes = {}
+    for slot, traits, row in zip(copies.slots.tolist(), copies.traits[index].tolist(), rows, strict=True):
+        (form, friction, restitution, mass, moment, centre), (linear, angular, fixed, disabled) = traits, row
+        options = bodies[slot].options._replace(
+            mass=None if math.isnan(mass) else mass,
+            moment=None if math.isnan(moment) else moment,
+            center_of_mass=None if math.isnan(centre.real) else (centre.real, centre.imag),
+            linear_damping=linear,
+            angular_damping=angular,
+            fixed_rotation=bool(fixed),
+            enabled=not disabled,
+        )
+        batch.model.lifecycle.set_options(bodies[slot], options)
+        shapes[slot] = shape_with(forms[form].shape, friction, restitution)
+    for slot, form in zip(copies.fixtures, copies.static_forms[index].tolist(), strict=True):
+        shapes[slot] = batch.shapes[slot] if form == ORIGINAL else forms[form].whole()
+    for slot, shape in shapes.items():
+        if shape != bodies[slot].shape or (shape is not batch.shapes[slot] and copies.columns[slot] < 0):
+            bodies[slot].handle.shape = shape
 
 
 def _change_joints(batch: BatchState, index: int) -> None:

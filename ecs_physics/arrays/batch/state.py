@@ -1,5 +1,6 @@
 """All that one batch knows, which its groups work on too."""
 
+import math
 import os
 import threading
 import weakref
@@ -8,35 +9,34 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ecs_physics.arrays.batch.forms import Forms
 from ecs_physics.components.body import Body, state_of
-from ecs_physics.components.body_options import GREATEST_MOMENT, LEAST_MOMENT
-from ecs_physics.components.joints.drag import Drag, default_pull
-from ecs_physics.components.joints.joint import JOINT_KINDS, Joint, JointState, joint_state_of
-from ecs_physics.components.shape import Shape, inertia_of_shape
+from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
+from ecs_physics.components.shape import Shape, sensor_layers_of, with_layers
 from ecs_physics.core import checks
 from ecs_physics.core.errors import ForeignHandleError, PhysicsError, StaleHandleError
-from ecs_physics.core.layers import EVERY_LAYER
-from ecs_physics.core.vectors import Floats
-from ecs_physics.engine.copies import Copies, Start
-from ecs_physics.engine.layout import DYNAMIC, NO_BODY
+from ecs_physics.core.layers import EVERY_LAYER, Layer, key_of
+from ecs_physics.engine.copies import TRAITS, Copies, Start
+from ecs_physics.engine.layout import NO_BODY
 from ecs_physics.engine.protocol import Flags
-from ecs_physics.engine.tables import Slots
 from ecs_physics.runtime.simulation import Simulation, WorldState
 from ecs_physics.storage.records import BodyRecord
 from ecs_physics.systems.bodies import BodySystem
-from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.query.filters import read_filter
 
 
 class Origin(NamedTuple):
-    """What a copy was last reset or loaded to."""
+    """What copies can be reset or loaded to."""
 
-    state: WorldState
+    boxed_state: NDArray[Any]
+    """An array of the one state, as numpy would take a bare tuple apart."""
     start: Start
-    masses: Floats
-    moments: Floats
-    gyrations: Floats
-    """Each body's moment for a kilogram of its mass, or NaN if it was given a moment."""
+
+    @property
+    def state(self) -> WorldState:
+        """The state of the whole world."""
+        state: WorldState = self.boxed_state[0]
+        return state
 
 
 class BatchState:
@@ -54,14 +54,20 @@ class BatchState:
         """A private world, which turns snapshots into rows and back."""
         self.model.restore(state, {}, by_name=False)
         rigids = (each.live() for each in self.model.registry.bodies.by_id.values())
+        entities = {body.slot: body.entity for body in registry.bodies.by_id.values()}
         self._copies: Copies | None = Copies(
-            self.model.space, rigids, self.model.filter.apart, count=count, threads=threads
+            self.model.space, rigids, self.model.filter.apart, entities, count=count, threads=threads
         )
-        self.first = self.origin_for(state)
+        self.shapes = {body.slot: body.shape for body in self.model.registry.bodies.by_id.values()}
+        """By slot, the shapes that the bodies had at first."""
+        self.forms = Forms(self._copies)
+        self.model_pieces: dict[int, bytes] = {}
+        """By the slot of a static body, a piece that those of its copies' own tiles are modelled on."""
+        self._original_forms: dict[int, int] = {}
+        self.first = self.origin_for(state, [])
+        self.forms.pin(*self.forms.all)
         self.origins: NDArray[Any] = np.empty(count, object)
-        self.masses, self.moments, self._gyrations = np.empty((3, *self.copies.bodies.shape))
-        self.points: dict[int, tuple[Floats, Flags]] = {}
-        """By slot, each copy's points for a chain, and whether the copy has been given any."""
+        """The state that each copy was last reset or loaded to."""
         self.load(self.first, np.ones(count, np.bool_))
 
     def __enter__(self) -> Copies:
@@ -98,68 +104,46 @@ class BatchState:
             self._copies = None
             self.model.close()
             self.model.space.close()
-            self._slots, self.points, self.origins = {}, {}, np.empty(0, object)
-            self.masses = self.moments = self._gyrations = np.empty(0)
+            self._slots, self.shapes, self.origins = {}, {}, np.empty(0, object)
+            vars(self).pop("forms", None)
 
-    def origin_for(self, state: WorldState) -> Origin:
-        """Return the origin for a state, which the model must be in."""
-        by_slot, unit = self.model.registry.bodies.by_slot, state.settings.length_unit
-        bodies = [by_slot[slot] for slot in self.copies.slots.tolist()]
-        masses, moments = (
-            np.array([getattr(body.live().dynamics, name) for body in bodies]) for name in ("mass", "moment")
-        )
-        gyrations = np.array([body.options.gyration(inertia_of_shape(body.shape), unit) for body in bodies])
-        gyrations[[body.options.has_moment() for body in bodies]] = np.nan
-        return Origin(state, self.copies.start_from(self.model.space), masses, moments, gyrations)
+    def origin_for(self, state: WorldState, static_slots: list[int]) -> Origin:
+        """Return the origin for a state, which the model must be in. Only these static bodies may have other shapes."""
+        by_slot, number_of, rows = self.model.registry.bodies.by_slot, self.forms.number_of, []
+        for body in map(by_slot.__getitem__, self.copies.slots.tolist()):
+            mass, moment, centre = body.options.mass, body.options.moment, body.options.center_of_mass
+            given = mass or math.nan, moment or math.nan, complex(*centre) if centre else math.nan
+            rows.append((number_of(NO_BODY, body.shape), -1.0, -1.0, *given))
+        others = {}
+        for slot in static_slots:
+            if by_slot[slot].shape != self.shapes[slot]:
+                self.original_form(slot)
+                others[slot] = number_of(slot, by_slot[slot].shape)
+        start, boxed = self.copies.start_from(self.model.space, np.array(rows, TRAITS), others), np.empty(1, object)
+        boxed[0] = state
+        return Origin(boxed, start)
+
+    def original_form(self, slot: int) -> int:
+        """Return the number of the shape that a static body had at first. From now on it may have others."""
+        if slot not in self._original_forms:
+            self.forms.pin(number := self.forms.number_of(slot, self.shapes[slot]))
+            self.copies.add_fixtures({slot: number})
+            self._original_forms[slot] = number
+        return self._original_forms[slot]
+
+    def adopt(self, name: str, shape: Shape | None) -> Shape | None:
+        """Return a shape whose sensors are on the private world's layers, which do not keep the original alive."""
+        if shape is None:
+            return None
+        for layer in sensor_layers_of(shape).values():
+            self.mask_of(f"a sensor's layer in {name}", layer)
+        return with_layers(shape, lambda layer: self.model.registry.layers.handle(key_of(layer)))
 
     def load(self, origin: Origin, chosen: Flags) -> None:
         """Put some copies at an origin. It does no harm if it is run twice."""
-        if not np.count_nonzero(chosen):
-            return
-        self.copies.load(origin.start, chosen)
-        boxed = np.empty(1, object)
-        boxed[0] = origin
-        self.origins[chosen], self.masses[chosen] = boxed, origin.masses
-        self.moments[chosen], self._gyrations[chosen] = origin.moments, origin.gyrations
-        for _, is_own in self.points.values():
-            is_own[chosen] = False
-
-    def mass_in(self, slot: int) -> float:
-        """Return the mass of a body as it was when the batch was made."""
-        record = self.record_in(slot)
-        return record.options.dynamics(inertia_of_shape(record.shape), self.copies.settings.length_unit).mass
-
-    def moments_for(self, cells: tuple[Slots, Slots], masses: Floats) -> Floats:
-        """Return the moments that `BodyOptions.with_mass` leads to in some cells, each a copy and a column."""
-        scaled = np.clip(masses * (self.moments[cells] / self.masses[cells]), LEAST_MOMENT, GREATEST_MOMENT)
-        moments: Floats = np.where(np.isnan(self._gyrations[cells]), scaled, masses * self._gyrations[cells])
-        return moments
-
-    def set_masses(self, cells: tuple[Slots, Slots], masses: Floats, moments: Floats) -> None:
-        """Write masses and moments into some cells. The caller disturbs the bodies."""
-        copies, dynamic = self.copies, self.copies.bodies["motion"][cells] == DYNAMIC
-        self.masses[cells], self.moments[cells] = masses, moments
-        copies.bodies["mass"][cells] = masses
-        copies.bodies["inverse_mass"][cells] = np.where(dynamic, 1 / masses, 0.0)
-        copies.bodies["inverse_moment"][cells] = np.where(dynamic, 1 / moments, 0.0)
-        for joint in self.first.state.record_of(JointSystem).joints.values():
-            if JOINT_KINDS[joint.tag] is Drag and joint.arguments["max_force"] is None:
-                own = cells[1] == copies.columns[copies.joints["a"][0, joint.slot]]
-                copies.joints["max_effort"][cells[0][own], joint.slot] = default_pull(
-                    masses[own], copies.settings.length_unit
-                )
-
-    def has_friction(self, columns: Slots, frictions: Floats) -> Flags:
-        """Say, by copy, which of the bodies in some columns have these frictions in all their parts already."""
-        shapes = [self.record_in(slot).shape for slot in self.copies.slots[columns].tolist()]
-        had = [
-            {each.friction for each in (shape, *shape.parts) if isinstance(each, Shape)} if shape else set()
-            for shape in shapes
-        ]
-        first = np.array([min(each) if len(each) == 1 else np.nan for each in had])
-        now = self.copies.frictions[:, columns]
-        same: Flags = (np.where(now < 0, first, now) == frictions) | np.array([not each for each in had], np.bool_)
-        return same
+        if len(indices := chosen.nonzero()[0]):
+            self.copies.load(origin.start, chosen, indices)
+            self.origins[indices] = origin.boxed_state
 
     def chosen(self, where: object) -> Flags:
         """Check a mask of copies. None means all."""
@@ -197,11 +181,16 @@ class BatchState:
 
     def selection(self, given: object) -> tuple[int, int]:
         """Return a filter as a mask, and the slot of the ignored body or -1."""
-        layers, mask, ignore = ((), 0, None) if given is None else read_filter(given)
+        if given is None:
+            return EVERY_LAYER, NO_BODY
+        layers, mask, ignore = read_filter(given)
         for layer in layers:
-            if weakref.ref(layer) not in self._layers:
-                raise ForeignHandleError(
-                    f"a filter's layer is {layer!r}, which was not in the world when the batch was made"
-                )
-            mask |= self._layers[weakref.ref(layer)]
+            mask |= self.mask_of("a filter's layer", layer)
         return mask or EVERY_LAYER, NO_BODY if ignore is None else self.slot_of_body("a filter's ignore", ignore)
+
+    def mask_of(self, name: str, layer: Layer) -> int:
+        """Return the bit of an argument that must be a layer which the world had when the batch was made."""
+        mask = self._layers.get(weakref.ref(layer))
+        if mask is None:
+            raise ForeignHandleError(f"{name} is {layer!r}, which was not in the world when the batch was made")
+        return mask

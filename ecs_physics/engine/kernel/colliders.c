@@ -31,22 +31,12 @@ static int take_collider(World *world)
 
 static int add_collider(World *world, int slot, int tree, const PieceRow *piece)
 {
-    const BodyRow *body = &world->bodies[slot];
-    ASSERT(body->id > 0 && body->layer >= 1 && body->layer <= LAYER_COUNT);
     int index = take_collider(world);
     Collider *collider = &world->colliders.items[index];
     ASSERT(!collider->piece);
-    *collider = (Collider){
-        .piece = piece,
-        .key = body->id << INDEX_BITS | piece->index,
-        .group = body->group,
-        .friction = piece->friction,
-        .body = slot,
-        .layer = body->layer,
-        .layer_bit = 1u << (body->layer - 1),
-        .motion = (unsigned char)body->motion,
-        .unpaired = collider->unpaired, /* It may still be listed as that from its last use. */
-    };
+    unsigned char unpaired = collider->unpaired; /* It may still be listed as that from its last use. */
+    *collider = collider_for(world, slot, piece);
+    collider->unpaired = unpaired;
     if (piece->sensor) {
         /* It may yet be given a layer of its own, so the caller tells the tree its layer. */
         add_leaf(&world->forest, tree == DYNAMIC ? SENSORS : tree, index, 0);
@@ -178,6 +168,29 @@ int replace_pieces(World *world, int slot, int low, int high, const PieceRow *fi
     cache->collider_count = new_count;
     add_colliders(world, slot, tree, first, count, list + low);
     fit_some_boxes(world, slot, 0, low, low + count);
+    return 1;
+}
+
+/* Gives a static body this many colliders, in the tree of swapped pieces. The new ones are for one piece, until the
+ * caller writes them. Returns 0, with nothing changed, if memory runs out. */
+int resize_colliders(World *world, int slot, const PieceRow *piece, int count)
+{
+    BodyCache *cache = &world->caches.items[slot];
+    int kept = count < cache->collider_count ? count : cache->collider_count;
+    int *list = count > 1 ? malloc((size_t)count * sizeof *list) : NULL;
+    if ((count > 1 && !list) || (count > kept && !reserve_pieces(world, SWAPPED, count - kept))) {
+        free(list);
+        return 0;
+    }
+    remove_colliders(world, colliders_of(cache) + kept, cache->collider_count - kept);
+    int *indices = list ? list : &cache->only_collider;
+    memmove(indices, colliders_of(cache), (size_t)kept * sizeof *indices);
+    for (int i = kept; i < count; i++) {
+        indices[i] = add_collider(world, slot, SWAPPED, piece);
+    }
+    free(cache->colliders);
+    cache->colliders = list;
+    cache->collider_count = count;
     return 1;
 }
 

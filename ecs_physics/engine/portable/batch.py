@@ -3,8 +3,10 @@
 A copy is only its state, and is worked on inside a workspace. The twin has no use for more than one.
 """
 
-from collections.abc import Sequence
+import copy
+import functools
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +20,8 @@ from ecs_physics.engine.portable.bindings import PortableKernel
 from ecs_physics.engine.portable.queries.contact_lists import TouchEntry, touch_entries_in
 from ecs_physics.engine.portable.readings import flag_members, read_members
 from ecs_physics.engine.portable.tables import rows_of
-from ecs_physics.engine.protocol import Flags, Kernel, Operands
-from ecs_physics.engine.tables import Slots, Table
+from ecs_physics.engine.protocol import Camera, Flags, HitArrays, Kernel, Operands
+from ecs_physics.engine.tables import PIECE, Slots, Table
 
 
 @dataclass(slots=True)
@@ -29,8 +31,19 @@ class Copy:
     contacts: tuple[Table, ...] = ()
     """These are its contacts, its resting contacts, its touches, its characters and their contacts."""
     began: set[TouchEntry] = field(default_factory=set)
-    chains: dict[int, bytes] = field(default_factory=dict)
-    """By slot, these are a static body's own pieces."""
+
+
+@functools.lru_cache(maxsize=256)
+def with_materials(pieces: bytes, friction: float, restitution: float) -> bytes:
+    """Return pieces with another friction and restitution, where those are not negative."""
+    changed, at = bytearray(pieces), 0
+    while at < len(pieces):
+        row = np.frombuffer(changed, PIECE, 1, at)
+        for name, value in (("friction", friction), ("restitution", restitution)):
+            if value >= 0:
+                row[name] = value
+        at += int(row["size"][0])
+    return bytes(changed)
 
 
 class PortableCopies:
@@ -38,50 +51,75 @@ class PortableCopies:
 
     def __init__(
         self, count: int, mover_count: int, joint_count: int, slots: Slots, columns: Slots, worlds: Table,
-        bodies: Table, joints: Table, constraints: Table, frictions: Floats, /,
+        bodies: Table, joints: Table, constraints: Table, traits: Table, /,
     ) -> None:  # fmt: skip
         self._slots, self._worlds, self._bodies, self._joints = slots, worlds, bodies, joints
-        self._constraints, self._frictions, self._joint_count = constraints, frictions, joint_count
+        self._constraints, self._traits, self._joint_count = constraints, traits, joint_count
         self._columns, self._copies = columns, [Copy() for _ in range(count)]
-        self._originals: dict[int, bytes] = {}
-        self._static_slots, self._static_ticks = slots[:0], np.zeros((count, 0), np.int64)
-        self._in_use: dict[int, bytes] = {}
+        self._fixture_slots = self._original_forms = slots[:0]
+        self._fixtures = np.zeros((count, 0, 2), np.int64)
+        self._forms: dict[int, tuple[bytes, tuple[int, ...]]] = {}
+        self._seats: dict[int, tuple[bytes, tuple[int, ...]]] = {}
+        """By slot, the pieces and the sensors' layers that a body has in the workspace."""
 
-    def use_workspaces(self, kernels: Sequence[Kernel], /) -> None:
-        if not isinstance(kernels[0], PortableKernel):
+    def add_workspace(self, kernel: Kernel, /) -> None:
+        if not isinstance(kernel, PortableKernel):
             raise ValueError("a workspace must be a kernel")
-        self._kernel, self._in_use = kernels[0], {}
+        if not hasattr(self, "_kernel"):
+            self._kernel = kernel
 
-    def use_static_ticks(self, slots: Slots, ticks: Slots, /) -> None:
-        self._static_slots, self._static_ticks = slots, ticks
+    def use_fixtures(self, slots: Slots, originals: Slots, rows: Slots, /) -> None:
+        self._fixture_slots, self._original_forms, self._fixtures = slots, originals, rows
+
+    def set_form(self, number: int, slot: int, pieces: bytes, sensor_layers: tuple[int, ...], /) -> None:
+        self._forms[number] = pieces, sensor_layers
+
+    def drop_form(self, number: int, /) -> None:
+        self._forms.pop(number, None)
+
+    def chain_pieces(self, like: bytes, points: Floats, /) -> None:
+        """The twin has no shortcuts."""
+
+    def grid_pieces(self, like: bytes, cells: Flags, columns: int, side: int, size: Point, origin: Point, /) -> None:
+        """The twin has no shortcuts."""
+
+    def copy_from(self, sources: Slots, chosen: Flags, /) -> None:
+        taken = [copy.deepcopy(self._copies[sources[i]]) if chosen[i] else own for i, own in enumerate(self._copies)]
+
+        def change() -> None:
+            self._copies, chosen[:] = taken, False
+
+        atomically(change)
 
     def load(self, block: bytes, chosen: Flags, /) -> None:
         for index in np.flatnonzero(chosen):
             self._copies[index] = Copy(saved_state.unpacked(block).of_kernel())
 
     def enter(self, index: int, /) -> None:
-        world, copy, count = self._kernel.world, self._copies[index], self._joint_count
-        tables = world.tables
+        tables, own, count = self._kernel.world.tables, self._copies[index], self._joint_count
         tables.settings[0], tables.bodies[self._slots] = self._worlds[index], self._bodies[index]
         tables.joints[:count], tables.constraints[:count] = self._joints[index], self._constraints[index]
         rows = tables.settings, self._slots, self._bodies[index], tables.joints, tables.constraints
-        self._kernel.load(saved_state.packed(saved_state.Tables(*rows, *copy.contacts)))
+        self._kernel.load(saved_state.packed(saved_state.Tables(*rows, *own.contacts)))
         self._kernel.joints_changed()
-        for slot, friction in zip(self._slots.tolist(), self._frictions[index].tolist(), strict=True):
-            for collider in world.bodies[slot].colliders:
-                collider.friction = collider.piece.friction if friction < 0 else friction
-        tables.bodies["disturbed_at"][self._static_slots] = self._static_ticks[index]
-        self._kernel.reload(self._static_slots)
-        for slot, pieces in (self._originals | copy.chains).items():
-            self._put_chain(slot, pieces)
+        movers = self._slots.tolist(), self._traits[index].tolist(), self._bodies["disabled"][index].tolist()
+        for slot, (form, friction, restitution, *_), disabled in zip(*movers, strict=True):
+            pieces, layers = self._forms[form]
+            self._seat(slot, b"" if disabled else with_materials(pieces, friction, restitution), layers)
+        fixtures = self._fixture_slots.tolist(), self._original_forms.tolist(), self._fixtures[index].tolist()
+        for slot, original, (form, disturbed_at) in zip(*fixtures, strict=True):
+            tables.bodies["disturbed_at"][slot] = disturbed_at
+            if original >= 0 and not tables.bodies["disabled"][slot]:
+                self._seat(slot, *self._forms[original if form < 0 else form])
+        self._kernel.reload(self._fixture_slots)
 
-    def _put_chain(self, slot: int, pieces: bytes) -> None:
-        if self._in_use.get(slot) is not pieces:
-            body = self._kernel.world.bodies[slot]
-            self._kernel.set_pieces(slot, body.entity, pieces, (body.colliders[0].layer,))
-            self._in_use[slot] = pieces
+    def _seat(self, slot: int, pieces: bytes, layers: tuple[int, ...]) -> None:
+        if self._seats.get(slot) != (pieces, layers):
+            self._seats.pop(slot, None)
+            self._kernel.set_pieces(slot, self._kernel.world.bodies[slot].entity, pieces, layers)
+            self._seats[slot] = pieces, layers
 
-    def _leave(self, index: int) -> None:
+    def leave(self, index: int, /) -> None:
         saved, count = saved_state.unpacked(self._kernel.save()), self._joint_count
         self._worlds[index], self._bodies[index] = saved.world[0], self._kernel.world.tables.bodies[self._slots]
         self._joints[index], self._constraints[index] = saved.joints[:count], saved.constraints[:count]
@@ -118,7 +156,7 @@ class PortableCopies:
                 rows["force"][stopped] = rows["torque"][stopped] = 0
         if keeps_loads:
             self._apply_loads(rows)
-        self._leave(index)
+        self.leave(index)
 
     def _apply_loads(self, rows: Table) -> None:
         """A force lasts for every step of a call. The copy's own rows still have them."""
@@ -137,13 +175,40 @@ class PortableCopies:
         self._kernel.edit(DISTURB, freer, None, None)
         self._kernel.edit(WAKE, np.array(ends), None, None)
 
-    def scan(
-        self, origins: Floats, headings: Floats, angles: Floats, distance: float, mask: int, ignored: Slots,
-        distances: Floats, threads: int, /,
-    ) -> None:  # fmt: skip
+    def _sense(self, name: str, arguments: tuple[Any, ...], answers: Any, chosen: Flags | None) -> None:
         for index in range(len(self._copies)):
+            if chosen is None or chosen[index]:
+                self.enter(index)
+                own = tuple(each[index] for each in answers) if isinstance(answers, tuple) else answers[index]
+                getattr(self._kernel, name)(*arguments, own)
+
+    def scan_from(
+        self, slots: Slots, offset: Point, turns: bool, angles: Floats, distance: float, mask: int, ignores_group: bool,
+        answers: Floats | HitArrays, chosen: None, threads: int, /,
+    ) -> None:  # fmt: skip
+        self._sense("scan_from", (slots, offset, turns, angles, distance, mask, ignores_group), answers, chosen)
+
+    def overlapping(self, slots: Slots, mask: int, ignored: int, flags: Flags, chosen: None, threads: int, /) -> None:
+        self._sense("overlapping", (slots, mask, ignored), flags, chosen)
+
+    def contact_forces(
+        self, slots: Slots, mask: int, ignored: int, forces: Floats, chosen: None, threads: int, /
+    ) -> None:
+        self._sense("contact_forces", (slots, mask, ignored), forces, chosen)
+
+    def rasterize(self, camera: Camera, pixels: Table, chosen: Flags | None, threads: int, /) -> None:
+        pixels[:] = list(camera.colors[:3])
+        self._sense("rasterize", (camera,), pixels, chosen)
+
+    def _open_touches(self, index: int) -> list[TouchEntry]:
+        _, _, touches, *_ = self._copies[index].contacts
+        if len(touches):
             self.enter(index)
-            self._kernel.scan_many(origins[index], headings[index], angles, distance, mask, ignored, distances[index])
+        return list(touch_entries_in(self._kernel.world, rows_of(touches, TouchRow)))
+
+    def touch_entries(self) -> bytes:
+        entries = [(index, *entry) for index in range(len(self._copies)) for entry in self._open_touches(index)]
+        return np.array(entries, np.int32).tobytes()
 
     def _rows(self, index: int) -> edits.Rows:
         def body(slot: int) -> BodyRow:
@@ -172,27 +237,13 @@ class PortableCopies:
             if changes:
                 self.enter(index)
                 edits.carry_out(self._kernel.world, kind, changes)
-                self._leave(index)
+                self.leave(index)
 
     def read(self, kind: int, slots: Slots, argument: Point, numbers: Floats, /) -> None:
         for index, own in enumerate(numbers):
             own.reshape(-1)[:] = read_members(self._rows(index), kind, slots.tolist(), complex(*argument))
 
     def touching(self, slots: Slots, mask: int, ignored_slot: int, flags: Flags, began: bool, /) -> None:
-        for own, copy in zip(flags, self._copies, strict=True):
-            _, _, touches, *_ = copy.contacts
-            entries = copy.began if began else touch_entries_in(self._kernel.world, rows_of(touches, TouchRow))
+        for index, own in enumerate(flags):
+            entries = self._copies[index].began if began else self._open_touches(index)
             own[:] = flag_members(entries, slots.tolist(), mask, ignored_slot)
-
-    def swap_pieces_of(self, slot: int, original: bytes, /) -> None:
-        self._originals.setdefault(slot, original)
-
-    def set_pieces(self, index: int, slot: int, pieces: bytes, /) -> None:
-        if self._worlds["sleep"][index]:
-            self.enter(index)
-            self._kernel.wake_neighbours(slot)
-            self._put_chain(slot, pieces)
-            self._kernel.wake_neighbours(slot)
-            self._leave(index)
-        self._worlds["disturbed_at"][index] = self._worlds["tick"][index]
-        self._copies[index].chains[slot] = pieces

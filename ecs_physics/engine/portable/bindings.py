@@ -27,6 +27,7 @@ from ecs_physics.engine.portable.collision.touches import key_of
 from ecs_physics.engine.portable.dynamics.sleep import wake_near, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
 from ecs_physics.engine.portable.piece import pieces_in
+from ecs_physics.engine.portable.queries import raster, senses
 from ecs_physics.engine.portable.queries.contact_lists import (
     contacts_of,
     event_rows,
@@ -47,6 +48,7 @@ from ecs_physics.engine.portable.readings import flag_members, read_members
 from ecs_physics.engine.portable.tables import Tables, rows_of, table_of
 from ecs_physics.engine.portable.world import World, blank_body, id_pair
 from ecs_physics.engine.protocol import (
+    Camera,
     ContactRecord,
     Flags,
     HitArrays,
@@ -290,6 +292,35 @@ class PortableKernel:
                 ray = ray_at_angle(complex(*origin), heading + angle, float(distance))
                 hit = cast_in_trees(world, ray, Filter(mask, body_id))
                 row[index] = hit.distance if hit else ray.length
+
+    def scan_from(
+        self, slots: Slots, offset: Point, turns: bool, angles: Floats, distance: float, mask: int, ignores_group: bool,
+        answers: Floats | HitArrays, /,
+    ) -> None:  # fmt: skip
+        world = self._updated()
+        for member, body in enumerate(self._bodies_in(slots)):
+            selection = Filter(mask, body.row.id, body.row.group if ignores_group else 0)
+            rays = senses.fan_of(body, complex(*offset), turns, angles, float(distance))
+            if isinstance(answers, tuple):
+                own: Any = tuple(each[member] for each in answers)
+                cast_batch(world, rays, selection, own)
+            else:
+                hits = ((ray, cast_in_trees(world, ray, selection)) for ray in rays)
+                answers[member] = [hit.distance if hit else ray.length for ray, hit in hits]
+
+    def overlapping(self, slots: Slots, mask: int, ignored: int, flags: Flags, /) -> None:
+        world = self._updated()
+        flags[:] = [senses.overlaps_any(world, body, Filter(mask, ignored)) for body in self._bodies_in(slots)]
+
+    def contact_forces(self, slots: Slots, mask: int, ignored: int, forces: Floats, /) -> None:
+        forces[:] = senses.contact_forces(self._updated(), slots.tolist(), Filter(mask, ignored))
+
+    def rasterize(self, camera: Camera, pixels: Table, /) -> None:
+        raster.rasterize(self._updated(), camera, pixels)
+
+    def touch_entries(self) -> bytes:
+        entries = touch_entries_in(self._world, self._world.touches.values())
+        return np.array([(0, *entry) for entry in entries], np.int32).tobytes()
 
     def near(
         self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,

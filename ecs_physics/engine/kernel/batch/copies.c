@@ -41,15 +41,7 @@ INLINE void fill_block(Copy *copy, ContactTables tables)
     copy_contact_tables(contact_tables_in(copy), tables);
 }
 
-static void drop_own_chains(Copies *copies, size_t index)
-{
-    EACH(body, copies->swapped) {
-        free(body->own[index]);
-        body->own[index] = NULL;
-    }
-}
-
-/* Gives the chosen copies these contacts and touches, and the original pieces. Python gives them their rows. Returns 0,
+/* Gives the chosen copies these contacts and touches. Python gives them their rows. Returns 0,
  * with every copy as it was, if memory runs out. */
 int load_copies(Copies *copies, const unsigned char *chosen, ContactTables tables)
 {
@@ -62,10 +54,47 @@ int load_copies(Copies *copies, const unsigned char *chosen, ContactTables table
         if (chosen[index]) {
             fill_block(&copies->copies[index], tables);
             copies->copies[index].began.count = 0;
-            drop_own_chains(copies, index);
         }
     }
     return 1;
+}
+
+static void free_copy(Copy *copy)
+{
+    free(copy->block);
+    free(copy->began.block);
+}
+
+/* Returns 0 if memory runs out. The caller frees the duplicate either way. */
+static int duplicate_copy(Copy *duplicate, const Copy *copy)
+{
+    int failed = 0;
+    if (!reserve_block(duplicate, contact_tables_in(copy)) || !RESERVE(failed, duplicate->began, copy->began.count)) {
+        return 0;
+    }
+    fill_block(duplicate, contact_tables_in(copy));
+    COPY_ITEMS(duplicate->began.items, copy->began.items, copy->began.count);
+    duplicate->began.count = copy->began.count;
+    return !failed;
+}
+
+/* Gives each chosen copy what its source had beside its rows. Returns 0, with every copy as it was, if memory runs out.
+ */
+int resample_copies(Copies *copies, const int64_t *sources, const unsigned char *chosen)
+{
+    Copy *duplicates = calloc(copies->count, sizeof *duplicates);
+    int is_done = duplicates != NULL;
+    for (size_t index = 0; is_done && index < copies->count; index++) {
+        is_done = !chosen[index] || duplicate_copy(&duplicates[index], &copies->copies[sources[index]]);
+    }
+    for (size_t index = 0; duplicates && index < copies->count; index++) {
+        if (is_done && chosen[index]) {
+            SWAP(copies->copies[index], duplicates[index]);
+        }
+        free_copy(&duplicates[index]);
+    }
+    free(duplicates);
+    return is_done;
 }
 
 INLINE void prefetch(const void *start, size_t size)
@@ -84,15 +113,48 @@ void prefetch_copy(const Copies *copies, size_t index)
     prefetch(copy->block, contact_tables_size(contact_tables_in(copy)));
 }
 
-static void enter_body(World *workspace, int slot, const BodyRow *row, double friction)
+static Seat *seats_in(const Copies *copies, const World *workspace)
+{
+    int place = 0;
+    while (copies->workspaces.items[place] != workspace) {
+        place++;
+        ASSERT(place < copies->workspaces.count);
+    }
+    return copies->seats.items[place];
+}
+
+/* Gives a workspace's bodies the pieces that they have in a copy. Returns 0, and sets `failed`, if memory runs out. */
+static int seat_bodies(World *workspace, const Copies *copies, size_t index)
+{
+    Seat *seats = seats_in(copies, workspace);
+    size_t first = index * (size_t)copies->mover_count;
+    int is_done = 1;
+    for (int column = 0; column < copies->mover_count; column++) {
+        int slot = (int)copies->slots[column];
+        Traits traits = copies->traits[first + (size_t)column];
+        traits.form = copies->bodies[first + (size_t)column].disabled ? EMPTY_FORM : traits.form;
+        if (!is_seated(&seats[slot], traits)) {
+            is_done &= seat_mover(workspace, slot, &seats[slot], copies->forms.items, traits);
+        }
+    }
+    workspace->forest.trees[SWAPPED].bounds = EMPTY_BOX;
+    for (size_t i = 0; i < copies->fixture_count; i++) {
+        int slot = (int)copies->fixture_slots[i];
+        Fixture fixture = copies->fixtures[index * copies->fixture_count + i];
+        int64_t form = fixture.form < 0 ? copies->original_forms[i] : fixture.form;
+        workspace->bodies[slot].disturbed_at = fixture.disturbed_at;
+        if (form >= 0 && !workspace->bodies[slot].disabled) {
+            is_done &= seat_static(workspace, slot, &seats[slot], copies->forms.items, form);
+        }
+    }
+    workspace->failed |= !is_done;
+    return is_done;
+}
+
+static void enter_body(World *workspace, int slot, const BodyRow *row)
 {
     ASSERT(row->id == workspace->bodies[slot].id && row->motion == workspace->bodies[slot].motion);
-    BodyCache *cache = &workspace->caches.items[slot];
     copy_body(&workspace->bodies[slot], row);
-    for (int i = 0; i < cache->collider_count; i++) {
-        Collider *collider = &workspace->colliders.items[colliders_of(cache)[i]];
-        collider->friction = friction < 0 ? collider->piece->friction : friction;
-    }
     outdate_body(workspace, slot);
     unpair_body(workspace, slot);
 }
@@ -110,13 +172,11 @@ int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose pur
     *workspace->settings = *rows.settings;
     load_contact_tables(workspace, tables);
 
-    const double *frictions = copies->frictions + index * (size_t)copies->mover_count;
-    for (int column = 0; column < copies->mover_count; column++) {
-        enter_body(workspace, (int)copies->slots[column], &rows.bodies[column], frictions[column]);
+    if (!seat_bodies(workspace, copies, index)) {
+        return 0;
     }
-    for (size_t i = 0; i < copies->static_count; i++) {
-        BodyRow *body = &workspace->bodies[copies->static_slots[i]];
-        body->disturbed_at = copies->static_ticks[index * copies->static_count + i];
+    for (int column = 0; column < copies->mover_count; column++) {
+        enter_body(workspace, (int)copies->slots[column], &rows.bodies[column]);
     }
     forget_pairs(workspace); /* Every pair has a body that moves. */
 
@@ -128,10 +188,6 @@ int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose pur
         update_caches_for_step(workspace);
     } else {
         update_caches(workspace);
-    }
-    workspace->forest.trees[SWAPPED].bounds = EMPTY_BOX;
-    EACH(body, copies->swapped) {
-        put_chain(workspace, body->slot, body->own[index] ? body->own[index] : body->original);
     }
     return 1;
 }
@@ -156,18 +212,81 @@ int leave_copy(World *workspace, Copies *copies, size_t index)
     return 1;
 }
 
+/* Appends the entries of a copy's open touches, or sets `failed`. The copy need not have entered the workspace. */
+void list_touches_in_copy(World *workspace, const Copies *copies, size_t index, TouchEntries *entries)
+{
+    ContactTables tables = contact_tables_in(&copies->copies[index]);
+    Rows rows = rows_of_copy(workspace, copies, index);
+    int has_sensors = 0; /* Only their layers depend on the pieces. */
+    for (int i = 0; i < tables.touch_count; i++) {
+        const TouchRow *touch = &tables.touches[i];
+        has_sensors |= touch->sensor_part != SOLID;
+        int ends[] = {touch->a, touch->b};
+        for (int end = 0; end < 2; end++) {
+            if ((size_t)ends[end] < copies->slot_count) {
+                workspace->bodies[ends[end]].disabled = body_in(&rows, ends[end])->disabled;
+            }
+        }
+    }
+    if (!has_sensors || seat_bodies(workspace, copies, index)) {
+        list_touch_entries(workspace, tables.touches, tables.touch_count, (int)index, entries);
+    }
+}
+
+/* Returns 0, with nothing changed, if memory runs out. */
+int add_workspace(Copies *copies, World *workspace)
+{
+    int failed = 0;
+    Seat *seats = calloc(copies->slot_count + 1, sizeof *seats);
+    if (!seats || !RESERVE(failed, copies->workspaces, copies->workspaces.count + 1) ||
+        !RESERVE(failed, copies->seats, copies->seats.count + 1)) {
+        free(seats);
+        return 0;
+    }
+    for (size_t slot = 0; slot < copies->slot_count; slot++) {
+        seats[slot].form = UNKNOWN_FORM;
+    }
+    PUSH(copies->workspaces, workspace);
+    PUSH(copies->seats, seats);
+    return !failed;
+}
+
+/* No copy may have it. The workspaces let go of it. */
+void free_form(Copies *copies, int number)
+{
+    if (!copies->forms.items[number]) {
+        return;
+    }
+    int slot_of_form = copies->forms.items[number]->slot;
+    for (int place = 0; place < copies->workspaces.count; place++) {
+        for (int column = 0; column < (slot_of_form == NO_BODY ? copies->mover_count : 1); column++) {
+            int slot = slot_of_form == NO_BODY ? (int)copies->slots[column] : slot_of_form;
+            if (copies->seats.items[place][slot].form == number) {
+                unseat(copies->workspaces.items[place], slot, &copies->seats.items[place][slot]);
+            }
+        }
+    }
+    free(copies->forms.items[number]);
+    copies->forms.items[number] = NULL;
+}
+
 void free_copies(Copies *copies)
 {
     for (size_t index = 0; copies->copies && index < copies->count; index++) {
-        free(copies->copies[index].block);
-        free(copies->copies[index].began.block);
-        drop_own_chains(copies, index);
+        free_copy(&copies->copies[index]);
     }
-    EACH(body, copies->swapped) {
-        free(body->original);
-        free(body->own);
+    EACH(form, copies->forms) {
+        free(*form);
     }
-    free(copies->swapped.block);
+    EACH(seats, copies->seats) {
+        for (size_t slot = 0; slot < copies->slot_count; slot++) {
+            free((*seats)[slot].pieces);
+        }
+        free(*seats);
+    }
+    free(copies->forms.block);
+    free(copies->workspaces.block);
+    free(copies->seats.block);
     free(copies->copies);
     *copies = (Copies){0};
 }

@@ -6,27 +6,9 @@
 #pragma once
 
 #include "access/edits.h"
+#include "batch/forms.h"
 #include "contact_tables.h"
 #include "queries/contact_lists.h"
-
-typedef struct {
-    Box box;
-    const PieceRow *piece;
-} ChainLink;
-
-/* The pieces that a static body has in one copy. They follow the links in the same block of memory. */
-typedef struct {
-    Box bounds;
-    int count;
-    ChainLink links[];
-} OwnChain;
-
-/* A static body whose pieces may differ between the copies. */
-typedef struct {
-    int slot;
-    OwnChain *original;
-    OwnChain **own; /* For each copy, or NULL where that has the original. */
-} SwappedBody;
 
 /* What a copy has beside its rows. */
 typedef struct {
@@ -51,14 +33,18 @@ typedef struct {
     BodyRow *bodies;
     JointRow *joints;
     ConstraintRow *constraints;
-    const double *frictions; /* Negative where a body's pieces keep their own. */
+    const Traits *traits;
 
-    /* The static bodies that were not last disturbed at the same tick in every copy, and each copy's ticks for them. */
-    const int64_t *static_slots, *static_ticks;
-    size_t static_count;
+    /* Each fixture's slot and original form, and each copy's rows for them. While no copy has had another form, the
+     * original is negative, and the workspaces keep the pieces that they were given. */
+    const int64_t *fixture_slots, *original_forms;
+    const Fixture *fixtures;
+    size_t fixture_count;
 
     Copy *copies;
-    ARRAY(SwappedBody) swapped;
+    ARRAY(Form *) forms; /* By number, or NULL for one that is free. */
+    ARRAY(World *) workspaces;
+    ARRAY(Seat *) seats; /* For each workspace, by slot. */
 } Copies;
 
 /* Why a copy enters a workspace. A step needs less of the caches to be ready. */
@@ -97,19 +83,15 @@ int load_copies(Copies *copies, const unsigned char *chosen, ContactTables table
 void prefetch_copy(const Copies *copies, size_t index);
 int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose purpose);
 int leave_copy(World *workspace, Copies *copies, size_t index);
+void list_touches_in_copy(World *workspace, const Copies *copies, size_t index, TouchEntries *entries);
+int resample_copies(Copies *copies, const int64_t *sources, const unsigned char *chosen);
+int add_workspace(Copies *copies, World *workspace);
+void free_form(Copies *copies, int number);
 void free_copies(Copies *copies);
 
 /* access.c */
 int64_t first_refused_in_copies(const World *workspace, const Copies *copies, const Edit *edit);
 int edit_copies(World *workspace, Copies *copies, const Edit *edit);
-
-/* chains.c */
-OwnChain *new_chain(const World *workspace, int slot, const PieceRow *first, int count);
-SwappedBody *swapped_body_in(const Copies *copies, int slot);
-int add_swapped_body(Copies *copies, int slot, OwnChain *original);
-int make_swappable(World *workspace, int slot);
-void put_chain(World *workspace, int slot, const OwnChain *chain);
-int replace_chain(World *workspace, Copies *copies, size_t index, SwappedBody *body, OwnChain *chain);
 
 /* stepping.c */
 int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away);

@@ -62,7 +62,7 @@ PyObject *batch_touching(Batch *batch, Call *call, Arguments arguments)
         const Copy *copy = &copies->copies[index];
         if (!wants_began) {
             open.count = 0;
-            list_touch_entries(workspace, contact_tables_in(copy).touches, copy->touch_count, 0, &open);
+            list_touches_in_copy(workspace, copies, index, &open);
         }
         const TouchEntries *entries = wants_began ? &copy->began : &open;
         flag_members(workspace, entries, members, mask, ignored_slot, flags + index * members.count);

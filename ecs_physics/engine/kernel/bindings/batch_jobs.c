@@ -1,18 +1,16 @@
-/* The methods that share a batch's copies out among threads: stepping and scanning. */
+/* Shares a batch's copies out among threads, and steps them. */
 #include "bindings/batch_type.h"
-#include "bindings/querying.h"
 #include "bindings/results.h"
-#include "bindings/threads.h"
 
 /* Runs a job over all the copies, on as many of the wanted threads as have a workspace. Returns whether it was done. */
-static int run_on_copies(Batch *batch, Job *job, void *context, int64_t wanted_threads)
+int run_on_copies(Batch *batch, Job *job, void *context, int64_t wanted_threads)
 {
-    int threads = batch->workspaces.count;
+    int threads = batch->copies.workspaces.count;
     if (wanted_threads < threads) {
         threads = wanted_threads < 1 ? 1 : (int)wanted_threads;
     }
     batch->is_busy = 1;
-    int is_done = run_jobs(job, context, batch->copies.count, batch->workspaces.items, threads);
+    int is_done = run_jobs(job, context, batch->copies.count, batch->copies.workspaces.items, threads);
     batch->is_busy = 0;
     return is_done;
 }
@@ -67,34 +65,4 @@ PyObject *batch_step(Batch *batch, Call *call, Arguments arguments)
         return raise_failure(context.has_too_many_pairs ? TOO_MANY_PAIRS : OUT_OF_MEMORY);
     }
     return NONE;
-}
-
-typedef struct {
-    const Copies *copies;
-    Scans scans;
-} ScanContext;
-
-static int scan_job(World *workspace, size_t first, size_t end, void *untyped_context)
-{
-    const ScanContext *context = untyped_context;
-    for (size_t index = first; index < end; index++) {
-        if (!enter_copy(workspace, context->copies, index, FOR_ANYTHING)) {
-            return 0;
-        }
-        cast_scans(workspace, &context->scans, index);
-        if (workspace->failed) {
-            return 0;
-        }
-    }
-    return 1;
-}
-
-PyObject *batch_scan(Batch *batch, Call *call, Arguments arguments)
-{
-    ScanContext context = {.copies = &batch->copies, .scans = take_scans(call, arguments, batch->copies.count)};
-    int64_t threads = take_integer(call, arguments[7]);
-    if (call->failed) {
-        return NULL;
-    }
-    return run_on_copies(batch, scan_job, &context, threads) ? NONE : PyErr_NoMemory();
 }

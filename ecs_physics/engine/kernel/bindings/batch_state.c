@@ -1,4 +1,4 @@
-/* The methods that give a batch its workspaces, and its copies their states and their own pieces. */
+/* The methods that give a batch its workspaces, and its copies their states. */
 #include "bindings/batch_type.h"
 #include "bindings/kernel_type.h"
 #include "bindings/saved_state.h"
@@ -18,71 +18,45 @@ static int fits(const Copies *copies, const World *workspace)
     int has_rows = workspace->settings && copies->joint_count <= workspace->joint_count &&
                    copies->slot_count <= (size_t)workspace->slot_count;
     int all_exist = are_slots_of(workspace, copies->slots, (size_t)copies->mover_count) &&
-                    are_slots_of(workspace, copies->static_slots, copies->static_count);
+                    are_slots_of(workspace, copies->fixture_slots, copies->fixture_count);
     for (size_t slot = 0; slot < copies->slot_count; slot++) {
         all_exist &= copies->columns[slot] < copies->mover_count;
-    }
-    EACH(body, copies->swapped) {
-        all_exist &= body->slot < workspace->slot_count;
     }
     return has_rows && all_exist;
 }
 
-/* Returns 0 with an exception if it cannot. */
-static int add_workspace(Batch *batch, PyObject *kernel)
+PyObject *batch_add_workspace(Batch *batch, Call *call, Arguments arguments)
 {
+    PyObject *kernel = arguments[0];
     if (!is_kernel(kernel) || !fits(&batch->copies, &((Kernel *)kernel)->world)) {
-        PyErr_SetString(PyExc_ValueError, "a workspace must be a kernel that fits the batch");
-        return 0;
+        return PyErr_Format(PyExc_ValueError, "a workspace must be a kernel that fits the batch");
     }
-    World *workspace = &((Kernel *)kernel)->world;
-    int failed = 0;
-    EACH(body, batch->copies.swapped) {
-        failed = failed || !make_swappable(workspace, body->slot);
-    }
-    if (!failed) {
-        APPEND(failed, batch->workspaces, workspace);
-    }
-    if (failed) {
-        PyErr_NoMemory();
-    }
-    return !failed;
-}
-
-PyObject *batch_use_workspaces(Batch *batch, Call *call, Arguments arguments)
-{
-    PyObject *kernels = PySequence_List(arguments[0]);
-    if (!kernels) {
+    if (PyList_Append(batch->kernels, kernel) < 0) {
         return NULL;
     }
-    batch->workspaces.count = 0;
-    int are_added = 1;
-    for (Py_ssize_t i = 0; are_added && i < PyList_Size(kernels); i++) {
-        are_added = add_workspace(batch, PyList_GetItem(kernels, i));
-    }
-    PyObject *old_kernels = batch->kernels;
-    batch->kernels = kernels;
-    Py_XDECREF(old_kernels);
-    return are_added ? NONE : NULL;
+    return add_workspace(&batch->copies, &((Kernel *)kernel)->world) ? NONE : PyErr_NoMemory();
 }
 
-PyObject *batch_use_static_ticks(Batch *batch, Call *call, Arguments arguments)
+PyObject *batch_use_fixtures(Batch *batch, Call *call, Arguments arguments)
 {
     Copies *copies = &batch->copies;
     Items slots = take_items(call, arguments[0], sizeof(int64_t), READABLE);
-    const int64_t *ticks = take_array(call, arguments[1], sizeof(int64_t), copies->count * slots.count, READABLE);
-    EACH(workspace, batch->workspaces) {
-        if (!are_slots_of(*workspace, slots.data, slots.count)) {
-            refuse(call, PyExc_IndexError, "there is no such slot");
+    const int64_t *originals = take_array(call, arguments[1], sizeof(int64_t), slots.count, READABLE);
+    const Fixture *fixtures = take_array(call, arguments[2], sizeof(Fixture), copies->count * slots.count, READABLE);
+    for (size_t i = 0; !call->failed && i < slots.count; i++) {
+        int64_t slot = ((const int64_t *)slots.data)[i];
+        if ((uint64_t)slot >= copies->slot_count || copies->columns[slot] >= 0) {
+            refuse(call, PyExc_IndexError, "the slot holds no static body");
         }
     }
     if (call->failed) {
         return NULL;
     }
-    keep_buffers(call, &batch->static_tables);
-    copies->static_slots = slots.data;
-    copies->static_ticks = ticks;
-    copies->static_count = slots.count;
+    keep_buffers(call, &batch->fixture_tables);
+    copies->fixture_slots = slots.data;
+    copies->original_forms = originals;
+    copies->fixtures = fixtures;
+    copies->fixture_count = slots.count;
     return NONE;
 }
 
@@ -90,7 +64,7 @@ PyObject *batch_load(Batch *batch, Call *call, Arguments arguments)
 {
     /* A copy may enter any workspace, so the state must fit them all. */
     SavedState state = {0};
-    EACH(workspace, batch->workspaces) {
+    EACH(workspace, batch->copies.workspaces) {
         state = take_saved_state(call, arguments[0], *workspace);
     }
     const unsigned char *chosen = take_array(call, arguments[1], 1, batch->copies.count, READABLE);
@@ -109,66 +83,31 @@ PyObject *batch_enter(Batch *batch, Call *call, Arguments arguments)
     return enter_copy(first_workspace(batch), &batch->copies, (size_t)index, FOR_ANYTHING) ? NONE : PyErr_NoMemory();
 }
 
-/* Returns NULL with an exception, unless the body has a collider for each of the pieces. */
-static OwnChain *chain_from(const World *workspace, int slot, Pieces pieces)
+PyObject *batch_leave(Batch *batch, Call *call, Arguments arguments)
 {
-    if (pieces.count == 0 || pieces.count > workspace->caches.items[slot].collider_count) {
-        PyErr_SetString(PyExc_ValueError, "the chain does not fit its body");
-        return NULL;
-    }
-    OwnChain *chain = new_chain(workspace, slot, pieces.first, pieces.count);
-    if (!chain) {
-        PyErr_NoMemory();
-    }
-    return chain;
-}
-
-PyObject *batch_swap_pieces_of(Batch *batch, Call *call, Arguments arguments)
-{
-    World *workspace = first_workspace(batch);
-    int slot = take_slot(call, arguments[0], workspace);
-    Pieces pieces = take_pieces(call, arguments[1]);
-    if (call->failed) {
-        return NULL;
-    }
-    if (swapped_body_in(&batch->copies, slot)) {
-        return NONE;
-    }
-    if (workspace->bodies[slot].motion != STATIC) {
-        return PyErr_Format(PyExc_ValueError, "slot %d holds no static body", slot);
-    }
-    OwnChain *original = chain_from(workspace, slot, pieces);
-    if (!original) {
-        return NULL;
-    }
-    if (!add_swapped_body(&batch->copies, slot, original)) {
-        free(original);
-        return PyErr_NoMemory();
-    }
-    batch->workspaces.count = 0; /* None is fit for use until `use_workspaces` has made the body swappable in it. */
-    return NONE;
-}
-
-PyObject *batch_set_pieces(Batch *batch, Call *call, Arguments arguments)
-{
-    World *workspace = first_workspace(batch);
     int index = take_index(call, arguments[0], batch->copies.count);
-    int slot = take_slot(call, arguments[1], workspace);
-    Pieces pieces = take_pieces(call, arguments[2]);
     if (call->failed) {
         return NULL;
     }
-    SwappedBody *body = swapped_body_in(&batch->copies, slot);
-    if (!body) {
-        return PyErr_Format(PyExc_ValueError, "slot %d holds no swapped body", slot);
+    return leave_copy(first_workspace(batch), &batch->copies, (size_t)index) ? NONE : PyErr_NoMemory();
+}
+
+PyObject *batch_copy_from(Batch *batch, Call *call, Arguments arguments)
+{
+    Copies *copies = &batch->copies;
+    const int64_t *sources = take_array(call, arguments[0], sizeof(int64_t), copies->count, READABLE);
+    unsigned char *chosen = take_array(call, arguments[1], 1, copies->count, WRITABLE);
+    for (size_t index = 0; !call->failed && index < copies->count; index++) {
+        if (chosen[index] && (uint64_t)sources[index] >= copies->count) {
+            refuse(call, PyExc_IndexError, "there is no such copy");
+        }
     }
-    OwnChain *chain = chain_from(workspace, slot, pieces);
-    if (!chain) {
+    if (call->failed) {
         return NULL;
     }
-    if (!replace_chain(workspace, &batch->copies, (size_t)index, body, chain)) {
-        free(chain);
+    if (!resample_copies(copies, sources, chosen)) {
         return PyErr_NoMemory();
     }
+    memset(chosen, 0, copies->count);
     return NONE;
 }

@@ -34,7 +34,7 @@ static Copies take_tables(Call *call, Arguments arguments)
         .joints = take_array(call, arguments[7], sizeof(JointRow), count * joints, WRITABLE),
         .constraints =
             take_array(call, arguments[8], MOST_CONSTRAINTS * sizeof(ConstraintRow), count * joints, WRITABLE),
-        .frictions = take_array(call, arguments[9], sizeof(double), count * movers, READABLE),
+        .traits = take_array(call, arguments[9], sizeof(Traits), count * movers, READABLE),
     };
 }
 
@@ -48,7 +48,9 @@ static PyObject *make_batch(PyTypeObject *type, Call *call, Arguments arguments)
     keep_buffers(call, &batch->tables);
     batch->copies = copies;
     batch->copies.copies = calloc(copies.count, sizeof(Copy));
-    if (!batch->copies.copies) {
+    batch->kernels = PyList_New(0);
+    batch->models = PyList_New(0);
+    if (!batch->copies.copies || !batch->kernels || !batch->models) {
         Py_DECREF(batch);
         return PyErr_NoMemory();
     }
@@ -77,10 +79,10 @@ static void free_batch(Batch *batch)
     ASSERT(!batch->is_busy);
     PyTypeObject *type = Py_TYPE((PyObject *)batch);
     Py_XDECREF(batch->kernels);
+    Py_XDECREF(batch->models);
     free_copies(&batch->copies);
-    free(batch->workspaces.block);
     release_buffers(&batch->tables);
-    release_buffers(&batch->static_tables);
+    release_buffers(&batch->fixture_tables);
     PyObject_Free(batch);
     Py_DECREF(type);
 }
@@ -92,7 +94,7 @@ INLINE PyObject *call_method(Batch *batch, Arguments arguments, Py_ssize_t given
     if (batch->is_busy) {
         refuse(&call, PyExc_RuntimeError, "the batch is in use by another thread");
     }
-    if (!batch->workspaces.count && method != batch_use_workspaces) {
+    if (!batch->copies.workspaces.count && method != batch_add_workspace) {
         refuse(&call, PyExc_ValueError, "the batch has no workspace");
     }
     check_argument_count(&call, given, wanted);

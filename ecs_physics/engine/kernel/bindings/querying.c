@@ -7,7 +7,7 @@
 
 #define MOST_RAYS (1 << 26) /* In one fan. */
 
-static Items take_angles(Call *call, PyObject *object)
+Items take_angles(Call *call, PyObject *object)
 {
     Items angles = take_items(call, object, sizeof(double), READABLE);
     if (angles.count > MOST_RAYS) {
@@ -17,7 +17,7 @@ static Items take_angles(Call *call, PyObject *object)
 }
 
 /* The arrays of `Hits`, in its order, each with a row for every ray. */
-static Results take_results(Call *call, PyObject *arrays, size_t ray_count)
+Results take_results(Call *call, PyObject *arrays, size_t ray_count)
 {
     if (!PyTuple_Check(arrays) || PyTuple_Size(arrays) != 7) {
         refuse(call, PyExc_TypeError, "the hits must be a tuple of seven arrays");
@@ -123,46 +123,26 @@ PyObject *kernel_scan(Kernel *kernel, Call *call, Arguments arguments)
     return unless_failed(world, Py_NewRef(Py_True));
 }
 
-/* The seven arguments of `scan_many`. */
-Scans take_scans(Call *call, Arguments arguments, size_t copy_count)
+PyObject *kernel_scan_many(Kernel *kernel, Call *call, Arguments arguments)
 {
     Items angles = take_angles(call, arguments[2]);
     Items ignored = take_items(call, arguments[5], sizeof(int64_t), READABLE);
-    size_t all_poses = 0, all_rays = 0;
-    if (__builtin_mul_overflow(copy_count, ignored.count, &all_poses) ||
-        __builtin_mul_overflow(all_poses, angles.count, &all_rays)) {
+    size_t ray_count = 0;
+    if (__builtin_mul_overflow(ignored.count, angles.count, &ray_count)) {
         refuse(call, PyExc_MemoryError, "there are too many rays");
     }
-    return (Scans){
-        .origins = take_array(call, arguments[0], sizeof(Vec), all_poses, READABLE),
-        .headings = take_array(call, arguments[1], sizeof(double), all_poses, READABLE),
-        .angles = angles.data,
-        .ignored = ignored.data,
-        .pose_count = ignored.count,
-        .ray_count = (int)angles.count,
-        .range = take_number(call, arguments[3]),
-        .mask = (uint32_t)take_integer(call, arguments[4]),
-        .distances = take_array(call, arguments[6], sizeof(double), all_rays, WRITABLE),
-    };
-}
-
-/* Fills the distances of one copy, which is in this world. It needs no GIL. */
-void cast_scans(World *world, const Scans *scans, size_t copy)
-{
-    size_t first_pose = copy * scans->pose_count;
-    double *distances = scans->distances + first_pose * (size_t)scans->ray_count;
-    cast_fans(world, scans->origins + first_pose, scans->headings + first_pose, scans->ignored, scans->pose_count,
-              scans->angles, scans->ray_count, scans->range, scans->mask, distances);
-}
-
-PyObject *kernel_scan_many(Kernel *kernel, Call *call, Arguments arguments)
-{
-    Scans scans = take_scans(call, arguments, 1);
+    const Vec *origins = take_array(call, arguments[0], sizeof(Vec), ignored.count, READABLE);
+    const double *headings = take_array(call, arguments[1], sizeof(double), ignored.count, READABLE);
+    double range = take_number(call, arguments[3]);
+    uint32_t mask = (uint32_t)take_integer(call, arguments[4]);
+    double *distances = take_array(call, arguments[6], sizeof(double), ray_count, WRITABLE);
     if (call->failed) {
         return NULL;
     }
-    cast_scans(&kernel->world, &scans, 0);
-    return unless_failed(&kernel->world, NONE);
+    World *world = &kernel->world;
+    cast_fans(world, origins, headings, ignored.data, ignored.count, angles.data, (int)angles.count, range, mask,
+              distances);
+    return unless_failed(world, NONE);
 }
 
 static PyObject *shape_hit_to_python(const ShapeHit *hit)

@@ -2,24 +2,12 @@
 #pragma once
 
 #include "bindings/call.h"
-#include "queries/queries.h"
-
-/* The origins, the headings and the distances have the rows of one copy after another. */
-typedef struct {
-    const Vec *origins;
-    const double *headings, *angles;
-    const int64_t *ignored;
-    size_t pose_count; /* In each copy. */
-    int ray_count;     /* From each pose. */
-    double range;
-    uint32_t mask;
-    double *distances;
-} Scans;
+#include "queries/rays.h"
 
 INLINE Filter take_filter(Call *call, PyObject *mask, PyObject *ignored)
 {
     return (Filter){.mask = (uint32_t)take_integer(call, mask), .ignored = take_integer(call, ignored)};
 }
 
-Scans take_scans(Call *call, Arguments arguments, size_t copy_count);
-void cast_scans(World *world, const Scans *scans, size_t copy);
+Items take_angles(Call *call, PyObject *object);
+Results take_results(Call *call, PyObject *arrays, size_t ray_count);

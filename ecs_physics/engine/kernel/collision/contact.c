@@ -142,6 +142,7 @@ INLINE void inherit(ContactRow *contact, const ContactRow *old)
         return;
     }
     contact->impulse = old->impulse;
+    contact->tangent_impulse = old->tangent_impulse;
     contact->rebound = old->rebound;
     if (!(dot(old->normal, contact->normal) > WARM_START_FACING)) {
         return;

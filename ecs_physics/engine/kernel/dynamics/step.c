@@ -220,6 +220,7 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     }
     use_up_loads(world);
     settings->tick++;
+    settings->last_step = dt;
     if (settings->sleep) {
         fall_asleep(world, dt);
     }

@@ -50,10 +50,8 @@ static int layer_of_part(World *world, int slot, int part)
 {
     BodyCache *cache = &world->caches.items[slot];
     for (int i = 0; part != SOLID && i < cache->collider_count; i++) {
-        int index = colliders_of(cache)[i];
-        const Collider *collider = &world->colliders.items[index];
-        /* A swapped body has one part, and between two copies its pieces may have been freed. */
-        if (world->forest.leaves.items[index].tree == SWAPPED || collider->piece->part == part) {
+        const Collider *collider = &world->colliders.items[colliders_of(cache)[i]];
+        if (collider->piece->part == part) {
             return collider->layer;
         }
     }

@@ -75,6 +75,7 @@ static int find_new(World *world, Box region, Box last, Filter filter, const Gat
         const Collider *collider = &world->colliders.items[index];
         /* As `selects`, but with no branches. */
         int is_selected = ((collider->layer_bit & filter.mask) != 0) & (collider->key >> INDEX_BITS != filter.ignored);
+        is_selected &= !filter.group | (collider->group != filter.group);
         items[kept] = index;
         kept += is_selected & (is_first || !boxes_meet(world->boxes.items[index], last));
     }

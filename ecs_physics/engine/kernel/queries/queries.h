@@ -6,8 +6,9 @@
 /* What a query may meet. */
 typedef struct {
     uint32_t mask;   /* A bit for each layer. */
-    int64_t ignored; /* A body's id, or 0. */
     int skipped;     /* A bit for each tree that has been dealt with in another way. */
+    int64_t ignored; /* A body's id, or 0. */
+    int64_t group;   /* The bodies that have this are left out too, unless it is 0. */
 } Filter;
 
 /* A piece where its body is. */
@@ -20,7 +21,8 @@ typedef struct {
 
 INLINE int selects(Filter filter, const Collider *collider)
 {
-    return (collider->layer_bit & filter.mask) != 0 && collider->key >> INDEX_BITS != filter.ignored;
+    return (collider->layer_bit & filter.mask) != 0 && collider->key >> INDEX_BITS != filter.ignored &&
+           (!filter.group || collider->group != filter.group);
 }
 
 INLINE int trees_of(Filter filter)

@@ -109,7 +109,7 @@ def fill_contact(
         tangent_lever=along if a.motion == DYNAMIC else along + half_gap,
         friction=a.friction if a.friction == b.friction else math.sqrt(a.friction * b.friction),
         lever_0=cross(first, normal), lever_1=cross(last, normal), gap_0=gaps[0], gap_1=gaps[-1],
-        impulse_0=0.0, impulse_1=0.0, friction_impulse=0.0, impulse=0.0, rebound=0.0,
+        impulse_0=0.0, impulse_1=0.0, friction_impulse=0.0, impulse=0.0, tangent_impulse=0.0, rebound=0.0,
         slip=cross(normal, turned(b.piece.belt, centres.rotation) - a.piece.belt),
         tilt_by_turn=0.0, tilt_by_slide=0.0, lever_by_turn=0.0, lever_by_slide=0.0,
         key_a=a.key, key_b=b.key, a=a.body.slot, b=b.body.slot, part_a=a.piece.part, part_b=b.piece.part,
@@ -139,7 +139,7 @@ def inherit(contact: ContactRow, old: ContactRow) -> None:
     contact.flags |= old.flags & (TOUCHING | FRESH | STRUCK)
     if contact.flags & INERT:
         return
-    contact.impulse, contact.rebound = old.impulse, old.rebound
+    contact.impulse, contact.tangent_impulse, contact.rebound = old.impulse, old.tangent_impulse, old.rebound
     if not dot(old.normal, contact.normal) > WARM_START_FACING:
         return
     contact.friction_impulse = old.friction_impulse

@@ -152,6 +152,7 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
     began, ended = settle_touches(world)
     use_up_loads(world)
     world.settings.tick += 1
+    world.settings.last_step = dt
     moved = list(world.active)
     if world.settings.sleep:
         fall_asleep(world, dt)

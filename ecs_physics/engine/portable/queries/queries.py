@@ -17,11 +17,15 @@ class Filter(NamedTuple):
     """This has a bit for each layer."""
     ignored: int
     """This is a body's id, or 0."""
+    group: int = 0
+    """The bodies that have this are left out too, unless it is 0."""
 
 
 def selects(selection: Filter, collider: Collider) -> bool:
     """Return whether a query may meet a collider."""
-    return bool(selection.mask >> (collider.layer - 1) & 1) and collider.body.row.id != selection.ignored
+    row = collider.body.row
+    is_left_out = row.id == selection.ignored or (selection.group and row.group == selection.group)
+    return bool(selection.mask >> (collider.layer - 1) & 1) and not is_left_out
 
 
 def margin_in(region: Box) -> float:
