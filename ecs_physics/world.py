@@ -196,7 +196,10 @@ class World(Shortcuts, Extensible):
     @overload
     def each(self, *component_types: type) -> lookup.Rows[tuple[Any, ...]]: ...
     def each(self, *component_types: type) -> lookup.Rows[Any]:
-        """List `(entity, components)` as `esper.get_components` does, for entities with a body, in creation order."""
+        """List `(entity, components)` as `esper.get_components` does, in creation order.
+
+        It lists only entities with a body, unless one of the types is tracked.
+        """
         return lookup.each(self._simulation, component_types)
 
     def group(self, bodies: Iterable[Body] | None = None, *, layer: Layer | None = None) -> BodyGroup:
@@ -361,14 +364,22 @@ class World(Shortcuts, Extensible):
 
     # State
 
+    def track(self, *component_types: type) -> None:
+        """Make the components of these types, and of their subclasses, part of every later snapshot and hash.
+
+        They may be on any entity, with a body or without. A restore then puts back their values, their entities, the
+        counter of entity ids and the order in which esper lists entities, so a game that tracks its state replays.
+        """
+        self._registry.gate.run(self._simulation.tracking.track, component_types)
+
     def state_hash(self) -> str:
-        """Return a digest of every body's pose and velocity, which is equal wherever those are equal bit for bit."""
+        """Return a digest of every pose, velocity and tracked value, which is equal wherever those are, bit for bit."""
         self._registry.check_open()
         self._registry.refresh()
         return self._registry.gate.run(digest.state_hash, self._simulation)
 
     def snapshot(self) -> Snapshot:
-        """Return all of the library's state of the world, for `restore`. It does not alter a bit of later motion."""
+        """Return the physics and the tracked components, for `restore`. It does not alter a bit of later motion."""
         return Snapshot(*self._registry.gate.run(self._simulation.capture))
 
     def restore(self, snapshot: Snapshot, *, match: Literal["name"] | None = None) -> None:
@@ -386,7 +397,7 @@ class World(Shortcuts, Extensible):
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot) -> Self:
-        """Make a self-contained world in a snapshot's state, with no systems, user data or components of the user's."""
+        """Make a self-contained world in a snapshot's state, with no systems and only the tracked components."""
         state, world = contents_of(snapshot)[0], cls.__new__(cls)
         world._open(state.settings, state.gravity, attach=False)
         world._simulation.restore(state, {}, False)
@@ -477,7 +488,11 @@ class World(Shortcuts, Extensible):
 
     def _take_apart(self) -> tuple[Snapshot, dict[str, Any], dict[str, Any]]:
         simulation = self._simulation
-        return Snapshot(simulation.capture()[0]), copying.seating(simulation), copying.belongings(simulation)
+        return (
+            Snapshot(simulation.capture()[0].with_game(None)),
+            copying.seating(simulation),
+            copying.belongings(simulation),
+        )
 
     @classmethod
     def _reopen(cls, snapshot: Snapshot, seats: dict[str, Any]) -> Self:

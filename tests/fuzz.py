@@ -7,11 +7,15 @@ import contextlib
 import sys
 import tempfile
 import warnings
+from collections import defaultdict
+from datetime import date
 from pathlib import Path
 
 import atheris
+import numpy as np
 
 with atheris.instrument_imports(include=["ecs_physics"]):
+    import tracked_game
     from playground import playground
 
     import ecs_physics as ep
@@ -42,7 +46,7 @@ def read_snapshot(data, _):
     # Nothing random would get past the checksum, so each input is given a true one.
     tag, payload = data[: len(codec.TAG)], data[len(codec.TAG) :]
     with contextlib.suppress(ep.SceneError):
-        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(codec.seal(payload, tag))))
+        use(ep.World.from_snapshot(ep.Snapshot.from_bytes(codec.seal(payload, tag), tracked_game.TRACKED)))
 
 
 def scene_samples():
@@ -50,10 +54,27 @@ def scene_samples():
     return [path.read_bytes() for pattern in patterns for path in ROOT.glob(pattern)]
 
 
+def tracking_worlds():
+    """A game, and a small world with a value of each kind that bytes can hold."""
+    game, small = tracked_game.new_game(), ep.World()
+    game.step(count=45)
+    bodies = [small.spawn(ep.Body()) for _ in range(2)]
+    health = tracked_game.Health(
+        wounds=[{1: {"a"}}, defaultdict(list), (b"", 1 << 70), ep.Vec2(1, 2), date(2000, 1, 1)]
+    )
+    health.wounds += np.ones((2, 1)), np.int8(1), np.random.default_rng(1), health, small.layers[0]
+    health.wounds += *bodies, *(small.connect(ep.Weld(each, None)) for each in bodies)
+    small.track(tracked_game.Health, ep.UserData)
+    small.spawn(ep.Body(), health, ep.UserData(tracked_game.Stunned(1)))
+    small.destroy(bodies[0])
+    return game, small
+
+
 def snapshot_samples():
     """Each is a tag and a payload. Those of earlier releases lead into the migrations."""
     world = playground(loose=8)
     samples = [(world.step(count=steps), world.snapshot().to_bytes())[1] for steps in (1, 45)]
+    samples += [each.snapshot().to_bytes() for each in tracking_worlds()]
     samples += [path.read_bytes() for path in ROOT.glob("tests/samples/*/snapshot.bin")]
     return [sample[: len(codec.TAG)] + sample[len(codec.seal(b"")) :] for sample in samples]
 

@@ -35,13 +35,15 @@ from ecs_physics.systems.lifecycle import Lifecycle
 from ecs_physics.systems.motion import MotionSystem
 from ecs_physics.systems.query.system import QuerySystem
 from ecs_physics.systems.sync import Sync
+from ecs_physics.systems.tracking.game import Game
+from ecs_physics.systems.tracking.system import Tracking
 
 SYSTEMS: tuple[type[System[Any]], ...] = (
-    LayerSystem, BodySystem, JointSystem, ContactFilter, CharacterSystem, EventLog, MotionSystem, Forces,
+    LayerSystem, BodySystem, JointSystem, ContactFilter, CharacterSystem, EventLog, Tracking, MotionSystem, Forces,
 )  # fmt: skip
 """The systems that have state, in the order in which they are restored and validated."""
 
-_MOTION = SYSTEMS.index(MotionSystem)
+_MOTION, _TRACKING = SYSTEMS.index(MotionSystem), SYSTEMS.index(Tracking)
 
 
 class WorldState(NamedTuple):
@@ -56,6 +58,17 @@ class WorldState(NamedTuple):
     def record_of(self, system: type[System[Any]]) -> Any:
         """Return one system's record."""
         return self.records[SYSTEMS.index(system)]
+
+    @property
+    def game(self) -> Game | None:
+        """The tracked components, or None if the world tracked nothing."""
+        return next(iter(self.records[_TRACKING]), None)
+
+    def with_game(self, game: Game | None) -> "WorldState":
+        """Return the state with other tracked components, or with none."""
+        return self._replace(
+            records=[*self.records[:_TRACKING], (game,) if game else (), *self.records[_TRACKING + 1 :]]
+        )
 
 
 class Simulation:
@@ -75,7 +88,8 @@ class Simulation:
         observers: list[System[Any]] = [self.joints, self.filter, self.characters, self.log, self.forces]
         self.lifecycle = Lifecycle(registry, self.clock, observers)
         others = BodySystem(registry, self.lifecycle), LayerSystem(registry.layers), MotionSystem(self.space)
-        made = {type(each): each for each in (*observers, *others)}
+        self.tracking = Tracking(registry, world)
+        made = {type(each): each for each in (*observers, *others, self.tracking)}
         self._systems: list[System[Any]] = [made[kind] for kind in SYSTEMS]
         self.sync = Sync(registry, self.lifecycle, self.joints)
         mover = Mover(registry, self.characters, self.filter, self.log, self.forces, self.joints)
@@ -160,6 +174,8 @@ class Simulation:
     def restore(self, state: WorldState, kept: Kept, by_name: bool) -> None:
         """Make the world hold exactly a state. It costs time for what differs."""
         self.sync.catch_up()
+        if tracked := state.records[_TRACKING]:
+            self.tracking.rehearse(tracked[0], kept, by_name)
         motion: SpaceState = state.records[_MOTION]
         self.space.make_room(bodies=motion.slots, joints=motion.joint_slots)
         atomically(self._restore, state, Restoring(kept, by_name, by_name or state.settings != self.space.settings))

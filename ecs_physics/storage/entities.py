@@ -4,6 +4,7 @@ from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components, HandleState
 from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
+from ecs_physics.components.user_data import UserData
 from ecs_physics.storage.esper_context import EsperContext
 from ecs_physics.storage.filing import Filing
 from ecs_physics.storage.parts import is_made
@@ -90,6 +91,42 @@ class Entities:
         """File the subclasses on an entity that the library has changed, unless a sync is about to."""
         if self._context.has_subclass(self._context.entities[entity]) and entity not in self._context.noted:
             self.filing.file(entity)
+
+    def strip(self, state: HandleState) -> None:
+        """Take a stale handle off its entity, which stays."""
+        self._strip(state.entity, state.components, state)
+
+    def handles_at(self, entity: int) -> list[HandleState]:
+        """Return the live body and joints on an entity, in that order."""
+        return [*filter(None, [self.body_at.get(entity)]), *self.joints_at.get(entity, ())]
+
+    def lift(self, entity: int) -> None:
+        """Delete an entity. Any live handles on it must be given to `place` next."""
+        for table in (self.body_at, self.joints_at, self.filing.doubles):
+            table.pop(entity, None)
+        self._context.doomed.discard(entity)
+        self._context.delete(entity)
+
+    def place(self, entity: int, table: Components, contents: Components, handles: list[HandleState]) -> None:
+        """Make an entity anew with some components, which are put in the given table, and their live handles."""
+        self.lift(entity)
+        table.clear()
+        table.update(contents)
+        self._context.create(entity, table)
+        for state in handles:
+            self.settle(state, entity, table)
+            if isinstance(state, BodyState):
+                state.live().set_entity(entity)
+        self.file(entity)
+
+    def follow_user_data(self, entity: int) -> None:
+        """Take in the `UserData` that a restore has left on an entity."""
+        if body := self.body_at.get(entity):
+            body.data = data = body.components.get(UserData)
+            if type(data) is not UserData and data is not None and body.components.get(type(data)) is data:
+                self.filing.doubles.setdefault(entity, {})[UserData] = type(data), data
+            else:
+                self.filing.doubles.get(entity, {}).pop(UserData, None)
 
     def orphan(self, state: HandleState) -> None:
         """Note that a handle is no longer alive. Its entity lasts until `delete_orphans`."""

@@ -26,11 +26,14 @@ import esper
 from ecs_physics.components.handle_state import Components
 from ecs_physics.core.errors import PhysicsError
 from ecs_physics.core.interrupts import atomically
+from ecs_physics.storage import ordering
 
 _esper: Any = esper
 _numbers = itertools.count(1)
 _COUNTER, _INDEX, _ENTITIES = range(3)
 """Places in the tuple that esper keeps for each context."""
+
+_NO_ENTITIES = set[int]()
 
 Argument = TypeVar("Argument")
 
@@ -117,6 +120,11 @@ class _NotingSet(set[int]):
         return True  # Esper would drop an empty set, and it costs time to make it again.
 
 
+class _OrderedNotingSet(_NotingSet):
+    __slots__ = ()
+    __iter__ = ordering.iterate_in_order
+
+
 class _Index(dict[type, set[int]]):
     """The entities that have each type of component."""
 
@@ -124,10 +132,14 @@ class _Index(dict[type, set[int]]):
     context: "EsperContext"
 
     def __setitem__(self, kind: type, entities: set[int]) -> None:
-        if self.context.base_of(kind):
-            entities = noting = _NotingSet(entities)
-            noting.context, noting.kind = self.context, kind
-            self.context.noted.update(noting)
+        context = self.context
+        if context.base_of(kind):
+            entities = noting = (_OrderedNotingSet if context.is_ordered else _NotingSet)(entities)
+            noting.context, noting.kind = context, kind
+            context.noted.update(noting)
+        elif context.is_ordered:
+            entities = ordered = ordering.OrderedSet(entities)
+            ordered.context = context
         dict.__setitem__(self, kind, entities)
 
     def clear(self) -> None:
@@ -136,6 +148,7 @@ class _Index(dict[type, set[int]]):
         context.was_cleared, context._counter = True, _esper._entity_count
         context.noted.add(0)
         context.added.clear()
+        context.ranks = {}
         dict.clear(self)
 
 
@@ -189,6 +202,10 @@ class EsperContext:
         """The watched types that `esper.add_component` has given to each noted entity, in their order."""
         self.was_cleared = False
         """Whether `esper.clear_database` has been called since the last sync."""
+        self.is_ordered = False
+        """Whether esper lists the entities in an order that depends on no history."""
+        self.ranks: dict[int, int] = {}
+        """For an entity that a restore has given a new id, the old one, which still gives its place in that order."""
         self._bases = _Bases()
         self.base_of = self._bases.__getitem__
         """Gives the watched type that a type of component is or derives from, or else None."""
@@ -324,6 +341,14 @@ class EsperContext:
         fewest, *others = sorted((self._by_kind.get(kind, set()) for kind in kinds), key=len)
         return list(fewest.intersection(*others))
 
+    def kinds(self) -> list[type]:
+        """Return the types that components are filed under."""
+        return list(self._by_kind)
+
+    def listed(self, kind: type) -> set[int]:
+        """Return the entities that have a type of component, in a set that must not be changed."""
+        return self._by_kind.get(kind, _NO_ENTITIES)
+
     def _new_set(self, kind: type) -> set[int]:
         self._by_kind[kind] = set()
         return self._by_kind[kind]
@@ -358,6 +383,42 @@ class EsperContext:
         for table in self.tables[_ENTITIES:]:
             if not isinstance(table, bool):
                 table.clear()
+
+    # Ids and an order that a restore can put back
+
+    def keep_in_order(self) -> None:
+        """Have esper list entities by id from now on. That goes for every type, since a query may loop over any."""
+        self.is_ordered = True
+        for kind, entities in list(self._by_kind.items()):
+            if isinstance(entities, _NotingSet):
+                entities.__class__ = _OrderedNotingSet  # A new one would note all of its entities.
+            elif type(entities) is set:
+                self._by_kind[kind] = entities
+        self._forget_lists()
+
+    def in_order(self, entities: Iterable[int]) -> list[int]:
+        """Return some entities in that order."""
+        return ordering.in_order(entities, self.ranks)
+
+    def counted(self) -> object:
+        """Return what is equal for as long as no id is given out and the counter is not replaced."""
+        return self._counter, self.next_entity()
+
+    def set_order(self, next_entity: int, ranks: dict[int, int]) -> None:
+        """Set the `ranks`, and have ids count on from one, skipping those in use."""
+        if ranks != self.ranks:
+            self._forget_lists()
+            self.ranks = ranks
+        if isinstance(self._counter, ordering.Counter):
+            self._counter.numbers = itertools.count(next_entity)
+            return
+        counter = ordering.Counter(next_entity, self.entities)
+        self.tables = counter, *self.tables[_COUNTER + 1 :]
+        if (stored := _esper._context_map.get(self.name)) and stored[_ENTITIES] is self.entities:
+            _esper._context_map[self.name] = counter, *stored[_COUNTER + 1 :]
+        if self.is_current():
+            _esper._entity_count = counter
+        self._counter = counter
 
     # Copies of an owned context
 

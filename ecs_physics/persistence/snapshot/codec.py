@@ -1,7 +1,7 @@
 """A world's state as bytes: a tag, a checksum, and MessagePack that msgspec decodes into the systems' own records."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, get_args, get_origin
 
 import msgspec
@@ -12,14 +12,17 @@ from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.engine.saved_state import SpaceState
 from ecs_physics.persistence.piece_budget import check_pieces
 from ecs_physics.persistence.snapshot import columns
+from ecs_physics.persistence.snapshot.classes import ClassMismatchError
 from ecs_physics.persistence.snapshot.migrations import from_version_1
 from ecs_physics.persistence.snapshot.payload import Payload
+from ecs_physics.persistence.snapshot.saved_game import from_saved, to_saved
 from ecs_physics.persistence.snapshot.shapes import ShapeWriter, read_parts
 from ecs_physics.persistence.snapshot.validate import validated
 from ecs_physics.runtime.simulation import SYSTEMS, WorldState
 from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.collision.grid_touches import SavedCells, TouchCells
 from ecs_physics.systems.joints import JointSystem
+from ecs_physics.systems.tracking.system import Tracking
 
 TAG = b"ecs_physics snapshot 2\n"
 _READERS: dict[bytes, Callable[[bytes], Payload]] = {
@@ -47,9 +50,10 @@ def encode(state: WorldState) -> bytes:
         raise NotImplementedError(type(value))
 
     encoder = msgspec.msgpack.Encoder(enc_hook=plain, order="deterministic")
-    records = {
-        system.key: msgspec.Raw(encoder.encode(each)) for system, each in zip(SYSTEMS, state.records, strict=True)
-    }
+    pairs = zip(SYSTEMS, state.records, strict=True)
+    records = {system.key: msgspec.Raw(encoder.encode(each)) for system, each in pairs if system is not Tracking}
+    if state.game:
+        records[Tracking.key] = msgspec.Raw(encoder.encode(to_saved(state.game)))
     return seal(encoder.encode(Payload(state.settings, state.gravity, state.clock, shapes.parts, records)))
 
 
@@ -58,7 +62,7 @@ def seal(payload: bytes, tag: bytes = TAG) -> bytes:
     return tag + hashlib.blake2b(payload, digest_size=_CHECKSUM_SIZE).digest() + payload
 
 
-def decode(data: bytes) -> WorldState:
+def decode(data: bytes, classes: Iterable[type] = ()) -> WorldState:
     """Return the state in some bytes. The checksum catches accidents, and the checks after it catch all else."""
     tag = data[: len(TAG)]
     if tag not in _READERS:
@@ -69,9 +73,13 @@ def decode(data: bytes) -> WorldState:
     if seal(payload, tag) != data:
         raise SceneError("the snapshot's data was cut short or altered: its checksum does not match")
     try:
-        state = _state_from(_READERS[tag](payload))
+        parts = _READERS[tag](payload)
+        tracked, state = parts.records.pop(Tracking.key, None), _state_from(parts)
         _check_pieces(state)
-        return validated(state)
+        state, known = validated(state)
+        return state if tracked is None else state.with_game(from_saved(tracked, classes, known))
+    except ClassMismatchError as error:
+        raise SceneError(str(error)) from None
     except _FAULTS as error:
         raise SceneError(f"the snapshot's data is not that of a world: {error}") from None
 

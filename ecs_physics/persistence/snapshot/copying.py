@@ -40,6 +40,7 @@ def seating(simulation: Simulation) -> dict[str, Any]:
         "joints": {(each.slot, each.generation): (each.entity, type(each.handle), each.filed_as) for each in joints},
         "slots": (registry.bodies.slots.history(), registry.joints.slots.history()),
         "layer_generations": list(registry.layers.generations),
+        **({"tracked": (kinds, registry.context.ranks)} if (kinds := simulation.tracking.kinds) else {}),
     }
 
 
@@ -68,6 +69,9 @@ def reopen(simulation: Simulation, state: WorldState, seats: dict[str, Any]) -> 
     registry.bodies.slots.adopt(*seats["slots"][0])
     registry.joints.slots.adopt(*seats["slots"][1])
     registry.layers.generations[:] = seats["layer_generations"]
+    if "tracked" in seats:
+        simulation.tracking.track(seats["tracked"][0])
+        context.set_order(seats["next_entity"], dict(seats["tracked"][1]))
 
 
 def belongings(simulation: Simulation) -> dict[str, Any]:

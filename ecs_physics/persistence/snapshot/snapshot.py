@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -13,12 +14,14 @@ from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.runtime.simulation import WorldState
 from ecs_physics.systems.base import Kept
 from ecs_physics.systems.bodies import BodySystem
+from ecs_physics.systems.tracking.game import Game
+from ecs_physics.systems.tracking.system import Tracking
 
 
 class Snapshot:
-    """All of the library's state of a world, from `World.snapshot`. It is immutable, and can be restored many times.
+    """A world's state at one moment, from `World.snapshot`. It is immutable, and can be restored many times.
 
-    The values in `UserData`, the user's own components and the systems are not in it.
+    It holds all of the physics, and the components of the types that were given to `World.track`.
     """
 
     __slots__ = ("_kept", "_state")
@@ -39,19 +42,39 @@ class Snapshot:
         return self._state.clock.step_count
 
     def to_bytes(self) -> bytes:
-        """Return bytes that `from_bytes` reads in any process, in this release and in every later one."""
+        """Return bytes that `from_bytes` reads in any process, in this release and in every later one.
+
+        A tracked value that cannot be written raises a `SceneError` that names its class and its field.
+        """
         from ecs_physics.persistence.snapshot.codec import encode
 
         return encode(self._state)
 
     @classmethod
-    def from_bytes(cls, data: bytes | bytearray | memoryview) -> Snapshot:
-        """Read what `to_bytes` gave. It runs no code from the data, and raises `SceneError` for damaged bytes."""
+    def from_bytes(cls, data: bytes | bytearray | memoryview, track: Iterable[type] = ()) -> Snapshot:
+        """Read what `to_bytes` gave. It runs no code that the data names, and raises `SceneError` for damaged bytes.
+
+        `track` has the classes that the world tracked. Their subclasses, and the classes that their annotations name,
+        need not be listed. Any other saved class that is left out raises a `SceneError` that names it.
+        """
         from ecs_physics.persistence.snapshot.codec import decode
 
         if not isinstance(data, (bytes, bytearray, memoryview)):
             raise checks.refuse("data", "the bytes from Snapshot.to_bytes()", data)
-        return cls(decode(bytes(data)))
+        classes = list(track) if isinstance(track, Iterable) and not isinstance(track, type) else [None]
+        if not all(isinstance(each, type) for each in classes):
+            raise checks.refuse("track", "a list of classes, as in track=[Health, Timer]", track)
+        return cls(decode(bytes(data), classes))  # type: ignore[arg-type]
+
+    def difference(self, other: Snapshot) -> str | None:
+        """Name the first body and the first tracked field in which two snapshots differ, with both values.
+
+        It returns None exactly if worlds in the two states have the same `state_hash`. Otherwise it also names the
+        first joint, option or setting that differs, since the hash shows those only by their effects.
+        """
+        from ecs_physics.persistence.snapshot.difference import difference
+
+        return difference(self._state, contents_of(other, "other")[0])
 
     def __repr__(self) -> str:
         return (
@@ -59,19 +82,31 @@ class Snapshot:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Snapshot.from_bytes, (self.to_bytes(),), self._handles_to_copy() or None
+        game, physics = self._state.game, Snapshot(self._state.with_game(None)).to_bytes()
+        # A pickle can hold tracked values that bytes cannot.
+        state = self._live_objects() | {"game": game.to_pickle()} if game else self._handles_to_copy() or None
+        return Snapshot.from_bytes, (physics,), state
 
-    def __setstate__(self, handles: list[Body | Joint]) -> None:
-        self._kept = {
-            Snapshot: [state_of(each) if isinstance(each, Body) else joint_state_of(each) for each in handles]
-        }
+    def __setstate__(self, state: list[Body | Joint] | dict[str, Any]) -> None:
+        saved: dict[str, Any] = state if isinstance(state, dict) else {"handles": state, "tables": {}}
+        if "game" in saved:
+            self._state = self._state.with_game(Game.from_pickle(saved["game"]))
+        members = [state_of(each) if isinstance(each, Body) else joint_state_of(each) for each in saved["handles"]]
+        self._kept = {Snapshot: members, Tracking: saved["tables"]}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Snapshot:
-        if not (handles := self._handles_to_copy()):
+        if not any((objects := self._live_objects()).values()):
             return self
         twin = memo[id(self)] = Snapshot(self._state)
-        twin.__setstate__(copy.deepcopy(handles, memo))
+        twin.__setstate__(copy.deepcopy(objects, memo))
         return twin
+
+    def _live_objects(self) -> dict[str, Any]:
+        """What goes along when the snapshot is copied with its world: the handles, and the other entities' tables."""
+        handles, game = self._handles_to_copy(), self._state.game
+        known = (each for key, each in self._kept.items() if isinstance(key, Tracking) and key.is_being_copied())
+        census: Any = next(known, self._kept.get(Tracking, {}) if handles else {})
+        return {"handles": handles, "tables": {each: census[each] for each in game.loose()} if game and census else {}}
 
     def _handles_to_copy(self) -> list[Body | Joint]:
         """A snapshot that is copied with its world keeps its handles, so that a restore gives them their components."""
@@ -82,8 +117,8 @@ class Snapshot:
         return [each.handle for each in (first, *members)] if link and link.is_being_copied() else []
 
 
-def contents_of(snapshot: object) -> tuple[WorldState, Kept]:
+def contents_of(snapshot: object, name: str = "snapshot") -> tuple[WorldState, Kept]:
     """Return what is in an argument that must be a snapshot."""
     if not isinstance(snapshot, Snapshot):
-        raise checks.refuse("snapshot", "a Snapshot, from world.snapshot() or Snapshot.from_bytes(data)", snapshot)
+        raise checks.refuse(name, "a Snapshot, from world.snapshot() or Snapshot.from_bytes(data)", snapshot)
     return snapshot._state, snapshot._kept

@@ -1,0 +1,1 @@
+"""Keeps the components that a game tracks, and their entities, in snapshots."""
