@@ -16,7 +16,7 @@ from ecs_physics.engine.space import Space
 RESTING = 0.01
 """Metres. An overlap of no more than this is a resting contact."""
 
-_probes: Memo[tuple[Geometry, bytes, float, bool]] = Memo(32)
+known_probes: Memo[tuple[Geometry, bytes, float, bool]] = Memo(32)
 """The probes of recent geometries by `id`, as hashing one is slow. Each entry keeps its geometry, and so its id."""
 
 
@@ -132,10 +132,10 @@ def measured_probe(geometry: Geometry) -> tuple[Geometry, bytes, float, bool]:
 
     The thickness is that of a rod with the same area and spread.
     """
-    if known := _probes.get(id(geometry)):
+    if known := known_probes.get(id(geometry)):
         return known
     length = math.sqrt(12 * mass_data_of(geometry).gyration)
     thickness = geometry.area / length if length else 0.0
-    return _probes.keep(
+    return known_probes.keep(
         id(geometry), (geometry, Model([Surface(geometry)]).pieces, thickness, len(pieces_of(geometry)) == 1)
     )

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from ecs_physics.core.subclasses import replaced
 from ecs_physics.core.vectors import Vec2
 from ecs_physics.engine import kernel
-from ecs_physics.engine.model import Model
 
 Value = TypeVar("Value")
 
@@ -36,7 +35,7 @@ def fill(objects: list[Any], **columns: list[Any]) -> None:
 def read_rows_directly(body: type, state: type, rigid: type, *names: str) -> None:
     """Have the kernel answer some properties of `Body` while a body is alive. Each must then only read its row."""
     if kernel.accelerated:
-        _native.describe_bodies(body, state, rigid, Model, Vec2)
+        _native.describe_bodies(body, state, rigid, Vec2)
         for name in names:
             old = vars(body)[name]
             setattr(body, name, property(_native.reader(name, old.fget), old.fset, doc=old.__doc__))

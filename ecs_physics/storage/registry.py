@@ -27,6 +27,8 @@ class Registry:
         self.joints = Roster(joint_record)
         self.entities = Entities(context)
         self.names: dict[str, BodyState] = {}
+        self.grid_ids: set[int] = set()
+        """The ids of the live bodies that have a `TileGrid`. The event log keeps them up to date."""
         self.deaths = 0
         """Grows whenever a body or a joint may have gone, so that a group need not check its members each time."""
         self.closed = False

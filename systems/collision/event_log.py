@@ -78,7 +78,7 @@ class EventLog(System[LogRecord]):
         """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
         """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
-        self._grids = GridTouches()
+        self._grids = GridTouches(registry.grid_ids)
         self.last_stepped_id = 0
         """The last body id at the time of the last step. A body with a later id cannot have a touch."""
 
@@ -133,7 +133,7 @@ class EventLog(System[LogRecord]):
             self.departed[body.id] = body
 
     def clear(self) -> None:
-        self.departed, self._grids = {}, GridTouches()
+        self.departed, self._grids = {}, GridTouches(set())
 
     def capture(self, kept: Kept) -> LogRecord:
         cells = self._grids.capture()

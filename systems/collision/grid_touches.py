@@ -42,8 +42,8 @@ NO_CELLS = TouchCells({}, {})
 class GridTouches:
     """The places of the open touches that have a grid. Where none is known, the present grids stand in."""
 
-    def __init__(self) -> None:
-        self.ids: set[int] = set()
+    def __init__(self, ids: set[int]) -> None:
+        self.ids = ids
         """The live bodies that have a grid."""
         self.open: Met = {}
         self.closed: Met = {}

@@ -17,7 +17,7 @@ from ecs_physics.core.layers import EVERY_LAYER
 from ecs_physics.core.vectors import Floats, Point, PointLike
 from ecs_physics.engine import rays
 from ecs_physics.engine.model import POINT
-from ecs_physics.engine.probe import RESTING, ShapeHit, measured_probe, near, probe_of, sweep
+from ecs_physics.engine.probe import RESTING, ShapeHit, known_probes, measured_probe, near, probe_of, sweep
 from ecs_physics.engine.protocol import RayHit, Selection
 from ecs_physics.engine.thin_probes import ThinProbe
 from ecs_physics.storage.registry import Registry
@@ -54,7 +54,7 @@ class QuerySystem(NoNewAttributes):
             mask, ignored = selection_of(registry, filter)
         kernel = registry.space.kernel  # A wrapper in the engine would add a tenth to the time of this call.
         hit: Hit | Literal[False] | None = kernel.ray_hit(
-            start, end, mask, ignored, registry.bodies.by_id, registry.layers.by_number
+            start, end, mask, ignored, registry.bodies.by_id, registry.layers.by_number, registry.grid_ids
         )
         if hit is not False:
             return hit
@@ -117,14 +117,26 @@ class QuerySystem(NoNewAttributes):
         resting contact, within 1 cm, hits that surface only when heading in.
         """
         registry = self._registry
-        mask, ignored = selection = selection_of(registry, filter)
-        if not isinstance(geometry, Geometry):
+        if filter is None and not (registry.closed or self._noted):
+            mask, ignored = selection = EVERY_LAYER, 0
+        else:
+            mask, ignored = selection = selection_of(registry, filter)
+        if not (known := known_probes.get(id(geometry))) and not isinstance(geometry, Geometry):
             raise _not_a_geometry(geometry)
-        (_, probe, thickness, is_convex), space = measured_probe(geometry), registry.space
+        (_, probe, thickness, is_convex), space = known or measured_probe(geometry), registry.space
         resting = RESTING * space.settings.length_unit
         if is_convex and thickness >= 2 * resting:
             hit: Hit | Literal[False] | None = space.kernel.cast_hit(
-                probe, start, end, angle, mask, ignored, resting, registry.bodies.by_id, registry.layers.by_number
+                probe,
+                start,
+                end,
+                angle,
+                mask,
+                ignored,
+                resting,
+                registry.bodies.by_id,
+                registry.layers.by_number,
+                registry.grid_ids,
             )
             if hit is not False:
                 return hit

@@ -8,6 +8,8 @@ import pytest
 
 from ecs_physics import Body, Box, Capsule, Circle, Shape, StaleHandleError, TileGrid, Vec2, World
 
+BOX = Box(0.5, 0.5)
+
 
 def test_a_bodys_readings_are_those_of_its_group():
     world = World()
@@ -64,3 +66,73 @@ def test_tuples_and_lists_as_points_give_the_same_hit(probe):
             last = short
     copy = pickle.loads(pickle.dumps(last))
     assert hits > 60 and (copy.point, copy.normal, copy.fraction) == (last.point, last.normal, last.fraction)
+
+
+def _nearest_by_brute_force(world, start, end, ignored):
+    """The fraction at which a ray first enters any body, all of which are discs."""
+    best, way = None, np.subtract(end, start)
+    for body in world.bodies:
+        if body.enabled and body is not ignored:
+            offset, radius = np.subtract(start, body.position), body.shape.parts[0].radius
+            a, b, c = way @ way, offset @ way, offset @ offset - radius**2
+            share = 0 if c < 0 else (-b - math.sqrt(b * b - a * c)) / a if b * b > a * c else -1
+            if 0 <= share <= 1 and (best is None or share < best):
+                best = share
+    return best
+
+
+def test_many_queries_between_changes_see_every_change():
+    """So many rays make the kernel keep a grid of the shapes, which each change must outdate."""
+    world, random = World(gravity=(0, 0)), np.random.default_rng(8)
+
+    def add(motion):
+        at, velocity = random.uniform(0, 12, (2, 2))
+        return world.spawn(Body(motion, position=at, velocity=5 * velocity - 30), Shape(Circle(random.uniform(0.4, 1))))
+
+    def pick(motion):
+        return random.choice([body for body in world.bodies if body.motion == motion and body.enabled])
+
+    def swap_kinds():
+        pick("static").motion, pick("dynamic").motion = "dynamic", "static"
+
+    for motion in ["static", "dynamic", "kinematic"] * 6:
+        add(motion)
+    start = world.snapshot()
+    changes = [
+        world.step,
+        lambda: world.restore(start),
+        swap_kinds,
+        lambda: setattr(pick("static"), "motion", "kinematic"),
+        lambda: (world.destroy(pick("static")), add("dynamic")),
+        lambda: (world.destroy(pick("static")), add("static")),
+        *(lambda kind=kind: setattr(pick(kind), "position", (6, 6)) for kind in ("static", "dynamic")),
+        *(lambda kind=kind: setattr(pick(kind), "shape", Shape(Circle(2))) for kind in ("static", "kinematic")),
+        *(lambda kind=kind: setattr(pick(kind), "enabled", False) for kind in ("static", "dynamic")),
+        lambda: world.restore(start),
+    ]
+    for change in changes:
+        change()
+        for (begin, end), ignored in zip(random.uniform(-1, 13, (40, 2, 2)).tolist(), world.bodies * 3, strict=False):
+            hit = world.raycast(tuple(begin), tuple(end), {"ignore": ignored})
+            assert (hit and hit.fraction) == pytest.approx(_nearest_by_brute_force(world, begin, end, ignored))
+            assert world.shape_cast(BOX, tuple(begin), tuple(end)) == world.shape_cast(BOX, begin, end)
+
+
+def test_many_rays_see_a_cell_that_is_swapped_for_a_round_one():
+    """A grid with round tiles is no terrain, and an edit replaces its pieces in place."""
+    tiles = {1: Circle(0.2, (0.5, 0.5)), 2: Circle(0.4, (0.5, 0.5))}
+    world = World()
+    ground = world.spawn(Body("static"), Shape(TileGrid(np.ones((12, 12), int), tiles=tiles)))
+    for number, radius in ((1, 0.2), (2, 0.4), (1, 0.2)):
+        ground.set_tiles({(0, 3): number})
+        for _ in range(20):
+            assert world.raycast((3.8, -1), (3.8, 0.9)) is None or number == 2
+            assert world.raycast((3.5, -1), (3.5, 1)).distance == pytest.approx(1.5 - radius)
+
+
+def test_long_casts_stop_where_a_search_of_the_whole_way_does():
+    world, random = World(), np.random.default_rng(9)
+    world.spawn_many(Shape(Box(1, 1)), random.integers(0, 60, (150, 2)), motion="static")
+    for start, end in random.integers(-5, 65, (150, 2, 2)).tolist():
+        for goal in (end, [end[0], start[1]]):
+            assert world.shape_cast(BOX, tuple(start), tuple(goal)) == world.shape_cast(BOX, start, goal)

@@ -186,7 +186,9 @@ static void update_body(World *world, int slot, int with_boxes)
     update_status(world, slot);
     load_body(world, slot);
     measure_body(world, slot);
+    world->queries.moving.has_changed = 1;
     if (world->bodies[slot].motion == STATIC) {
+        world->queries.still.has_changed |= world->caches.items[slot].collider_count > 0;
         world->queries.terrain.may_have_moved |= is_terrain(world, &world->caches.items[slot]);
         fit_boxes(world, slot, 0);
     } else if (with_boxes) {

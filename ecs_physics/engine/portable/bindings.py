@@ -254,14 +254,15 @@ class PortableKernel:
         return ray_record(ray, hit) if hit else None
 
     def ray_hit(
-        self, start: object, end: object, mask: int, ignored: int, bodies: dict[int, Any], layers: tuple[Any, ...], /
-    ) -> Any:
+        self, start: object, end: object, mask: int, ignored: int, bodies: dict[int, Any], layers: tuple[Any, ...],
+        grid_ids: set[int], /,
+    ) -> Any:  # fmt: skip
         """The twin has no short ways."""
         return False
 
     def cast_hit(
         self, pieces: bytes, start: object, end: object, angle: object, mask: int, ignored: int, resting: float,
-        bodies: dict[int, Any], layers: tuple[Any, ...], /,
+        bodies: dict[int, Any], layers: tuple[Any, ...], grid_ids: set[int], /,
     ) -> Any:  # fmt: skip
         """The twin has no short ways."""
         return False

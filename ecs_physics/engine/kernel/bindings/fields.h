@@ -39,9 +39,9 @@ INLINE int set_field(PyObject *object, Field field, PyObject *value)
 typedef PyObject *ModuleFunction(PyObject *module, Arguments arguments, Py_ssize_t given);
 ModuleFunction make_clones, fill_field, describe_bodies, make_reader, describe_hits;
 
-/* readers.c: from a `BodyState`, as far as its `Body` and its `Model`. */
+/* readers.c: from a `Body` to its `BodyState` and back, and on to its `Rigid`. */
 typedef struct {
-    Field state, handle, rigid, kernel, slot, space, model, has_grid;
+    Field state, handle, rigid, kernel, slot, space;
 } BodyFields;
 
 extern BodyFields body_fields;

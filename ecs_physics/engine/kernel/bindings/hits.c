@@ -42,18 +42,18 @@ PyObject *describe_hits(PyObject *module, Arguments arguments, Py_ssize_t given)
     return NONE;
 }
 
-/* `bodies` is the dict of live `BodyState`s by id, and `layers` the tuple of layers by number. */
-static PyObject *hit_to_python(const Finding *finding, PyObject *bodies, PyObject *layers)
+/* The arguments are the dict of live `BodyState`s by id, the tuple of layers by number, and the set of grids' ids. */
+static PyObject *hit_to_python(const Finding *finding, Arguments arguments)
 {
+    PyObject *bodies = arguments[0], *layers = arguments[1], *grid_ids = arguments[2];
     PyObject *key = PyLong_FromLongLong(finding->id);
     PyObject *state = key && PyDict_Check(bodies) ? PyDict_GetItemWithError(bodies, key) : NULL;
+    int has_grid = state && PySet_Contains(grid_ids, key) > 0;
     Py_XDECREF(key);
     PyObject *handle = get_field(state, body_fields.handle);
-    if (!handle || !place_of_grid) {
+    if (!handle || !place_of_grid || PyErr_Occurred()) {
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_False);
     }
-    PyObject *model = get_field(get_field(state, body_fields.rigid), body_fields.model);
-    int has_grid = get_field(model, body_fields.has_grid) == Py_True;
     PyObject *hit = PyType_GenericAlloc(hit_fields.body.type, 0);
     int is_whole =
         hit && set_field(hit, hit_fields.body, Py_NewRef(handle)) &&
@@ -92,7 +92,7 @@ PyObject *kernel_ray_hit(Kernel *kernel, Call *call, Arguments arguments)
         .distance = hit.distance,
         .fraction = fraction_of(&ray, &hit),
     };
-    return hit_to_python(&finding, arguments[4], arguments[5]);
+    return hit_to_python(&finding, arguments + 4);
 }
 
 /* The order in which ties win: the oldest body, its first part, what is overlapped, a true surface, and the deepest. */
@@ -146,16 +146,16 @@ PyObject *kernel_cast_hit(Kernel *kernel, Call *call, Arguments arguments)
         return NULL;
     }
     Vec end;
-    if (!read_plain_point(arguments[1], &input.position) || !read_plain_point(arguments[2], &end) ||
-        !read_plain_number(arguments[3], &input.angle)) {
+    if (pieces.count != 1 || !read_plain_point(arguments[1], &input.position) ||
+        !read_plain_point(arguments[2], &end) || !read_plain_number(arguments[3], &input.angle)) {
         return Py_NewRef(Py_False);
     }
     input.move = sub(end, input.position);
     ShapeHits hits = {0};
     update_caches(world);
-    run_probe(world, &input, pieces.first, pieces.count, &hits);
+    cast_piece(world, &input, pieces.first, &hits);
     int has_hit = hits.count && !world->failed;
     Finding finding = has_hit ? first_of_cast(&hits, &input) : (Finding){0};
     free(hits.block);
-    return has_hit ? hit_to_python(&finding, arguments[7], arguments[8]) : unless_failed(world, NONE);
+    return has_hit ? hit_to_python(&finding, arguments + 7) : unless_failed(world, NONE);
 }

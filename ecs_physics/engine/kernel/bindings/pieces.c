@@ -1,6 +1,7 @@
 /* The methods that give a body its pieces. Its colliders point into Python's bytes, which `models` keeps alive. */
 #include "bindings/kernel_type.h"
 
+#include "colliders.h"
 #include "collision/broadphase.h"
 #include "dynamics/sleep.h"
 
@@ -156,6 +157,7 @@ PyObject *kernel_replace_pieces(Kernel *kernel, Call *call, Arguments arguments)
     int high = place_of_piece(world, slot, end);
     int is_replaced = replace_pieces(world, slot, low, high, pieces.first, pieces.count);
     if (is_replaced) {
+        world->queries.still.has_changed |= !is_terrain(world, &world->caches.items[slot]);
         PyDict_SetItem(ranges, key, model);
     }
     Py_DECREF(key);

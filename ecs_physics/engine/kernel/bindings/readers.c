@@ -9,20 +9,19 @@ static PyObject *alpha_name;
 
 PyObject *describe_bodies(PyObject *module, Arguments arguments, Py_ssize_t given)
 {
-    if (given != 5 || !PyType_Check(arguments[4]) || !PyType_IsSubtype((PyTypeObject *)arguments[4], &PyTuple_Type)) {
-        return PyErr_Format(PyExc_TypeError, "describe_bodies takes five classes, of which the last is a tuple");
+    if (given != 4 || !PyType_Check(arguments[3]) || !PyType_IsSubtype((PyTypeObject *)arguments[3], &PyTuple_Type)) {
+        return PyErr_Format(PyExc_TypeError, "describe_bodies takes four classes, of which the last is a tuple");
     }
-    PyObject *body = arguments[0], *state = arguments[1], *rigid = arguments[2], *model = arguments[3];
+    PyObject *body = arguments[0], *state = arguments[1], *rigid = arguments[2];
     BodyFields found;
     int has_all = find_field(body, "_state", &found.state) && find_field(state, "handle", &found.handle) &&
                   find_field(state, "rigid", &found.rigid) && find_field(rigid, "kernel", &found.kernel) &&
-                  find_field(rigid, "slot", &found.slot) && find_field(rigid, "space", &found.space) &&
-                  find_field(rigid, "model", &found.model) && find_field(model, "has_grid", &found.has_grid);
+                  find_field(rigid, "slot", &found.slot) && find_field(rigid, "space", &found.space);
     if (!has_all || !(alpha_name = PyUnicode_InternFromString("alpha"))) {
         return NULL;
     }
     body_fields = found;
-    vector_type = (PyTypeObject *)Py_NewRef(arguments[4]);
+    vector_type = (PyTypeObject *)Py_NewRef(arguments[3]);
     return NONE;
 }
 

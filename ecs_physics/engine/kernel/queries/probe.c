@@ -10,6 +10,10 @@
 
 #include "collision/seams.h"
 #include "queries/distance.h"
+#include "queries/rays.h"
+
+#define FIRST_LEG 4 /* In metres, or in sizes of the probe if that is more. */
+#define LEG_GROWTH 1.5
 
 /* A search under way. */
 typedef struct {
@@ -180,20 +184,18 @@ static void keep_shapes_in_path(Probe *probe, Box start)
     found->count = kept;
 }
 
-/* Lists those in `found` that a moving probe heads into.
+/* Returns how deep the probe rests in those in `found`, and lists deeper overlaps if only the first hit is wanted.
  *
  * A probe that rests a little way into a floor must not catch on the next stretch of it. So what it would overlap no
  * more deeply than that, it only grazes. */
-static void try_moving(Probe *probe)
+static double try_start(Probe *probe, Box start)
 {
-    Box start = box_grown(box_around(&probe->mover), probe->input.margin);
-    keep_shapes_in_path(probe, start);
-    Target target;
     double graze = 0;
     EACH(index, probe->world->found) {
         if (!boxes_meet(probe->world->boxes.items[*index], start)) {
             continue;
         }
+        Target target;
         place_target(probe, *index, &target);
         Vec normal;
         double gap = gap_between(&probe->mover, vec(0, 0), &target.hull, target.slack, &normal);
@@ -203,10 +205,24 @@ static void try_moving(Probe *probe)
             add_hit(probe, &target, vec(0, 0), (ShapeHit){.measure = 0, .gap = gap, .normal = normal, .slack = 0});
         }
     }
+    return graze;
+}
+
+static void try_ahead(Probe *probe, double graze)
+{
     EACH(index, probe->world->found) {
+        Target target;
         place_target(probe, *index, &target);
         advance_to(probe, &target, graze);
     }
+}
+
+/* Lists those in `found` that a moving probe heads into. */
+static void try_moving(Probe *probe)
+{
+    Box start = box_grown(box_around(&probe->mover), probe->input.margin);
+    keep_shapes_in_path(probe, start);
+    try_ahead(probe, try_start(probe, start));
 }
 
 static void keep_nearest_and_ties(ShapeHits *hits, double nearest)
@@ -241,4 +257,59 @@ void run_probe(World *world, const ProbeInput *input, const PieceRow *pieces, in
     if (input->first_only) {
         keep_nearest_and_ties(hits, probe.nearest);
     }
+}
+
+/* Fills `found` with the selected colliders whose boxes meet a box, but not the one that was searched before it. */
+static void select_anew(World *world, Box box, Box before, Filter filter)
+{
+    find_candidates(world, box, filter);
+    if (world->failed) {
+        return;
+    }
+    find_in_kept_grids(world, box, filter);
+    Ints *found = &world->found;
+    int kept = 0;
+    EACH(index, *found) {
+        Box own = world->boxes.items[*index];
+        found->items[kept] = *index;
+        kept += selects(filter, &world->colliders.items[*index]) & boxes_meet(own, box) & !boxes_meet(own, before);
+    }
+    found->count = kept;
+}
+
+/* Gives what `run_probe` does for the first hit of one moving piece, between two steps. Most casts end early, so it
+ * searches the way in legs, and stops after the one in which it has hit something. */
+void cast_piece(World *world, const ProbeInput *input, const PieceRow *piece, ShapeHits *hits)
+{
+    ASSERT(input->moves && input->first_only && input->margin == 0 && input->skin == 0 && input->reach == 0);
+    Probe probe = {.input = *input, .world = world, .piece = piece, .nearest = INFINITY, .hits = hits};
+    Corner corners[MAX_CORNERS];
+    Pose pose = {.point = input->position, .rotation = rotation_by(input->angle)};
+    probe.mover = placed_hull(hull_of(piece), pose, corners);
+    Box start = box_around(&probe.mover), whole = box_swept(start, input->move), before = EMPTY_BOX;
+    double margin = margin_in(whole), length = length_of(input->move), graze = 0;
+    Filter filter = prepare_kept_grids(world, 1, whole, input->filter);
+    double leg = FIRST_LEG * most(world->settings->unit, most(start.r - start.l, start.t - start.b));
+    for (double from = 0; from < 1 && !world->failed; leg *= LEG_GROWTH) {
+        double to = 2 * leg < (1 - from) * length ? from + leg / length : 1;
+        Vec near = times(input->move, from), far = times(input->move, to);
+        Box box = {
+            .l = start.l + least(near.x, far.x),
+            .b = start.b + least(near.y, far.y),
+            .r = start.r + most(near.x, far.x),
+            .t = start.t + most(near.y, far.y),
+        };
+        box = box_grown(box, margin);
+        select_anew(world, box, before, filter);
+        keep_shapes_in_path(&probe, start);
+        graze = from == 0 ? try_start(&probe, start) : graze;
+        try_ahead(&probe, graze);
+        /* What a later leg finds is more than the margin beyond this one's end, which is far more than a tie. */
+        if (probe.nearest <= to) {
+            break;
+        }
+        before = box;
+        from = to;
+    }
+    keep_nearest_and_ties(hits, probe.nearest);
 }

@@ -22,3 +22,4 @@ typedef struct {
 } ProbeInput;
 
 void run_probe(World *world, const ProbeInput *input, const PieceRow *pieces, int count, ShapeHits *hits);
+void cast_piece(World *world, const ProbeInput *input, const PieceRow *piece, ShapeHits *hits);

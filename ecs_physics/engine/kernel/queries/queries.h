@@ -11,14 +11,6 @@ typedef struct {
     int64_t group;   /* The bodies that have this are left out too, unless it is 0. */
 } Filter;
 
-/* A piece where its body is. */
-typedef struct {
-    const PieceRow *piece;
-    Vec position, rotation;
-    int64_t id;
-    int body, layer;
-} PlacedPiece;
-
 INLINE int selects(Filter filter, const Collider *collider)
 {
     return (collider->layer_bit & filter.mask) != 0 && collider->key >> INDEX_BITS != filter.ignored &&

@@ -138,7 +138,9 @@ RayHit cast_ray(World *world, const Ray *ray, Filter filter)
     Beam beam;
     start_beam(&beam, *ray, filter.ignored);
     filter = prepare_terrain(world, 1, filter);
+    filter = prepare_kept_grids(world, 1, box_between(ray->start, ray->end), filter);
     cast_at_terrain(world, &beam, 1, filter);
+    cast_in_kept_grids(world, &beam, filter);
     cast_in_trees(world, &beam, 0, filter);
     return beam.best;
 }

@@ -128,6 +128,13 @@ Filter prepare_terrain(World *world, size_t rays, Filter filter);
 #define WAVE_SIZE 256 /* It takes this many beams at a time, and fewer cost more each. */
 void cast_at_terrain(World *world, Beam *beams, int count, Filter filter);
 
+/* ray_grid.c */
+int build_ray_grid(World *world, RayGrid *grid, Box region, double margin);
+void walk_ray_grid(const RayGrid *grid, const Ray *ray, Filter filter, RayHit *best);
+Filter prepare_kept_grids(World *world, size_t queries, Box region, Filter filter);
+void cast_in_kept_grids(const World *world, Beam *beam, Filter filter);
+void find_in_kept_grids(World *world, Box box, Filter filter);
+
 /* ray_batch.c */
 void cast_batch(World *world, const Vec *starts, const Vec *ends, size_t count, Filter filter, const Results *results);
 

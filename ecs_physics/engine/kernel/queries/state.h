@@ -2,10 +2,12 @@
 #pragma once
 
 #include "array.h"
+#include "queries/ray_grid.h"
 #include "queries/terrain.h"
 
 typedef struct {
     Terrain terrain;
+    KeptGrid still, moving;         /* Of the static shapes but for the terrain, and of all those that can move. */
     double ray_stretch, fan_radius; /* How far the last rays and fans had to look, which the next start from. */
 
     /* Each body's list of contacts and touches. See `contact_lists.h`. */
@@ -18,4 +20,5 @@ typedef struct {
     ARRAY(char) beams, sorted_beams, targets;
 } Queries;
 
-#define QUERY_ARRAYS(X) X(queries.listed) X(queries.near_ray) X(queries.beams) X(queries.sorted_beams) X(queries.targets)
+#define QUERY_ARRAYS(X) X(queries.listed) X(queries.near_ray) X(queries.beams) X(queries.sorted_beams) X(queries.targets) \
+    RAY_GRID_ARRAYS(X, queries.still.grid) RAY_GRID_ARRAYS(X, queries.moving.grid)
