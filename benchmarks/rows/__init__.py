@@ -47,6 +47,7 @@ ROWS = {
     "disabled": horde.disabled,
     "snapshot": state.snapshot,
     "rollback": state.rollback,
+    "tracking": state.tracking,
     "lidar": robot.lidar,
     "landers": agents.landers,
     "walkers": agents.walkers,

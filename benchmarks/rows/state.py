@@ -1,8 +1,12 @@
 """Snapshots and scene files."""
 
+import copy
 import tempfile
 from collections import deque
+from dataclasses import dataclass
 from pathlib import Path
+
+import esper
 
 from benchmarks import footprint, scenes
 from benchmarks.agreement import require, same_numbers
@@ -10,7 +14,7 @@ from benchmarks.peers import OURS, PYMUNK, OnEcsPhysics
 from benchmarks.rows.steps import settled_pile
 from benchmarks.table import Line
 from benchmarks.timing import Prepared, race
-from ecs_physics import Body, Box, Shape, Snapshot
+from ecs_physics import Body, Box, Shape, Snapshot, World
 
 
 def snapshot(effort):
@@ -77,6 +81,39 @@ def _rollback(count, targets, rounds):
     seconds = race({"back": Prepared(play_on, roll_back), "step": Prepared(pile.step, pile.step)}, rounds)
     work = f"a snapshot and a restore 8 steps back, a pile of {count:,}"
     return Line(work, seconds["back"], "one step", seconds["step"], *targets, cost=True)
+
+
+@dataclass
+class _Fighter:
+    health: int
+    stamina: float
+    stance: str
+    is_blocking: bool
+
+
+def tracking(effort):
+    count, world = effort.count(1_000, least=10), World()
+    fighters = [_Fighter(index, index / 2, "idle", False) for index in range(count)]
+    world.track(_Fighter)
+    with world.context():
+        for fighter in fighters:
+            esper.create_entity(fighter)
+    start = world.snapshot()
+
+    def fight():
+        for fighter in fighters:
+            fighter.health -= 1
+
+    def roll_back():
+        return world.snapshot(), world.restore(start)
+
+    before = copy.deepcopy(fighters)
+    fight()
+    roll_back()
+    require(fighters == before, "a restore puts every value back")
+    seconds = race({"ours": Prepared(fight, roll_back), "copy": lambda: copy.deepcopy(fighters)}, effort.rounds)
+    work = f"a snapshot and a restore of {count:,} tracked flat dataclasses"
+    return [Line(work, seconds["ours"], "one `copy.deepcopy`", seconds["copy"], 3, 10)]
 
 
 def load(effort):

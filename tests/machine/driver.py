@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from interruptions import interrupt
 from playground import digest
+from tracked import TRACKED, TrackedMoves, tracked_readings
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, Snapshot, World
@@ -56,15 +57,18 @@ def readings(world):
             for joint in world.joints
         ],
         [(body.id, each.move, each.max_slope, each.grounded) for _, (body, each) in world.each(Body, Character)],
+        tracked_readings(world),
     )
 
 
-class Driver:
+class Driver(TrackedMoves):
     """One that `rewinds` restores the world to its present state before every move, which must change nothing."""
 
     def __init__(self, settings, rewinds=False):
         self.rewinds, self.straying = rewinds, False
-        self.world = world = World(**settings)
+        self.world = world = World(**{name: value for name, value in settings.items() if name != "tracks"})
+        world.tracks = settings["tracks"]
+        world.track(*TRACKED * world.tracks)
         for name in "abc":
             world.create_layer(name)
         world.spawn(Body("static", position=(0, -4)), Shape(Box(30, 1)), LayerMembership(world.layers[0]))
@@ -80,6 +84,7 @@ class Driver:
         except (ep.InvalidValueError, ep.LayerError) as error:
             assert self.straying or self.world.snapshot().to_bytes() == before
             result = type(error)
+        self.sweep()
         if not self.world.bodies:
             self.world.spawn(Body(), LayerMembership(self.world.layers[0]))
         self.handles.update(dict.fromkeys(self.world.bodies + self.world.joints + self.world.layers))
@@ -103,6 +108,7 @@ class Driver:
             assert esper.current_world == "default"
             self.world.step()
             self.check_state()
+        self.sweep()
         self.restore(home, False)
 
     def body(self, index):
@@ -281,7 +287,7 @@ class Driver:
         if not self.snapshots or not index:
             self.take_snapshot()
         snapshot, pairs, alive, state = pick(self.snapshots, index - 1)
-        self.world.restore(Snapshot.from_bytes(snapshot.to_bytes()) if through_bytes else snapshot)
+        self.world.restore(Snapshot.from_bytes(snapshot.to_bytes(), TRACKED) if through_bytes else snapshot)
         self.open = list(pairs)
         assert {each for each in self.handles if each.alive} == alive and self.world.state_hash() == state
 

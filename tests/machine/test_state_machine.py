@@ -2,6 +2,7 @@
 
 The second world runs on the kernel's twin, or is restored before every move, or strays into wrong branches and is
 restored from them while the first never is. In each case the two must agree.
+Some worlds also track components of their own, on entities with a body and without.
 
 A quick seeded run is part of the suite. `make soak` runs this file, unseeded, for as many minutes as it is given.
 """
@@ -55,6 +56,11 @@ MOVES = {
     "push": st.tuples(given.picks, given.points(30)),
     "set_gravity": st.tuples(given.points(10)),
     "pass_time": st.tuples(st.sampled_from([1, 2, 5, 45]), st.sampled_from([0, 0, 0.007, 0.05])),
+    "create_entity": st.tuples(given.picks),
+    "add_component": st.tuples(given.picks, given.picks),
+    "remove_component": st.tuples(given.picks, st.integers(0, 1)),
+    "edit_components": st.tuples(given.picks),
+    "delete_entity": st.tuples(given.picks, FLAGS),
     "take_snapshot": st.tuples(),
     "restore": st.tuples(st.integers(0, 9), FLAGS),
 }
@@ -67,11 +73,15 @@ class Machine(RuleBasedStateMachine):
     def rival(self, world):
         raise NotImplementedError
 
-    @initialize(world=given.worlds, bodies=st.lists(SPAWN, min_size=3, max_size=8))
-    def start(self, world, bodies):
+    @initialize(world=given.worlds, tracks=FLAGS, bodies=st.lists(SPAWN, min_size=3, max_size=8))
+    def start(self, world, tracks, bodies):
+        world = world | {"tracks": tracks}
         self.drivers = Driver(world), self.rival(world)
         for arguments in bodies:
             self.play("spawn", arguments)
+        for number in range(4 * tracks):
+            self.play("create_entity", (number,))
+            self.play("add_component", (number + 1, number))
 
     def play(self, move, arguments):
         ours, theirs = (driver.play(move, *arguments) for driver in self.drivers)
