@@ -42,7 +42,7 @@ def read_tiles(value: Any, size: Point) -> dict[int, Tile]:
     """Check a grid's `tiles`, and return them in the order of their numbers."""
     if value is not None and not isinstance(value, Mapping):
         raise refuse("tiles", "a dict from a cell's number to its geometry, or None", value, GeometryError)
-    tiles = {}
+    tiles, by_parts = {}, dict[tuple[int, ...], Tile]()
     for key, given in (value or {}).items():
         whole = number("a key of tiles", 1 if key is True else key, -_LARGEST_NUMBER, _LARGEST_NUMBER, GeometryError)
         if not whole or whole % 1:
@@ -50,7 +50,8 @@ def read_tiles(value: Any, size: Point) -> dict[int, Tile]:
         parts = tuple(given) if isinstance(given, (list, tuple)) else (given,)
         if not all(isinstance(part, Geometry) and tag_of(part) != "tile_grid" for part in parts):
             raise refuse(f"tiles[{int(whole)}]", _PARTS, given, GeometryError)
-        tiles[int(whole)] = _tile_of(parts, size)
+        same = tuple(map(id, parts))  # Thousands of a tileset's numbers may share one rectangle.
+        tiles[int(whole)] = by_parts[same] = by_parts.get(same) or _tile_of(parts, size)
     return dict(sorted(tiles.items()))
 
 

@@ -13,7 +13,7 @@ from ecs_physics.levels.tiled import records
 from ecs_physics.levels.tiled.objects import Resources
 from ecs_physics.levels.tiled.tilesets import Numbering, Tile
 
-_MOST_UNUSED_TILES = 16_384
+_MOST_UNUSED_TILES = 4096
 """How many plain tiles a grid knows the rectangles of, for `set_tiles` alone. A file may state any count."""
 
 _Rectangle = tuple[Point, Point]
