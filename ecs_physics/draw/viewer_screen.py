@@ -27,7 +27,11 @@ def show(surface: Any, controls: Controls) -> None:
 
     status: list[tuple[str, Color]] = [("PAUSED", RAY)] if world.paused else []
     count = len(world.bodies)
-    status += [(f"{count} {'body' if count == 1 else 'bodies'}", INK), (f"step {world.step_count}", INK), (f"{world.time:.2f} s", INK)]
+    status += [
+        (f"{count} {'body' if count == 1 else 'bodies'}", INK),
+        (f"step {world.step_count}", INK),
+        (f"{world.time:.2f} s", INK),
+    ]
     if controls.ray:
         hit = world.raycast(*rays[0]) if rays else None
         name = hit and f"{hit.body.name or f'body {hit.body.id}'} ({hit.layer.name}) at {hit.distance:.2f}"
