@@ -13,8 +13,8 @@ from mkdocs.structure.files import File, InclusionLevel
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS, HOME = ROOT / "docs", ROOT / "README.md"
-LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")
-"""The path in a relative link."""
+LINK = re.compile(r"^```.*?^```|(?<=\]\()(?!\w+:)([^)#\s]+)", re.MULTILINE | re.DOTALL)
+"""The path in a relative link, as a group. A block of code matches without one, since nothing in it is a link."""
 
 _sources = {}
 """The file that each page is made from, by the page's place in the site."""
@@ -61,11 +61,15 @@ def on_files(files, config):
 
 def _targets_in(source):
     links = LINK.findall(source.read_text(encoding="utf-8")) if source.suffix == ".md" else []
-    return [target_of(link, source) for link in links]
+    return [target_of(link, source) for link in links if link]
 
 
 def on_page_markdown(markdown, page, **_):
     source, folder = _sources[page.file.src_uri], posixpath.dirname(page.file.src_uri)
     if source.suffix != ".md":
         return markdown
-    return LINK.sub(lambda link: posixpath.relpath(place_of(target_of(link[0], source)), folder or "."), markdown)
+
+    def moved(link):
+        return posixpath.relpath(place_of(target_of(link[1], source)), folder or ".") if link[1] else link[0]
+
+    return LINK.sub(moved, markdown)
