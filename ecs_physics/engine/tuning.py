@@ -234,6 +234,17 @@ HEAVY_RATIO = 20.0
 """A contact is solved directly if both of its sides outweigh the lighter of the two bodies by this much."""
 SLOW_SHARE = 0.02
 """How much of the way a body's slow velocity goes to its velocity at each solve."""
+SMALL_NET = 150
+"""A figure of no more bodies is always solved exactly."""
+NET_WORK = 80.0
+"""A larger one is a net if factoring it takes more work than this for each body, as a grid of 18 by 18 does."""
+NET_SWEEPS = 6
+NET_STRETCHES = 4
+"""A sweep goes through this many stretches of a net's rows side by side."""
+NET_STIFFNESS = 20.0
+"""Of a net's rows, as a multiple of their own effective mass."""
+NET_CORRECTION = 0.2
+"""The share of its error that a net's row corrects in one solve."""
 MOST_PIVOTS = 12
 """For this many solves in one substep, an island takes whole steps to find which rows are at their bounds."""
 MOST_SOLVES = 30

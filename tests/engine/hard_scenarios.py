@@ -5,7 +5,7 @@ import math
 
 from helpers import LOOSE, put
 
-from ecs_physics import Body, Box, Circle, Hinge, Rope, Shape, Slider, Weld, World
+from ecs_physics import Body, Box, Circle, Hinge, Rod, Rope, Shape, Slider, Spring, Weld, World
 
 
 def loose(world, geometry, position, material=None, **body):
@@ -62,3 +62,27 @@ def pushes(rng, **settings):
         if step > 40:
             zone.position = (-5, 1 + 8 * (step % 3 == 0))
         yield world
+
+
+def nets(rng, **settings):
+    """A net of every kind of joint hangs by two corners. A ball strikes it, and one of its bodies is teleported."""
+    world = World(**settings)
+    cells = list(itertools.product(range(13), repeat=2))
+    knots = {(x, y): loose(world, Circle(0.1), (x / 2, -y / 2), collision_group=1) for x, y in cells}
+    kinds = [
+        lambda a, b: Hinge(a, b, (a.position + b.position) / 2),
+        lambda a, b: Hinge(a, b, a.position, limits=(-0.01, 0.01), motor_speed=0, max_torque=0.1),
+        lambda a, b: Weld(a, b),
+        lambda a, b: Rod(a, b, a.position, b.position),
+        lambda a, b: Rope(a, b, a.position, b.position),
+        lambda a, b: Spring(a, b, a.position, b.position, frequency=200),
+    ]
+    for (x, y), (right, down) in itertools.product(cells, [(1, 0), (0, 1), (1, 1), (1, -1)]):
+        if other := knots.get((x + right, y + down)):
+            world.connect(rng.choice(kinds)(knots[x, y], other))
+    for corner in (knots[0, 0], knots[12, 0]):
+        world.connect(Rod(corner, None, corner.position, (corner.position.x, 0.05)))
+    loose(world, Circle(0.3), (3, 0.45), mass=50, velocity=(1, -6))
+    yield from itertools.repeat(world, 2)
+    knots[6, 12].position += (0.3, -0.3)
+    yield from itertools.repeat(world, 2)

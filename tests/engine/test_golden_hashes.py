@@ -14,14 +14,14 @@ import struct
 from pathlib import Path
 
 import pytest
-from hard_scenarios import efforts, encounters, pushes
+from hard_scenarios import efforts, encounters, nets, pushes
 from playground import portable
 from scenarios import bullets, everything, hoists, linkages, machines, pixels, pools, seams
 
 import ecs_physics as ep
 
 RECORDED = Path(__file__).with_name("golden_hashes.json")
-GOLDEN = [everything, seams, bullets, linkages, machines, pixels, hoists, pools, efforts, encounters, pushes]
+GOLDEN = [everything, seams, bullets, linkages, machines, pixels, hoists, pools, efforts, encounters, pushes, nets]
 
 
 BODY_VALUES = ["id", "position", "angle", "velocity", "angular_velocity", "sleeping"]

@@ -48,6 +48,7 @@ typedef struct {
     double mass;
     int first, count;
     int is_anchored; /* One of them is jointed to an immovable body. */
+    int is_net;      /* It is swept, and not factored. */
 } Figure;
 
 /* What a sweep has stopped a body against. The normal points at the body. */

@@ -20,6 +20,7 @@ class Figure:
     mass: float = 0.0
     is_anchored: bool = False
     """One of the members is jointed to an immovable body."""
+    is_net: bool = False
 
 
 @dataclass(slots=True)
@@ -153,6 +154,11 @@ def mass_with_figure(body: Body) -> float:
 def is_anchored(body: Body) -> bool:
     """Return whether joints tie a dynamic body to an immovable one."""
     return bool(body.status & JOINTED) and body.figure.is_anchored
+
+
+def is_in_net(body: Body) -> bool:
+    """Return whether a body's figure is a net, which is swept and not factored."""
+    return bool(body.status & JOINTED) and body.figure.is_net
 
 
 def is_far_heavier(body: Body, other: Body) -> bool:

@@ -36,7 +36,7 @@ static void plan_glide(const World *world, JointRow *joint, double speed, double
 static void restart_glide(World *world, const RowSource *source)
 {
     JointRow *joint = &world->joints[source->index];
-    const ConstraintRow *constraints = constraints_of(world, source->index);
+    const ConstraintRow *constraints = constraints_for(world, source);
     const Row *rows = rows_of(world, source);
     joint->adjusted = 0;
     joint->settling = joint->settling > CHANGED_STEPS ? joint->settling : CHANGED_STEPS;
@@ -50,11 +50,11 @@ static void restart_glide(World *world, const RowSource *source)
 }
 
 /* How far the shorter of a joint's movable bodies reaches from its anchor. */
-static double shorter_arm_of(const World *world, const JointRow *joint, const Row *row)
+static double shorter_arm_of(const World *world, const JointRow *joint, const RowSource *source)
 {
     double arm = INFINITY;
     for (int end = 0; end < 2; end++) {
-        const Node *node = node_at(&world->system, row, end);
+        const Node *node = &world->system.nodes.items[source->node[end]];
         if (node->is_movable) {
             arm = least(arm, length_of(local_lever(world, joint, end)) + frame_of(world, node->slot)->reach);
         }
@@ -65,7 +65,6 @@ static double shorter_arm_of(const World *world, const JointRow *joint, const Ro
 /* Plans this engine step's glide, for a joint that has been changed or is still settling. */
 void start_glide(World *world, const RowSource *source, double dt)
 {
-    ASSERT(source->row_count > 0);
     JointRow *joint = &world->joints[source->index];
     if (joint->adjusted) {
         restart_glide(world, source);
@@ -75,13 +74,14 @@ void start_glide(World *world, const RowSource *source, double dt)
     const Row *rows = rows_of(world, source);
     double speed = 0;
     for (int i = 0; i < source->row_count; i++) {
-        if (constraints_of(world, source->index)[i].measure == joint->limited_measure) {
+        if (constraints_for(world, source)[i].measure == joint->limited_measure) {
             speed = speed_of(&world->system, &rows[i]);
         }
     }
     double metre = world->settings->unit;
     if (joint->limited_measure == ANGLE) {
-        metre /= most(shorter_arm_of(world, joint, rows), metre); /* Its far end must brake as gently as a lift does. */
+        metre /=
+            most(shorter_arm_of(world, joint, source), metre); /* Its far end must brake as gently as a lift does. */
     }
     plan_glide(world, joint, speed, metre, dt);
 }

@@ -62,7 +62,7 @@ void add_to_matrix(System *system, const Row *row, double stiffness, double impu
     for (int end = 0; end < 2; end++) {
         Node *node = node_at(system, row, end);
         if (!node->is_movable) {
-            ASSERT(row->coupling == NO_INDEX);
+            ASSERT(row->coupling.index == NO_INDEX);
             continue;
         }
         if (node->inverse_mass[ANGULAR_AXIS] == 0) {
@@ -76,12 +76,12 @@ void add_to_matrix(System *system, const Row *row, double stiffness, double impu
             add_product(node->block, scaled[end], jacobian[end], LOWER_HALF);
         }
     }
-    if (stiffness == 0 || row->coupling == NO_INDEX) {
+    if (stiffness == 0 || row->coupling.index == NO_INDEX) {
         return;
     }
-    Coupling *coupling = &system->couplings.items[row->coupling];
-    ASSERT(coupling->to == row->node[!row->is_flipped]);
-    if (row->is_flipped) {
+    Coupling *coupling = &system->couplings.items[row->coupling.index];
+    ASSERT(coupling->to == row->node[!row->coupling.is_flipped]);
+    if (row->coupling.is_flipped) {
         add_product(coupling->block, scaled[1], jacobian[0], WHOLE_BLOCK);
     } else {
         add_product(coupling->block, scaled[0], jacobian[1], WHOLE_BLOCK);

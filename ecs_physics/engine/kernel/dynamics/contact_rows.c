@@ -5,6 +5,7 @@
  *     last - D (J v + slip), within +-mu N     for friction, where N is the points' impulse in the last solve. */
 #include "dynamics/contact_rows.h"
 
+#include "dynamics/nets.h"
 #include "dynamics/softness.h"
 #include "dynamics/solver_contacts.h"
 
@@ -104,6 +105,7 @@ static void aim_contact(World *world, const RowSource *source, double h, double 
     const double *shift_a = as_axes(&world->motions.items[contact->a].shift);
     const double *shift_b = as_axes(&world->motions.items[contact->b].shift);
     Row *points = rows_of(world, source);
+    int is_in_net = island_of(&world->system, points)->is_net;
     Vec curving = vec(0, 0);
     double load = 0;
     for (int i = 0; i < point_rows_in(source); i++) {
@@ -114,7 +116,9 @@ static void aim_contact(World *world, const RowSource *source, double h, double 
             gap = roll.gap;
             curving = roll.curving;
         }
-        double bias = gap > 0 ? gap / h : most(rate * gap, -ISLAND_PUSH_OUT_SPEED * world->settings->unit);
+        double cap = ISLAND_PUSH_OUT_SPEED * world->settings->unit;
+        cap += is_in_net ? bearing_bias(point->impulse, point->stiffness) : 0;
+        double bias = gap > 0 ? gap / h : most(rate * gap, -cap);
         point->base = -point->stiffness * (bias + curving.x);
         load += point->impulse;
     }
@@ -139,8 +143,8 @@ void store_contact_rows(World *world)
         const Row *points = rows_of(world, source);
         double second = point_rows_in(source) == 2 ? points[1].impulse : 0;
         ContactImpulses impulses = {
-            .normal = {points[0].impulse / ISLAND_STRIDE, second / ISLAND_STRIDE},
-            .friction = friction_row_of(world, source)->impulse / ISLAND_STRIDE,
+            .normal = {points[0].impulse / ISLAND_STRIDE + 0.0, second / ISLAND_STRIDE + 0.0},
+            .friction = friction_row_of(world, source)->impulse / ISLAND_STRIDE + 0.0,
             .total = source->total_impulse,
         };
         store_impulses(world, source->index, impulses);

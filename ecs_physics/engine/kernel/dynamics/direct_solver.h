@@ -4,7 +4,7 @@
 #include "dynamics/system.h"
 
 /* ordering.c */
-int order_system(System *system);
+int order_system(System *system, Graph *graph);
 
 /* block_matrix.c */
 void clear_matrix(System *system, const Island *island);

@@ -17,6 +17,7 @@
 #include "dynamics/approach.h"
 #include "dynamics/integration.h"
 #include "dynamics/joint_rows.h"
+#include "dynamics/nets.h"
 
 /* Adds each joint of the group's bodies once: from its body a, or from its body b if a is not movable. */
 static void add_impact_joints(World *world, double dt)
@@ -24,8 +25,8 @@ static void add_impact_joints(World *world, double dt)
     EACH(slot, world->impacts.bodies) {
         for (int edge = first_joint_edge(world, *slot); edge != NO_INDEX; edge = next_joint_edge(world, edge)) {
             int index = joint_at(world, edge);
-            if (*slot == movable_end_of(world, &world->joints[index])) {
-                add_joint_rows(world, index);
+            if (*slot == movable_end_of(world, &world->joints[index]) && !is_in_net(world, *slot)) {
+                add_joint_rows(world, index, /* first_constraint */ 0);
             }
         }
     }
@@ -147,7 +148,10 @@ static double impact_stiffness_of(const Row *row, double group_mass)
 static void solve_group(World *world)
 {
     System *system = &world->system;
-    if (!order_system(system)) {
+    EACH(node, system->nodes) {
+        node->is_in_net = 0; /* Its joints have been left out. */
+    }
+    if (!order_system(system, &system->passing_graph)) {
         world->failed = OUT_OF_MEMORY;
         return;
     }
@@ -180,7 +184,7 @@ static void forget_joints_drift(World *world)
             continue;
         }
         for (int i = 0; i < source->row_count; i++) {
-            if (constraints_of(world, source->index)[i].mode != MOTOR) {
+            if (constraints_for(world, source)[i].mode != MOTOR) {
                 rows_of(world, source)[i].target_speed = 0;
             }
         }

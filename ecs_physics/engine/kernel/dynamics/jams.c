@@ -71,7 +71,7 @@ void limit_drives(World *world, double h)
     add_up_wall_loads(world);
     EACH(source, world->islands.joints) {
         JointRow *joint = &world->joints[source->index];
-        const ConstraintRow *constraints = constraints_of(world, source->index);
+        const ConstraintRow *constraints = constraints_for(world, source);
         Row *rows = rows_of(world, source);
         /* A motor is a joint's last constraint. */
         int first = is_adjusting(joint) || source->row_count == 0 ? 0 : source->row_count - 1;

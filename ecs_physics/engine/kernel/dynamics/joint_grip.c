@@ -28,7 +28,7 @@ void share_grip(World *world, const RowSource *source, double h)
 {
     const System *system = &world->system;
     const JointRow *joint = &world->joints[source->index];
-    const ConstraintRow *constraints = constraints_of(world, source->index);
+    const ConstraintRow *constraints = constraints_for(world, source);
     ASSERT(source->row_count >= 2 && constraints[0].mode == GRIP);
     Row *across = rows_of(world, source);
     Row *along = across + 1;

@@ -34,8 +34,6 @@ INLINE void set_jacobian(Row *row, Vec direction, Vec lever_a, Vec lever_b)
 INLINE void measure_offset(const Anchors *anchors, Vec direction, Row *row)
 {
     row->error = dot(direction, anchors->offset);
-    row->radial[0] = dot(direction, anchors->lever[0]);
-    row->radial[1] = -dot(direction, anchors->lever[1]);
     set_jacobian(row, direction, anchors->lever[0], anchors->lever[1]);
 }
 
@@ -73,6 +71,13 @@ INLINE double unwound(double angle, double low, double high)
     return is_locked || (low - WINDING_SLACK <= other && other <= high + WINDING_SLACK) ? other : angle;
 }
 
+INLINE void set_turning(Row *row, double ratio)
+{
+    row->jacobian[0][ANGULAR_AXIS] = ratio;
+    row->jacobian[1][ANGULAR_AXIS] = -1;
+    row->only_turns = 1;
+}
+
 /* C = ratio angle_a - angle_b - the joint's angle. Only a gear has a ratio other than 1, and it counts whole turns. */
 INLINE void measure_angle(const World *world, const JointRow *joint, const ConstraintRow *constraint, Row *row)
 {
@@ -86,8 +91,7 @@ INLINE void measure_angle(const World *world, const JointRow *joint, const Const
         error = unwound(error, joint->low, joint->high);
     }
     row->error = error;
-    row->jacobian[0][ANGULAR_AXIS] = ratio;
-    row->jacobian[1][ANGULAR_AXIS] = -1;
+    set_turning(row, ratio);
 }
 
 /* Adds one side of a pulley's rope to a row, times a factor. The side runs from its wheel to its anchor. */
@@ -122,16 +126,21 @@ INLINE Anchors anchors_of(const World *world, const JointRow *joint, Pose a, Pos
     return (Anchors){.lever = {lever_a, lever_b}, .point = {point_a, point_b}, .offset = sub(point_a, point_b)};
 }
 
-/* Sets the errors and the Jacobians of a joint's rows, from its nodes' poses. */
-void measure_joint(World *world, const RowSource *source)
+/* For the rows that follow a pin, which all measure the angle. Rows of like modes get the same error. */
+INLINE void measure_angles(World *world, const JointRow *joint, const ConstraintRow *constraints, Row *rows, int count)
 {
-    int count = source->row_count;
-    if (count == 0) {
-        return;
+    for (int i = 0; i < count; i++) {
+        if (i == 0 || (constraints[i].mode == RIGID) != (constraints[0].mode == RIGID)) {
+            measure_angle(world, joint, &constraints[i], &rows[i]);
+        } else {
+            rows[i].error = rows[0].error;
+            set_turning(&rows[i], 1);
+        }
     }
-    const JointRow *joint = &world->joints[source->index];
-    const ConstraintRow *constraints = constraints_of(world, source->index);
-    Row *rows = rows_of(world, source);
+}
+
+INLINE void measure_rows(World *world, const JointRow *joint, const ConstraintRow *constraints, Row *rows, int count)
+{
     Pose pose_b = node_at(&world->system, rows, 1)->pose;
     Anchors anchors = anchors_of(world, joint, node_at(&world->system, rows, 0)->pose, pose_b);
     for (int i = 0; i < count; i++) {
@@ -152,6 +161,20 @@ void measure_joint(World *world, const RowSource *source)
             measure_pulley(world, joint, measure, &anchors, &rows[i]);
         }
     }
+}
+
+/* Sets the errors and the Jacobians of a joint's rows, from its nodes' poses. */
+void measure_joint(World *world, const RowSource *source)
+{
+    int count = source->row_count;
+    const JointRow *joint = &world->joints[source->index];
+    const ConstraintRow *constraints = constraints_for(world, source);
+    Row *rows = rows_of(world, source);
+    if (source->first_constraint) {
+        measure_angles(world, joint, constraints, rows, count);
+    } else if (count) {
+        measure_rows(world, joint, constraints, rows, count);
+    }
     /* The part of a change that has yet to take effect is no error. */
     for (int i = 0; i < count && is_adjusting(joint); i++) {
         if (is_being_adjusted(joint, &constraints[i])) {
@@ -160,8 +183,8 @@ void measure_joint(World *world, const RowSource *source)
     }
 }
 
-/* Puts the nodes where their bodies' shifts have taken them, and measures all the system's joints there. */
-void measure_joints(World *world)
+/* Puts the nodes where their bodies' shifts have taken them. */
+void pose_nodes(World *world)
 {
     EACH(node, world->system.nodes) {
         const Start *start = &world->starts.items[node->slot];
@@ -170,6 +193,11 @@ void measure_joints(World *world)
         node->pose.point = add(start->centre, shift.linear);
         node->pose.rotation = shift.angular != 0 ? rotation_by(node->angle) : start->rotation;
     }
+}
+
+/* Measures the rows of all the system's joints, but not their pins. */
+void measure_joints(World *world)
+{
     EACH(source, world->islands.joints) {
         measure_joint(world, source);
     }

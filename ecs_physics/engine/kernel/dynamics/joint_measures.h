@@ -5,7 +5,14 @@
 #include "dynamics/rows.h"
 
 void measure_joint(World *world, const RowSource *source);
+void pose_nodes(World *world);
 void measure_joints(World *world);
+
+/* The constraint of a joint's first row. */
+INLINE ConstraintRow *constraints_for(const World *world, const RowSource *source)
+{
+    return constraints_of(world, source->index) + source->first_constraint;
+}
 
 /* A joint's body a if that is movable, and else its body b. */
 INLINE int movable_end_of(const World *world, const JointRow *joint)

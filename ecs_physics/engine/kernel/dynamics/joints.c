@@ -3,6 +3,7 @@
 
 #include "collision/broadphase.h"
 #include "dynamics/adjustment.h"
+#include "dynamics/nets.h"
 
 /* Whether a row holds a joint that has not broken, between two bodies that exist and are not disabled. */
 static int is_in_force(const World *world, const JointRow *joint)
@@ -89,6 +90,7 @@ static void find_figure(World *world, int first, int mark)
         }
     }
     figure.count = members->count - figure.first;
+    figure.is_net = is_net(world, &figure);
     for (int at = figure.first; at < members->count; at++) {
         notes[members->items[at]].figure = figure;
     }

@@ -2,6 +2,7 @@
 #include "dynamics/rows.h"
 
 #include "dynamics/joint_measures.h"
+#include "dynamics/nets.h"
 
 /* Returns the node of a body, which is made if need be. There must be room for one. */
 static int node_for(World *world, int slot)
@@ -24,7 +25,8 @@ static int node_for(World *world, int slot)
     node->slot = slot;
     node->pose = frame->pose;
     node->angle = slot == ground_slot(world) ? 0 : world->bodies[slot].angle;
-    node->is_movable = is_movable(world, slot);
+    node->is_movable = (unsigned char)is_movable(world, slot);
+    node->is_in_net = (unsigned char)is_in_net(world, slot);
     if (node->is_movable) {
         notes->node = index;
         set_axes(node->inverse_mass, vec(frame->inverse_mass, frame->inverse_mass), frame->inverse_moment);
@@ -45,23 +47,53 @@ static int node_for(World *world, int slot)
     return index;
 }
 
-/* Adds blank rows between two bodies, of which one must be movable. Returns the first, or NULL if memory runs out. */
-Row *add_rows(World *world, int a, int b, int count)
+/* Finds the nodes of two bodies, of which one must be movable. Returns 0 if memory runs out. */
+int join_nodes(World *world, int a, int b, int ends[2], int has_edge)
 {
     ASSERT(a != b && (is_movable(world, a) || is_movable(world, b)));
     System *system = &world->system;
-    /* The one row more gives even no rows an address. */
     if (!RESERVE(world->failed, system->nodes, system->nodes.count + 2) ||
-        !RESERVE(world->failed, system->rows, system->rows.count + count + 1)) {
+        !RESERVE(world->failed, system->edges, system->edges.count + 1)) {
+        return 0;
+    }
+    ends[0] = node_for(world, a);
+    ends[1] = node_for(world, b);
+    if (has_edge && is_movable(world, a) && is_movable(world, b)) {
+        PUSH(system->edges, (GraphEdge){.a = ends[0], .b = ends[1]});
+    }
+    return 1;
+}
+
+/* A compiler would clear a whole row with a string instruction, which is slow to start. */
+INLINE void clear_row(Row *row)
+{
+    _Static_assert(sizeof(Row) % sizeof(Vec) == 0, "a row is cleared a Vec at a time");
+    _Pragma("GCC unroll 16") for (size_t i = 0; i < sizeof(Row) / sizeof(Vec); i++)
+    {
+        ((Vec *)row)[i] = vec(0, 0);
+    }
+}
+
+/* Adds a source's blank rows between two bodies, and completes it. Returns the first, or NULL if memory runs out. */
+Row *add_rows(World *world, int a, int b, RowSource *source)
+{
+    System *system = &world->system;
+    /* The one row more gives even no rows an address. */
+    if (!RESERVE(world->failed, system->rows, system->rows.count + source->row_count + 1)) {
         return NULL;
     }
-    Row *rows = system->rows.items + system->rows.count;
-    int node_a = node_for(world, a);
-    int node_b = node_for(world, b);
-    for (int i = 0; i < count; i++) {
-        rows[i] = (Row){.node = {node_a, node_b}};
+    if (source->first_constraint) {
+        memcpy(source->node, system->pins.items[system->pins.count - 1].node, sizeof source->node);
+    } else if (!join_nodes(world, a, b, source->node, /* has_edge */ source->row_count > 0)) {
+        return NULL;
     }
-    system->rows.count += count;
+    source->first_row = system->rows.count;
+    system->rows.count += source->row_count;
+    Row *rows = rows_of(world, source);
+    for (int i = 0; i < source->row_count; i++) {
+        clear_row(&rows[i]);
+        memcpy(rows[i].node, source->node, sizeof source->node);
+    }
     return rows;
 }
 
@@ -70,9 +102,8 @@ RowSource *add_contact_rows(World *world, int index)
 {
     const ContactRow *contact = &world->contacts.items[index];
     RowSources *sources = &world->islands.contacts;
-    RowSource source = {.index = index, .first_row = world->system.rows.count, .row_count = point_count(contact) + 1};
-    if (!RESERVE(world->failed, *sources, sources->count + 1) ||
-        !add_rows(world, contact->a, contact->b, source.row_count)) {
+    RowSource source = {.index = index, .row_count = point_count(contact) + 1};
+    if (!RESERVE(world->failed, *sources, sources->count + 1) || !add_rows(world, contact->a, contact->b, &source)) {
         return NULL;
     }
     PUSH(*sources, source);
@@ -83,7 +114,7 @@ RowSource *add_contact_rows(World *world, int index)
 INLINE void add_up_joint(World *world, const RowSource *source)
 {
     JointRow *joint = &world->joints[source->index];
-    const ConstraintRow *constraints = constraints_of(world, source->index);
+    const ConstraintRow *constraints = constraints_for(world, source);
     const Row *rows = rows_of(world, source);
     Vec impulse = vec(0, 0);
     double turning = 0;
@@ -100,7 +131,9 @@ INLINE void add_up_joint(World *world, const RowSource *source)
             joint->effort += rows[i].impulse * world->steps_a_second;
         }
     }
-    joint->force += length_of(impulse) * world->steps_a_second;
+    if (!source->first_constraint) {
+        joint->force += length_of(impulse) * world->steps_a_second;
+    }
     joint->torque += fabs(turning) * world->steps_a_second;
 }
 
@@ -121,10 +154,14 @@ void add_up_impulses(World *world)
 void clear_system(World *world)
 {
     EACH(node, world->system.nodes) {
-        world->notes.items[node->slot].node = NO_INDEX;
+        if (node->is_movable) {
+            world->notes.items[node->slot].node = NO_INDEX;
+        }
     }
     world->system.nodes.count = 0;
+    world->system.pins.count = 0;
     world->system.rows.count = 0;
+    world->system.edges.count = 0;
     world->system.islands.count = 0;
     world->islands.joints.count = 0;
     world->islands.contacts.count = 0;
@@ -134,4 +171,6 @@ void free_system(System *system)
 {
 #define RELEASE(name) free(system->name.block);
     SYSTEM_ARRAYS(RELEASE)
+    free_graph(&system->graph);
+    free_graph(&system->passing_graph);
 }

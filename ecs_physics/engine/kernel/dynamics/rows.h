@@ -3,7 +3,8 @@
 
 #include "dynamics/shorthand.h"
 
-Row *add_rows(World *world, int a, int b, int count);
+int join_nodes(World *world, int a, int b, int ends[2], int has_edge);
+Row *add_rows(World *world, int a, int b, RowSource *source);
 RowSource *add_contact_rows(World *world, int index);
 void add_up_impulses(World *world);
 void clear_system(World *world);
@@ -48,12 +49,17 @@ INLINE Node *node_at(const System *system, const Row *row, int end)
     return &system->nodes.items[row->node[end]];
 }
 
-/* For a system that has been ordered. */
-INLINE Island *island_of(const System *system, const Row *row)
+/* The island of a pin's or a row's nodes, in a system that has been ordered. */
+INLINE Island *island_at(const System *system, const int ends[2])
 {
-    const Node *node = node_at(system, row, node_at(system, row, 0)->is_movable ? 0 : 1);
+    const Node *node = &system->nodes.items[ends[system->nodes.items[ends[0]].is_movable ? 0 : 1]];
     ASSERT(node->is_movable && 0 <= node->island && node->island < system->islands.count);
     return &system->islands.items[node->island];
+}
+
+INLINE Island *island_of(const System *system, const Row *row)
+{
+    return island_at(system, row->node);
 }
 
 /* A row's Jacobian times a vector for each of its two bodies. */
@@ -61,6 +67,9 @@ INLINE double along_row(const Row *row, const double a[3], const double b[3])
 {
     const double *of_a = row->jacobian[0];
     const double *of_b = row->jacobian[1];
+    if (row->only_turns) {
+        return of_a[2] * a[2] + of_b[2] * b[2];
+    }
     return (of_a[0] * a[0] + of_a[1] * a[1] + of_a[2] * a[2]) + (of_b[0] * b[0] + of_b[1] * b[1] + of_b[2] * b[2]);
 }
 
@@ -102,11 +111,24 @@ INLINE void push_along(System *system, const Row *row, double impulse)
 /* The row that moves a rod's two ends sideways. */
 INLINE Row sideways_of(const Row *row)
 {
-    Row sideways = {.node = {row->node[0], row->node[1]}, .coupling = row->coupling, .is_flipped = row->is_flipped};
+    Row sideways = {.node = {row->node[0], row->node[1]}, .coupling = row->coupling};
     for (int end = 0; end < 2; end++) {
         sideways.jacobian[end][0] = -row->jacobian[end][1];
         sideways.jacobian[end][1] = row->jacobian[end][0];
     }
+    return sideways;
+}
+
+/* The same, as the row that a rod's stiffening E is. Its impulse is min(E, last E) slow - E J (v + x). */
+INLINE Row stiffening_row_of(const System *system, const Row *row)
+{
+    Row sideways = sideways_of(row);
+    double slow = along_row(&sideways, node_at(system, row, 0)->slow_velocity, node_at(system, row, 1)->slow_velocity);
+    double slow_momentum = least(row->stiffening, row->last_stiffening) * slow;
+    sideways.stiffness = row->stiffening;
+    sideways.trial = slow_momentum - row->stiffening * speed_of(system, &sideways);
+    sideways.low = -INFINITY;
+    sideways.high = INFINITY;
     return sideways;
 }
 

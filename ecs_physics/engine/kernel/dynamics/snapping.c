@@ -4,18 +4,24 @@
  *     (M + sum(J' D J) + G) x = -sum(J' D C).
  *
  * G is the geometric stiffness: D |C| lever on a body's angle, and D |C| curvature across a rod. Without it, joints
- * that cannot close would thrash. Contacts take no part, so a snap ignores walls. */
+ * that cannot close would thrash. Contacts take no part, so a snap ignores walls. A net is not snapped. */
 #include "dynamics/snapping.h"
 
 #include "dynamics/joint_measures.h"
+#include "dynamics/pins.h"
 
 /* Sets the joint rows' `violation` and `snap_stiffness`. An island goes on snapping only if one of its rows is violated
  * by more than a tolerance, in metres or radians. Returns whether any goes on. */
 static int find_violations(World *world, double tolerance)
 {
+    EACH(pin, world->system.pins) {
+        if (magnitude(pin->error) > tolerance * world->settings->unit) {
+            island_at(&world->system, pin->node)->is_opened = 1;
+        }
+    }
     EACH(source, world->islands.joints) {
         const JointRow *joint = &world->joints[source->index];
-        const ConstraintRow *constraints = constraints_of(world, source->index);
+        const ConstraintRow *constraints = constraints_for(world, source);
         Row *rows = rows_of(world, source);
         for (int i = 0; i < source->row_count; i++) {
             Row *row = &rows[i];
@@ -50,11 +56,26 @@ static void add_violation(System *system, const Row *row)
     }
 }
 
+static void add_pin_violation(System *system, const Pin *pin)
+{
+    add_pin_to_matrix(system, pin, each_times(negated(pin->stiffness), pin->error));
+    double pull = pin->stiffness.x * fabs(pin->error.x) + pin->stiffness.y * fabs(pin->error.y);
+    for (int end = 0; end < 2; end++) {
+        if (pin->lever[end] != 0) {
+            pin_node(system, pin, end)->block[ANGULAR_AXIS][ANGULAR_AXIS] += pull * pin->lever[end];
+        }
+    }
+}
+
 /* Takes one Newton step, which is cut short if it would turn a body by more than MOST_SNAP_TURN. */
 static void snap_island(World *world, const Island *island)
 {
     System *system = &world->system;
     clear_matrix(system, island);
+    EACH_PIN(pin, system, island)
+    {
+        add_pin_violation(system, pin);
+    }
     EACH_ROW(row, system, island) {
         if (row->snap_stiffness != 0) {
             add_violation(system, row);
@@ -75,7 +96,7 @@ static void snap_island(World *world, const Island *island)
 void snap_joints(World *world)
 {
     EACH(island, world->system.islands) {
-        island->is_snapping = 1;
+        island->is_snapping = !island->is_net;
     }
     for (int snaps = 0; snaps < MOST_SNAPS; snaps++) {
         if (!find_violations(world, snaps == 0 ? SNAP_ERROR : SNAPPED_ERROR)) {
@@ -86,6 +107,8 @@ void snap_joints(World *world)
                 snap_island(world, island);
             }
         }
+        pose_nodes(world);
+        measure_pins(world);
         measure_joints(world);
     }
 }

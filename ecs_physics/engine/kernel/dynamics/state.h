@@ -57,6 +57,8 @@ typedef struct {
 typedef struct {
     int index; /* In the world's joints or contacts. */
     int first_row, row_count;
+    int node[2];
+    int first_constraint; /* A joint's that has a row. Those before it are its pin. */
     double total_impulse; /* A contact's so far, along its normal. */
     Vec axle; /* Where the middle of a rolling piece was at the start, from its body's centre of mass. Else zero. */
 } RowSource;

@@ -2,42 +2,40 @@
  * Joints, the contacts of jointed bodies and impacts all describe themselves in these terms. */
 #pragma once
 
-#include "array.h"
+#include "dynamics/elimination.h"
 
 /* A node has three axes: x, y and this one. */
 enum { ANGULAR_AXIS = 2 };
 
-/* This ends a list, or stands for no node, no coupling or no place. */
-enum { NO_INDEX = -1 };
-
 /* A body. One that is not movable has a node for each use, and no unknowns. */
 typedef struct {
-    Pose pose; /* Of its centre of mass. */
+    int slot;
+    unsigned char is_movable, is_in_net;
+    Pose pose;          /* Of its centre of mass. */
+    double velocity[3]; /* Without the rows' impulses. */
+    double change[3];   /* What those add to it, which is the answer. */
+
+    /* For `islands.c`. */
+    double substep_change[3]; /* What the rows add to its velocity in one substep of the contact solver. */
     double angle;
-    double inverse_mass[3], mass[3]; /* On an axis that it cannot move along, these are 0 and 1. */
-    double velocity[3];              /* Without the rows' impulses. */
-    double change[3];                /* What those add to it, which is the answer. */
-    double last_change[3];           /* The answer that a line search starts from. */
-    double block[3][3];              /* Its own block of the matrix. */
-    double inverse_pivots[3];
 
     /* Geometric stiffness, which `direct_solver.c` explains. */
     double slow_velocity[3];            /* Its recent mean velocity, which must not be damped. */
     double stiffening, last_stiffening; /* The inertia that is added to it in this solve, and was in the last. */
     double needed_inertia;
 
-    /* For `islands.c`. */
-    double substep_change[3]; /* What the rows add to its velocity in one substep of the contact solver. */
-    double move_velocity[3];  /* It moves at this until the next solve. */
-
-    int slot, is_movable;
-    int spring_count, wheel_count; /* Of the springs that hold it, and of the wheels that it is the chassis of. */
+    double inverse_mass[3], mass[3]; /* On an axis that it cannot move along, these are 0 and 1. */
+    int spring_count, wheel_count;   /* Of the springs that hold it, and of the wheels that it is the chassis of. */
 
     /* From `ordering.c`. */
     int island;
-    int position;                      /* Its place in the order of elimination. */
-    int first_coupling, end_coupling;  /* A run of the system's `couplings`. */
-    int degree, first_neighbour, mark; /* Scratch. */
+    int position;                     /* Its place in the order of elimination. */
+    int first_coupling, end_coupling; /* A run of the system's `couplings`. */
+
+    /* For factoring, which a net is spared. */
+    double block[3][3]; /* Its own block of the matrix. */
+    double inverse_pivots[3];
+    double last_change[3]; /* The answer that a line search starts from. */
 } Node;
 
 /* The block of the matrix between a node and one that is eliminated later. */
@@ -45,6 +43,12 @@ typedef struct {
     double block[3][3];
     int to;
 } Coupling;
+
+/* Where the coupling between two nodes is. */
+typedef struct {
+    int index;      /* NO_INDEX unless both are movable, and are in no net. */
+    int is_flipped; /* It belongs to node b. */
+} CouplingPlace;
 
 /* Whether a row's impulse is at one of its bounds, or between them. */
 typedef enum { AT_LOW = -1, FREE, AT_HIGH } RowState;
@@ -54,9 +58,8 @@ typedef enum { AT_LOW = -1, FREE, AT_HIGH } RowState;
 typedef struct {
     double jacobian[2][3];
     double base, stiffness, low, high, impulse;
-    double mass;      /* Its own effective mass. */
-    double error;     /* What a joint's row measures, or a contact point's gap at the start of the engine step. */
-    double radial[2]; /* Of a pin: how far each anchor is from its centre of mass, along the row. */
+    double mass;  /* Its own effective mass. */
+    double error; /* What a joint's row measures, or a contact point's gap at the start of the engine step. */
 
     union {
         /* In a solve: the impulse before its clamp, if no velocity changes and at the latest answer. */
@@ -82,24 +85,52 @@ typedef struct {
     };
 
     int node[2];
-    int coupling;   /* The one between its nodes, or NO_INDEX unless both are movable. */
-    int is_flipped; /* That coupling belongs to node b. */
+    CouplingPlace coupling;
     RowState state;
-    int is_bounded; /* If not, its state never changes. */
-} Row;
+    unsigned char is_bounded; /* If not, its state never changes. */
+    unsigned char only_turns; /* Its Jacobian has no linear part, which spares most of its arithmetic. */
+} __attribute__((aligned(sizeof(Vec)))) Row;
 
-/* Movable nodes that rows tie together, and those rows. They are runs of the system's `node_order` and `row_order`. */
+/* The two rows that hold the anchors of a hinge or a weld together. `pins.h` explains. Each Vec but the anchors has
+ * what a Row would, for x and for y. */
 typedef struct {
-    int first_node, end_node, first_row, end_row;
+    int node[2];
+    CouplingPlace coupling;
+    int joint, is_in_net;
+    Vec swing[2]; /* How each anchor moves for a turn of its body. */
+    Vec stiffness, trial, impulse, error;
+    double lever[2];
+    double force;  /* Its joint's, so far. */
+    Vec anchor[2]; /* From each centre of mass, in that body's frame. */
+} Pin;
+
+/* A node, a pin and a row with no more than `nets.c` needs in its sweeps, so that many fit in the cache. */
+typedef struct {
+    Vec linear; /* With `spin`, the answer. */
+    double spin, inverse_moment, inverse_mass, padding;
+} NetBody;
+
+typedef struct {
+    NetBody *a, *b;
+    Vec swing_a, swing_b;
+    Vec trial, stiffness, gain, cross_gain, impulse;
+} NetPin;
+
+typedef struct {
+    NetBody *a, *b;
+    Vec along_a, along_b;
+    double lever_a, lever_b;
+    double trial, stiffness, gain, low, high, impulse;
+} NetRow;
+
+/* Movable nodes that rows tie together, and those pins and rows. They are runs of the system's orders. */
+typedef struct {
+    int first_node, end_node, first_pin, end_pin, first_row, end_row;
     double mass;
     double wall_load;                     /* The impulse that walls gave it in the last solve. */
     unsigned char is_snapping, is_opened; /* For `snapping.c`. */
+    unsigned char is_net;                 /* It has a body of a net, and so is swept and not factored. */
 } Island;
-
-/* An item in a node's list of neighbours. */
-typedef struct {
-    int node, next;
-} Neighbour;
 
 /* A row that changes its state during a line search. Its unclamped impulse there is from + t by. */
 typedef struct {
@@ -110,25 +141,33 @@ typedef struct {
 /* All the rows that are solved at one time. */
 typedef struct {
     ARRAY(Node) nodes;
+    ARRAY(Pin) pins;
     ARRAY(Row) rows;
+    GraphEdges edges; /* Between the movable nodes that have a pin or a row. */
     ARRAY(Coupling) couplings;
     ARRAY(Island) islands;
-    Ints node_order, row_order; /* Island by island. An island's nodes are in the order of elimination. */
+    Ints node_order, pin_order, row_order; /* Island by island. An island's nodes are in the order of elimination. */
+    Graph graph, passing_graph;            /* The first is that of the last islands, which impacts must not push out. */
 
     /* Scratch. */
-    ARRAY(Neighbour) neighbours;
-    ARRAY(int64_t) queue;
     ARRAY(Breakpoint) breakpoints;
+    ARRAY(NetBody) net_bodies;
+    ARRAY(NetPin) net_pins;
+    ARRAY(NetRow) net_rows;
 } System;
 
 #define SYSTEM_ARRAYS(X) \
-    X(nodes) X(rows) X(couplings) X(islands) X(node_order) X(row_order) X(neighbours) X(queue) X(breakpoints)
+    X(nodes) X(pins) X(rows) X(edges) X(couplings) X(islands) X(node_order) X(pin_order) X(row_order) \
+    X(breakpoints) X(net_bodies) X(net_pins) X(net_rows)
 
 #define EACH_AXIS(k) _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
-/* The nodes and the rows of an island. These loops cannot `break`. */
+/* The nodes, the pins and the rows of an island. These loops cannot `break`. */
+#define EACH_IN_ORDER(item, array, order, first, end) \
+    for (const int *item##_at = (order).items + (first), *item##_end = (order).items + (end); item##_at < item##_end; item##_at++) \
+        for (__typeof__(*(array).items) *item = &(array).items[*item##_at], *once = item; once; once = 0)
 #define EACH_NODE(node, system, island) \
-    for (int node##_at = (island)->first_node; node##_at < (island)->end_node; node##_at++) \
-        for (Node *node = &(system)->nodes.items[(system)->node_order.items[node##_at]], *once = node; once; once = 0)
+    EACH_IN_ORDER(node, (system)->nodes, (system)->node_order, (island)->first_node, (island)->end_node)
+#define EACH_PIN(pin, system, island) \
+    EACH_IN_ORDER(pin, (system)->pins, (system)->pin_order, (island)->first_pin, (island)->end_pin)
 #define EACH_ROW(row, system, island) \
-    for (int row##_at = (island)->first_row; row##_at < (island)->end_row; row##_at++) \
-        for (Row *row = &(system)->rows.items[(system)->row_order.items[row##_at]], *once = row; once; once = 0)
+    EACH_IN_ORDER(row, (system)->rows, (system)->row_order, (island)->first_row, (island)->end_row)

@@ -14,6 +14,7 @@ from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import ROLLS, ContactRow
 from ecs_physics.engine.portable.body import Body, collider_with
 from ecs_physics.engine.portable.dynamics.contact_constraints import ContactConstraint
+from ecs_physics.engine.portable.dynamics.nets import bearing_bias
 from ecs_physics.engine.portable.dynamics.rows import along_row, island_of, set_contact_row
 from ecs_physics.engine.portable.dynamics.shorthand import rolls_alone
 from ecs_physics.engine.portable.dynamics.softness import contact_phase, spring_rate, spring_stiffness
@@ -97,7 +98,7 @@ def follow_axle(rows: ContactRows, h: float) -> Roll:
     return Roll(gap=point.error + dot(moved, normal), curving=times(turned_back(axle, normal), -spin * spin * h / 2))
 
 
-def aim_contact(world: World, rows: ContactRows, h: float, rate: float) -> None:
+def aim_contact(world: World, rows: ContactRows, h: float, rate: float, *, is_in_net: bool) -> None:
     """Set what lasts for one solve in one contact's rows."""
     curving = 0j
     load = 0.0
@@ -105,7 +106,8 @@ def aim_contact(world: World, rows: ContactRows, h: float, rate: float) -> None:
         gap = point.error + along_row(point, point.a.body.shift, point.b.body.shift)
         if rows.axle != 0:
             gap, curving = follow_axle(rows, h)
-        bias = gap / h if gap > 0 else max(rate * gap, -ISLAND_PUSH_OUT_SPEED * world.settings.unit)
+        cap = ISLAND_PUSH_OUT_SPEED * world.settings.unit + (bearing_bias(point) if is_in_net else 0.0)
+        bias = gap / h if gap > 0 else max(rate * gap, -cap)
         point.base = -point.stiffness * (bias + curving.real)
         load += point.impulse
     friction = rows.friction
@@ -118,12 +120,12 @@ def aim_contact_rows(world: World, system: System, h: float) -> None:
     """Set what lasts for one solve."""
     rate = spring_rate(direct_phase(world, h), h)
     for rows in system.contacts:
-        aim_contact(world, rows, h, rate)
+        aim_contact(world, rows, h, rate, is_in_net=island_of(system, rows.friction).is_net)
 
 
 def store_contact_rows(world: World, system: System) -> None:
     """Put the impulses back in the contacts, as for a substep."""
     for rows in system.contacts:
-        normal = [point.impulse / ISLAND_STRIDE for point in rows.points]
-        friction = rows.friction.impulse / ISLAND_STRIDE
+        normal = [point.impulse / ISLAND_STRIDE + 0.0 for point in rows.points]
+        friction = rows.friction.impulse / ISLAND_STRIDE + 0.0
         store_impulses(world, rows.contact, normal=normal, friction=friction, total=rows.total_impulse)

@@ -28,7 +28,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ecs_physics.engine.portable.dynamics.block_matrix import add_to_matrix, clear_matrix, solve_matrix
-from ecs_physics.engine.portable.dynamics.rows import along_row, change_of, sideways_of, speed_of
+from ecs_physics.engine.portable.dynamics.nets import sweep_net
+from ecs_physics.engine.portable.dynamics.rows import change_of, speed_of, stiffening_row_of
 from ecs_physics.engine.portable.dynamics.system import AT_HIGH, AT_LOW, FREE, Island, Node, Row
 from ecs_physics.engine.portable.vector import ANGULAR, clamped, twist_plus
 from ecs_physics.engine.tuning import BISECTIONS, MOST_PIVOTS, MOST_RETRIES, MOST_SOLVES, RETRY_RATIO
@@ -138,19 +139,10 @@ def stiffen_node(node: Node) -> None:
     node.change = x, y, angular + (slow_momentum - node.stiffening * node.velocity[ANGULAR])
 
 
-def stiffen_rod(row: Row) -> None:
-    """Add a rod's stiffening across it, as `stiffen_node` does."""
-    sideways = sideways_of(row)
-    slow = along_row(sideways, row.a.slow_velocity, row.b.slow_velocity)
-    slow_momentum = min(row.stiffening, row.last_stiffening) * slow
-    add_to_matrix(sideways, row.stiffening, slow_momentum - row.stiffening * speed_of(sideways))
-
-
 def assemble(island: Island) -> None:
     """Build the linear system for the rows' present states."""
     clear_matrix(island)
     for node in island.nodes:
-        node.needed_inertia = 0.0
         if node.stiffening != 0:
             stiffen_node(node)
     for row in island.rows:
@@ -159,11 +151,12 @@ def assemble(island: Island) -> None:
         elif bound_of(row) != 0:
             add_to_matrix(row, 0.0, bound_of(row))
         if row.stiffening != 0:
-            stiffen_rod(row)
+            sideways = stiffening_row_of(row)
+            add_to_matrix(sideways, sideways.stiffness, sideways.trial)
 
 
-def update_rows(island: Island, substep: float, phase: int) -> bool:
-    """Take the rows' impulses from the answer, and the stiffening that they need. Return whether any changed state."""
+def update_rows(island: Island, phase: int) -> bool:
+    """Take the rows' impulses from the answer. Return whether any changed state."""
     any_changed = False
     for row in island.rows:
         row.unclamped = row.trial - row.stiffness * change_of(row)
@@ -175,14 +168,21 @@ def update_rows(island: Island, substep: float, phase: int) -> bool:
                 state = FREE  # It would jump from one bound to the other.
             any_changed |= state != row.state
             row.state = state
+    return any_changed
+
+
+def measure_pulls(island: Island, substep: float) -> None:
+    """Work out the stiffening that the impulses need."""
+    for node in island.nodes:
+        node.needed_inertia = 0.0
+    for row in island.rows:
         pull = substep * abs(clamped(row.unclamped, row.low, row.high))
         row.a.needed_inertia += pull * row.lever_a
         row.b.needed_inertia += pull * row.lever_b
         row.needed_mass = pull * row.curvature
-    return any_changed
 
 
-def find_active_set(island: Island, substep: float, solves_before: int) -> int:
+def find_active_set(island: Island, solves_before: int) -> int:
     """Solve until no row changes its state. This is given the number of solves so far, and returns the new number."""
     solves = solves_before
     while True:
@@ -195,7 +195,7 @@ def find_active_set(island: Island, substep: float, solves_before: int) -> int:
         share = search_line(island) if can_search else 1.0
         if share < 1:
             shorten_answer(island, share)
-        any_changed = update_rows(island, substep, phase)
+        any_changed = update_rows(island, phase)
         if not any_changed and share == 1:
             return solves
         if phase == SEARCHING:
@@ -239,13 +239,23 @@ def finish_solve(island: Island) -> None:
         row.impulse = clamped(row.unclamped, row.low, row.high)
 
 
+def solve_exactly(island: Island, substep: float) -> None:
+    """Find the active set, and again with more stiffening if that proves to be needed."""
+    solves = 0
+    for retries in range(MOST_RETRIES + 1):
+        solves = find_active_set(island, solves)
+        measure_pulls(island, substep)
+        if retries == MOST_RETRIES or not lacks_stiffening(island):
+            return
+        raise_stiffening(island)
+
+
 def solve_island(island: Island, substep: float) -> None:
     """Leave the answer in the nodes' `change` and the rows' `impulse`. An impact has a substep of zero."""
     start_rows(island)
-    solves = find_active_set(island, substep, 0)
-    for _ in range(MOST_RETRIES):
-        if not lacks_stiffening(island):
-            break
-        raise_stiffening(island)
-        solves = find_active_set(island, substep, solves)
+    if island.is_net:
+        sweep_net(island)
+        measure_pulls(island, substep)
+    else:
+        solve_exactly(island, substep)
     finish_solve(island)

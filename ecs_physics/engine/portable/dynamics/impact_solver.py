@@ -19,7 +19,7 @@ import math
 
 from ecs_physics.core.planar import dot
 from ecs_physics.engine.layout import FRESH, MOTOR, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import Body
+from ecs_physics.engine.portable.body import Body, is_in_net
 from ecs_physics.engine.portable.collision.touches import begin_touch, report_impulse
 from ecs_physics.engine.portable.dynamics.approach import approach_of, room_of
 from ecs_physics.engine.portable.dynamics.direct_solver import solve_island
@@ -56,7 +56,7 @@ def add_impact_joints(world: World, system: System, bodies: list[Body], dt: floa
     """Add each joint of a group's bodies once: from its body a, or from its body b if a is not movable."""
     for body in bodies:
         for joint in body.joints:
-            if body is movable_end_of(joint):
+            if body is movable_end_of(joint) and not is_in_net(body):
                 add_joint_rows(system, joint)
     for source in system.joints:
         measure_joint(world, source)
@@ -148,7 +148,7 @@ def solve_group(system: System) -> None:
 
     Each pass starts from the impulses of the last, which makes up for the rows' give, and bounds the friction by them.
     """
-    order_system(system)
+    order_system(system, with_nets=False)
     for row in system.rows:
         row.stiffness = impact_stiffness_of(row, system.islands[0].mass)
     for _ in range(GROUP_PASSES):

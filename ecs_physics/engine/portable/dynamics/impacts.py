@@ -19,7 +19,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from ecs_physics.engine.layout import FRESH, INERT, TOUCHING, ContactRow
-from ecs_physics.engine.portable.body import Body, are_uneven, other_end
+from ecs_physics.engine.portable.body import Body, are_uneven, is_in_net, other_end
 from ecs_physics.engine.portable.dynamics.approach import Approach, approach_of
 from ecs_physics.engine.portable.dynamics.impact_solver import solve_impact
 from ecs_physics.engine.portable.dynamics.shorthand import can_push
@@ -74,7 +74,7 @@ def add_figure(group: Group, first: Body) -> None:
         return
     figure, known = [first], {first, *group.bodies}
     for body in figure:
-        for joint in body.joints:
+        for joint in () if is_in_net(first) else body.joints:  # A net's joints give, so its bodies are struck alone.
             other = other_end(joint, body)
             if other.status & MOVABLE and other not in known:
                 known.add(other)

@@ -17,10 +17,12 @@ from ecs_physics.engine.portable.dynamics.joint_measures import measure_joint, m
 from ecs_physics.engine.portable.dynamics.joint_rows import (
     add_joint_rows,
     aim_joints,
+    mark_pin,
     prepare_joint,
     stiffening_scale,
     store_joints,
 )
+from ecs_physics.engine.portable.dynamics.nets import soften_nets
 from ecs_physics.engine.portable.dynamics.ordering import order_system
 from ecs_physics.engine.portable.dynamics.rows import add_contact_rows, add_up_impulses, push_along
 from ecs_physics.engine.portable.dynamics.shorthand import SolverContact
@@ -39,10 +41,10 @@ def build_islands(world: World, direct_contacts: list[SolverContact], level: int
         body = movable_end_of(joint)
         if body.status & MOVABLE and body.row.effort_level == level:
             add_joint_rows(system, joint)
+            mark_pin(system.joints[-1])
     for entry in direct_contacts:
         add_contact_rows(world, system, entry.contact)
-    if system.rows:
-        order_system(system)
+    order_system(system, with_nets=True)
     return system
 
 
@@ -81,6 +83,7 @@ def start_islands(
         prepare_joint(world, source, h, impulse_scale)
     # A contact keeps its impulses as for a substep, and a joint as for a solve.
     prepare_contact_rows(world, system, geometries, h, ISLAND_STRIDE * impulse_scale)
+    soften_nets(system, h)
     snap_joints(world, system)
     warm_start_islands(world, system)
 

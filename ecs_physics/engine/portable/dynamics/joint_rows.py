@@ -19,6 +19,7 @@ import math
 from ecs_physics.core.planar import size
 from ecs_physics.engine.layout import (
     ALONG,
+    ANGLE,
     FORWARD,
     GRIP,
     LOWER,
@@ -45,7 +46,16 @@ from ecs_physics.engine.portable.dynamics.joint_measures import (
     unit_of,
 )
 from ecs_physics.engine.portable.dynamics.joint_springs import prepare_spring
-from ecs_physics.engine.portable.dynamics.rows import add_rows, change_of, each_row, is_effort, response, speed_of
+from ecs_physics.engine.portable.dynamics.nets import bearing_bias
+from ecs_physics.engine.portable.dynamics.rows import (
+    add_rows,
+    change_of,
+    each_row,
+    is_effort,
+    island_of,
+    response,
+    speed_of,
+)
 from ecs_physics.engine.portable.dynamics.system import AT_HIGH, AT_LOW, FREE, JointRows, Row, System
 from ecs_physics.engine.portable.vector import ANGULAR, clamped, divide, times
 from ecs_physics.engine.portable.world import World
@@ -55,6 +65,7 @@ from ecs_physics.engine.tuning import (
     LEAST_WHIRL,
     MOST_CORRECTION,
     MOTOR_STIFFNESS,
+    NET_CORRECTION,
     PULL_RATE,
     PULL_SPARE,
     RIGID_STIFFNESS,
@@ -76,6 +87,14 @@ def add_joint_rows(system: System, joint: Joint) -> None:
             row.a.spring_count += 1
             row.b.spring_count += 1
             row.b.wheel_count += is_suspension(constraint)
+
+
+def mark_pin(source: JointRows) -> None:
+    """Mark a joint's first two rows as a pin, if they are one and it has no other constraints than on its angle."""
+    constraints = source.joint.constraints
+    starts_with_pin = [(each.measure, each.mode) for each in constraints[:2]] == [(OFFSET_X, RIGID), (OFFSET_Y, RIGID)]
+    if starts_with_pin and all(each.measure == ANGLE for each in constraints[2:]):
+        source.rows[0].is_pin = source.rows[1].is_pin = True
 
 
 def greatest_force(joint: JointRow, mode: int, is_last: bool) -> float:
@@ -170,7 +189,7 @@ def arc_error_of(row: Row, h: float) -> float:
     return error
 
 
-def bias_of(world: World, joint: JointRow, constraint: ConstraintRow, row: Row, h: float) -> float:
+def bias_of(world: World, joint: JointRow, constraint: ConstraintRow, row: Row, h: float, *, is_in_net: bool) -> float:
     """Return the bias of a rigid row or of a limit. An open limit lets its bodies just reach it."""
     error = row.error
     if constraint.mode in (LOWER, UPPER):
@@ -178,10 +197,12 @@ def bias_of(world: World, joint: JointRow, constraint: ConstraintRow, row: Row, 
         is_open = error > 0 if constraint.mode == LOWER else error < 0
         if is_open:
             return error / h
-    elif constraint.measure in (OFFSET_X, OFFSET_Y):
+    elif row.is_pin:
         error += arc_error_of(row, h)
     cap = MOST_CORRECTION * world.effort * unit_of(world, constraint)
-    return clamped(error * min(1 / h, FASTEST_CORRECTION * world.effort), -cap, cap)
+    cap += bearing_bias(row) if is_in_net else 0.0
+    rate = min((NET_CORRECTION if is_in_net else 1) / h, FASTEST_CORRECTION * world.effort)
+    return clamped(error * rate, -cap, cap)
 
 
 def aim_joint(world: World, system: System, source: JointRows, h: float) -> None:
@@ -191,7 +212,8 @@ def aim_joint(world: World, system: System, source: JointRows, h: float) -> None
         # This is how fast the joint's length or its limits are moving.
         pace = joint.reel_speed + joint.glide_speed if is_being_adjusted(joint, constraint) else 0.0
         if constraint.mode in (RIGID, LOWER, UPPER):
-            row.base = -row.stiffness * (bias_of(world, joint, constraint, row, h) - pace)
+            bias = bias_of(world, joint, constraint, row, h, is_in_net=island_of(system, row).is_net)
+            row.base = -row.stiffness * (bias - pace)
         elif constraint.mode == SPRING:
             row.base = -row.spring_rate * row.error
         elif constraint.mode == SERVO:
@@ -248,7 +270,7 @@ def store_joints(world: World, system: System) -> None:
         joint = source.joint.row
         joint.driving = False
         for constraint, row in each_row(source):
-            constraint.impulse = row.impulse * world.effort
+            constraint.impulse = row.impulse * world.effort + 0.0  # That turns -0.0 into 0.0.
             constraint.stiffening = row.stiffening * scale
             constraint.last_stiffening = row.last_stiffening * scale
             if constraint.mode in (MOTOR, GRIP):

@@ -6,6 +6,7 @@ A *figure* is all the dynamic bodies that are so tied.
 from ecs_physics.engine.layout import DYNAMIC, GRIP, MOST_CONSTRAINTS, NO_BODY, JointRow
 from ecs_physics.engine.portable.body import Body, Figure, Joint, other_end
 from ecs_physics.engine.portable.dynamics.adjustment import start_reeling
+from ecs_physics.engine.portable.dynamics.nets import is_net
 from ecs_physics.engine.portable.tables import rows_of
 from ecs_physics.engine.portable.vector import divide
 from ecs_physics.engine.portable.world import World, id_pair
@@ -35,6 +36,7 @@ def find_figure(world: World, first: Body) -> None:
             elif not other.status & JOINTED:
                 other.status |= JOINTED
                 figure.members.append(other)
+    figure.is_net = is_net(figure)
 
 
 def forget_figures(world: World) -> None:

@@ -1,5 +1,6 @@
 """Makes the nodes and the rows of a system, and does arithmetic on them."""
 
+import math
 from collections.abc import Iterator
 
 from ecs_physics.core.planar import size
@@ -127,6 +128,16 @@ def sideways_of(row: Row) -> Row:
     """Return the row that moves a rod's two ends sideways."""
     of_a, of_b = row.jacobian_a, row.jacobian_b
     return Row(row.a, row.b, jacobian_a=(-of_a[1], of_a[0], 0.0), jacobian_b=(-of_b[1], of_b[0], 0.0))
+
+
+def stiffening_row_of(row: Row) -> Row:
+    """Return the row that a rod's stiffening E is. Its impulse is min(E, last E) slow - E J (v + x), sideways."""
+    sideways = sideways_of(row)
+    slow = along_row(sideways, row.a.slow_velocity, row.b.slow_velocity)
+    slow_momentum = min(row.stiffening, row.last_stiffening) * slow
+    sideways.stiffness, sideways.trial = row.stiffening, slow_momentum - row.stiffening * speed_of(sideways)
+    sideways.low, sideways.high = -math.inf, math.inf
+    return sideways
 
 
 def set_contact_row(row: Row, direction: complex, lever_a: float, lever_b: float) -> None:

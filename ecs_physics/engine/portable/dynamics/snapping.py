@@ -6,7 +6,7 @@ their positions instead, by Newton's method. With each row's violation C and sti
     (M + sum(J' D J) + G) x = -sum(J' D C).
 
 G is the geometric stiffness: D |C| lever on a body's angle, and D |C| curvature across a rod. Without it, joints that
-cannot close would thrash. Contacts take no part, so a snap ignores walls.
+cannot close would thrash. Contacts take no part, so a snap ignores walls. A net is not snapped.
 """
 
 from ecs_physics.engine.layout import RIGID
@@ -34,10 +34,12 @@ def find_violations(world: World, system: System, islands: list[Island], toleran
     return [island for island in islands if not violated.isdisjoint(island.rows)]
 
 
-def add_violation(row: Row) -> None:
-    """Add a row to the equations of a Newton step."""
-    add_to_matrix(row, row.snap_stiffness, -row.snap_stiffness * row.violation)
-    pull = row.snap_stiffness * abs(row.violation)
+def add_violation(*rows: Row) -> None:
+    """Add a row, or the two of a pin, to the equations of a Newton step."""
+    pull = 0.0
+    for row in rows:
+        add_to_matrix(row, row.snap_stiffness, -row.snap_stiffness * row.violation)
+        pull += row.snap_stiffness * abs(row.violation)
     for node, lever in ((row.a, row.lever_a), (row.b, row.lever_b)):
         if lever != 0:
             node.block[ANGULAR][ANGULAR] += pull * lever
@@ -48,8 +50,11 @@ def add_violation(row: Row) -> None:
 def snap_island(island: Island) -> None:
     """Take one Newton step, which is cut short if it would turn a body by more than `MOST_SNAP_TURN`."""
     clear_matrix(island)
-    for row in island.rows:
-        if row.snap_stiffness != 0:
+    rows = iter(island.rows)
+    for row in rows:
+        if row.is_pin:
+            add_violation(row, next(rows))
+        elif row.snap_stiffness != 0:
             add_violation(row)
     solve_matrix(island)
     widest_turn = max(MOST_SNAP_TURN, *[abs(node.change[ANGULAR]) for node in island.nodes])
@@ -59,7 +64,7 @@ def snap_island(island: Island) -> None:
 
 def snap_joints(world: World, system: System) -> None:
     """Close the joints that are far open. Their rows must be measured and prepared, and are left measured."""
-    snapping = system.islands
+    snapping = [island for island in system.islands if not island.is_net]
     for snaps in range(MOST_SNAPS):
         snapping = find_violations(world, system, snapping, SNAP_ERROR if snaps == 0 else SNAPPED_ERROR)
         if not snapping:

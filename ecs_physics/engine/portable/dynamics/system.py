@@ -74,6 +74,8 @@ class Row:
     state: int = FREE
     is_bounded: bool = False
     """If it is not, its state never changes."""
+    is_pin: bool = False
+    """It is one of the two rigid rows, along x and y, that hold a hinge or a weld together. Those come first."""
     mass: float = 0.0
     """This is the row's own effective mass."""
     error: float = 0.0
@@ -115,6 +117,8 @@ class Island:
     mass: float = 0.0
     wall_load: float = 0.0
     """Walls gave the island this impulse in the last solve."""
+    is_net: bool = False
+    """It has a body of a net, and so is swept and not factored."""
 
 
 class JointRows(NamedTuple):
@@ -144,7 +148,7 @@ class System:
     nodes: list[Node] = field(default_factory=list)
     movable: dict[Body, Node] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
-    """The joints' rows come first."""
+    """The joints' rows come first, and once it is ordered the pins' are the first of those."""
     joints: list[JointRows] = field(default_factory=list)
     contacts: list[ContactRows] = field(default_factory=list)
     islands: list[Island] = field(default_factory=list)

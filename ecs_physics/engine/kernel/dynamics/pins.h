@@ -1,0 +1,96 @@
+/* A pin is the two rigid rows, along x and y, that hold the anchors of a hinge or a weld together.
+ *
+ * Most of their Jacobians are 0 or 1. With u the lever to an anchor, turned a quarter turn anticlockwise,
+ *
+ *     J v = (v_a + spin_a u_a) - (v_b + spin_b u_b).
+ *
+ * So the kernel keeps the two as one, and leaves out the arithmetic that changes nothing. The twin has them as two
+ * rows, which come before an island's others, and gets the same bits. */
+#pragma once
+
+#include "dynamics/rows.h"
+
+enum { PIN_CONSTRAINTS = 2 };
+
+int has_pin(const World *world, int joint);
+void add_pin(World *world, int joint);
+void measure_pins(World *world);
+void prepare_pins(World *world, double impulse_scale);
+void aim_pins(World *world, double h, int are_measured);
+void add_up_pins(World *world);
+void store_pins(World *world);
+
+INLINE Node *pin_node(const System *system, const Pin *pin, int end)
+{
+    return &system->nodes.items[pin->node[end]];
+}
+
+/* A pin's Jacobian times a vector for each of its two bodies. */
+INLINE Vec along_pin(const Pin *pin, const double a[3], const double b[3])
+{
+    Vec at_a = add(vec(a[0], a[1]), times(pin->swing[0], a[ANGULAR_AXIS]));
+    Vec at_b = add(vec(b[0], b[1]), times(pin->swing[1], b[ANGULAR_AXIS]));
+    return sub(at_a, at_b);
+}
+
+INLINE Vec each_times(Vec a, Vec b)
+{
+    return vec(a.x * b.x, a.y * b.y);
+}
+
+/* A pin's impulse at the present answer. */
+INLINE Vec pin_impulse(const System *system, const Pin *pin)
+{
+    Vec change = along_pin(pin, pin_node(system, pin, 0)->change, pin_node(system, pin, 1)->change);
+    return sub(pin->trial, each_times(pin->stiffness, change));
+}
+
+/* Adds an impulse on a pin to its nodes' changes. */
+INLINE void push_pin(System *system, const Pin *pin, Vec impulse)
+{
+    for (int end = 0; end < 2; end++) {
+        Node *node = pin_node(system, pin, end);
+        Vec own = end ? negated(impulse) : impulse;
+        node->change[0] += node->inverse_mass[0] * own.x;
+        node->change[1] += node->inverse_mass[1] * own.y;
+        node->change[ANGULAR_AXIS] += node->inverse_mass[ANGULAR_AXIS] * pin->swing[end].x * own.x;
+        node->change[ANGULAR_AXIS] += node->inverse_mass[ANGULAR_AXIS] * pin->swing[end].y * own.y;
+    }
+}
+
+/* As `add_to_matrix`, with the pin's own stiffness. */
+INLINE void add_pin_to_matrix(System *system, const Pin *pin, Vec impulse)
+{
+    Vec stiffness = pin->stiffness;
+    Vec swings[2], scaled[2];
+    _Pragma("GCC unroll 2") for (int end = 0; end < 2; end++)
+    {
+        Node *node = pin_node(system, pin, end);
+        Vec swing = swings[end] = node->inverse_mass[ANGULAR_AXIS] == 0 ? vec(0, 0) : pin->swing[end];
+        scaled[end] = each_times(stiffness, swing);
+        if (!node->is_movable) {
+            continue;
+        }
+        Vec own = end ? negated(impulse) : impulse;
+        node->change[0] += own.x;
+        node->change[1] += own.y;
+        node->change[2] = node->change[2] + swing.x * own.x + swing.y * own.y;
+        node->block[0][0] += stiffness.x;
+        node->block[1][1] += stiffness.y;
+        node->block[2][0] += scaled[end].x;
+        node->block[2][1] += scaled[end].y;
+        node->block[2][2] = node->block[2][2] + scaled[end].x * swing.x + scaled[end].y * swing.y;
+    }
+    if (pin->coupling.index == NO_INDEX) {
+        return;
+    }
+    double (*block)[3] = system->couplings.items[pin->coupling.index].block;
+    int owner = pin->coupling.is_flipped;
+    block[0][0] -= stiffness.x;
+    block[1][1] -= stiffness.y;
+    block[0][2] -= scaled[!owner].x;
+    block[1][2] -= scaled[!owner].y;
+    block[2][0] -= scaled[owner].x;
+    block[2][1] -= scaled[owner].y;
+    block[2][2] = block[2][2] - scaled[owner].x * swings[!owner].x - scaled[owner].y * swings[!owner].y;
+}
