@@ -292,6 +292,8 @@ class World(Shortcuts, Extensible):
 
         Each lasts `dt` seconds, by default the world's own `dt`. With `dt=0` nothing happens.
         """
+        if dt is None and type(count) is int and count == 1:
+            return self._stepper.step_once()
         return self._stepper.step(dt, count)
 
     def advance(self, elapsed: float) -> Events:

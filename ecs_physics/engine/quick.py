@@ -4,8 +4,8 @@ The kernel reads and writes the `__slots__` of the library's objects where they 
 leaves the rest to the Python that is its reference. Without the kernel that Python does it all.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping, Sequence, Sized
+from typing import Any, NamedTuple, TypeVar
 
 from ecs_physics.core.subclasses import replaced
 from ecs_physics.core.vectors import Vec2
@@ -45,3 +45,38 @@ def make_hits_directly(hit: type, place_of: Callable[[Any], object]) -> None:
     """Let `Kernel.ray_hit` and `Kernel.cast_hit` make a `Hit`. `place_of` takes the state of a body with a grid."""
     if kernel.accelerated:
         _native.describe_hits(hit, place_of)
+
+
+class QuietStep(NamedTuple):
+    """What the short way through a step reads and writes. `bars_of` makes the `bars`."""
+
+    bars: object
+    stepper: object
+    gate: object
+    space: object
+    log: object
+    bodies: object
+    clock: object
+    no_events: object
+    """What a step without events returns a copy of."""
+
+
+def bars_of(slots: Mapping[Any, Sequence[str]], collections: Sequence[Sized]) -> tuple[object, ...]:
+    """List what bars the short way through a step: some `__slots__` that are true, or a collection that has anything.
+
+    The slots are given by their owners. Each collection must be one that is never replaced by another.
+    """
+    pairs = [(owner, getattr(type(owner), name)) for owner, names in slots.items() for name in names]
+    return tuple(each for pair in [*pairs, *((collection, None) for collection in collections)] for each in pair)
+
+
+def quiet_stepper(classes: QuietStep) -> Callable[[QuietStep], Any]:
+    """Return the short way through one step of a small world, given the class of each of the things that it takes.
+
+    It returns the `Events` after a step that had none. After any other it has called the stepper's `_finish`, and
+    returns the `StepLog`. It returns False if it has taken no step.
+    """
+    if not kernel.accelerated:
+        return lambda _: False
+    _native.describe_steps(*classes)
+    return _native.step_quietly

@@ -9,10 +9,14 @@ from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, SimulationError
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP
+from ecs_physics.engine import quick
 from ecs_physics.engine.protocol import StepLog
+from ecs_physics.engine.space import Space
 from ecs_physics.storage.clock import Clock
 from ecs_physics.storage.esper_context import turns
+from ecs_physics.storage.gate import Gate
 from ecs_physics.storage.registry import Registry
+from ecs_physics.storage.roster import Roster
 from ecs_physics.systems.characters.mover import Mover
 from ecs_physics.systems.collision.event_log import EventLog
 from ecs_physics.systems.forces import Forces
@@ -25,9 +29,15 @@ ALMOST_A_STEP = 1 - 1e-9
 LONGEST_FRAME = 0.1
 """Seconds. A force that is meant for longer than this is not taken for a sample of one that follows the position."""
 
+_TAKEN = -1
+"""As a count of steps, it stands for one that the short way has taken already."""
+
 
 class Stepper:
     """Turns calls of `step` and `advance` into steps, and runs the systems in their order."""
+
+    # The short way through a step reads these in place.
+    __slots__ = ("__dict__", "__weakref__", "returned", "running", "systems")
 
     def __init__(
         self,
@@ -46,6 +56,16 @@ class Stepper:
         """What the last call returned, or None if a restore has come since."""
         self.systems: list[tuple[float, esper.Processor]] = []
         """The user's own systems, each with its priority."""
+        # The kernel's short way takes only the engine's step. So whatever gives `_run` or `_step` other work bars it.
+        context = registry.context
+        bars = quick.bars_of(
+            {self: ["running", "systems"], registry: ["closed"], registry.gate: ["busy"]}
+            | {log: ["latest", "undelivered", "departed", "reported"]},
+            [registry.gate.waiting, context.noted, context.doomed, context.postponed, mover.characters],
+        )
+        self._quiet = quick.QuietStep(
+            bars, self, registry.gate, registry.space, log, registry.bodies, clock, events_of(())
+        )
 
     def events(self) -> Events:
         """Return what the last call returned or, inside one of the user's systems, the events of the step before."""
@@ -81,8 +101,6 @@ class Stepper:
         """Take exactly `count` steps."""
         if count != 1 or type(count) is not int:
             count = checks.whole("count", count, 0, 1_000_000_000)
-        elif dt is None:
-            return self._run("step", self._registry.space.settings.dt, 1)
         if dt is None:
             dt = self._registry.space.settings.dt
         elif (dt := checks.number("dt", dt, 0, LONGEST_STEP)) < SHORTEST_STEP and dt:
@@ -92,6 +110,15 @@ class Stepper:
             self.returned = events_of(())
             return self.returned
         return self._run("step", dt, count)
+
+    def step_once(self) -> Events:
+        """Do `step(None, 1)`. A small world's step takes microseconds, so after a quiet one it tries the short way."""
+        done = self._log.latest is None and not self.systems and _step_quietly(self._quiet)
+        if type(done) is Events:
+            return done
+        if done and (runaways := done[-1]):
+            raise _ran_away([self._registry.bodies.by_slot[slot].handle for slot in runaways], self._clock.step_count)
+        return self._run("step", self._registry.space.settings.dt, _TAKEN if done else 1)
 
     def advance(self, elapsed: float) -> Events:
         """Take as many fixed steps as fit into some seconds."""
@@ -114,9 +141,9 @@ class Stepper:
                     self.running = gate.busy = True
                     if count == 1:
                         self._step(seconds, None, None)
-                    elif count:
+                    elif count > 1:
                         self._steps(seconds, count)
-                    else:
+                    elif count != _TAKEN:
                         self._advance(seconds)
                     if gate.waiting:
                         gate.catch_up()
@@ -224,6 +251,9 @@ class Stepper:
         except BaseException:
             self._forces.take_out()  # They were meant for this step, and the next will be pushed anew.
             raise
+
+
+_step_quietly = quick.quiet_stepper(quick.QuietStep(tuple, Stepper, Gate, Space, EventLog, Roster, Clock, Events))
 
 
 def _ran_away(bodies: list[Body], step: int) -> SimulationError:

@@ -19,6 +19,9 @@ from ecs_physics.storage.roster import Roster
 class Registry:
     """The bodies, the joints and the layers, with the space and the esper context that they live in."""
 
+    # The short way through a step reads these in place.
+    __slots__ = ("__dict__", "__weakref__", "closed")
+
     def __init__(self, space: Space, context: EsperContext, link: WorldLink) -> None:
         self.space, self.context, self.link = space, context, link
         self.gate = Gate()

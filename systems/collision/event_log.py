@@ -65,6 +65,9 @@ _with_touch = updater_of(TOUCH, [
 class EventLog(System[LogRecord]):
     """Makes events from the engine's touches, and tells the engine of the touches that characters have found."""
 
+    # The short way through a step reads these in place.
+    __slots__ = ("departed", "last_stepped_id", "latest", "reported", "undelivered")
+
     key, record_type = "events", LogRecord
     in_batches = True
 

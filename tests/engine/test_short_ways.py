@@ -3,10 +3,24 @@
 import math
 import pickle
 
+import esper
 import numpy as np
 import pytest
+from interruptions import interrupt
 
-from ecs_physics import Body, Box, Capsule, Circle, Shape, StaleHandleError, TileGrid, Vec2, World
+from ecs_physics import (
+    Body,
+    Box,
+    Capsule,
+    Circle,
+    Rope,
+    Shape,
+    SimulationError,
+    StaleHandleError,
+    TileGrid,
+    Vec2,
+    World,
+)
 
 BOX = Box(0.5, 0.5)
 
@@ -136,3 +150,63 @@ def test_long_casts_stop_where_a_search_of_the_whole_way_does():
     for start, end in random.integers(-5, 65, (150, 2, 2)).tolist():
         for goal in (end, [end[0], start[1]]):
             assert world.shape_cast(BOX, tuple(start), tuple(goal)) == world.shape_cast(BOX, start, goal)
+
+
+def _story(step):
+    """A small game in which most steps are quiet, and each kind of work comes up between two such steps."""
+    world, told, ball = World(sleep=True), [], Shape(Circle(0.5), restitution=0.5)
+    floor = world.spawn(Body("static", position=(0, -0.5)), Shape(Box(40, 1)))
+    first, second, bob = (world.spawn(Body(position=at), ball) for at in ((0, 0.6), (3, 0.5), (9, 5)))
+    rope, start = world.connect(Rope(bob, None, (9, 5), (9, 7), break_force=100)), world.snapshot()
+    counter = type("Counter", (esper.Processor,), {"process": lambda _, dt: told.append(dt)})()
+
+    def in_context(call):
+        with world._registry.context.opened():  # Unlike `world.context`, this leaves the sync to the step.
+            call()
+
+    doings = {
+        20: lambda: first.apply_force((50, 0)),
+        24: lambda: world.spawn(Body(position=(20, 20)), ball),
+        28: lambda: world.destroy(second),
+        34: lambda: bob.apply_force((0, -1e4)),
+        38: lambda: in_context(lambda: esper.create_entity(Body(position=(-9, 0.5)), ball)),
+        42: lambda: in_context(lambda: esper.delete_entity(world.bodies[-1].entity)),
+        46: lambda: world.add_system(counter),
+        48: lambda: world.remove_system(counter),
+        52: lambda: world.destroy(floor),
+        56: lambda: world.restore(start),
+        58: lambda: first.apply_force((1e300, 0)),
+    }
+    for frame in range(80):
+        doings.get(frame, int)()
+        try:
+            events = step(world)
+            assert world.events is events
+            told.append([[(c.a.id, c.b.id, c.step, c.point) for c in each] for each in (events.began, events.ended)])
+            told.append([joint is rope for joint in events.broken])
+            events.began.append("The next step's list is another.")
+        except SimulationError as error:
+            told.append(str(error))
+        told.append((world.time, world.step_count, world.snapshot().to_bytes()))
+    return told
+
+
+def test_a_step_is_the_same_on_the_short_way():
+    short = _story(World.step)
+    assert short == _story(lambda world: world.step(world.dt))
+    assert [True] in short and any("ran away" in each for each in short if isinstance(each, str))
+
+
+def test_an_interrupt_on_the_short_way_loses_no_step_and_no_event():
+    def attempt(at):
+        world = World()
+        world.spawn(Body("static", position=(0, -0.5)), Shape(Box(9, 1)))
+        world.spawn(Body(position=(0, 0.52), velocity=(0, -1)), Shape(Circle(0.5)))
+        world.step(0.001)
+        began = []
+        reached = interrupt(at, lambda: began.append(world.step()))
+        began += [world.step(count=3 - world.step_count)]
+        return reached, (world.state_hash(), world.time, [c.step for events in began for c in events.began])
+
+    places, whole = attempt(10**9)
+    assert whole[2] == [2] and all(attempt(at)[1] == whole for at in range(0, places, 1 + places // 50))

@@ -1,17 +1,8 @@
 /* Finds the `__slots__` of classes, and makes many objects that have the same values in most of them. */
 #include "bindings/fields.h"
 
-#include <structmember.h>
-
-#define MOST_FIELDS 64
-
-typedef struct {
-    const PyMemberDef *items[MOST_FIELDS];
-    int count;
-} FieldList;
-
 /* Lists the `__slots__` of a class and its bases. Returns 0, with an exception, unless it is a plain Python class. */
-static int list_fields(PyObject *type, FieldList *list)
+int list_fields(PyObject *type, FieldList *list)
 {
     int is_plain = PyType_Check(type) &&
                    PyType_GetSlot((PyTypeObject *)type, Py_tp_new) == PyType_GetSlot(&PyBaseObject_Type, Py_tp_new);
@@ -48,7 +39,8 @@ int find_field(PyObject *type, const char *name, Field *field)
     return 0;
 }
 
-static PyObject *clone_of(PyObject *original, const FieldList *list)
+/* The list must be that of the original's class. */
+PyObject *clone_of(PyObject *original, const FieldList *list)
 {
     PyObject *clone = PyType_GenericAlloc(Py_TYPE(original), 0);
     for (int i = 0; clone && i < list->count; i++) {

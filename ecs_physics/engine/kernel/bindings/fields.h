@@ -6,12 +6,23 @@
 
 #include "bindings/call.h"
 
+#include <structmember.h>
+
 /* One of a class's `__slots__`. */
 typedef struct {
     PyTypeObject *type;
     Py_ssize_t offset;
 } Field;
 
+#define MOST_FIELDS 64
+
+typedef struct {
+    const PyMemberDef *items[MOST_FIELDS];
+    int count;
+} FieldList;
+
+int list_fields(PyObject *type, FieldList *list);
+PyObject *clone_of(PyObject *original, const FieldList *list);
 int find_field(PyObject *type, const char *name, Field *field);
 
 INLINE PyObject **place_of_field(PyObject *object, Field field)
@@ -37,7 +48,8 @@ INLINE int set_field(PyObject *object, Field field, PyObject *value)
 
 /* The module's functions, which `engine/quick.py` explains. */
 typedef PyObject *ModuleFunction(PyObject *module, Arguments arguments, Py_ssize_t given);
-ModuleFunction make_clones, fill_field, describe_bodies, make_reader, describe_hits;
+ModuleFunction make_clones, fill_field, describe_bodies, make_reader, describe_hits, describe_steps;
+PyObject *step_quietly(PyObject *module, PyObject *parts);
 
 /* readers.c: from a `Body` to its `BodyState` and back, and on to its `Rigid`. */
 typedef struct {

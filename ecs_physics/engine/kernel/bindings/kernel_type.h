@@ -50,5 +50,13 @@ INLINE PyObject *without_collector(KernelMethod *method, Kernel *kernel, Call *c
     return result;
 }
 
+/* Bodies and contacts. A smaller step is over sooner than the GIL would come back from another thread. */
+#define LARGE_STEP 400
+
+INLINE int is_large_step(const World *world)
+{
+    return world->active.count + world->outdated.count + world->contacts.count >= LARGE_STEP;
+}
+
 PyObject *new_kernel_type(void);
 int is_kernel(PyObject *object);

@@ -67,6 +67,8 @@ static PyMethodDef functions[] = {
     FAST_FUNCTION("reader", make_reader),
     FAST_FUNCTION("describe_bodies", describe_bodies),
     FAST_FUNCTION("describe_hits", describe_hits),
+    FAST_FUNCTION("describe_steps", describe_steps),
+    {.ml_name = "step_quietly", .ml_meth = step_quietly, .ml_flags = METH_O},
     {0},
 };
 

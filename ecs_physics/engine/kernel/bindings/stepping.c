@@ -3,9 +3,6 @@
 #include "bindings/saved_state.h"
 #include "scratch.h"
 
-/* Bodies and contacts. A smaller step is over sooner than the GIL would come back from another thread. */
-#define LARGE_STEP 400
-
 static void step_without_gil(Kernel *kernel, double dt, const TouchRow *passes, int pass_count)
 {
     ASSERT(!kernel->is_stepping);
@@ -31,7 +28,7 @@ PyObject *kernel_step(Kernel *kernel, Call *call, Arguments arguments)
         return NULL;
     }
     trim_scratch(world);
-    if (world->active.count + world->outdated.count + world->contacts.count >= LARGE_STEP) {
+    if (is_large_step(world)) {
         step_without_gil(kernel, dt, passes.data, (int)passes.count);
     } else {
         step_world(world, dt, passes.data, (int)passes.count);
