@@ -47,7 +47,7 @@ def test_batches_and_groups_take_no_attributes():
     hinge = world.connect(ep.Hinge(ball, None, (0, 0)))
     batch = world.batch(2)
     for owner, name, remedy in [
-        (batch, "gravity", "on the world"),
+        (batch, "gravity", "set_gravities"),
         (batch.group([ball]), "mass", "set_masses"),
         (batch.joint_group([hinge]), "motor_speed", "set_motors"),
         (world.group(), "velocity", "set_velocities"),
