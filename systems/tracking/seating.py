@@ -4,6 +4,8 @@ An entity is *held* by a snapshot if it has a tracked component, a body or a joi
 tracked components. Ids are used again, so an entity is known by its table of components. No table moves to another id.
 """
 
+import weakref
+from collections.abc import Callable
 from itertools import compress, count
 from operator import ne
 from typing import NamedTuple, TypeAlias
@@ -20,6 +22,12 @@ Census: TypeAlias = dict[int, Components]
 
 _TO_COME = object()
 """Holds a component's place, so that a restore which is run again after an interrupt knows the entity for its own."""
+
+
+class _SharedCensus(Census):
+    """Snapshots share one while it is true. The world holds it weakly, so that only they keep a deleted entity."""
+
+    __slots__ = ("__weakref__",)
 
 
 class _Move(NamedTuple):
@@ -66,7 +74,8 @@ class Seating:
     def __init__(self, registry: Registry) -> None:
         self._registry, self._context, self._entities = registry, registry.context, registry.entities
         self._bodies, self._joints = _EntityIds(registry.bodies), _EntityIds(registry.joints)  # type: ignore[arg-type]
-        self._census: tuple[object, Census] = None, {}
+        self._last_census: Callable[[], Census | None] = lambda: None
+        self._its_stamp: object = None
 
     def _stamp(self) -> object:
         """It changes whenever an entity comes or goes."""
@@ -76,11 +85,14 @@ class Seating:
     def capture(self) -> tuple[Seats, Census]:
         """Return the seats, and the census that a restore of this same world needs."""
         context = self._context
-        if (stamp := self._stamp()) != self._census[0]:
-            self._census = stamp, context.entities.copy()
+        if (census := self._last_census()) is None or self._stamp() != self._its_stamp:
+            self._remember(census := _SharedCensus(context.entities))
         ranks = {entity: rank for entity, rank in context.ranks.items() if entity in context.entities}
         seats = Seats(self._bodies.read(), self._joints.read(), context.next_entity(), sorted(context.doomed), ranks)
-        return seats, self._census[1]
+        return seats, census
+
+    def _remember(self, census: Census) -> None:
+        self._last_census, self._its_stamp = weakref.ref(census), self._stamp()
 
     def restore(
         self, game: Game, kinds: list[type], census: Census | None, spares: Census, by_name: bool
@@ -91,8 +103,8 @@ class Seating:
         Returns the new id of each held entity whose own is taken by one that is outside the snapshot.
         """
         context, seats, displaced = self._context, game.seats, dict[int, int]()
-        is_as_it_was = census is self._census[1] and self._stamp() == self._census[0]
-        self._census = None, {}
+        is_as_it_was = census is not None and census is self._last_census() and self._stamp() == self._its_stamp
+        self._its_stamp = None
         if not is_as_it_was:
             for state in self._entities.orphans:
                 if census and state.link is None and census.get(state.entity) is state.components:
@@ -105,7 +117,7 @@ class Seating:
         if context.doomed or seats.doomed:
             self._restore_doomed(game, kinds, displaced)
         if is_as_it_was and census is not None:
-            self._census = self._stamp(), census
+            self._remember(census)
         else:
             self._sort()
         return displaced

@@ -6,6 +6,7 @@ import pickle
 import random
 import subprocess
 import sys
+import weakref
 from dataclasses import dataclass
 
 import esper
@@ -330,3 +331,35 @@ def test_a_context_counts_on_after_its_world_is_closed():
             esper.create_entity(Health())
             world.restore(snapshot)
         assert esper.create_entity(Sprite()) == expected
+
+
+@pytest.mark.parametrize("steps", [0, 1, 40])
+def test_the_events_that_the_last_call_returned_come_back(world, steps):
+    def seen(world):
+        events = world.events
+        return [(each.a.id, each.b.id, each.b.alive, each.step) for each in events.began + events.ended], len(events.broken)
+
+    world.spawn(Body("static"), Shape(Box(20, 1)))
+    balls = [world.spawn(Body(position=(2 * each, 1 + each)), Shape(Circle(0.5))) for each in range(3)]
+    world.connect(ep.Weld(balls[2], None, break_force=0.1))
+    world.step(count=0 if steps else 1)
+    world.step(count=steps)
+    world.destroy(balls[0])
+    snapshot, expected = world.snapshot(), seen(world)
+    twin = copy.deepcopy(world)
+    assert bool(expected[0]) == bool(expected[1]) == bool(steps)
+    for each, carried in [(world, snapshot), (World(), through_bytes(snapshot)), (twin, twin.snapshot())]:
+        each.step(count=30)
+        each.restore(carried)
+        assert seen(each) == expected
+
+
+def test_only_a_snapshot_keeps_a_deleted_entity(world):
+    entity = create(world, Health(), sprite := Sprite())
+    snapshot, watched = world.snapshot(), weakref.ref(sprite)
+    with world.context():
+        esper.delete_entity(entity)
+    del sprite
+    assert watched()
+    del snapshot
+    assert not watched()
