@@ -88,7 +88,7 @@ class Simulation:
         observers: list[System[Any]] = [self.joints, self.filter, self.characters, self.log, self.forces]
         self.lifecycle = Lifecycle(registry, self.clock, observers)
         others = BodySystem(registry, self.lifecycle), LayerSystem(registry.layers), MotionSystem(self.space)
-        self.tracking = Tracking(registry, world)
+        self.tracking = Tracking(registry, self.log, world)
         made = {type(each): each for each in (*observers, *others, self.tracking)}
         self._systems: list[System[Any]] = [made[kind] for kind in SYSTEMS]
         self.sync = Sync(registry, self.lifecycle, self.joints)
@@ -189,7 +189,7 @@ class Simulation:
         if self.registry.entities.orphans:
             self.registry.entities.delete_orphans(spare_joints=True)
         self.clock.set(clock)
-        space.alpha, self.stepper.returned = clock.alpha, None
+        space.alpha = clock.alpha
 
     def close(self) -> None:
         """Make every handle stale, and leave the engine's memory to the caller or to the garbage collector."""

@@ -52,8 +52,6 @@ class Stepper:
         self._registry, self._clock, self._sync, self._forces = registry, clock, sync, forces
         self._mover, self._joints, self._log = mover, joints, log
         self._gate, self.running = registry.gate, False
-        self.returned: Events | None = None
-        """What the last call returned, or None if a restore has come since."""
         self.systems: list[tuple[float, esper.Processor]] = []
         """The user's own systems, each with its priority."""
         # The kernel's short way takes only the engine's step. So whatever gives `_run` or `_step` other work bars it.
@@ -69,7 +67,7 @@ class Stepper:
 
     def events(self) -> Events:
         """Return what the last call returned or, inside one of the user's systems, the events of the step before."""
-        return self._log.latest_events() if self.running else self.returned or events_of(())
+        return self._log.latest_events() if self.running else self._log.returned or events_of(())
 
     def add_system(self, processor: esper.Processor, priority: float) -> None:
         """Add a system of the user's. The world keeps its own list, as esper holds only one processor of a type."""
@@ -107,8 +105,8 @@ class Stepper:
             raise checks.refuse("dt", f"0, or a number from {SHORTEST_STEP:g} to {LONGEST_STEP:g}", dt)
         if not (dt and count):
             self.check_idle("step")
-            self.returned = events_of(())
-            return self.returned
+            self._log.returned = events_of(())
+            return self._log.returned
         return self._run("step", dt, count)
 
     def step_once(self) -> Events:
@@ -150,7 +148,7 @@ class Stepper:
                 finally:
                     self.running = gate.busy = False
                 events = events_of(log.undelivered or ())
-                self.returned, log.undelivered = events, None
+                log.returned, log.undelivered = events, None
         except BaseException:
             log.undelivered = (steps_of(events) if events else None) or log.undelivered
             raise

@@ -8,7 +8,16 @@ import numpy as np
 
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.events import NO_PLACES, Contact, Events, RestoredEvents, StepEvents, details_of, events_of
+from ecs_physics.components.events import (
+    NO_PLACES,
+    Contact,
+    Events,
+    RestoredEvents,
+    StepEvents,
+    details_of,
+    events_of,
+    steps_of,
+)
 from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
@@ -50,6 +59,7 @@ class LogRecord(NamedTuple):
     departed: tuple[BodyRecord, ...] = ()
     layer_tables: tuple[tuple[LayerKey, ...], ...] = ()
     cells: TouchCells = NO_CELLS
+    returned: EventsRecord = EventsRecord()
 
 
 _blank = object.__new__
@@ -77,6 +87,10 @@ class EventLog(System[LogRecord]):
         """The events of the last step alone, or None if it had none."""
         self.undelivered: list[StepEvents] | None = None
         """The events of the steps that no call has returned yet, so that an exception loses none."""
+        self.returned: Events | None = None
+        """What the last call returned, or None if a restore has dropped that."""
+        self.saves_returned = False
+        """Whether snapshots hold that too. A game that tracks its state may read it first thing after a restore."""
         self.reported: dict[PairKey, list[Touch]] = {}
         """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
@@ -140,23 +154,33 @@ class EventLog(System[LogRecord]):
 
     def capture(self, kept: Kept) -> LogRecord:
         cells = self._grids.capture()
-        if not (self.latest or self.undelivered or self.reported or self.departed):
-            return _EMPTY_LOG if cells is NO_CELLS else new(LogRecord, (*_EMPTY_LOG[:-1], cells))
+        returned = self.saves_returned and self._steps_returned()
+        if not (self.latest or self.undelivered or self.reported or self.departed or returned):
+            return _EMPTY_LOG if cells is NO_CELLS else new(LogRecord, (*_EMPTY_LOG[:-2], cells, _EMPTY_LOG.returned))
         writer, alive = _Writer(set(self.departed.values())), self._registry.bodies.by_id
         latest, undelivered = writer.events([self.latest] if self.latest else None), writer.events(self.undelivered)
+        last = latest if returned == [self.latest] else writer.events(returned or None)
         reported = [
             (key, tuple(touches)) for key, touches in self.reported.items() if key[0] in alive and key[1] in alive
         ]
         departed = sorted(body_record(body)._replace(shape=None) for body in writer.departed)
         kept[self] = writer
         return LogRecord(
-            latest, undelivered, tuple(reported), tuple(departed), tuple(map(keys_in, writer.tables)), cells
+            latest, undelivered, tuple(reported), tuple(departed), tuple(map(keys_in, writer.tables)), cells, last
         )
+
+    def _steps_returned(self) -> list[StepEvents]:
+        if (events := self.returned) is None:
+            return []
+        if steps_of(events) or not (events.began or events.ended or events.broken):
+            return list(steps_of(events))
+        return [RestoredEvents(events.began, events.ended, events.broken)]  # They were copied with their world.
 
     def stale_handles(self) -> tuple[list[BodyState], list[JointState]]:
         """Return the destroyed bodies and the broken joints that a snapshot would name now."""
         writer = _Writer(set(self.departed.values()))
         writer.events([self.latest] if self.latest else None), writer.events(self.undelivered)
+        writer.events(self._steps_returned() if self.saves_returned else None)
         return sorted(writer.departed, key=lambda body: body.id), list(map(joint_state_of, writer.broken))
 
     def forget(self) -> None:
@@ -170,7 +194,9 @@ class EventLog(System[LogRecord]):
         require(all(map(are_layers, [*record.layer_tables, *((body.layer,) for body in record.departed)])), "a layer")
         known.departed = {body.id: body for body in record.departed}
         ids = known.bodies.keys() | known.departed.keys()
-        lists = [each._replace(broken=tuple(map(validated_joint, each.broken))) for each in record[:2]]
+        lists = [
+            each._replace(broken=tuple(map(validated_joint, each.broken))) for each in (*record[:2], record.returned)
+        ]
         broken = [joint for events in lists for joint in events.broken]
         require(all(joint.a in ids and (not joint.b or joint.b in ids) for joint in broken), "a broken joint")
         require({joint[1:3] for joint in broken}.isdisjoint(joint[1:3] for joint in known.joints), "a broken joint")
@@ -182,13 +208,16 @@ class EventLog(System[LogRecord]):
             require(a != b and a in ids and b in ids and math.isfinite(sum(touch)), "a contact")
             require(abs(sensor_part) < 2**63 and max(abs(touch.part_a), abs(touch.part_b)) < 2**31, "a contact's parts")
             require(1 <= touch.layer_a <= LAYER_COUNT and 1 <= touch.layer_b <= LAYER_COUNT, "a contact's layers")
-        return record._replace(latest=lists[0], undelivered=lists[1])
+        return record._replace(latest=lists[0], undelivered=lists[1], returned=lists[2])
 
     def restore(self, record: LogRecord, restoring: Restoring) -> None:
         registry = self._registry
         self.last_stepped_id = registry.bodies.last_id
         self._grids.open, self._grids.closed = record.cells.open.copy(), record.cells.closed
-        if record is _EMPTY_LOG or not (record.reported or record.departed or any(record.latest + record.undelivered)):
+        self.returned = None
+        if record is _EMPTY_LOG or not (
+            record.reported or record.departed or any(record.latest + record.undelivered + record.returned)
+        ):
             self.latest, self.undelivered, self.reported, self.departed = None, None, {}, {}
             return
         self.reported = {key: list(touches) for key, touches in record.reported}
@@ -196,6 +225,8 @@ class EventLog(System[LogRecord]):
         tables = list(map(registry.layers.table_of, record.layer_tables))
         self.latest, waiting = self._events(record.latest, tables), self._events(record.undelivered, tables)
         self.undelivered = [waiting] if waiting else None
+        if last := self.latest if record.returned is record.latest else self._events(record.returned, tables):
+            self.returned = events_of([last])
 
     def _stale_body(self, record: BodyRecord) -> BodyState:
         body = self._registry.bodies.former.get(record[:4])
@@ -256,6 +287,6 @@ class _Writer:
             if body.link is None:
                 self.departed.add(body)
         if id(table) not in self._numbers:
-            self._numbers[id(table)] = len(self.tables)
-            self.tables.append(table)
+            self.tables += [table] * (table not in self.tables)
+            self._numbers[id(table)] = self.tables.index(table)
         return new(ContactRecord, (key, touch, self._numbers[id(table)], contact.step, contact.impulse))

@@ -17,6 +17,7 @@ from ecs_physics.core.level_object import LevelObject
 from ecs_physics.core.vectors import Vec2
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System
+from ecs_physics.systems.collision.event_log import EventLog
 from ecs_physics.systems.tracking.checkpoint import Copier
 from ecs_physics.systems.tracking.forms import Layouts, is_frozen
 from ecs_physics.systems.tracking.game import Column, Game
@@ -39,8 +40,8 @@ class Tracking(System[TrackedRecord]):
     key, record_type = "tracked", tuple
     in_batches = True  # No step changes a tracked value, so each copy keeps those that it started with.
 
-    def __init__(self, registry: Registry, world: object) -> None:
-        self._registry, self._context = registry, registry.context
+    def __init__(self, registry: Registry, log: EventLog, world: object) -> None:
+        self._registry, self._context, self._log = registry, registry.context, log
         self._seating, self._referee, self._layouts = Seating(registry), Referee(registry, world), Layouts()
         self.kinds: tuple[type, ...] = ()
         """The tracked types. Their subclasses are tracked too."""
@@ -61,6 +62,7 @@ class Tracking(System[TrackedRecord]):
 
     def _track(self, kinds: tuple[type, ...]) -> None:
         self._context.keep_in_order()
+        self._log.saves_returned = True
         # A body has one `UserData`, of whichever class.
         added = [UserData if issubclass(kind, UserData) else kind for kind in kinds]
         self.kinds = tuple(dict.fromkeys([*self.kinds, *added]))

@@ -59,7 +59,7 @@ def reopen(simulation: Simulation, state: WorldState, seats: dict[str, Any]) -> 
                 body.components[Character] = character = object.__new__(kind)
                 Character.__init__(character)
     live, joints = state.record_of(JointSystem).joints, list[JointState]()
-    for record in (*live.values(), *log.latest.broken, *log.undelivered.broken):
+    for record in (*live.values(), *log.latest.broken, *log.undelivered.broken, *log.returned.broken):
         entity, kind, filed_as = seats["joints"][record.slot, record.generation]
         joints.append(joint := registry.stand_in_joint(record, bodies[record.a], bodies.get(record.b), kind))
         joint.entity, joint.filed_as = entity, filed_as
@@ -92,7 +92,7 @@ def belongings(simulation: Simulation) -> dict[str, Any]:
         "user_data": {key: body.data for key, body in registry.bodies.by_id.items() if body.data is not None},
         "shapes": {key: body.shape for key, body in registry.bodies.by_id.items() if id(body.shape) in own_shapes},
         "stale": [each.handle for each in (*departed, *broken)],
-        "events": simulation.stepper.returned,
+        "events": simulation.log.returned,
         "systems": list(simulation.stepper.systems),
         "refused": dict(simulation.sync.refused),
         "context": context.belongings(),
@@ -123,7 +123,7 @@ def hand_over(simulation: Simulation, copies: dict[str, Any]) -> None:
     for key, shape in copies["shapes"].items():
         registry.bodies.by_id[key].shape = shape
         registry.bodies.touch(registry.bodies.by_id[key])
-    simulation.stepper.returned, simulation.stepper.systems = copies["events"], copies["systems"]
+    simulation.log.returned, simulation.stepper.systems = copies["events"], copies["systems"]
     simulation.sync.refused = copies["refused"]
     context.hand_over(copies["context"])
 
