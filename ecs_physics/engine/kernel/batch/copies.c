@@ -111,6 +111,18 @@ void prefetch_copy(const Copies *copies, size_t index)
     size_t mover_count = (size_t)copies->mover_count;
     prefetch(copies->bodies + index * mover_count, mover_count * sizeof(BodyRow));
     prefetch(copy->block, contact_tables_size(contact_tables_in(copy)));
+    size_t joint_count = (size_t)copies->joint_count, constraint_count = MOST_CONSTRAINTS * joint_count;
+    prefetch(copies->joints + index * joint_count, joint_count * sizeof(JointRow));
+    prefetch(copies->constraints + index * constraint_count, constraint_count * sizeof(ConstraintRow));
+    prefetch(copies->traits + index * mover_count, mover_count * sizeof(Traits));
+    prefetch(copies->settings + index, sizeof(WorldRow));
+    for (size_t i = 0; i < copies->fixture_count; i++) {
+        int64_t number = copies->fixtures[index * copies->fixture_count + i].form;
+        const Form *form = number >= 0 ? copies->forms.items[number] : NULL;
+        if (form) {
+            prefetch(form, sizeof *form + (size_t)form->count * sizeof(FormPiece));
+        }
+    }
 }
 
 static Seat *seats_in(const Copies *copies, const World *workspace)
@@ -154,6 +166,8 @@ static int seat_bodies(World *workspace, const Copies *copies, size_t index)
 static void enter_body(World *workspace, int slot, const BodyRow *row)
 {
     ASSERT(row->id == workspace->bodies[slot].id && row->motion == workspace->bodies[slot].motion);
+    const BodyRow *old = &workspace->bodies[slot];
+    workspace->figures.are_outdated |= old->disabled != row->disabled || old->inverse_mass != row->inverse_mass;
     copy_body(&workspace->bodies[slot], row);
     outdate_body(workspace, slot);
     unpair_body(workspace, slot);
@@ -180,9 +194,14 @@ int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose pur
     }
     forget_pairs(workspace); /* Every pair has a body that moves. */
 
+    /* The copies have the same joints, but for those that have broken. So they mostly have the same figures too. */
+    for (int i = 0; i < copies->joint_count; i++) {
+        const JointRow *old = &workspace->joints[i], *joint = &rows.joints[i];
+        workspace->figures.are_outdated |=
+            old->serial != joint->serial || old->a != joint->a || old->b != joint->b || old->collide != joint->collide;
+    }
     COPY_ITEMS(workspace->joints, rows.joints, copies->joint_count);
     COPY_ITEMS(workspace->constraints, rows.constraints, MOST_CONSTRAINTS * copies->joint_count);
-    workspace->figures.are_outdated |= copies->joint_count > 0;
 
     if (purpose == TO_STEP) {
         update_caches_for_step(workspace);
@@ -224,7 +243,9 @@ void list_touches_in_copy(World *workspace, const Copies *copies, size_t index, 
         int ends[] = {touch->a, touch->b};
         for (int end = 0; end < 2; end++) {
             if ((size_t)ends[end] < copies->slot_count) {
-                workspace->bodies[ends[end]].disabled = body_in(&rows, ends[end])->disabled;
+                BodyRow *body = &workspace->bodies[ends[end]];
+                workspace->figures.are_outdated |= body->disabled != body_in(&rows, ends[end])->disabled;
+                body->disabled = body_in(&rows, ends[end])->disabled;
             }
         }
     }

@@ -228,14 +228,19 @@ INLINE void list_few_colliders(const World *world, FewColliders *few)
     const Collider *colliders = world->colliders.items;
     int count = 0;
     for (int index = 0; index < world->colliders.count; index++) {
-        if (!colliders[index].piece) {
+        /* A body's own list is in the order of keys, so taking that whole leaves little to sort. */
+        BodyCache *cache = colliders[index].piece ? &world->caches.items[colliders[index].body] : NULL;
+        if (!cache || colliders_of(cache)[0] != index) {
             continue;
         }
-        int place = count++;
+        int place = count;
         for (; place && colliders[few->indices[place - 1]].key > colliders[index].key; place--) {
-            few->indices[place] = few->indices[place - 1];
+            few->indices[place - 1 + cache->collider_count] = few->indices[place - 1];
         }
-        few->indices[place] = index;
+        for (int i = 0; i < cache->collider_count; i++) {
+            few->indices[place + i] = colliders_of(cache)[i];
+        }
+        count += cache->collider_count;
     }
     few->count = count;
     few->active = 0;
