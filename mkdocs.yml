@@ -80,6 +80,7 @@ nav:
       - guide/characters.md
       - guide/rollback.md
       - guide/learning.md
+      - guide/environments.md
       - guide/levels.md
       - guide/scenes.md
       - guide/drawing.md
@@ -95,6 +96,7 @@ nav:
       - reference/arrays.md
       - reference/errors.md
       - reference/draw.md
+      - reference/envs.md
       - reference/levels.md
       - reference/level-formats.md
       - reference/scene-format.md

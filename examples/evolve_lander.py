@@ -6,13 +6,14 @@ import time
 from functools import partial
 
 import numpy as np
-from batch_env import play
-from lander import PRIZE, VIEW, Landers
+from lander import PRIZE, play
 
 from ecs_physics import World
 from ecs_physics.draw import Recorder
+from ecs_physics.envs import Landers
 
 PAIRS, NOISE, RATE, PRACTICE_STEPS = 64, 1.0, 6.0, 400
+VIEW = -10, 0, 10, 13.3
 
 
 def fly(weights, observations):
@@ -23,8 +24,8 @@ def fly(weights, observations):
 
 def evolve(generations, seed):
     """Yield the weights and the candidates' mean return after each generation."""
-    random, weights, envs = np.random.default_rng(seed), np.zeros((2, 9)), Landers(2 * PAIRS, continuous=True)
-    envs.most_actions = PRACTICE_STEPS
+    random, weights = np.random.default_rng(seed), np.zeros((2, 9))
+    envs = Landers(2 * PAIRS, continuous=True, max_episode_steps=PRACTICE_STEPS)
     envs.reset(seed=seed)
     for _ in range(generations):
         half = random.standard_normal((PAIRS, *weights.shape))
@@ -71,10 +72,10 @@ def main():
     print(file=sys.stderr)
 
     envs = Landers(200, continuous=True)
-    totals, lasts = play(envs, policy, seed=options.seed + 1)
+    totals, lasts = play(envs, policy, seed=options.seed + 1_000)
     print(f"{np.sum(lasts == PRIZE)} of {envs.num_envs} new flights landed, with a mean return of {totals.mean():.0f}.")
     envs.close()
-    record(policy, options.gif, options.seed + 2)
+    record(policy, options.gif, options.seed + 2_000)
     print(f"Saved {options.gif}.")
 
 

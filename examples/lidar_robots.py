@@ -1,14 +1,14 @@
 """Many lidar robots as one Gymnasium vector environment, each in a room of its own. A simple driver steers them."""
 
 import argparse
-from typing import ClassVar
 
 import numpy as np
-from batch_env import BatchEnv, play
 from gymnasium import spaces
+from lander import play
 from lidar_robot import BEAMS, GOAL, MOST_ACTIONS, PILLARS, RADIUS, RANGE, STEPS_PER_ACTION, TOP_SPEED, WALLS, drive
 
 from ecs_physics import Body, Box, Chain, Circle, LayerMembership, Shape, World
+from ecs_physics.envs import BatchEnv
 
 ROCK_X = np.linspace(-10, 10, 15)
 
@@ -16,10 +16,9 @@ ROCK_X = np.linspace(-10, 10, 15)
 class LidarRobots(BatchEnv):
     """The task of `lidar_robot.LidarRobot`. Each reset also shifts the pillars, and makes two walls of rough rock."""
 
-    metadata: ClassVar = BatchEnv.metadata | {"render_fps": 60 // STEPS_PER_ACTION}
-    steps_per_action, most_actions, picture_size = STEPS_PER_ACTION, MOST_ACTIONS, (640, 640)
+    steps_per_action, max_episode_steps = STEPS_PER_ACTION, MOST_ACTIONS
 
-    def __init__(self, num_envs=1, *, threads=None, render_mode=None):
+    def __init__(self, num_envs=1, **options):
         world = World(gravity=(0, 0))
         self.walls, self.goals, robots = map(world.create_layer, ["walls", "goal", "robot"])
 
@@ -35,33 +34,38 @@ class LidarRobots(BatchEnv):
         robot = world.spawn(Body(position=(-8.5, 0)), Shape(Circle(RADIUS)), LayerMembership(robots))
 
         observations, actions = spaces.Box(-1, 1, (len(BEAMS) + 2,)), spaces.Box(-1, 1, (2,))
-        super().__init__(world, num_envs, observations, actions, threads, render_mode)
+        super().__init__(world, num_envs, observations, actions, **options)
         self.robot, self.pillars = self.batch.group([robot]), self.batch.group(pillars)
+        self.distances = np.zeros(num_envs)
 
     def begin(self, where):
-        count, uniform = self.num_envs, self.np_random.uniform
         for rock in self.rocks:
-            points = np.dstack(np.broadcast_arrays(ROCK_X, uniform(-0.5, 0.5, (count, len(ROCK_X)))))
+            points = np.dstack(np.broadcast_arrays(ROCK_X, self.uniform(-0.5, 0.5, len(ROCK_X))))
             self.batch.set_chain(rock, points, where)
-        self.pillars.set_positions(PILLARS + uniform(-0.4, 0.4, (count, len(PILLARS), 2)), where)
-        self.robot.set_positions(uniform((-8.5, -8), (-8.5, 8), (count, 1, 2)), where)
-        self.robot.set_angles(uniform(-np.pi, np.pi, (count, 1)), where)
+        self.pillars.set_positions(PILLARS + self.uniform(-0.4, 0.4, (len(PILLARS), 2)), where)
+        self.robot.set_positions(self.uniform((-8.5, -8), (-8.5, 8), (1, 2)), where)
+        self.robot.set_angles(self.uniform(-np.pi, np.pi, 1), where)
 
     def act(self, actions):
         left, right = np.hsplit(TOP_SPEED * np.clip(actions, -1, 1), 2)
         speeds, headings = (left + right) / 2, self.robot.angles()
         self.robot.set_velocities(np.dstack([speeds * np.cos(headings), speeds * np.sin(headings)]))
         self.robot.set_angular_velocities((right - left) / (2 * RADIUS))
-        return 0
 
-    def observe(self):
+    def observe(self, where):
         x, y = (GOAL - self.robot.positions()[:, 0]).T
         bearings = np.arctan2(y, x) - self.robot.angles()[:, 0]
         lidar = self.robot.scan(BEAMS, RANGE, self.walls)[:, 0] / RANGE
-        return np.column_stack([lidar, np.cos(bearings), np.sin(bearings)]), -np.hypot(x, y)
+        self.before, self.distances = self.distances, np.hypot(x, y)
+        return np.column_stack([lidar, np.cos(bearings), np.sin(bearings)]).astype(np.float32)
 
-    def judge(self, observations, rewards):
-        return rewards - self.robot.began(self.walls)[:, 0], self.robot.began(self.goals)[:, 0]
+    def judge(self, observations):
+        bumped, arrived = self.robot.began(self.walls)[:, 0], self.robot.began(self.goals)[:, 0]
+        return self.before - self.distances - bumped, arrived
+
+    def draw(self):
+        colors = dict(zip(self.world.layers, [(200, 200, 200), (80, 200, 120), (80, 140, 240)], strict=True))
+        return self.batch.rasterize((640, 640), (-11, -11, 11, 11), colors, samples=2)
 
 
 def main():

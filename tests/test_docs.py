@@ -14,6 +14,7 @@ import pytest
 
 import ecs_physics
 import ecs_physics.draw
+import ecs_physics.envs
 import ecs_physics.levels
 
 ROOT = Path(__file__).parents[1]
@@ -71,7 +72,7 @@ def test_the_docstrings_examples_run(module):
 def public_names():
     """Return each public name and member, with the places where the reference may have it: its own, or a base's."""
     names = {}
-    for package in (ecs_physics, ecs_physics.draw, ecs_physics.levels):
+    for package in (ecs_physics, ecs_physics.draw, ecs_physics.envs, ecs_physics.levels):
         for name in package.__all__:
             thing, path = getattr(package, name), f"{package.__name__}.{name}"
             if getattr(thing, "__name__", name) != name:  # It is another name for a class.
@@ -81,7 +82,7 @@ def public_names():
             for owner in (base for base in bases if base.__module__.startswith("ecs_physics.")):
                 for member in (member for member in vars(owner) if not member.startswith("_")):
                     same = [base for base in bases[1:] if owner in base.__mro__]
-                    places = [f"{path}.{member}", *(f"ecs_physics.{base.__name__}.{member}" for base in same)]
+                    places = [f"{path}.{member}", *(f"{package.__name__}.{base.__name__}.{member}" for base in same)]
                     names.setdefault(f"{path}.{member}", places)
     return names
 

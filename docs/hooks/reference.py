@@ -20,7 +20,7 @@ MADE_BY_THE_LIBRARY = {
 
 def is_public(kind):
     """Return whether a class has a section of its own."""
-    return kind.__name__ in pkgutil.resolve_name("ecs_physics").__all__
+    return any(kind.__name__ in pkgutil.resolve_name(name).__all__ for name in ("ecs_physics", "ecs_physics.envs"))
 
 
 def members_of(kind):

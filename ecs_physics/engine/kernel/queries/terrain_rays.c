@@ -389,7 +389,7 @@ void cast_at_terrain(World *world, Beam *beams, int count, Filter filter)
     ASSERT(world->queries.terrain.is_built && !world->queries.terrain.may_have_moved);
     Wave wave; /* It is too large to clear. */
     wave.world = world;
-    wave.filter = (Filter){.mask = filter.mask, .skipped = EVERY_TREE & ~(1 << TERRAIN)};
+    wave.filter = (Filter){.mask = filter.mask, .group = filter.group, .skipped = EVERY_TREE & ~(1 << TERRAIN)};
     for (int done = 0; done < count; done += WAVE_SIZE) {
         int size = count - done < WAVE_SIZE ? count - done : WAVE_SIZE;
         wave.beams = beams + done;

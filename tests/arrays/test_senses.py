@@ -1,0 +1,78 @@
+"""What groups sense, against single queries and against the balance of momentum."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from playground import portable
+
+import ecs_physics as ep
+from ecs_physics import Body, Box, Capsule, Chain, Circle, LayerMembership, Shape, World
+
+ANGLES = np.linspace(-3, 3, 9)
+
+
+@pytest.fixture(params=["usual", "twin"])
+def either_engine(request):
+    with portable() if request.param == "twin" else contextlib.nullcontext():
+        yield
+
+
+def crowd():
+    """Bodies in three groups and in none, on bumpy ground that has a group too."""
+    rng, world = np.random.default_rng(4), World()
+    land, things = world.create_layer("land"), world.create_layer("things")
+    ground = Shape(Chain([(x / 3 - 6, x % 2 / 5) for x in range(37)]))
+    world.spawn(Body("static", collision_group=0), ground, LayerMembership(land))
+    for index in range(14):
+        part = [Circle(0.4), Box(1, 0.5), Capsule((-0.4, 0), (0.4, 0), 0.2), ep.Segment((0, -0.5), (0, 0.5))][index % 4]
+        eye = Shape(Circle(0.9), sensor=True, layer=land)
+        body = Body(
+            position=rng.uniform((-4, 0), (4, 2)), angle=index, collision_group=[None, 0, 1, -5, None][index % 5]
+        )
+        world.spawn(body, Shape(part, *[eye] * (index == 6)), LayerMembership(things))
+    return world, world.group(world.bodies[1:])
+
+
+@pytest.mark.parametrize("ignore_group", [False, True])
+def test_a_groups_hits_are_those_of_single_scans(ignore_group, either_engine):
+    world, group = crowd()
+    options = {"offset": (0.1, 0.2), "ignore_group": ignore_group}
+    batch = world.batch(2).group(group.bodies).scan_hits(ANGLES, 4, **options)
+    for _ in range(30 if ep.accelerated else 1):  # By then the ground has a grid for rays.
+        hits = group.scan_hits(ANGLES, 4, **options)
+    assert np.array_equal(group.scan(ANGLES, 4, **options), hits.distance)
+    for row, body in enumerate(group.bodies):
+        is_grouped = ignore_group and body.collision_group is not None
+        hidden = [each for each in world.bodies if is_grouped and each.collision_group == body.collision_group]
+        world.group(hidden).set_enabled(False)
+        wanted = world.scan(body.to_world((0.1, 0.2)), body.angle + ANGLES, 4, {"ignore": body})
+        world.group(hidden).set_enabled(True)
+        for name in ("hit", "entity", "layer", "point", "normal", "distance", "fraction"):
+            assert np.array_equal(getattr(hits, name)[row], getattr(wanted, name)), name
+            assert np.array_equal(getattr(batch, name)[1, row], getattr(wanted, name)), name
+
+
+def test_overlapping_is_a_query_of_each_bodys_solid_parts(either_engine):
+    world, group = crowd()
+    for filter in (None, world.layer("land"), {"ignore": world.bodies[2], "layers": world.layer("things")}):
+        wanted = [
+            bool({*world.overlap(each.shape.parts[0], each.position, filter, angle=each.angle)} - {each})
+            for each in group.bodies
+        ]
+        assert group.overlapping(filter).tolist() == wanted and 0 < sum(wanted) < len(wanted)
+        assert world.batch(2).group(group.bodies).overlapping(filter).tolist() == [wanted] * 2
+
+
+def test_touching_pairs_are_each_bodys_touching(either_engine):
+    world, group = crowd()
+    batch, others = world.batch(2), world.bodies[::-2]
+    world.step(count=3), batch.step(count=3, where=np.array([False, True]))
+    wanted = [[other in body.touching for other in others] for body in group.bodies]
+    assert group.touching_pairs(world.group(others)).tolist() == wanted and np.any(wanted)
+    pairs = batch.group(group.bodies).touching_pairs(batch.group(others))
+    assert pairs[1].tolist() == wanted and not pairs[0].any()
+    assert group.touching_pairs(world.group([])).shape == (14, 0)
+    for other, error in (batch.group(others), ep.ForeignHandleError), (others, ep.InvalidValueError):
+        with pytest.raises(error, match="other"):
+            group.touching_pairs(other)
