@@ -83,7 +83,7 @@ class BatchEnv(VectorEnv[Any, Any, NDArray[Any]]):
         """The number of actions that each copy has taken in its episode."""
         self.options: Mapping[str, Any] = {}
         """While `begin` runs for a call of `reset`, the options of that call."""
-        self._streams = Streams(self.num_envs)
+        self._streams, self._action_bounds = Streams(self.num_envs), _bounds_of(action_space)
         self._unstarted: Flags | None = np.ones(self.num_envs, np.bool_)
         self._ended: Flags | None = None
         """The copies that the next step resets, if there are any."""
@@ -251,16 +251,13 @@ class BatchEnv(VectorEnv[Any, Any, NDArray[Any]]):
 
     def _checked_actions(self, actions: Any, ignored: Flags | None) -> Any:
         """Those of the copies that are about to be reset may be anything."""
-        space = self.single_action_space
-        if isinstance(space, spaces.Box):
-            given, low, high = checks.floats("actions", actions), -checks.LIMIT, checks.LIMIT
-        elif isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)):
-            counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
-            given, low, high = np.asarray(actions), space.start, space.start + counts - 1  # type: ignore[assignment]
-            if given.dtype.kind not in "iu":
-                raise checks.refuse("actions", "whole numbers, in an array of integers", actions)
-        else:
+        space, bounds = self.single_action_space, self._action_bounds
+        if bounds is None:
             return actions
+        (low, high), is_real = bounds, type(bounds[0]) is float
+        given = checks.floats("actions", actions) if is_real else np.asarray(actions)
+        if not is_real and given.dtype.kind not in "iu":
+            raise checks.refuse("actions", "whole numbers, in an array of integers", actions)
         if given.shape != self.action_space.shape:
             raise InvalidValueError(f"actions must have the shape {self.action_space.shape}, got shape {given.shape}")
         is_fit = (given >= low) & (given <= high)
@@ -268,7 +265,7 @@ class BatchEnv(VectorEnv[Any, Any, NDArray[Any]]):
             return given
         for index in np.argwhere(~is_fit)[:, 0].tolist():
             if ignored is None or not ignored[index]:
-                wanted = "finite" if isinstance(space, spaces.Box) else f"in {space}"
+                wanted = "finite" if is_real else f"in {space}"
                 raise checks.refuse(f"actions[{index}]", wanted, given[index].tolist())
         return np.where(is_fit, given, np.clip(0, low, high))
 
@@ -297,6 +294,13 @@ def _batched(space: Space[Any], count: int) -> Space[Any]:
     for name in ("low", "high", "bounded_below", "bounded_above"):
         setattr(batched, name, np.broadcast_to(getattr(batched, name), batched.shape))
     return batched  # type: ignore[no-any-return]
+
+
+def _bounds_of(space: Space[Any]) -> tuple[Any, Any] | None:
+    """The least and the greatest action that is taken. A task clips those of a `Box` as it likes."""
+    if isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)):
+        return space.start, space.start + (space.n if isinstance(space, spaces.Discrete) else space.nvec) - 1
+    return (-checks.LIMIT, checks.LIMIT) if isinstance(space, spaces.Box) else None
 
 
 def _checked_mode(mode: object) -> AutoresetMode:

@@ -28,8 +28,26 @@ PRIZE = 100.0
 GOAL = np.array([0, PAD_Y - LEG_REACH.y, 0, 0, 0, 0, 0, 0])
 UNITS = np.array([WIDTH / 2, HEIGHT / 2, 2 * RATE / WIDTH, 2 * RATE / HEIGHT, 1, RATE / 20, 1, 1])
 """What 1 means in each column of an observation, in metres, seconds and radians."""
-BUTTONS = np.array([(0.0, 0.0, 1.0, 0.0), (0.0, -1.0, 0.0, 1.0)])
-"""The main and the side throttle for each discrete action."""
+NOZZLE = np.array([-17, 14]) * PIXEL
+"""Times the sine and the cosine of the hull's angle, this is where the side engines push."""
+
+
+def engines(throttles: Floats) -> Floats:
+    """Return a column for each pair of a main and a side throttle.
+
+    Its rows are the two engines' powers, the cost, and then the factors of the flutter and the constants that make
+    their impulses' x and y, in the hull's frame.
+    """
+    up, aside = np.clip(throttles, -1, 1).T
+    main, side = np.where(up > 0, (1 + up) / 2, 0), np.where(np.abs(aside) > 0.5, aside, 0)
+    power, nothing = np.abs(side), np.zeros(len(side))
+    factors = MAIN_IMPULSE * main, 3 * SIDE_IMPULSE * power, 2 * MAIN_IMPULSE * main, SIDE_IMPULSE * power
+    constants = nothing, 12 * PIXEL * SIDE_IMPULSE * side, 4 * PIXEL * MAIN_IMPULSE * main, nothing
+    return np.array([main, power, 0.3 * main + 0.03 * power, *factors, *constants])
+
+
+BUTTONS = engines(np.array([(0.0, 0.0), (0.0, -1.0), (1.0, 0.0), (0.0, 1.0)]))
+"""The engines for each discrete action."""
 
 
 def lander_world(gravity: float = -10.0) -> World:
@@ -115,27 +133,15 @@ class Landers(BatchEnv):
         """Fire the engines, whose thrust flutters."""
         if self._has_wind:
             self._blow(~(self._touching[:, 1] | self._touching[:, 2]))
-        if self.continuous:
-            up, aside = np.clip(actions, -1, 1).T
-            main, side = np.where(up > 0, (1 + up) / 2, 0), np.where(np.abs(aside) > 0.5, aside, 0)
-        else:
-            main, side = BUTTONS.take(actions, axis=1)
-        power = np.abs(side)
-        self._costs = 0.3 * main + 0.03 * power
-        along, across = self.uniform(-PIXEL, PIXEL, 2).T
-        cos, sin = np.cos(self._angles), np.sin(self._angles)
-        # Each engine's impulse in the hull's frame, and then the side engine's place in the world.
-        x, y = np.empty((2, 2, self.num_envs))
-        x[0], y[0] = MAIN_IMPULSE * main * (across, 4 * PIXEL + 2 * along)
-        x[1], y[1] = SIDE_IMPULSE * (3 * across * power + 12 * PIXEL * side), SIDE_IMPULSE * along * power
-        impulses = np.empty((2, self.num_envs, 1, 2))
-        impulses[:, :, 0, 0], impulses[:, :, 0, 1] = x * cos - y * sin, x * sin + y * cos
-        nozzles = self._origins.copy()
-        nozzles[:, 0, 0] -= 17 * PIXEL * sin
-        nozzles[:, 0, 1] += 14 * PIXEL * cos
+        rows = engines(actions) if self.continuous else BUTTONS.take(actions, axis=1)
+        burning, self._costs, flutter = rows[:2] > 0, rows[2], self.uniform(-PIXEL, PIXEL, 2)
+        x, y = rows[3:5] * flutter[:, 1] + rows[7:9], rows[5:7] * flutter[:, 0] + rows[9:]
+        cos, sin, vectors = np.cos(self._angles), np.sin(self._angles), np.empty((3, self.num_envs, 1, 2))
+        vectors[:2, :, 0, 0], vectors[:2, :, 0, 1] = x * cos - y * sin, x * sin + y * cos
+        vectors[2, :, 0, 0], vectors[2, :, 0, 1] = sin, cos
         # Even an impulse of zero wakes a body, so only the engines that burn may push.
-        self._hull.apply_impulses(impulses[0], self._origins, main > 0)
-        self._hull.apply_impulses(impulses[1], nozzles, power > 0)
+        self._hull.apply_impulses(vectors[0], self._origins, burning[0])
+        self._hull.apply_impulses(vectors[1], self._origins + NOZZLE * vectors[2], burning[1])
 
     def _blow(self, where: Flags) -> None:
         times = self._wind_times

@@ -221,10 +221,13 @@ static void average_band(const Canvas *canvas)
         packed[i / CHANNELS] |= (uint64_t)camera->colors[i] << (i % CHANNELS * SUM_BITS);
     }
     size_t width = (size_t)camera->width;
+    size_t samples_a_row = (size_t)camera->samples * (size_t)canvas->columns; /* Of pixels, which often repeats. */
     for (int row = canvas->first_row; row < canvas->end_row; row += camera->samples) {
         const unsigned char *samples = canvas->samples + (size_t)(row - canvas->first_row) * (size_t)canvas->columns;
         unsigned char *pixels = canvas->pixels + (size_t)(row / camera->samples) * width * CHANNELS;
-        if (camera->samples == 2) { /* The usual number gets a loop of its own. */
+        if (row > canvas->first_row && memcmp(samples, samples - samples_a_row, samples_a_row) == 0) {
+            memcpy(pixels, pixels - width * CHANNELS, width * CHANNELS);
+        } else if (camera->samples == 2) { /* The usual number gets a loop of its own. */
             average_row(samples, width, 2, packed, pixels);
         } else {
             average_row(samples, width, camera->samples, packed, pixels);
