@@ -29,7 +29,7 @@ from ecs_physics.core.attributes import check_world_attribute
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, StaleHandleError
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
-from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings
+from ecs_physics.core.settings import EARTH, Settings, checked_gravity, checked_settings, checked_threads
 from ecs_physics.core.subclasses import Extensible, set_attributes
 from ecs_physics.core.vectors import Point, PointLike, Vec2
 from ecs_physics.persistence.snapshot import copying, digest
@@ -60,7 +60,7 @@ class World(Shortcuts, Extensible):
 
     Args:
         gravity: The acceleration of gravity, in world units a second squared. The default is 9.81 m/s² towards -y.
-            It is the only setting that can be changed later.
+            Only it and `threads` can be changed later.
         dt: The length of a step, in seconds.
         length_unit: The number of world units in a metre, such as 100 for a game in pixels. It scales every built-in
             tolerance and default, but density stays in kilograms a square metre.
@@ -72,6 +72,7 @@ class World(Shortcuts, Extensible):
         simd: Whether to use the processor's widest vectors. It changes only the speed, and never a result.
         max_steps: The most steps that one `advance` takes. Time beyond that is dropped. None is as many as make
             8/60 s, and at least 8.
+        threads: The threads that one step may use. None is every core. It changes only the speed, and never a result.
     """
 
     # These are slots so that `__dict__` has only what a subclass or the user has put there, for a copy to keep.
@@ -89,9 +90,10 @@ class World(Shortcuts, Extensible):
         bounce_threshold: float | None = None,
         simd: bool = True,
         max_steps: int | None = None,
+        threads: int | None = 1,
     ) -> None:
         settings = checked_settings(
-            Settings(dt, length_unit, iterations, substeps, sleep, bounce_threshold, simd, max_steps)
+            Settings(dt, length_unit, iterations, substeps, sleep, bounce_threshold, simd, max_steps, threads)
         )
         self._open(settings, checked_gravity(gravity, settings), attach=False)
 
@@ -324,6 +326,20 @@ class World(Shortcuts, Extensible):
     def gravity(self, gravity: PointLike) -> None:
         self._registry.check_open()
         self._registry.space.set_gravity(checks.point("gravity", gravity))
+
+    @property
+    def threads(self) -> int:
+        """The number of threads that one step may use. Set it to None for every core. A restore leaves it as it is."""
+        return self._registry.space.settings.most_threads
+
+    @threads.setter
+    def threads(self, threads: int | None) -> None:
+        self._registry.check_open()
+        space = self._registry.space
+        self._registry.gate.run(
+            lambda count: space.configure(space.settings._replace(threads=count), space.gravity),
+            checked_threads(threads),
+        )
 
     @property
     def paused(self) -> bool:

@@ -1,6 +1,7 @@
 """A world's settings."""
 
 import math
+import os
 from typing import NamedTuple
 
 from ecs_physics.core import checks
@@ -26,11 +27,27 @@ class Settings(NamedTuple):
     bounce_threshold: float | None = None
     simd: bool = True
     max_steps: int | None = None
+    threads: int | None = 1
 
     @property
     def most_steps(self) -> int:
         """The `max_steps` in force. By default it is as many steps as make `LONGEST_FRAME`, and at least 8."""
         return self.max_steps or max(8, math.ceil(LONGEST_FRAME / self.dt - 1e-6))
+
+    @property
+    def most_threads(self) -> int:
+        """The `threads` in force. None is every core."""
+        return self.threads or cores()
+
+
+def cores() -> int:
+    """Return the number of cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checked_threads(threads: int | None) -> int | None:
+    """Check a number of threads, for a world or a batch."""
+    return None if threads is None else checks.whole("threads", threads, 1, 1024)
 
 
 def checked_settings(given: Settings) -> Settings:
@@ -45,6 +62,7 @@ def checked_settings(given: Settings) -> Settings:
         None if threshold is None else checks.number("bounce_threshold", threshold, 0, math.inf),
         checks.flag("simd", given.simd),
         None if given.max_steps is None else checks.whole("max_steps", given.max_steps, 1, 1_000_000_000),
+        checked_threads(given.threads),
     )
     return checked._replace(max_steps=checked.most_steps)
 

@@ -178,6 +178,8 @@ class Simulation:
             self.tracking.rehearse(tracked[0], kept, by_name)
         motion: SpaceState = state.records[_MOTION]
         self.space.make_room(bodies=motion.slots, joints=motion.joint_slots)
+        if state.settings.threads != self.space.settings.threads:  # They are the machine's, and no part of the state.
+            state = state._replace(settings=state.settings._replace(threads=self.space.settings.threads))
         atomically(self._restore, state, Restoring(kept, by_name, by_name or state.settings != self.space.settings))
 
     def _restore(self, state: WorldState, restoring: Restoring) -> None:

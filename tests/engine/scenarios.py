@@ -311,7 +311,7 @@ def state_of(world):
     """The bytes of every table of the engine, by name."""
     space = world._registry.space
     tables = {name: getattr(space, name).copy() for name in ("world", "bodies", "joints", "constraints")}
-    tables["world"]["simd"] = 0
+    tables["world"]["simd"] = tables["world"]["threads"] = 0
     block = saved_state.unpacked(space.kernel.save())
     saved = [(name, getattr(block, name).tobytes()) for name in ("contacts", "resting", "touches")]
     return {name: table.tobytes() for name, table in tables.items()} | dict(saved)

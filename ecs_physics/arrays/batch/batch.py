@@ -1,6 +1,5 @@
 """The public face of a batch."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import NoReturn, Self
 
@@ -23,6 +22,7 @@ from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import Layer
+from ecs_physics.core.settings import checked_threads, cores
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.copies import ORIGINAL, bytes_a_copy
 from ecs_physics.engine.layout import NO_BODY
@@ -53,7 +53,7 @@ class Batch(NoNewAttributes):
 
     def __init__(self, world: Simulation, count: int, threads: int | None) -> None:
         count = checks.whole("count", count, 1, 1_000_000_000)
-        threads = _cores() if threads is None else checks.whole("threads", threads, 1, 1024)
+        threads = checked_threads(threads) or cores()
         state = world.capture()[0]
         if beyond := beyond_a_batch(state) or (world.stepper.systems and "systems"):
             raise InvalidValueError(
@@ -217,7 +217,3 @@ class Batch(NoNewAttributes):
 
     def __reduce__(self) -> NoReturn:
         self._state.__reduce__()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

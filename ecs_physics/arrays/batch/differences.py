@@ -45,7 +45,9 @@ def check_shared(given: WorldState, own: WorldState) -> None:
         return f"the {JOINT_KINDS[joint.tag].__name__} of {name_of(joint.a)} and {name_of(joint.b)}"
 
     differences = {
-        "settings": _compared("the world", given.settings._asdict(), own.settings._asdict()),
+        "settings": _compared(
+            "the world", given.settings._replace(threads=own.settings.threads)._asdict(), own.settings._asdict()
+        ),
         "bodies and layers": _members(*bodies, _body_name, _body_facts),
         "joints": _members(*joints, joint_name, _joint_facts),
         "poses of its static bodies": _static_poses(given, own),

@@ -291,6 +291,7 @@ class World(Entry):
     bounce_threshold: Unbounded | None = None
     simd: bool = True
     max_steps: int | None = None
+    threads: int | None = 1
 
 
 class Layer(Entry):

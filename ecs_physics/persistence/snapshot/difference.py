@@ -214,7 +214,11 @@ def _outline(node: Node) -> str:
 
 def _setup(one: _Side, other: _Side) -> Iterator[str]:
     def world(side: _Side) -> dict[str, object]:
-        return {"gravity": side.world.space.gravity} | side.world.space.settings._asdict() | {"simd": None}
+        return (
+            {"gravity": side.world.space.gravity}
+            | side.world.space.settings._asdict()
+            | {"simd": None, "threads": None}
+        )
 
     def body(each: BodyState) -> dict[str, object]:
         return each.options._asdict() | {"layer": each.layer.name, "shape": repr(each.shape)}

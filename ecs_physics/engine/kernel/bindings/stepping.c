@@ -1,6 +1,8 @@
 /* The methods that step a world. */
 #include "bindings/kernel_type.h"
 #include "bindings/saved_state.h"
+#include "bindings/step_threads.h"
+#include "dynamics/tasks.h"
 #include "scratch.h"
 
 static void step_without_gil(Kernel *kernel, double dt, const TouchRow *passes, int pass_count)
@@ -8,9 +10,16 @@ static void step_without_gil(Kernel *kernel, double dt, const TouchRow *passes, 
     ASSERT(!kernel->is_stepping);
     PyThread_acquire_lock(kernel->step_lock, WAIT_LOCK);
     kernel->is_stepping = 1;
+    int thread_count = useful_threads(&kernel->world);
+    Crew *crew = thread_count > 1 ? start_crew(thread_count) : NULL;
+    kernel->world.crew = crew;
     Py_BEGIN_ALLOW_THREADS
     step_world(&kernel->world, dt, passes, pass_count);
     Py_END_ALLOW_THREADS
+    kernel->world.crew = NULL;
+    if (crew) {
+        dismiss_crew(crew);
+    }
     kernel->is_stepping = 0;
     PyThread_release_lock(kernel->step_lock);
 }

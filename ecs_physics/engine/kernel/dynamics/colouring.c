@@ -44,21 +44,18 @@ INLINE int take_colour(const uint32_t *status, uint32_t *colours, int a, int b)
     return colour;
 }
 
-/* For an assertion: whether no two contacts of a colour share a movable body. */
+/* For an assertion: whether no two contacts of a colour share a movable body. It uses the `colours` up. */
 static inline int are_colours_independent(World *world)
 {
-    BodyNotes *notes = world->notes.items;
-    for (int colour = 0; colour < COLOURS; colour++) {
-        int seen = new_mark(world);
-        EACH(entry, world->solver.contacts) {
-            if (entry->bucket / 2 != colour) {
-                continue;
-            }
-            if (notes[entry->b].mark == seen || (is_movable(world, entry->a) && notes[entry->a].mark == seen)) {
+    uint32_t *colours = world->solver.colours.items;
+    EACH(entry, world->solver.contacts) {
+        uint32_t bit = entry->bucket / 2 == OVERFLOW_COLOUR ? 0 : 1u << entry->bucket / 2;
+        for (int end = !is_movable(world, entry->a); end < 2; end++) {
+            uint32_t *taken = &colours[end ? entry->b : entry->a];
+            if (bit & ~*taken) {
                 return 0;
             }
-            notes[entry->a].mark = seen;
-            notes[entry->b].mark = seen;
+            *taken &= ~bit;
         }
     }
     return 1;

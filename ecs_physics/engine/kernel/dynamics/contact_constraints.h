@@ -58,7 +58,7 @@ WIDE Lanes fill_lanes(const World *world, Packet *packet, const int *indices)
 {
     ASSERT(indices[0] != EMPTY_LANE);
     Lanes lanes = {0};
-    uint32_t nowhere = (uint32_t)bin_slot(world) * sizeof(Motion);
+    uint32_t nowhere = (uint32_t)(bin_slot(world) + world->solver.thread) * sizeof(Motion);
     uint32_t any_status = 0;
     int any_flags = 0;
     for (int lane = 0; lane < LANES; lane++) {

@@ -28,7 +28,9 @@ INLINE void store_impulses(World *world, int index, ContactImpulses impulses)
     }
     uint32_t *status = world->status.items;
     uint32_t pushed = status[contact->a] & ACTIVE ? PUSHED | COUPLED : PUSHED;
-    status[contact->a] |= status[contact->a] & MOVABLE ? pushed : 0;
+    if (status[contact->a] & MOVABLE) { /* Other threads may be reading a wall's. */
+        status[contact->a] |= pushed;
+    }
     status[contact->b] |= pushed;
     contact->impulse += impulses.total;
     if (!is_old_touch(contact)) {

@@ -33,11 +33,34 @@ typedef struct {
     double tangent_a, tangent_b;           /* The levers of its friction. */
 } ContactGeometry;
 
-/* The work of `solver.c`. All but its first two lists are for the one level of effort that is being solved. */
+/* Some heaps of one level, which are solved together. Its arrays are runs of others, and own no memory. */
 typedef struct {
-    SolverContacts all_contacts, all_direct_contacts; /* These are used only if there are several levels. */
-    SolverContacts contacts, direct_contacts;         /* For the contact solver, and for the direct solver. */
-    int level, effort;
+    SolverContacts contacts, direct_contacts;
+    Ints joints;
+    int level, work;
+    int has_kinematic; /* One of its contacts or joints is with a kinematic body. */
+} SolverTask;
+
+/* The part of the solver's work that is at one body, or at the root of a heap for all its bodies. */
+typedef struct {
+    int work, task, has_kinematic;
+} Share;
+
+/* The work of `tasks.c`. */
+typedef struct {
+    ARRAY(SolverTask) list;
+    SolverContacts contacts;
+    Ints joints;
+    Ints parents;        /* By slot: disjoint sets of bodies. */
+    ARRAY(Share) shares; /* By slot. */
+    int steps_to_wait;
+} Tasks;
+
+/* The work of `solver.c`. While a task is being solved, all is for that task alone. */
+typedef struct {
+    SolverContacts contacts, direct_contacts; /* For the contact solver, and for the direct solver. */
+    Ints joints;                              /* It owns no memory. Some of them may be asleep. */
+    int effort, thread;
 
     Ints bodies; /* The active bodies that are solved. Those that the direct solver moves are the first. */
     int island_body_count;
@@ -105,12 +128,14 @@ typedef struct {
 
 /* Each list names the arrays that have a row for each slot, or any other number. */
 #define DYNAMICS_SLOT_ARRAYS(X) \
-    X(solver.bodies) X(solver.previous_velocities) X(solver.dampings) X(solver.colours) X(survey.parents) \
-    X(survey.heap_numbers) X(impacts.first_edges) X(sleep.watchers) X(sleep.parents) X(sleep.ring_ends)
+    X(solver.colours) X(survey.parents) X(survey.heap_numbers) X(impacts.first_edges) X(sleep.watchers) \
+    X(sleep.parents) X(sleep.ring_ends)
+#define TASK_ARRAYS(X) \
+    X(solver.bodies) X(solver.previous_velocities) X(solver.dampings) X(solver.lanes) X(solver.packet_offsets) \
+    X(solver.packets) X(solver.geometries) X(islands.joints) X(islands.contacts)
 #define DYNAMICS_ARRAYS(X) \
-    X(figures.joints) X(figures.edges) X(figures.bodies) X(solver.contacts) X(solver.direct_contacts) \
-    X(solver.all_contacts) X(solver.all_direct_contacts) X(solver.lanes) X(solver.packet_offsets) X(solver.packets) \
-    X(solver.geometries) X(islands.joints) X(islands.contacts) X(survey.demands) X(survey.heaps) X(survey.members) \
-    X(survey.supports) X(survey.beds) X(survey.bed_parents) X(survey.bodies) X(survey.top_down) X(impacts.seeds) \
-    X(impacts.next_seeds) X(impacts.edges) X(impacts.stamps) X(impacts.bodies) X(impacts.contacts) \
-    X(sleep.newly_asleep)
+    TASK_ARRAYS(X) X(figures.joints) X(figures.edges) X(figures.bodies) X(solver.contacts) X(solver.direct_contacts) \
+    X(tasks.list) X(tasks.contacts) X(tasks.joints) X(tasks.parents) X(tasks.shares) X(survey.demands) \
+    X(survey.heaps) X(survey.members) X(survey.supports) X(survey.beds) X(survey.bed_parents) X(survey.bodies) \
+    X(survey.top_down) X(impacts.seeds) X(impacts.next_seeds) X(impacts.edges) X(impacts.stamps) X(impacts.bodies) \
+    X(impacts.contacts) X(sleep.newly_asleep)
