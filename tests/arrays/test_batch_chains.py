@@ -83,3 +83,34 @@ def test_points_that_would_broadcast_along_the_chain_are_no_chain():
     world = hopper()
     with pytest.raises(ep.GeometryError):
         world.batch(2).set_chain(world.body("ground"), (1, 2))
+
+
+@pytest.mark.parametrize("sleep", [False, True])
+def test_a_long_chain_is_all_there_however_a_body_comes_to_it(sleep):
+    """A short call seats only the links near the bodies. A blow or a force takes a body far beyond those."""
+    rng, xs = np.random.default_rng(2), np.linspace(-60, 60, 161)
+    terrain = np.dstack([np.tile(xs, (3, 1)), rng.uniform(0, 0.2, (3, len(xs))) + (np.abs(xs) / 12) ** 2])
+
+    def build(points):
+        world = World(sleep=sleep)
+        world.spawn(Body("static", name="ground"), Shape(Chain(points)))
+        for x in (0, 0.6):
+            world.spawn(Body(position=(x, 0.5), mass=1), Shape(Box(0.5, 0.5)))
+        return world
+
+    world, worlds = build(terrain[0]), list(map(build, terrain))
+    batch = world.batch(3, threads=1)
+    batch.set_chain(world.body("ground"), terrain)
+    bodies, groups = batch.group(movers(world)), [each.group(movers(each)) for each in worlds]
+    for call in range(60):
+        steps, forces = 1 + call % 3, rng.uniform((-9e4, -9e3), (9e4, 0), (3, 2, 2))
+        places = np.dstack([rng.uniform(-9, 9, (3, 1)) + np.array([0, 0.6]), np.ones((3, 2))])
+        for index, group in [(slice(None), bodies), *enumerate(groups)]:
+            if call % 20 == 15:
+                group.apply_forces(forces[index])
+            elif call % 20 == 19:
+                group.set_positions(places[index]), group.set_velocities((0, 0))
+        for each in (batch, *worlds):
+            each.step(count=steps)
+        assert hashes(batch) == [each.state_hash() for each in worlds]
+        assert np.array_equal(bodies.scan(ANGLES, 2 + call % 9), [group.scan(ANGLES, 2 + call % 9) for group in groups])

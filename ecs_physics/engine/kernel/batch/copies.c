@@ -6,6 +6,10 @@
 #define MOST_PREFETCHED 16384 /* Bytes of one table. */
 #define BYTES_AT_ONCE 32
 
+/* A window has room for the movers' fat boxes, which reach ahead of them. */
+#define WINDOW_ROOM 0.5   /* Metres. */
+#define WINDOW_AHEAD 0.4 /* Seconds. */
+
 /* The compiler would copy a whole row with a string instruction, which takes longer to start than this does in all. */
 INLINE void copy_body(BodyRow *to, const BodyRow *from)
 {
@@ -119,7 +123,9 @@ void prefetch_copy(const Copies *copies, size_t index)
     for (size_t i = 0; i < copies->fixture_count; i++) {
         int64_t number = copies->fixtures[index * copies->fixture_count + i].form;
         const Form *form = number >= 0 ? copies->forms.items[number] : NULL;
-        if (form) {
+        if (form && form->run_count) {
+            prefetch(form->runs, (size_t)form->run_count * sizeof(Box));
+        } else if (form) {
             prefetch(form, sizeof *form + (size_t)form->count * sizeof(FormPiece));
         }
     }
@@ -135,8 +141,31 @@ static Seat *seats_in(const Copies *copies, const World *workspace)
     return copies->seats.items[place];
 }
 
+/* A guess at all that some work will look at, around the seated movers. It is not limited if one of them is a one-way
+ * platform, whose contacts depend on all the pieces of the other body. */
+static void choose_window(World *workspace, const Copies *copies, const BodyRow *rows, Outlook outlook)
+{
+    Box window = EMPTY_BOX;
+    for (int column = 0; column < copies->mover_count; column++) {
+        BodyCache *cache = &workspace->caches.items[copies->slots[column]];
+        double reach = 0;
+        for (int i = 0; i < cache->collider_count; i++) {
+            const PieceRow *piece = workspace->colliders.items[colliders_of(cache)[i]].piece;
+            if (!is_zero(piece->one_way)) {
+                return;
+            }
+            reach = most(reach, piece->reach);
+        }
+        double travel = magnitude(rows[column].velocity) * (outlook.seconds ? outlook.seconds + WINDOW_AHEAD : 0);
+        double room = 2 * reach + travel + outlook.distance + WINDOW_ROOM * workspace->settings->unit;
+        window = box_joined(window, box_grown(box_at(rows[column].position), room));
+    }
+    workspace->forest.window = window;
+    workspace->forest.has_window = 1;
+}
+
 /* Gives a workspace's bodies the pieces that they have in a copy. Returns 0, and sets `failed`, if memory runs out. */
-static int seat_bodies(World *workspace, const Copies *copies, size_t index)
+static int seat_bodies(World *workspace, const Copies *copies, size_t index, Outlook outlook)
 {
     Seat *seats = seats_in(copies, workspace);
     size_t first = index * (size_t)copies->mover_count;
@@ -150,12 +179,17 @@ static int seat_bodies(World *workspace, const Copies *copies, size_t index)
         }
     }
     workspace->forest.trees[SWAPPED].bounds = EMPTY_BOX;
+    workspace->forest.has_window = workspace->forest.has_left_window = 0;
     for (size_t i = 0; i < copies->fixture_count; i++) {
         int slot = (int)copies->fixture_slots[i];
         Fixture fixture = copies->fixtures[index * copies->fixture_count + i];
         int64_t form = fixture.form < 0 ? copies->original_forms[i] : fixture.form;
         workspace->bodies[slot].disturbed_at = fixture.disturbed_at;
         if (form >= 0 && !workspace->bodies[slot].disabled) {
+            if (copies->forms.items[form]->run_count && outlook.distance < INFINITY) {
+                choose_window(workspace, copies, copies->bodies + first, outlook);
+                outlook = EVERYWHERE; /* One window serves all the fixtures. */
+            }
             is_done &= seat_static(workspace, slot, &seats[slot], copies->forms.items, form);
         }
     }
@@ -176,6 +210,13 @@ static void enter_body(World *workspace, int slot, const BodyRow *row)
 /* Puts a copy's state in a workspace, and brings the caches up to date. Returns 0 if memory runs out. */
 int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose purpose)
 {
+    return enter_copy_near(workspace, copies, index, purpose, EVERYWHERE);
+}
+
+/* The same, but a long static form may be seated only near the movers. If the forest then `has_left_window`, the work
+ * may have missed some pieces, and the caller must do it again with all of them. */
+int enter_copy_near(World *workspace, const Copies *copies, size_t index, Purpose purpose, Outlook outlook)
+{
     ASSERT(copies->slot_count <= (size_t)workspace->slot_count && copies->joint_count <= workspace->joint_count);
     Rows rows = rows_of_copy(workspace, copies, index);
     ContactTables tables = contact_tables_in(&copies->copies[index]);
@@ -186,7 +227,7 @@ int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose pur
     *workspace->settings = *rows.settings;
     load_contact_tables(workspace, tables);
 
-    if (!seat_bodies(workspace, copies, index)) {
+    if (!seat_bodies(workspace, copies, index, outlook)) {
         return 0;
     }
     for (int column = 0; column < copies->mover_count; column++) {
@@ -249,7 +290,7 @@ void list_touches_in_copy(World *workspace, const Copies *copies, size_t index, 
             }
         }
     }
-    if (!has_sensors || seat_bodies(workspace, copies, index)) {
+    if (!has_sensors || seat_bodies(workspace, copies, index, EVERYWHERE)) {
         list_touch_entries(workspace, tables.touches, tables.touch_count, (int)index, entries);
     }
 }

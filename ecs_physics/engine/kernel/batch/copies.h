@@ -50,6 +50,13 @@ typedef struct {
 /* Why a copy enters a workspace. A step needs less of the caches to be ready. */
 typedef enum { FOR_ANYTHING, TO_STEP } Purpose;
 
+/* How far around the movers some work is expected to look: as far as they go in some seconds, and a distance more. */
+typedef struct {
+    double seconds, distance;
+} Outlook;
+
+#define EVERYWHERE ((Outlook){.distance = INFINITY})
+
 /* One of the rounds that a user's call of many steps is split into. */
 typedef struct {
     double dt;
@@ -82,6 +89,7 @@ INLINE ContactTables contact_tables_in(const Copy *copy)
 int load_copies(Copies *copies, const unsigned char *chosen, ContactTables tables);
 void prefetch_copy(const Copies *copies, size_t index);
 int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose purpose);
+int enter_copy_near(World *workspace, const Copies *copies, size_t index, Purpose purpose, Outlook outlook);
 int leave_copy(World *workspace, Copies *copies, size_t index);
 void list_touches_in_copy(World *workspace, const Copies *copies, size_t index, TouchEntries *entries);
 int resample_copies(Copies *copies, const int64_t *sources, const unsigned char *chosen);

@@ -1,20 +1,42 @@
 /* Gives the bodies in a workspace the forms that they have in the copy which enters it.
  *
  * A static body's pieces may change with every copy, which pymunk's tree could not keep up with. So they are in a tree
- * that is searched directly, and a change only writes their colliders and boxes. */
+ * that is searched directly, and a change only writes their colliders and boxes. Of a long form, only
+ * the stretch that meets the forest's window is written, if that has one. */
 #include "batch/forms.h"
 
 #include "colliders.h"
 #include "collision/broadphase.h"
 
 #define POSITION_ROUNDING 1e-15 /* As a share of the distance from the origin. */
+#define FEWEST_RUNS 4           /* A shorter form is written whole. */
+
+INLINE double margin_for(const World *workspace, int slot)
+{
+    return MARGIN * workspace->settings->unit + POSITION_ROUNDING * magnitude(workspace->bodies[slot].position);
+}
+
+/* A form with sensors or with bouncy pieces gives its body a status, which a part of it might not. */
+static void measure_runs(const World *workspace, Form *form, int run_count)
+{
+    if (form->slot == NO_BODY || run_count < FEWEST_RUNS || form->has_sensors || form->is_lively) {
+        return;
+    }
+    form->run_count = run_count;
+    form->runs = (Box *)(form->pieces + form->count);
+    for (int i = 0; i < form->count; i++) {
+        Box box = box_grown(form->pieces[i].box, margin_for(workspace, form->slot));
+        form->runs[i / RUN_LENGTH] = i % RUN_LENGTH ? box_joined(form->runs[i / RUN_LENGTH], box) : box;
+    }
+}
 
 /* A form for any mover, with NO_BODY, or else for one static body. A part's layer is 0 unless it has its own. The
  * caller frees the form. Returns NULL if memory runs out. */
 Form *new_form(const World *workspace, int static_slot, const PieceRow *first, int count, const int *layer_of_part,
                int part_count)
 {
-    Form *form = malloc(sizeof *form + (size_t)count * sizeof(FormPiece));
+    int run_count = (count + RUN_LENGTH - 1) / RUN_LENGTH;
+    Form *form = malloc(sizeof *form + (size_t)count * sizeof(FormPiece) + (size_t)run_count * sizeof(Box));
     if (!form) {
         return NULL;
     }
@@ -36,18 +58,19 @@ Form *new_form(const World *workspace, int static_slot, const PieceRow *first, i
         form->size += (size_t)piece->size;
         piece = piece_after(piece);
     }
+    measure_runs(workspace, form, run_count);
     return form;
 }
 
 /* Puts a body's colliders on their parts' layers, and tells the trees. */
-static void take_up_layers(World *workspace, int slot, const Form *form)
+static void take_up_layers(World *workspace, int slot, const FormPiece *pieces)
 {
     const int *indices = colliders_of(&workspace->caches.items[slot]);
-    for (int i = 0; i < form->count; i++) {
+    for (int i = 0; i < workspace->caches.items[slot].collider_count; i++) {
         Collider *collider = &workspace->colliders.items[indices[i]];
-        if (form->pieces[i].collider.layer) {
-            collider->layer = form->pieces[i].collider.layer;
-            collider->layer_bit = form->pieces[i].collider.layer_bit;
+        if (pieces[i].collider.layer) {
+            collider->layer = pieces[i].collider.layer;
+            collider->layer_bit = pieces[i].collider.layer_bit;
         }
         workspace->forest.trees[workspace->forest.leaves.items[indices[i]].tree].layers |= collider->layer_bit;
         give_badge(workspace, indices[i]);
@@ -67,7 +90,7 @@ static int give_own_pieces(World *workspace, int slot, Seat *seat, const Form *f
     free(seat->pieces);
     seat->pieces = pieces;
     if (form->has_sensors) {
-        take_up_layers(workspace, slot, form);
+        take_up_layers(workspace, slot, form->pieces);
     }
     return 1;
 }
@@ -94,42 +117,70 @@ int seat_mover(World *workspace, int slot, Seat *seat, Form *const *forms, Trait
     return 1;
 }
 
-static void write_colliders(World *workspace, int slot, const Form *form, double margin)
+/* Some of a form's pieces. */
+typedef struct {
+    int first, count;
+} Stretch;
+
+/* The pieces that may meet the window, and always some. It is made as long as the last, `usual`, where that costs less
+ * than to change the body's number of colliders. */
+static Stretch stretch_for(const Forest *forest, const Form *form, int usual)
+{
+    if (!forest->has_window || !form->run_count) {
+        return (Stretch){.count = form->count};
+    }
+    int first = 0, last = form->run_count - 1;
+    while (first < last && !boxes_meet(form->runs[first], forest->window)) {
+        first++;
+    }
+    while (first < last && !boxes_meet(form->runs[last], forest->window)) {
+        last--;
+    }
+    int count = (last - first + 1) * RUN_LENGTH;
+    count = count <= usual && usual <= 3 * count ? usual : count;
+    count = count < form->count ? count : form->count;
+    first *= RUN_LENGTH;
+    return (Stretch){.first = first < form->count - count ? first : form->count - count, .count = count};
+}
+
+static void write_colliders(World *workspace, int slot, const FormPiece *pieces, int count)
 {
     const int *indices = colliders_of(&workspace->caches.items[slot]);
     Collider *colliders = workspace->colliders.items;
     Box *boxes = workspace->boxes.items, *swept_boxes = workspace->swept_boxes.items;
     Box *near_boxes = workspace->broadphase.near_boxes.items;
     Leaf *leaves = workspace->forest.leaves.items;
-    for (int i = 0; i < form->count; i++) {
+    double margin = margin_for(workspace, slot);
+    for (int i = 0; i < count; i++) {
         int index = indices[i];
         ASSERT(leaves[index].tree == SWAPPED);
-        Box box = form->pieces[i].box;
+        Box box = pieces[i].box, fat = box_grown(box, margin);
         unsigned char unpaired = colliders[index].unpaired;
-        colliders[index] = form->pieces[i].collider;
+        colliders[index] = pieces[i].collider;
         colliders[index].unpaired = unpaired;
         boxes[index] = box;
         swept_boxes[index] = box;
-        leaves[index].fat = box_grown(box, margin);
-        near_boxes[index] = leaves[index].fat;
+        leaves[index].fat = fat;
+        near_boxes[index] = fat;
     }
 }
 
-static int swap_form(World *workspace, int slot, Seat *seat, const Form *old, const Form *form, double margin)
+static int swap_form(World *workspace, int slot, Seat *seat, const Form *old, const Form *form, Stretch stretch)
 {
     if (!seat->is_swapped && !set_pieces(workspace, slot, NULL, 0)) {
         return 0;
     }
     seat->is_swapped = 1;
-    const PieceRow *any = form->count ? form->pieces[0].collider.piece : NULL;
-    if (form->count != workspace->caches.items[slot].collider_count &&
-        !resize_colliders(workspace, slot, any, form->count)) {
+    const FormPiece *pieces = form->pieces + stretch.first;
+    const PieceRow *any = stretch.count ? pieces->collider.piece : NULL;
+    if (stretch.count != workspace->caches.items[slot].collider_count &&
+        !resize_colliders(workspace, slot, any, stretch.count)) {
         return 0;
     }
-    write_colliders(workspace, slot, form, margin);
+    write_colliders(workspace, slot, pieces, stretch.count);
     int has_same_kinds = old && !old->has_sensors && !form->has_sensors && old->is_lively == form->is_lively;
     if (!has_same_kinds) {
-        take_up_layers(workspace, slot, form);
+        take_up_layers(workspace, slot, pieces);
         outdate_body(workspace, slot);
     }
     return 1;
@@ -138,19 +189,22 @@ static int swap_form(World *workspace, int slot, Seat *seat, const Form *old, co
 /* It adds to the bounds of the tree of swapped pieces. Returns 0 if memory runs out. */
 int seat_static(World *workspace, int slot, Seat *seat, Form *const *forms, int64_t number)
 {
-    const BodyRow *body = &workspace->bodies[slot];
-    ASSERT(body->motion == STATIC);
+    ASSERT(workspace->bodies[slot].motion == STATIC);
     const Form *form = forms[number];
-    double margin = MARGIN * workspace->settings->unit + POSITION_ROUNDING * magnitude(body->position);
-    if (seat->form != number) {
+    int count = workspace->caches.items[slot].collider_count;
+    Stretch stretch = stretch_for(&workspace->forest, form, count);
+    int is_there =
+        seat->form == number && seat->first <= stretch.first && stretch.first + stretch.count <= seat->first + count;
+    if (!is_there) {
         const Form *old = seat->form == UNKNOWN_FORM ? NULL : forms[seat->form];
-        if (!swap_form(workspace, slot, seat, old, form, margin)) {
+        if (!swap_form(workspace, slot, seat, old, form, stretch)) {
             return 0;
         }
         seat->form = number;
+        seat->first = stretch.first;
     }
     Tree *tree = &workspace->forest.trees[SWAPPED];
-    tree->bounds = box_joined(tree->bounds, box_grown(form->bounds, margin));
+    tree->bounds = box_joined(tree->bounds, box_grown(form->bounds, margin_for(workspace, slot)));
     return 1;
 }
 

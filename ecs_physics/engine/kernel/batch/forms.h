@@ -6,6 +6,7 @@
 
 #define EMPTY_FORM 0    /* The number of the form that has no pieces. */
 #define UNKNOWN_FORM -1 /* In a seat that must be filled anew. */
+#define RUN_LENGTH 8
 
 /* One piece of a form. Only a static body's has a box, and more of a collider than the piece and its own layer. */
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
     int slot; /* Of the static body that it is for, or NO_BODY if it is for the movers. */
     int count;
     int has_sensors, is_lively;
+    int run_count; /* It is 0 unless the form is a static body's and can be seated in part. */
+    Box *runs;     /* Around each RUN_LENGTH pieces, with their margins. They follow the pieces. */
     FormPiece pieces[];
 } Form;
 
@@ -41,6 +44,7 @@ typedef struct {
     int64_t form;
     double friction, restitution;
     PieceRow *pieces; /* A mover's own copy of its form's, in which the material can be changed. */
+    int first;        /* A static body has its form's pieces from this one on, as many as it has colliders. */
     int is_swapped;   /* A static body's colliders are in the tree of swapped pieces. */
 } Seat;
 

@@ -3,6 +3,7 @@
 #include "dynamics/joints.h"
 
 #define FEW_ENTRIES 64 /* So few are not worth a search for repeats. */
+#define FEW_STEPS 8 /* In more, the movers go too far for a window to pay. */
 
 /* A force lasts for every step of a call. The copy's own rows still have them. */
 static void apply_loads(World *workspace, const Copies *copies, const BodyRow *own_rows)
@@ -79,16 +80,12 @@ static void note_beginnings(World *workspace, TouchEntries *began, int copy)
     }
 }
 
-/* Takes a round's steps, and sets `ran_away` if a body did. Returns 0 if a step fails. The copy has then taken none of
- * them. */
-int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
+/* Takes a round's steps in the workspace that a copy has entered. It stops early if the work leaves the window. */
+static void take_steps(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
 {
     BodyRow *own_rows = rows_of_copy(workspace, copies, index).bodies;
     TouchEntries *began = &copies->copies[index].began;
     const Events *events = &workspace->events;
-    if (!enter_copy(workspace, copies, index, TO_STEP)) {
-        return 0;
-    }
     if (round->is_first) {
         began->count = 0;
     }
@@ -97,7 +94,9 @@ int step_copy(World *workspace, Copies *copies, size_t index, const Round *round
             apply_loads(workspace, copies, own_rows);
         }
         step_world(workspace, round->dt, NULL, 0);
-        if (workspace->failed) {
+        /* What follows a runaway changes the copy's own rows, and so could not be done again. */
+        workspace->forest.has_left_window |= workspace->forest.has_window && events->runaways.count;
+        if (workspace->failed || workspace->forest.has_left_window) {
             break;
         }
         if (events->began.count) {
@@ -111,8 +110,23 @@ int step_copy(World *workspace, Copies *copies, size_t index, const Round *round
             drop_loads_of_runaways(workspace, copies, own_rows);
         }
     }
+}
+
+/* Takes a round's steps, and sets `ran_away` if a body did. Returns 0 if a step fails. The copy has then taken none of
+ * them. */
+int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
+{
+    int is_brief = round->is_first && round->steps <= FEW_STEPS;
+    Outlook outlook = is_brief ? (Outlook){.seconds = round->dt * (double)round->steps} : EVERYWHERE;
+    do {
+        if (!enter_copy_near(workspace, copies, index, TO_STEP, outlook)) {
+            return 0;
+        }
+        take_steps(workspace, copies, index, round, ran_away);
+        outlook = EVERYWHERE;
+    } while (workspace->forest.has_left_window);
     if (round->keeps_loads) {
-        apply_loads(workspace, copies, own_rows);
+        apply_loads(workspace, copies, rows_of_copy(workspace, copies, index).bodies);
     }
     return leave_copy(workspace, copies, index);
 }

@@ -175,10 +175,16 @@ static int sense_job(World *workspace, size_t first, size_t end, void *context)
             }
             continue;
         }
-        if (!enter_copy(workspace, sensing->copies, index, FOR_ANYTHING)) {
-            return 0;
-        }
-        sensing->answer(workspace, &sensing->request, index);
+        const Lidar *lidar = &sensing->request.lidar;
+        Outlook outlook = {.distance = lidar->range + length_of(lidar->offset)};
+        outlook = sensing->answer == answer_scan_from ? outlook : EVERYWHERE;
+        do {
+            if (!enter_copy_near(workspace, sensing->copies, index, FOR_ANYTHING, outlook)) {
+                return 0;
+            }
+            sensing->answer(workspace, &sensing->request, index);
+            outlook = EVERYWHERE;
+        } while (workspace->forest.has_left_window);
         if (workspace->failed) {
             return 0;
         }

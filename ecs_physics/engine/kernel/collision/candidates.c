@@ -286,6 +286,7 @@ static int pair_directly(World *world)
         if (b->motion == STATIC) {
             continue;
         }
+        check_window(&world->forest, world->forest.leaves.items[few.indices[i]].fat);
         for (uint32_t partners = partners_of(&few, i, b->motion); partners; partners &= partners - 1) {
             int index_a = few.indices[__builtin_ctz(partners)];
             if (may_collide(world, &world->colliders.items[index_a], b)) {

@@ -176,6 +176,9 @@ int find_filtered_leaves(Forest *forest, int trees, Box box, SearchFilter filter
     if (!HAS_ROOM_FOR(*found, forest->leaves.count + 1)) {
         return 0;
     }
+    if (has_tree(trees, SWAPPED)) {
+        check_window(forest, box);
+    }
     int is_whole = 1;
     for (int number = 0; number < TREE_COUNT; number++) {
         const Tree *tree = &forest->trees[number];

@@ -56,7 +56,19 @@ typedef struct {
     Crowds crowds;
     uint64_t random;     /* The state of the shuffles. */
     int sensor_searches; /* How often the tree of sensors has been searched directly since the last step began. */
+
+    /* In a batch, the tree of swapped pieces may lack those outside a window. Work that looks further is done again. */
+    Box window;
+    unsigned char has_window, has_left_window;
 } Forest;
+
+/* To be called for each box in which swapped pieces are looked for. */
+INLINE void check_window(Forest *forest, Box box)
+{
+    if (forest->has_window) {
+        forest->has_left_window |= !box_covers(forest->window, box);
+    }
+}
 
 INLINE int has_tree(int trees, int tree)
 {
