@@ -1,7 +1,7 @@
 """One world's systems, wired together."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ecs_physics.components.body import Body
 from ecs_physics.components.body_state import BodyState
@@ -35,8 +35,10 @@ from ecs_physics.systems.lifecycle import Lifecycle
 from ecs_physics.systems.motion import MotionSystem
 from ecs_physics.systems.query.system import QuerySystem
 from ecs_physics.systems.sync import Sync
-from ecs_physics.systems.tracking.game import Game
 from ecs_physics.systems.tracking.system import Tracking
+
+if TYPE_CHECKING:
+    from ecs_physics.systems.tracking.game import Game
 
 SYSTEMS: tuple[type[System[Any]], ...] = (
     LayerSystem, BodySystem, JointSystem, ContactFilter, CharacterSystem, EventLog, Tracking, MotionSystem, Forces,
@@ -60,11 +62,11 @@ class WorldState(NamedTuple):
         return self.records[SYSTEMS.index(system)]
 
     @property
-    def game(self) -> Game | None:
+    def game(self) -> "Game | None":
         """The tracked components, or None if the world tracked nothing."""
         return next(iter(self.records[_TRACKING]), None)
 
-    def with_game(self, game: Game | None) -> "WorldState":
+    def with_game(self, game: "Game | None") -> "WorldState":
         """Return the state with other tracked components, or with none."""
         return self._replace(
             records=[*self.records[:_TRACKING], (game,) if game else (), *self.records[_TRACKING + 1 :]]

@@ -1,5 +1,7 @@
 """The entities that carry a world's bodies and joints."""
 
+import math
+
 from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.handle_state import Components, HandleState
@@ -21,6 +23,8 @@ class Entities:
         self.body_at: dict[int, BodyState] = {}
         self.joints_at: dict[int, dict[JointState, None]] = {}
         self.orphans: dict[HandleState, None] = {}
+        self.lowest_back = math.inf
+        """The lowest id that a restore has brought back, at the end of esper's table, since that was last sorted."""
 
     def clear(self) -> None:
         """Forget every body and joint."""
@@ -59,6 +63,7 @@ class Entities:
         if isinstance(state, BodyState) and components.get(Body) is not state.handle:
             components[type(state.handle)] = state.handle
         context.doomed.discard(entity)
+        self.lowest_back = min(self.lowest_back, entity)
         state.entity, state.components = entity, components
 
     def _strip(self, entity: int, components: Components, state: HandleState) -> None:
@@ -110,6 +115,7 @@ class Entities:
     def place(self, entity: int, table: Components, contents: Components, handles: list[HandleState]) -> None:
         """Make an entity anew with some components, which are put in the given table, and their live handles."""
         self.lift(entity)
+        self.lowest_back = min(self.lowest_back, entity)
         table.clear()
         table.update(contents)
         self._context.create(entity, table)

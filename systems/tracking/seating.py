@@ -4,10 +4,13 @@ An entity is *held* by a snapshot if it has a tracked component, a body or a joi
 tracked components. Ids are used again, so an entity is known by its table of components. No table moves to another id.
 """
 
+import math
 import weakref
 from collections.abc import Callable
-from itertools import compress, count
-from operator import ne
+from dataclasses import dataclass
+from functools import partial
+from itertools import count, takewhile
+from operator import le
 from typing import NamedTuple, TypeAlias
 
 from ecs_physics.components.handle_state import Components, HandleState
@@ -17,17 +20,21 @@ from ecs_physics.storage.registry import Registry
 from ecs_physics.storage.roster import Roster
 from ecs_physics.systems.tracking.game import Game, Seats
 
-Census: TypeAlias = dict[int, Components]
-"""The table of every entity that a context had at one moment. Only its own snapshots have one."""
+Tables: TypeAlias = dict[int, Components]
+"""Tables of components, by entity."""
 
 _TO_COME = object()
 """Holds a component's place, so that a restore which is run again after an interrupt knows the entity for its own."""
 
 
-class _SharedCensus(Census):
-    """Snapshots share one while it is true. The world holds it weakly, so that only they keep a deleted entity."""
+@dataclass(slots=True, weakref_slot=True)
+class Census:
+    """The table of every entity that a context had at one moment. Only that context's own snapshots have one.
 
-    __slots__ = ("__weakref__",)
+    They share it while it is true. The world holds it weakly, so that only they keep a deleted entity.
+    """
+
+    tables: Tables
 
 
 class _Move(NamedTuple):
@@ -86,7 +93,7 @@ class Seating:
         """Return the seats, and the census that a restore of this same world needs."""
         context = self._context
         if (census := self._last_census()) is None or self._stamp() != self._its_stamp:
-            self._remember(census := _SharedCensus(context.entities))
+            self._remember(census := Census(context.entities.copy()))
         ranks = {entity: rank for entity, rank in context.ranks.items() if entity in context.entities}
         seats = Seats(self._bodies.read(), self._joints.read(), context.next_entity(), sorted(context.doomed), ranks)
         return seats, census
@@ -95,7 +102,7 @@ class Seating:
         self._last_census, self._its_stamp = weakref.ref(census), self._stamp()
 
     def restore(
-        self, game: Game, kinds: list[type], census: Census | None, spares: Census, by_name: bool
+        self, game: Game, kinds: list[type], census: Census | None, spares: Tables, by_name: bool
     ) -> dict[int, int]:
         """Make the held entities exist, and delete the others that have a component of these kinds.
 
@@ -107,7 +114,7 @@ class Seating:
         self._its_stamp = None
         if not is_as_it_was:
             for state in self._entities.orphans:
-                if census and state.link is None and census.get(state.entity) is state.components:
+                if census and state.link is None and census.tables.get(state.entity) is state.components:
                     self._entities.strip(state)  # The entity is older than its body, and outlasts it.
             self._entities.delete_orphans(spare_joints=True)
             displaced = self._reseat(game, kinds, census, spares, by_name)
@@ -130,7 +137,7 @@ class Seating:
         atomically(_become, context.doomed, doomed)
 
     def _reseat(
-        self, game: Game, kinds: list[type], census: Census | None, spares: Census, by_name: bool
+        self, game: Game, kinds: list[type], census: Census | None, spares: Tables, by_name: bool
     ) -> dict[int, int]:
         context, entities, tables = self._context, self._entities, self._context.entities
         context.doomed.difference_update(context.doomed.difference(tables))  # Their ids will be given out again.
@@ -145,17 +152,18 @@ class Seating:
             strangers = loose - found.keys()
             moving |= {now: saved for now, saved in found.items() if now != saved}
             missing = wanted.difference(found.values())
-            census = {each: dict(spares.get(each, ())) for each in missing}
+            known = {each: dict(spares.get(each, ())) for each in missing}
             for kind, column in game.columns.items():
                 for entity in missing.intersection(column.entities):
-                    census[entity].setdefault(kind, _TO_COME)
+                    known[entity].setdefault(kind, _TO_COME)
         else:
-            strangers = {each for each in loose if census.get(each) is not tables[each]}
-            missing = {each for each in wanted if tables.get(each) is not census[each] or each in moving}
+            known = census.tables
+            strangers = {each for each in loose if known.get(each) is not tables[each]}
+            missing = {each for each in wanted if tables.get(each) is not known[each] or each in moving}
         if not (strangers or moving or missing):
             return {}
         leaving = {each: tables[each] for each in (*strangers, *moving)}
-        moves, displaced = self._plan(game.seats, wanted, leaving, moving, missing, census)
+        moves, displaced = self._plan(game.seats, wanted, leaving, moving, missing, known)
         atomically(self._carry_out, leaving, moves)
         return displaced
 
@@ -191,17 +199,17 @@ class Seating:
         self,
         seats: Seats,
         wanted: set[int],
-        leaving: Census,
+        leaving: Tables,
         moving: dict[int, int],
         missing: set[int],
-        census: Census,
+        known: Tables,
     ) -> tuple[list[_Move], dict[int, int]]:
         entities, tables = self._entities, self._context.entities
         arrivals: list[tuple[int, Components, list[HandleState]]] = [
             (saved, tables[now], entities.handles_at(now)) for now, saved in sorted(moving.items())
         ]
         for saved in sorted(missing):
-            table = census.get(saved, {})
+            table = known.get(saved, {})
             dead = [state.handle for state in handles_in(table).values() if state.generation]
             own = {kind: each for kind, each in table.items() if not any(each is handle for handle in dead)}
             arrivals.append((saved, own, []))
@@ -222,16 +230,16 @@ class Seating:
                 moves[entity].contents.update(contents)
                 moves[entity].handles.extend(handles)
                 continue
-            if entity in moves or (is_taken(entity) and tables[entity] is not census.get(entity)):
+            if entity in moves or (is_taken(entity) and tables[entity] is not known.get(entity)):
                 spare = spare or spare_ids()
                 is_first, entity = entity not in moves, next(spare)
                 if is_first:
                     displaced[saved] = entity
-            table = census.get(entity, {}) if entity == saved else {}
+            table = known.get(entity, {}) if entity == saved else {}
             moves[entity] = _Move(entity, table, dict(contents), handles)
         return list(moves.values()), displaced
 
-    def _carry_out(self, leaving: Census, moves: list[_Move]) -> None:
+    def _carry_out(self, leaving: Tables, moves: list[_Move]) -> None:
         if any(move.handles for move in moves):
             self._bodies.forget()
             self._joints.forget()
@@ -243,14 +251,13 @@ class Seating:
 
     def _sort(self) -> None:
         """Put the entities in order for `esper.get_entities`. Those that have come back are at the end."""
-        tables = self._context.entities
-        order = self._context.in_order(tables)
-        if order != list(tables):
-            first = next(compress(count(), map(ne, tables, order)))
-            atomically(_move_to_end, tables, {entity: tables[entity] for entity in order[first:]})
+        context, tables, lowest = self._context, self._context.entities, self._entities.lowest_back
+        last = context.in_order(tables if context.ranks else takewhile(partial(le, lowest), reversed(tables)))
+        atomically(_move_to_end, tables, {entity: tables[entity] for entity in last})
+        self._entities.lowest_back = math.inf
 
 
-def _move_to_end(tables: Census, last: Census) -> None:
+def _move_to_end(tables: Tables, last: Tables) -> None:
     for entity, table in last.items():
         tables.pop(entity, None)
         tables[entity] = table

@@ -14,7 +14,7 @@ import threading
 import types
 import uuid
 from dataclasses import dataclass, field, make_dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import attrs
 import esper
@@ -383,3 +383,18 @@ def test_crafted_values_are_refused_or_give_a_working_world():
         world.restore(home)
         assert world.state_hash() == expected
     assert 0 < accepted < 200
+
+
+def test_what_typing_and_attrs_note_on_an_object_is_no_state():
+    @dataclass
+    class Stack(Generic[TypeVar("Item")]):
+        top: int
+
+    @attrs.frozen(cache_hash=True)
+    class Name:
+        text: str
+
+    world = world_with(Stack[int](1), name := Name("a"), Holder(ep.Motion.STATIC))
+    before, hashed = world.state_hash(), hash(name)
+    other = loaded(world, [Stack, Name, Holder])
+    assert world.state_hash() == other.state_hash() == before and hash(other.each(Name)[0][1][0]) == hashed

@@ -20,6 +20,7 @@ import numpy as np
 
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core.errors import SceneError
+from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Vec2
 from ecs_physics.systems.tracking.forms import is_record
 
@@ -31,7 +32,8 @@ BUILT_IN: dict[str, type] = {
     kind.__name__: kind
     for kind in (
         *SCALARS, *FACTORIES, bytes, bytearray, frozenset, defaultdict, OrderedDict, Counter, type, msgspec.UnsetType,
-        Vec2, Vec2.__mro__[1], UserData, random.Random, np.random.Generator, np.ndarray, np.generic, np.dtype,
+        Vec2, Vec2.__mro__[1], UserData, Motion,
+        random.Random, np.random.Generator, np.ndarray, np.generic, np.dtype,
     )
 }  # fmt: skip
 """The classes that need not be given to `from_bytes`, by the names that bytes have for them."""

@@ -14,7 +14,6 @@ from ecs_physics.core.slot_table import SlotTable
 from ecs_physics.runtime.simulation import WorldState
 from ecs_physics.systems.base import Kept
 from ecs_physics.systems.bodies import BodySystem
-from ecs_physics.systems.tracking.game import Game
 from ecs_physics.systems.tracking.system import Tracking
 
 
@@ -90,6 +89,8 @@ class Snapshot:
     def __setstate__(self, state: list[Body | Joint] | dict[str, Any]) -> None:
         saved: dict[str, Any] = state if isinstance(state, dict) else {"handles": state, "tables": {}}
         if "game" in saved:
+            from ecs_physics.systems.tracking.game import Game
+
             self._state = self._state.with_game(Game.from_pickle(saved["game"]))
         members = [state_of(each) if isinstance(each, Body) else joint_state_of(each) for each in saved["handles"]]
         self._kept = {Snapshot: members, Tracking: saved["tables"]}
@@ -104,7 +105,7 @@ class Snapshot:
     def _live_objects(self) -> dict[str, Any]:
         """What goes along when the snapshot is copied with its world: the handles, and the other entities' tables."""
         handles, game = self._handles_to_copy(), self._state.game
-        known = (each for key, each in self._kept.items() if isinstance(key, Tracking) and key.is_being_copied())
+        known = (each.tables for key, each in self._kept.items() if isinstance(key, Tracking) and key.is_being_copied())
         census: Any = next(known, self._kept.get(Tracking, {}) if handles else {})
         return {"handles": handles, "tables": {each: census[each] for each in game.loose()} if game and census else {}}
 

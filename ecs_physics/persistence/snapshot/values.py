@@ -19,11 +19,12 @@ from ecs_physics.systems.tracking.game import Game
 from ecs_physics.systems.tracking.references import Reference, ToBody, ToCharacter, ToJoint, ToLayer, ToWorld
 
 _LONGEST_KEY = 256
+_CACHED_HASH = "_attrs_cached_hash"
 _PLAIN = {bool, int, float, str, bytes, type(None)}
 _WRITABLE_BASES = list, tuple, set, frozenset, dict, bytearray, np.ndarray, random.Random, np.random.Generator
 _WRITABLE = (
-    "a dataclass, an attrs class, a named tuple, a msgspec struct, an enum, a list, a tuple, a set, a dict, "
-    "a plain value, a Vec2, a handle, a numpy array or a random generator"
+    "a record such as a dataclass, a plain value, an enum, a list, a tuple, a set, a dict, a Vec2, a handle, "
+    "a numpy array or a random generator"
 )
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -175,6 +176,8 @@ class Values:
             raise _UnwritableError(f"is of the class {kind.__name__}{having}, and is not {_WRITABLE}")
         if fields and issubclass(kind, tuple):
             items, attributes = [], dict(zip(fields, items, strict=False)) | attributes
+        if _CACHED_HASH in attributes:
+            attributes = attributes | {_CACHED_HASH: None}
         names, named = fields if attributes.keys() == fields.keys() else _names_of(kind, fields, attributes), {}
         for name in names:
             try:
@@ -203,7 +206,7 @@ class Values:
 
 def _names_of(kind: type, fields: dict[str, Any], attributes: dict[str, Any]) -> list[str]:
     """The fields that are set and then the other attributes. A cached property is no state, as one peer may lack it."""
-    others = sorted(attributes.keys() - fields)
+    others = sorted(attributes.keys() - fields - {"__orig_class__"})  # A call of `Stack[int]` sets that.
     others = [name for name in others if not isinstance(getattr(kind, name, None), functools.cached_property)]
     return [*filter(attributes.__contains__, fields), *others]
 
