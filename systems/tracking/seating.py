@@ -160,6 +160,8 @@ class Seating:
             known = census.tables
             strangers = {each for each in loose if known.get(each) is not tables[each]}
             missing = {each for each in wanted if tables.get(each) is not known[each] or each in moving}
+        # An entity loses its body as soon as its delete is deferred. One that was made since must not keep its id.
+        strangers.update(each for each in context.doomed - loose - wanted if each >= game.seats.next_entity)
         if not (strangers or moving or missing):
             return {}
         leaving = {each: tables[each] for each in (*strangers, *moving)}

@@ -365,3 +365,12 @@ def test_only_a_snapshot_keeps_a_deleted_entity(world):
     assert watched()
     del snapshot
     assert not watched()
+
+
+def test_a_body_that_was_made_and_deleted_since_gives_up_its_id_at_once():
+    esper.switch_world("deferring")
+    with build(World.attach()) as world:
+        snapshot = world.snapshot()
+        esper.delete_entity(entity := world.spawn(Body(), Sprite()).entity)
+        world.restore(snapshot)
+        assert esper.get_component(Sprite) == [] and esper.create_entity() == entity and esper.entity_exists(entity)
