@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,9 @@ class TileLayer(ABC):
     @abstractmethod
     def geometries(self, taken: list[int]) -> list[Geometry]:
         """Make the geometry of the tiles that have these numbers, of which there is at least one."""
+
+
+LevelLayer: TypeAlias = TileLayer | ObjectLayer
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

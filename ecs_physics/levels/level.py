@@ -24,8 +24,10 @@ from ecs_physics import (
 )
 from ecs_physics.levels.figures import Point
 from ecs_physics.levels.frame import FARTHEST
+from ecs_physics.levels.layers import LevelLayer, LevelTile, ObjectLayer
 from ecs_physics.levels.layers import LevelObject as LevelObject  # Released pickles name it here.
-from ecs_physics.levels.layers import LevelTile, ObjectLayer, TileLayer
+from ecs_physics.levels.released_pickles import TileLayer as TileLayer  # Released pickles name it here.
+from ecs_physics.levels.released_pickles import released_layers
 
 
 class _Plan(NamedTuple):
@@ -43,7 +45,7 @@ class Level:
     def __init__(
         self,
         path: str,
-        layers: Iterable[TileLayer | ObjectLayer],
+        layers: Iterable[LevelLayer],
         size: Point,
         properties: dict[str, Any],
         *,
@@ -55,7 +57,7 @@ class Level:
         self._name = os.path.splitext(os.path.basename(path))[0] if name is None else name
         self._position, self._groups, self._front_first = Vec2(0, 0), groups, front_first
         self._layers = list(layers)
-        self._by_name: dict[str, list[TileLayer | ObjectLayer]] = {}
+        self._by_name: dict[str, list[LevelLayer]] = {}
         for layer in self._layers:
             self._by_name.setdefault(layer.name, []).append(layer)
 
@@ -78,7 +80,8 @@ class Level:
 
         A layer in a group is named "group/name".
         """
-        return list(dict.fromkeys(each.name for each in self._layers if isinstance(each, TileLayer) or each.objects))
+        filled = (each for each in self._layers if not isinstance(each, ObjectLayer) or each.objects)
+        return list(dict.fromkeys(each.name for each in filled))
 
     @property
     def size(self) -> Vec2:
@@ -100,7 +103,7 @@ class Level:
 
         A flipped tile has a number of its own. An unknown name is a `KeyError` that lists the names.
         """
-        layers = (layer for layer in self._named(name) if isinstance(layer, TileLayer))
+        layers = (layer for layer in self._named(name) if not isinstance(layer, ObjectLayer))
         return {number: tile for layer in layers for number, tile in layer.tiles.items()}
 
     def spawn(
@@ -157,14 +160,14 @@ class Level:
             raise
         return bodies
 
-    def _named(self, name: str) -> list[TileLayer | ObjectLayer]:
+    def _named(self, name: str) -> list[LevelLayer]:
         if name in self._by_name:
             return self._by_name[name]
         if name in self._groups:
             return [layer for layer in self._layers if layer.name.startswith(f"{name}/")]
         raise KeyError(f"the level {self._name!r} in {self._path} has no layer {name!r}; it has {list(self._by_name)}")
 
-    def _plans(self, layer: TileLayer | ObjectLayer, wanted: Callable[[LevelTile], object] | None) -> Iterator[_Plan]:
+    def _plans(self, layer: LevelLayer, wanted: Callable[[LevelTile], object] | None) -> Iterator[_Plan]:
         if isinstance(layer, ObjectLayer):
             for item, tile in layer.objects:
                 if wanted is None or (tile is not None and wanted(tile)):
@@ -174,6 +177,11 @@ class Level:
                 yield _Plan(layer.position, layer.angle, layer.geometries(taken))
             except GeometryError as error:
                 raise SceneError(f"{self._path}: layer {layer.name!r}: {error}") from None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_objects" in state:  # Version 0.1.0 kept them apart from their layers.
+            state = vars(Level(state["_path"], released_layers(state["_layers"]), state["_size"], state["_properties"]))
+        vars(self).update(state)
 
     def __repr__(self) -> str:
         return f"<Level {self._name!r} of {self._path!r} with the layers {self.names}>"

@@ -1,6 +1,7 @@
 """LDtk projects."""
 
 import json
+import random
 
 import pytest
 from level_files import grid_of, ldtk, ldtk_layer, ldtk_level, solid, spawned
@@ -19,13 +20,33 @@ def test_an_int_grid_gives_a_layer_for_each_value_in_use(write):
     assert solid(spawned(path, "Walls/rock", y_up=True, scale=2), (38, 8), (10, 24)) == [True, False]
 
 
-def test_tiles_fill_the_cell_under_their_middle(write):
+def test_a_tile_belongs_to_the_cell_under_its_middle(write):
     tiles = ldtk_layer("Tiles", "Tiles", gridTiles=[{"px": [16, 0], "t": 0}])
     ruled = ldtk_layer("Ruled", "AutoLayer", autoLayerTiles=[{"px": [-7, 9], "t": 5}])
     path = write(ldtk(ldtk_level("One", tiles, ruled, ldtk_layer("Empty", "Tiles"))), "game.ldtk")
     assert read_level(path).names == ["Tiles", "Ruled"]
     assert grid_of(path, "Tiles").numbers.tolist() == [[0, 0, 1], [0, 0, 0]]
-    assert solid(spawned(path, "Ruled"), (-4, 12), (4, 12), (20, 12)) == [True, False, False]
+    assert spawned(path, "Ruled").raycast((9, 12), (-9, 12)).point == (1, 12)
+    assert (grid_of(path, "Ruled").numbers % 2**32).tolist() == [[0, 0, 0, 0], [6, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("y_up", [False, True])
+@pytest.mark.parametrize("only_sharp", [False, True])
+def test_nudged_tiles_are_solid_where_they_are_drawn_even_in_a_stack(write, y_up, only_sharp):
+    rng, nudges = random.Random(3), (0, 0, 0, -4, 1, 3)
+    tiles = [
+        {"px": [8 * rng.randrange(count) + rng.choice(nudges) for count in (5, 4)], "t": rng.randrange(4)}
+        for _ in range(24)
+    ]
+    layer = ldtk_layer("Art", "AutoLayer", __tilesetDefUid=2, autoLayerTiles=tiles)
+    level, world = read_level(write(ldtk(ldtk_level("One", layer)), "game.ldtk"), y_up=y_up), World()
+    [body] = level.spawn(world, "Art", tiles=lambda tile: "Sharp" in tile.properties or not only_sharp)
+    [grid] = body.shape.parts
+    assert set(grid.numbers[grid.cells].tolist()) <= level.tiles("Art").keys()
+    corners = [tile["px"] for tile in tiles if tile["t"] in (1, 2) or not only_sharp]
+    points = [(x + 0.5, y + 0.5) for x in range(-6, 46) for y in range(-6, 38)]
+    wanted = [any(0 < x - left < 8 and 0 < y - top < 8 for left, top in corners) for x, y in points]
+    assert solid(world, *((x, 16 - y if y_up else y) for x, y in points)) == wanted
 
 
 def test_an_entity_is_a_box_around_its_pivot(write):

@@ -3,9 +3,11 @@
 import copy
 import json
 import pickle
+from pathlib import Path
 
 import pytest
 from level_files import FLIP_X, WEDGE, object_layer, solid, tile_layer, tmj, tmx
+from PIL import Image
 
 from ecs_physics import InvalidValueError, World
 from ecs_physics.levels import LevelTile, read_level
@@ -87,6 +89,50 @@ def test_a_file_property_leads_from_the_map(write):
     tiles = read_level(write(tmx(tile_layer([[1, 5]]), links), "maps/map.xml")).tiles("ground")
     wanted = references | {"near": "../art/hum.ogg"}
     assert tiles[1].properties == wanted | {"kit": wanted, "all": ["x.ogg", "x"]} and tiles[5].properties == wanted
+
+
+def test_a_path_in_a_class_of_a_json_tileset_has_its_type_from_the_project(write):
+    value = {"sound": "hum.ogg", "label": "hum.ogg", "inner": {"sound": "../x.ogg", "inner": {"sound": 3}}, "old": 1}
+    tile = {"id": 0, "properties": [{"name": "kit", "type": "class", "propertytype": "Kit", "value": value}]}
+    write(json.dumps({"tilewidth": 16, "tileheight": 16, "tiles": [tile]}), "art/set.tsj")
+    path = write(tmx(tile_layer([[1]]), '<tileset firstgid="1" source="../art/set.tsj"/>'), "maps/map.tmx")
+    assert read_level(path).tiles("ground")[1].properties == {"kit": value}
+    members = [{"name": "sound", "type": "file"}, {"name": "label", "type": "string"}]
+    members.append({"name": "inner", "type": "class", "propertyType": "Kit"})
+    write(json.dumps({"propertyTypes": [{"name": "Kit", "type": "class", "members": members}]}), "game.tiled-project")
+    write(b"\0\5\26\7", "._game.tiled-project")
+    assert read_level(path).tiles("ground")[1].properties == {"kit": value | {"sound": "../art/hum.ogg"}}
+
+
+@pytest.mark.parametrize("link", ['template="foe.tx"', 'gid="1"'])
+def test_objects_do_not_share_the_classes_and_lists_that_they_inherit(write, link):
+    loot = '<properties><property name="loot" type="list"><item value="key"/></property></properties>'
+    stats = f'<properties><property name="stats" type="class">{loot}</property></properties>'
+    write(f"<template><object>{stats}</object></template>", "foe.tx")
+    tiles = f'<tileset tilewidth="16" tileheight="16"><tile id="0">{stats}</tile></tileset>'
+    first, second = read_level(write(tmx(object_layer(f"<object {link}/>" * 2), tiles))).objects
+    first.properties["stats"]["loot"].clear()
+    assert second.properties == {"stats": {"loot": ["key"]}}
+
+
+@pytest.mark.parametrize(("part", "bounds"), [("", (0, -24, 30, 16)), ('width="20" height="18"', (0, -2, 20, 16))])
+def test_an_image_of_a_collection_may_have_grown(write, tmp_path, part, bounds):
+    Image.new("RGB", (30, 40)).save(tmp_path / "tree.png")
+    tile = f'<tile id="0" {part}><image source="tree.png" width="24" height="24"/></tile>'
+    path = write(tmx(tile_layer([[1]]), f'<tileset tilewidth="24" tileheight="24">{tile}</tileset>'))
+    assert read_level(path).spawn(World(), "ground")[0].bounds == bounds
+
+
+def test_a_level_that_version_0_1_0_pickled():
+    cave, yard = pickle.loads((Path(__file__).parents[1] / "samples/a5b1030/levels.pickle").read_bytes())
+    world = World()
+    assert (cave.name, cave.names, cave.size, cave.properties) == ("cave", ["ground", "things"], (48, 32), {"a": "b"})
+    cave.spawn(world, "ground")
+    assert [body.user_data.name for body in cave.spawn(world, "things")] == ["gate"]
+    points = (8, 8), (30, 14), (18, 4), (42, 22)
+    assert [bool(world.query_point(point)) for point in points] == [True, True, False, True]
+    [rock] = pickle.loads(pickle.dumps(yard)).spawn(world, "Walls/rock")
+    assert rock.shape.parts[0].numbers.tolist() == [[0, 0, 0], [2, 2, 0]]
 
 
 def test_nested_properties_read_alike_from_both_formats(write):

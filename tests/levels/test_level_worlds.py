@@ -29,6 +29,35 @@ def test_a_tiled_world_lists_maps_and_matches_patterns(world_file):
     assert read_level(world_file, level="cave_2_-1").position == (1096, -32)
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        "(?:a+)+b",
+        "(?:a|aa)*b",
+        "(?:a+[(]?)+b",
+        "(?:a?){40}b",
+        "a*" * 12,
+        r"\d*" * 12,
+        "a{0,40}" * 12,
+        "a?" * 40,
+        "(?x:a)",
+    ],
+)
+def test_a_pattern_that_might_search_for_ever_is_refused(write, start):
+    write("", "a" * 40 + "1" * 40 + ".tmx")
+    with pytest.raises(SceneError, match=r"pattern .*might not end; write it with fewer repeats"):
+        read_levels(write(json.dumps({"patterns": [{"regexp": start + r"(\d+)_(\d+)"}]}), "game.world"))
+
+
+@pytest.mark.parametrize(
+    "regexp", [r"^.*?_0*([-+]?[0-9]+)_0*(-?\d+)\.tmx$", r"(?i)(?:DEEP_)+[^()*]*_(\d{1,3})_(\d{2})\.(?:tmx|tmj)"]
+)
+def test_ordinary_patterns_are_searched(write, regexp):
+    write(tmx(""), "deep_deep_caves_under_the_old_northern_mountains_02_03.tmx")
+    [level] = read_levels(write(json.dumps({"patterns": [{"regexp": regexp}]}), "game.world"))
+    assert level.position == (2, 3)
+
+
 @pytest.mark.parametrize("y_up", [False, True])
 def test_levels_of_unequal_heights_keep_their_places(write, y_up):
     world, sign = World(), -2 if y_up else 2

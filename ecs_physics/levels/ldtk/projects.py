@@ -13,7 +13,7 @@ from ecs_physics import SceneError
 from ecs_physics.levels.documents import Budget, Table, cell_numbers, checked, read_json, referred_path, within
 from ecs_physics.levels.figures import Figure, Point, Transform
 from ecs_physics.levels.frame import Frame
-from ecs_physics.levels.layers import GridLayer, LevelObject, LevelTile, ObjectLayer, TileLayer
+from ecs_physics.levels.layers import GridLayer, LevelLayer, LevelObject, LevelTile, ObjectLayer
 from ecs_physics.levels.ldtk import records
 from ecs_physics.levels.ldtk.tiles import stacked_layer, tile_properties
 from ecs_physics.levels.level import Level, Listing, placed
@@ -63,7 +63,7 @@ class _Reader:
             place += f": {external}"
             with within(place):
                 level = checked(read_json(external), records.Level)
-        frame, layers = Frame(self._scale, self._y_up, level.px_hei), list[TileLayer | ObjectLayer]()
+        frame, layers = Frame(self._scale, self._y_up, level.px_hei), list[LevelLayer]()
         with within(place):
             if level.layer_instances is None:
                 raise SceneError("it has neither layerInstances nor a file of its own")
@@ -74,7 +74,7 @@ class _Reader:
         read = Level(self._path, layers, size, _properties(level.field_instances), name=name, front_first=True)
         return placed(read, corner, self._scale, self._y_up)
 
-    def _layer(self, layer: records.Layer, frame: Frame) -> Iterator[TileLayer | ObjectLayer]:
+    def _layer(self, layer: records.Layer, frame: Frame) -> Iterator[LevelLayer]:
         definition = self._layers.get(layer.layer_def_uid, records.LayerDefinition())
         if layer.type == "Entities":
             yield ObjectLayer(layer.name, [(self._object(each, layer, frame), None) for each in layer.entity_instances])
@@ -110,7 +110,7 @@ class _Reader:
 
     def _int_grid(
         self, layer: records.Layer, definition: records.LayerDefinition, frame: Frame
-    ) -> Iterator[TileLayer | ObjectLayer]:
+    ) -> Iterator[LevelLayer]:
         """The whole layer, and then a layer for each value that is defined or in use."""
         self._budget.add_cells(layer.columns, layer.rows)
         self._budget.add_copies(len(definition.int_grid_values))

@@ -1,7 +1,8 @@
-"""A layer of LDtk's tiles, which may be stacked in a cell, and need not be as large as it is."""
+"""A layer of LDtk's tiles, which may be stacked in a cell, and need not lie squarely in it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,17 @@ from ecs_physics.levels.frame import Frame
 from ecs_physics.levels.layers import LevelTile, TileLayer
 from ecs_physics.levels.ldtk import records
 
-_PLACING = 2**32
-"""A tile's number grows by this for each other place in its cell that a layer draws tiles at."""
+_VARIANT = 2**32
+"""A tile's number grows by a multiple of this where its cell's geometry is not the usual square."""
+
+
+class _Variant(NamedTuple):
+    """How a tile lies in its cell."""
+
+    shift: Point
+    """The pixels from the cell's top left corner to the tile's."""
+    below: int = 0
+    """The number of the next tile down in the cell, or 0 if none can show from under this one."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,29 +38,37 @@ class StackedLayer(TileLayer):
     corner: Point
     grid_size: int
     tile_size: int
-    shifts: list[Point]
-    """For each placing, the pixels from a cell's top left corner to its tile's."""
+    variants: list[_Variant]
     frame: Frame
 
     def geometries(self, taken: list[int]) -> list[Geometry]:
-        """Make a grid, and a box for each tile that shows from under the one that its cell holds."""
+        """Make a grid, in which a cell holds the squares of all its tiles that are taken."""
         chosen, size, frame = np.isin(self.numbers, taken), self.grid_size, self.frame
-        numbers, places = self.numbers[chosen], self.places[chosen]
         cells = np.zeros(self.table_shape, np.int64)
-        filled, highest = np.unique(places[::-1], return_index=True)
-        cells.flat[filled] = numbers[::-1][highest]
+        filled, highest = np.unique(self.places[chosen][::-1], return_index=True)
+        cells.flat[filled] = shown = self.numbers[chosen][::-1][highest]
 
         square, to_cell = Figure("rectangle", (self.tile_size, self.tile_size)), frame.to_cell(size)
-        boxes = [square.geometries(Transform(dx=x, dy=y - size).then(to_cell)) for x, y in self.shifts]
-        tiles = {number: boxes[number // _PLACING] for number in self.tiles} if self.tile_size != size else None
+        boxes = {
+            (x, y): square.geometries(Transform(dx=x, dy=y - size).then(to_cell))
+            for x, y in {variant.shift for variant in self.variants}
+        }
+        wanted, tiles = set(taken), {}
+        for number in {*shown.tolist(), *(number for number in self.tiles if number < _VARIANT)}:
+            shifts = dict.fromkeys(self._shifts(number, wanted))
+            if self.tile_size != size or list(shifts) != [(0, 0)]:
+                tiles[number] = [box for shift in shifts for box in boxes[shift]]
         origin = frame.grid_origin(self.corner, len(cells) * size)
-        parts: list[Geometry] = [TileGrid(cells[frame.rows], (size * frame.scale, size * frame.scale), origin, tiles)]
-        showing = numbers // _PLACING != cells.flat[places] // _PLACING
-        for place, placing in np.unique(np.column_stack((places, numbers // _PLACING))[showing], axis=0).tolist():
-            (row, column), (dx, dy) = divmod(place, cells.shape[1]), self.shifts[placing]
-            x, y = frame.position(self.corner[0] + column * size + dx, self.corner[1] + row * size + dy)
-            parts += square.geometries(frame.to_body()._replace(dx=x, dy=y))
-        return parts
+        return [TileGrid(cells[frame.rows], (size * frame.scale, size * frame.scale), origin, tiles)]
+
+    def _shifts(self, number: int, taken: set[int]) -> Iterator[Point]:
+        """Where a tile lies in its cell, and then each tile under it that is taken."""
+        shift, below = self.variants[number // _VARIANT]
+        yield shift
+        while number := below:
+            shift, below = self.variants[number // _VARIANT]
+            if number in taken:
+                yield shift
 
 
 def tile_properties(tileset: records.Tileset) -> dict[int, dict[str, Any]]:
@@ -78,25 +96,29 @@ def stacked_layer(
     pixels = np.array([tile.px for tile in tiles], np.int64)
     numbers = np.array([tile.t + 1 for tile in tiles], np.int64)
     # A rule may nudge a tile off the grid, and even past the layer's edge. It belongs to the nearest cell.
-    cells, shifts = (pixels + size // 2) // size, [(0.0, 0.0)]
-    if tile_size != size:
-        flips = np.array([(tile.f & 1, tile.f & 2) for tile in tiles], np.bool_)
-        drawn = pixels - cells * size + np.where(flips, np.subtract(1, pivot), pivot) * (size - tile_size)
-        placings = {(pivot[0] * (size - tile_size), pivot[1] * (size - tile_size)): 0}
-        numbers += _PLACING * np.array([placings.setdefault((x, y), len(placings)) for x, y in drawn.tolist()])
-        shifts = list(placings)
+    cells = (pixels + size // 2) // size
+    flips = np.array([(tile.f & 1, tile.f & 2) for tile in tiles], np.bool_)
+    shifts = pixels - cells * size + np.where(flips, np.subtract(1, pivot), pivot) * (size - tile_size)
     left, top = np.minimum(cells.min(axis=0), 0).tolist()
     right, bottom = np.maximum(cells.max(axis=0) + 1, (layer.columns, layer.rows)).tolist()
     budget.add_cells(right - left, bottom - top)
+    places = (cells[:, 1] - top) * (right - left) + cells[:, 0] - left
+
+    usual = pivot[0] * (size - tile_size), pivot[1] * (size - tile_size)
+    variants, highest = {_Variant(usual): 0}, dict[int, int]()
+    for index in np.flatnonzero(np.isin(places, places[(shifts != usual).any(axis=1)])).tolist():
+        place, (x, y) = places.item(index), shifts[index].tolist()
+        numbers[index] += _VARIANT * variants.setdefault(_Variant((x, y), highest.get(place, 0)), len(variants))
+        highest[place] = numbers.item(index)
     return StackedLayer(
         name=layer.name,
-        tiles={each: LevelTile("", properties.get(each % _PLACING - 1, {})) for each in np.unique(numbers).tolist()},
+        tiles={each: LevelTile("", properties.get(each % _VARIANT - 1, {})) for each in np.unique(numbers).tolist()},
         numbers=numbers,
-        places=(cells[:, 1] - top) * (right - left) + cells[:, 0] - left,
+        places=places,
         table_shape=(bottom - top, right - left),
         corner=(layer.x + left * size, layer.y + top * size),
         grid_size=size,
         tile_size=tile_size,
-        shifts=shifts,
+        variants=list(variants),
         frame=frame,
     )

@@ -10,7 +10,7 @@ from ecs_physics import SceneError
 from ecs_physics.levels.documents import Budget, Table, checked, within
 from ecs_physics.levels.figures import Point
 from ecs_physics.levels.frame import Frame
-from ecs_physics.levels.layers import GridLayer, LevelObject, LevelTile, ObjectLayer, TileLayer
+from ecs_physics.levels.layers import GridLayer, LevelLayer, LevelObject, LevelTile, ObjectLayer
 from ecs_physics.levels.level import Level
 from ecs_physics.levels.tiled import records
 from ecs_physics.levels.tiled.lattices import lattice_of
@@ -40,13 +40,14 @@ class MapReader:
         document = read_document(path, "map") if document is None else document
         if document.get("type", "map") != "map" or "layers" not in document or "tilewidth" not in document:
             raise SceneError('it is not a Tiled map, which has the type "map", layers and a tilewidth')
-        header, folder = checked(document, records.Map), os.path.dirname(path)
-        key = folder, header.orientation
-        walk = _Walk(path, header, self._resources.setdefault(key, Resources(self.budget, *key)), self)
+        header = checked(document, records.Map)
+        key = os.path.dirname(path), header.orientation
+        resources = self._resources.setdefault(key, Resources(self.budget, *key))
+        walk = _Walk(path, header, resources, self)
         layers = list(walk.layers(header.layers, "", (0.0, 0.0)))
         width, height = walk.lattice.size
         size = width * self.scale, height * self.scale
-        return Level(path, layers, size, property_values(header, path, folder), groups=walk.groups)
+        return Level(path, layers, size, property_values(header, path, resources.project), groups=walk.groups)
 
 
 class _Walk:
@@ -60,7 +61,7 @@ class _Walk:
         self._numbering = resources.numbering(header.tilesets, path)
         self._palette = Palette(header, self._numbering, resources, self._frame)
 
-    def layers(self, tables: tuple[Table, ...], prefix: str, offset: Point) -> Iterator[TileLayer | ObjectLayer]:
+    def layers(self, tables: tuple[Table, ...], prefix: str, offset: Point) -> Iterator[LevelLayer]:
         """The layers of the map or of a group, whose name and offset they take on."""
         for index, table in enumerate(tables):
             name = f"{prefix}{table.get('name', '')}"
@@ -92,7 +93,7 @@ class _Walk:
                 tile = None if item.tile is None else self._palette.describe(item.tile)
             yield LevelObject(name, item.id, item.name, item.type, item.properties, position, angle, geometries), tile
 
-    def _tile_layer(self, layer: records.Layer, name: str, offset: Point) -> TileLayer | ObjectLayer:
+    def _tile_layer(self, layer: records.Layer, name: str, offset: Point) -> LevelLayer:
         cells, column, row = layer_cells(layer, self._header, self._budget)
         tiles: dict[int, LevelTile] = {}
         for gid in np.unique(cells[cells != 0]).tolist():

@@ -1,5 +1,6 @@
 """Completes objects from their templates and tiles, and gives them their geometry."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +9,7 @@ from ecs_physics import Geometry, SceneError
 from ecs_physics.levels.documents import Budget, Table, checked, referred_path, within
 from ecs_physics.levels.figures import Figure, Kind, Point, Transform, turn
 from ecs_physics.levels.tiled import records
+from ecs_physics.levels.tiled.project import Project
 from ecs_physics.levels.tiled.properties import property_values
 from ecs_physics.levels.tiled.tilesets import Numbering, Tile, Tileset, is_empty
 from ecs_physics.levels.tiled.xml_format import read_document
@@ -44,7 +46,8 @@ class Resources:
     """The tilesets and templates of the maps that have one folder and one orientation. Each file is read once."""
 
     def __init__(self, budget: Budget, folder: str, orientation: str) -> None:
-        self._budget, self._folder, self._orientation = budget, folder, orientation
+        self._budget, self._orientation = budget, orientation
+        self.project = Project(folder)
         self._tilesets: dict[str, Tileset] = {}
         self._templates: dict[str, MapObject] = {}
         self._open_templates: set[str] = set()
@@ -71,7 +74,7 @@ class Resources:
     def _tileset(self, path: str) -> Tileset:
         if path not in self._tilesets:
             with within(path):
-                self._tilesets[path] = Tileset(read_document(path, "tileset"), path)
+                self._tilesets[path] = Tileset(_linked(path, "tileset"), path)
         return self._tilesets[path]
 
     def _template(self, path: str) -> MapObject:
@@ -82,7 +85,7 @@ class Resources:
                 if len(self._open_templates) >= _LONGEST_TEMPLATE_CHAIN:
                     raise SceneError(f"templates may refer to each other at most {_LONGEST_TEMPLATE_CHAIN} deep")
                 self._open_templates.add(path)
-                template = checked(read_document(path, "template"), records.Template)
+                template = checked(_linked(path, "template"), records.Template)
                 numbering = self.numbering((template.tileset,) if template.tileset else (), path)
                 self._templates[path] = self.object(template.object, numbering, path)
                 self._open_templates.remove(path)
@@ -94,13 +97,13 @@ class Resources:
         if unknown := [key for key, value in table.items() if value is True and key not in _FLAGS]:
             raise SceneError(f"the shape {unknown[0]!r} is unknown")
         base = self._template(referred_path(path, own.template)) if own.template else MapObject()
-        self._budget.add_copies(len(base.properties) + len(base.points))
+        self._budget.add_copies(len(base.points))
         kind, points = _form(own) or (base.kind, base.points)
         return MapObject(
             own.id,
             own.name or base.name,
             own.class_ or own.type or base.type,
-            base.properties | property_values(own, path, self._folder),
+            self._copy(base.properties) | property_values(own, path, self.project),
             (own.x, own.y),
             base.rotation if own.rotation is None else own.rotation,
             (own.width, own.height) if (own.width and own.height) or not own.template else base.size,
@@ -113,14 +116,21 @@ class Resources:
         """Give a tile object its tile's class, properties and size, where it has none of its own."""
         if item.tile is None:
             return item
-        inherited = self.tile_properties(item.tile)
-        self._budget.add_copies(len(inherited))
         return replace(
             item,
             type=item.type or item.tile.type,
-            properties=inherited | item.properties,
+            properties=self._copy(self.tile_properties(item.tile)) | item.properties,
             size=(item.size[0] or item.tile.size[0], item.size[1] or item.tile.size[1]),
         )
+
+    def _copy(self, values: Any) -> Any:
+        """An object's own copy of inherited properties, so that a game can change one object's classes and lists."""
+        self._budget.add_copies(len(values))
+        copy = values.copy()
+        for key, value in values.items() if isinstance(values, dict) else enumerate(values):
+            if isinstance(value, (dict, list)):
+                copy[key] = self._copy(value)
+        return copy
 
     def tile_properties(self, tile: Tile) -> dict[str, Any]:
         """A tile's custom properties, with those that old versions kept on the layer of its collision shapes."""
@@ -128,7 +138,7 @@ class Resources:
         if key not in self._tile_properties:
             with within(tile.place):
                 owners = filter(None, (tile.record.objectgroup, tile.record))
-                values = (property_values(each, tile.tileset.path, self._folder) for each in owners)
+                values = (property_values(each, tile.tileset.path, self.project) for each in owners)
                 self._tile_properties[key] = {name: value for each in values for name, value in each.items()}
         return self._tile_properties[key]
 
@@ -181,6 +191,16 @@ class Resources:
                 items.append(item)
             self._collisions[key] = items
         return self._collisions[key]
+
+
+def _linked(path: str, root: str) -> Table:
+    """The tileset or the template that a map refers to. Tiled opens a map without it, but its shapes would be lost."""
+    if not os.path.exists(path):
+        raise SceneError(
+            f"the {root} is missing, and its shapes and properties with it; put the file there, "
+            f"or open the map in Tiled, locate or remove the {root}, and save again"
+        )
+    return read_document(path, root)
 
 
 def _form(record: records.Object) -> tuple[Kind | None, tuple[Point, ...]] | None:

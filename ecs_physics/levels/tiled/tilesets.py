@@ -39,11 +39,11 @@ class Tileset:
         self._sizes: dict[int, tuple[int, int]] = {}
 
     def size_of(self, index: int) -> tuple[int, int]:
-        """The size of a tile's image in pixels. An image of its own is opened if the file does not state that."""
+        """The size of a tile's image in pixels. As in Tiled, an image of its own beats a stated size."""
         if index not in self._sizes:
             own = self.tiles.get(index, _PLAIN_TILE)
             size = own.width or own.imagewidth, own.height or own.imageheight
-            if own.image and not all(size):
+            if own.image and not (own.width and own.height):
                 with suppress(SceneError), open_image(referred_path(self.path, own.image)) as image:
                     size = image.size
             self._sizes[index] = size[0] or self.record.tilewidth, size[1] or self.record.tileheight

@@ -11,6 +11,7 @@ from ecs_physics import SceneError
 from ecs_physics.levels.documents import Number, checked, read_json, referred_path, within
 from ecs_physics.levels.level import Level, Listing, placed
 from ecs_physics.levels.tiled.maps import MAP_SUFFIXES, MapReader
+from ecs_physics.levels.tiled.patterns import compiled
 
 
 class _Entry(Struct, rename="camel"):
@@ -62,17 +63,7 @@ def _matches(patterns: list[_Pattern], folder: str) -> Iterator[_Entry]:
     )
     for pattern in patterns:
         with within(f"pattern {pattern.regexp!r}"):
-            for match in filter(None, map(_compiled(pattern.regexp).search, names)):
+            for match in filter(None, map(compiled(pattern.regexp, names).search, names)):
                 column, row = (int(text) if re.fullmatch(r"[-+]?[0-9]+", text) else 0 for text in match.groups(""))
                 x, y = column * pattern.multiplier_x + pattern.offset_x, row * pattern.multiplier_y + pattern.offset_y
                 yield _Entry(match.string, x, y)
-
-
-def _compiled(regexp: str) -> re.Pattern[str]:
-    try:
-        expression = re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", regexp))  # Python names a group in its own way.
-    except (re.error, OverflowError) as error:
-        raise SceneError(f"it is not a regular expression: {error}") from None
-    if expression.groups != 2:
-        raise SceneError(f"it must capture two numbers, for x and y, and has {expression.groups} groups")
-    return expression
