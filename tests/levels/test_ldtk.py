@@ -27,7 +27,7 @@ def test_a_tile_belongs_to_the_cell_under_its_middle(write):
     assert read_level(path).names == ["Tiles", "Ruled"]
     assert grid_of(path, "Tiles").numbers.tolist() == [[0, 0, 1], [0, 0, 0]]
     assert spawned(path, "Ruled").raycast((9, 12), (-9, 12)).point == (1, 12)
-    assert (grid_of(path, "Ruled").numbers % 2**32).tolist() == [[0, 0, 0, 0], [6, 0, 0, 0]]
+    assert grid_of(path, "Ruled").numbers.tolist() == [[0, 0, 0, 0], [6, 0, 0, 0]]
 
 
 @pytest.mark.parametrize("y_up", [False, True])

@@ -1,5 +1,6 @@
 """A layer of LDtk's tiles, which may be stacked in a cell, and need not lie squarely in it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from ecs_physics.levels.layers import LevelTile, TileLayer
 from ecs_physics.levels.ldtk import records
 
 _VARIANT = 2**32
-"""A tile's number grows by a multiple of this where its cell's geometry is not the usual square."""
+"""A tile's number grows by this for each further way in which it lies in a layer's cells."""
 
 
 class _Variant(NamedTuple):
@@ -38,7 +39,8 @@ class StackedLayer(TileLayer):
     corner: Point
     grid_size: int
     tile_size: int
-    variants: list[_Variant]
+    variants: dict[int, _Variant]
+    """For each number, how its tile lies."""
     frame: Frame
 
     def geometries(self, taken: list[int]) -> list[Geometry]:
@@ -51,7 +53,7 @@ class StackedLayer(TileLayer):
         square, to_cell = Figure("rectangle", (self.tile_size, self.tile_size)), frame.to_cell(size)
         boxes = {
             (x, y): square.geometries(Transform(dx=x, dy=y - size).then(to_cell))
-            for x, y in {variant.shift for variant in self.variants}
+            for x, y in {variant.shift for variant in self.variants.values()}
         }
         wanted, tiles = set(taken), {}
         for number in {*shown.tolist(), *(number for number in self.tiles if number < _VARIANT)}:
@@ -63,10 +65,10 @@ class StackedLayer(TileLayer):
 
     def _shifts(self, number: int, taken: set[int]) -> Iterator[Point]:
         """Where a tile lies in its cell, and then each tile under it that is taken."""
-        shift, below = self.variants[number // _VARIANT]
+        shift, below = self.variants[number]
         yield shift
         while number := below:
-            shift, below = self.variants[number // _VARIANT]
+            shift, below = self.variants[number]
             if number in taken:
                 yield shift
 
@@ -103,22 +105,37 @@ def stacked_layer(
     right, bottom = np.maximum(cells.max(axis=0) + 1, (layer.columns, layer.rows)).tolist()
     budget.add_cells(right - left, bottom - top)
     places = (cells[:, 1] - top) * (right - left) + cells[:, 0] - left
-
-    usual = pivot[0] * (size - tile_size), pivot[1] * (size - tile_size)
-    variants, highest = {_Variant(usual): 0}, dict[int, int]()
-    for index in np.flatnonzero(np.isin(places, places[(shifts != usual).any(axis=1)])).tolist():
-        place, (x, y) = places.item(index), shifts[index].tolist()
-        numbers[index] += _VARIANT * variants.setdefault(_Variant((x, y), highest.get(place, 0)), len(variants))
-        highest[place] = numbers.item(index)
+    variants = _number_variants(numbers, places, shifts, (pivot[0] * (size - tile_size), pivot[1] * (size - tile_size)))
     return StackedLayer(
         name=layer.name,
-        tiles={each: LevelTile("", properties.get(each % _VARIANT - 1, {})) for each in np.unique(numbers).tolist()},
+        tiles={each: LevelTile("", properties.get(each % _VARIANT - 1, {})) for each in sorted(variants)},
         numbers=numbers,
         places=places,
         table_shape=(bottom - top, right - left),
         corner=(layer.x + left * size, layer.y + top * size),
         grid_size=size,
         tile_size=tile_size,
-        variants=list(variants),
+        variants=variants,
         frame=frame,
     )
+
+
+def _number_variants(
+    numbers: NDArray[np.int64], places: NDArray[np.int64], shifts: NDArray[np.float64], usual: Point
+) -> dict[int, _Variant]:
+    """Give each way in which a tile lies a number, in place. The usual way, or else the first, keeps the tile's own."""
+    odd = np.isin(places, places[(shifts != usual).any(axis=1)])
+    known = {(number, _Variant(usual)): number for number in np.unique(numbers[~odd]).tolist()}
+    counts, stacks = Counter(known.values()), defaultdict[int, list[tuple[int, Point]]](list)
+    for index, (x, y) in zip(np.flatnonzero(odd).tolist(), shifts[odd].tolist(), strict=True):
+        stacks[places.item(index)].append((index, (x, y)))
+    for stack in stacks.values():
+        below, is_uneven = 0, len({shift for _, shift in stack}) > 1
+        for index, shift in stack:
+            own = numbers.item(index)
+            if (key := (own, _Variant(shift, below))) not in known:
+                known[key] = own + _VARIANT * counts[own]
+                counts[own] += 1
+            numbers[index] = known[key]
+            below = known[key] if is_uneven else 0
+    return {number: variant for (_, variant), number in known.items()}
