@@ -12,10 +12,11 @@ typedef struct {
     int index, slot; /* Its place in the table of characters, and its body's. */
     int ground;      /* The slot of what it stands on, or NO_BODY. */
     Vec carry;       /* How far that takes it in the step. */
-    int storey;      /* How many characters it stands on top of. */
+    Vec last_velocity;
+    const Collider *collider; /* Its solid piece. */
     /* Places in the cast, counted from 1. The last is that of the character which has last listed it as a rider. */
     int first_rider, next_rider, carried_by;
-    int has_run_away;
+    int is_ordered, has_run_away;
 } Actor;
 
 /* A solid piece near a character, where its body will be. */

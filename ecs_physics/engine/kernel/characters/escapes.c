@@ -1,0 +1,197 @@
+/* Takes a character out of what has moved into it, or it was placed in, and says when it cannot get out.
+ *
+ * It leaves a solid by the shortest way, which is the right one only while the solid is not deep in it. So where a fast
+ * one is near, the step is cut into *slices*, and the character is carried and gets free in each. */
+#include "characters/pushing.h"
+
+/* Lists what the character touches where it is. */
+void feel_around(Stride *stride)
+{
+    Ints *passed = &stride->world->cast.passed;
+    passed->count = 0;
+    list_near(&stride->seeker, stride->position, 2 * stride->skin, stride->touched, passed);
+}
+
+/* Whether a kinematic body drives a dynamic one at the character, or did so until that was crushed. */
+static int is_driven(Stride *stride, const Obstacle *obstacle)
+{
+    Bearer driver = driver_behind(stride->world, slot_of(obstacle), negated(obstacle->normal));
+    return driver.slot != NO_BODY && (stride->last->crushed || dot(driver.velocity, obstacle->normal) > 0);
+}
+
+/* Within a slice, the character has yet to move by what it has inherited, and so is behind what keeps pace with it. */
+static int keeps_pace(const Stride *stride, const Obstacle *obstacle)
+{
+    Vec inherited = stride->row->inherited;
+    return stride->seeker.slice < stride->dt && !is_zero(inherited) &&
+           length_of(sub(velocity_of_obstacle(stride->world, obstacle), inherited)) * stride->dt <=
+               harmless_travel(&stride->seeker);
+}
+
+/* Of free dynamic bodies, it yields only to its floor, and to a crate that must come out of a wall after a push. */
+static int yields_to(Stride *stride, const Obstacle *obstacle, int ground)
+{
+    if (!is_loose(obstacle) || (slot_of(obstacle) == ground && is_floor(stride, obstacle->normal))) {
+        return 1;
+    }
+    double speed = dot(body_of(stride->world, obstacle)->velocity, obstacle->normal);
+    return (last_push_of(stride, slot_of(obstacle)) && speed < CREEP_SPEED * stride->unit) || is_driven(stride, obstacle);
+}
+
+static int is_not_jammed(Stride *stride, const Obstacle *obstacle, Vec move)
+{
+    return !is_jammed(stride, obstacle, move);
+}
+
+static int can_be_shouldered(Stride *stride, const Obstacle *obstacle, Vec move)
+{
+    return gives_way(stride->world, obstacle);
+}
+
+/* Whether it got any way out. To leave what cannot give way, it shoulders aside what can. */
+static int leave(Stride *stride, const Obstacle *obstacle)
+{
+    Vec before = stride->position;
+    Vec move = times(obstacle->normal, stride->skin - obstacle->gap);
+    if (gives_way(stride->world, obstacle)) {
+        slide(stride, move, NULL);
+    } else {
+        /* To slide along a crate that is caught behind it would drag that about. */
+        Obstacle jam = first_obstacle(stride, before, move, stride->skin, is_not_jammed);
+        slide(stride, jam.collider ? times(move, jam.share) : move, can_be_shouldered);
+    }
+    return length_of(sub(stride->position, before)) > stride->skin / 100;
+}
+
+/* It leaves the stride's blockers as they were. */
+static void get_free(Stride *stride, int ground)
+{
+    Obstacles *near = &stride->world->cast.near;
+    int blocker_count = stride->blockers->count, has_moved = 1;
+    for (int tries = 0; tries < MOST_SLIDES && has_moved; tries++) {
+        list_near(&stride->seeker, stride->position, stride->skin / 2, near, NULL);
+        has_moved = 0;
+        EACH(obstacle, *near) {
+            if (!keeps_pace(stride, obstacle) && yields_to(stride, obstacle, ground) && leave(stride, obstacle)) {
+                has_moved = 1;
+                break;
+            }
+        }
+    }
+    stride->blockers->count = blocker_count;
+}
+
+void get_free_again(Stride *stride)
+{
+    get_free(stride, is_grounded(stride) ? slot_of(&stride->ground) : NO_BODY);
+    feel_around(stride);
+}
+
+static int is_pinned(const Stride *stride, const Obstacle *obstacle)
+{
+    EACH(pin, stride->world->cast.pins) {
+        if (pin->other_id == body_of(stride->world, obstacle)->id) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static int is_deep_in(const Stride *stride, const Obstacle *obstacle)
+{
+    return obstacle->gap < -stride->skin && obstacle->collider->motion != STATIC && !is_one_way(obstacle) &&
+           !obstacle->is_piled && !keeps_pace(stride, obstacle);
+}
+
+/* Whether a kinematic body moves a solid into the character, or did so and has stopped. */
+static int is_pressed(Stride *stride)
+{
+    EACH(obstacle, *stride->touched) {
+        if (!is_deep_in(stride, obstacle)) {
+            continue;
+        }
+        double speed = dot(velocity_of_obstacle(stride->world, obstacle), obstacle->normal);
+        int goes_on = stride->last->crushed || is_pinned(stride, obstacle);
+        if (is_loose(obstacle) ? is_driven(stride, obstacle) : goes_on || speed > 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Sets `is_crushed`, and pins the bodies that do it, if the character cannot get out of what it touches. */
+void check_crushing(Stride *stride)
+{
+    int is_stuck = is_pressed(stride);
+    for (int tries = 0; tries < MOST_ESCAPES && is_stuck; tries++) {
+        Vec before = stride->position;
+        get_free_again(stride);
+        is_stuck = is_pressed(stride);
+        if (is_zero(sub(stride->position, before))) {
+            break;
+        }
+    }
+    if (!is_stuck) {
+        return;
+    }
+    World *world = stride->world;
+    stride->is_crushed = 1;
+    EACH(obstacle, *stride->touched) {
+        if (is_deep_in(stride, obstacle) && !gives_way(world, obstacle) && !is_pinned(stride, obstacle)) {
+            CharacterContactRow pin = {
+                .other_id = body_of(world, obstacle)->id,
+                .other = slot_of(obstacle),
+                .kind = PINNED,
+                .normal = obstacle->normal,
+            };
+            APPEND(world->failed, world->cast.pins, pin);
+            forget_neighbours(&stride->seeker);
+        }
+    }
+}
+
+/* Hands on to the next step the pins of the bodies that are still in the character. */
+void keep_pins(Stride *stride)
+{
+    World *world = stride->world;
+    EACH(pin, world->cast.pins) {
+        EACH(obstacle, *stride->touched) {
+            if (obstacle->gap < -stride->skin && body_of(world, obstacle)->id == pin->other_id) {
+                APPEND(world->failed, world->cast.new_contacts, *pin);
+                break;
+            }
+        }
+    }
+}
+
+/* Whether an obstacle goes along with the character's ground: it is that ground, or it rides on the character. */
+static int is_carried_too(Stride *stride, const Obstacle *obstacle, Vec move)
+{
+    const Actor *actor = actor_in(stride->world, slot_of(obstacle));
+    return slot_of(obstacle) == stride->old_ground || (actor && actor->ground == stride->actor->slot);
+}
+
+/* Has the character's ground carry it, and the solids that move push it, through the whole step. */
+void ride_and_get_free(Stride *stride)
+{
+    Seeker *seeker = &stride->seeker;
+    int slices = slices_for(seeker, stride->position, stride->carry, stride->row->inherited);
+    seeker->slice = stride->dt / slices;
+    seeker->floor = stride->old_ground;
+    for (int slice = 1; slice <= slices && !stride->world->failed; slice++) {
+        seeker->ahead = slice < slices ? seeker->slice * slice : stride->dt;
+        forget_neighbours(seeker);
+        slide(stride, over(stride->carry, slices), is_carried_too);
+        /* The platform that it has jumped from is about to be where it is now, and it gets free of that afterwards. */
+        if (slices > 1 || is_zero(stride->row->inherited)) {
+            get_free(stride, stride->old_ground);
+        }
+        if (slices > 1) {
+            feel_around(stride);
+            check_crushing(stride);
+        }
+    }
+    stride->blockers->count = 0;
+    seeker->slice = stride->dt;
+    seeker->floor = NO_BODY;
+}
