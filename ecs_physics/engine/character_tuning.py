@@ -49,6 +49,8 @@ FADED_SPEED = 0.01
 """Metres a second. A velocity that has faded below this is dropped."""
 WEAKEST_GRAVITY = 1e-100
 """World units a second squared. Any less has no direction, as its square is lost."""
+SAME_FORCE = 1e-6
+"""A force that has changed by less than this share since the last step is steady."""
 TETHER_PASSES = 16
 
 # The bodies around it.

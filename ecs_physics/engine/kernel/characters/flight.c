@@ -4,8 +4,6 @@
  * is held through the step, and the rest is a kick at the start. */
 #include "characters/stride.h"
 
-#define SAME_FORCE 1e-6 /* A force that has changed by less than this share is steady. */
-
 /* Uses up the force on the character's body, and returns the acceleration that is held. */
 static Vec take_force(Stride *stride)
 {

@@ -1,0 +1,144 @@
+"""Takes a character out of what has moved into it, or it was placed in, and says when it cannot get out.
+
+It leaves a solid by the shortest way, which is the right one only while the solid is not deep in it. So where a fast
+one is near, the step is cut into *slices*, and the character is carried and gets free in each.
+"""
+
+from ecs_physics.core.planar import dot, size
+from ecs_physics.engine.character_tuning import CREEP_SPEED, MOST_ESCAPES, MOST_SLIDES
+from ecs_physics.engine.layout import PINNED, STATIC, CharacterContactRow
+from ecs_physics.engine.portable.body import Body
+from ecs_physics.engine.portable.characters.bodies import driver_behind
+from ecs_physics.engine.portable.characters.convoy import is_jammed
+from ecs_physics.engine.portable.characters.neighbours import harmless_travel, slices_for
+from ecs_physics.engine.portable.characters.state import Obstacle, Stride, contact_with
+from ecs_physics.engine.portable.characters.surroundings import list_near, velocity_of_obstacle
+from ecs_physics.engine.portable.characters.walker import first_obstacle, slide
+from ecs_physics.engine.portable.vector import over, times
+
+
+def feel_around(stride: Stride) -> None:
+    """List what the character touches where it is."""
+    stride.passed = []
+    stride.touched = list_near(stride.seeker, stride.position, 2 * stride.skin, stride.passed)
+
+
+def is_driven(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether a kinematic body drives a dynamic one at the character, or did so until that was crushed."""
+    driver = driver_behind(stride.cast, obstacle.body, -obstacle.normal)
+    return driver is not None and bool(stride.actor.last.crushed or dot(driver.velocity, obstacle.normal) > 0)
+
+
+def keeps_pace(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether an obstacle goes along with what the character has inherited, which a slice leaves out."""
+    inherited = stride.row.inherited
+    if not (stride.seeker.slice < stride.dt and inherited):
+        return False
+    return size(velocity_of_obstacle(obstacle) - inherited) * stride.dt <= harmless_travel(stride.seeker)
+
+
+def yields_to(stride: Stride, obstacle: Obstacle, ground: Body | None) -> bool:
+    """Of free dynamic bodies, yield only to the floor, and to a crate that must come out of a wall after a push."""
+    if not obstacle.is_loose or (obstacle.body is ground and stride.is_floor(obstacle.normal)):
+        return True
+    creeps = dot(obstacle.body.row.velocity, obstacle.normal) < CREEP_SPEED * stride.unit
+    return (creeps and stride.last_push_of(obstacle.body) is not None) or is_driven(stride, obstacle)
+
+
+def leave(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether it got any way out. To leave what cannot give way, it shoulders aside what can."""
+    before, move = stride.position, times(obstacle.normal, stride.skin - obstacle.gap)
+    if stride.gives_way(obstacle):
+        slide(stride, move)
+    else:
+        # To slide along a crate that is caught behind it would drag that about.
+        jam = first_obstacle(stride, before, move, lambda each: not is_jammed(stride, each, move))
+        slide(stride, times(move, jam.share) if jam else move, stride.gives_way)
+    return size(stride.position - before) > stride.skin / 100
+
+
+def get_free(stride: Stride, ground: Body | None) -> None:
+    """Move out of what overlaps the character. That leaves the stride's blockers as they were."""
+    blocker_count = len(stride.blockers)
+    for _ in range(MOST_SLIDES):
+        near = list_near(stride.seeker, stride.position, stride.skin / 2)
+        firm = (each for each in near if not keeps_pace(stride, each) and yields_to(stride, each, ground))
+        if not any(leave(stride, each) for each in firm):
+            break
+    del stride.blockers[blocker_count:]
+
+
+def get_free_again(stride: Stride) -> None:
+    """Get free where the walk has ended."""
+    get_free(stride, stride.ground.body if stride.ground else None)
+    feel_around(stride)
+
+
+def is_pinned(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether an obstacle's body has a pin."""
+    return any(pin.other_id == obstacle.body.row.id for pin in stride.seeker.pins)
+
+
+def is_deep_in(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether an obstacle that could crush the character overlaps it."""
+    could_crush = obstacle.collider.motion != STATIC and not obstacle.collider.piece.one_way and not obstacle.is_piled
+    return obstacle.gap < -stride.skin and could_crush and not keeps_pace(stride, obstacle)
+
+
+def presses(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether a kinematic body moves a solid into the character, or did so and has stopped."""
+    if not is_deep_in(stride, obstacle):
+        return False
+    if obstacle.is_loose:
+        return is_driven(stride, obstacle)
+    goes_on = bool(stride.actor.last.crushed) or is_pinned(stride, obstacle)
+    return goes_on or dot(velocity_of_obstacle(obstacle), obstacle.normal) > 0
+
+
+def is_pressed(stride: Stride) -> bool:
+    """Return whether anything that the character touches presses it."""
+    return any(presses(stride, each) for each in stride.touched)
+
+
+def check_crushing(stride: Stride) -> None:
+    """Set `is_crushed`, and pin the bodies that do it, if the character cannot get out of what it touches."""
+    for _ in range(MOST_ESCAPES):
+        if not is_pressed(stride):
+            return
+        before = stride.position
+        get_free_again(stride)
+        if stride.position == before:
+            break
+    if is_pressed(stride):
+        stride.is_crushed = True
+        for obstacle in stride.touched:
+            if is_deep_in(stride, obstacle) and not stride.gives_way(obstacle) and not is_pinned(stride, obstacle):
+                stride.seeker.pins.append(contact_with(obstacle.body, PINNED, obstacle.normal))
+
+
+def lasting_pins(stride: Stride) -> list[CharacterContactRow]:
+    """Return the pins of the bodies that are still in the character."""
+    inside = {each.body.row.id for each in stride.touched if each.gap < -stride.skin}
+    return [pin for pin in stride.seeker.pins if pin.other_id in inside]
+
+
+def ride_and_get_free(stride: Stride) -> None:
+    """Have the character's ground carry it, and the solids that move push it, through the whole step."""
+
+    def is_carried_too(obstacle: Obstacle) -> bool:
+        actor = stride.cast.actors.get(obstacle.body)
+        return obstacle.body is stride.old_ground or (actor is not None and actor.ground is stride.actor.body)
+
+    seeker = stride.seeker
+    slices = slices_for(seeker, stride.position, stride.carry, stride.row.inherited)
+    seeker.slice, seeker.floor = stride.dt / slices, stride.old_ground
+    for number in range(1, slices + 1):
+        seeker.ahead = seeker.slice * number if number < slices else stride.dt
+        slide(stride, over(stride.carry, slices), is_carried_too)
+        # The platform that it has jumped from is about to be where it is now, and it gets free of that afterwards.
+        if slices > 1 or not stride.row.inherited:
+            get_free(stride, stride.old_ground)
+        if slices > 1:
+            feel_around(stride)
+            check_crushing(stride)
+    stride.blockers, seeker.slice, seeker.floor = [], stride.dt, None
