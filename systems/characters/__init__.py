@@ -1,1 +1,1 @@
-"""Walks characters through a level."""
+"""Binds characters to their rows in the engine, whose step moves them."""

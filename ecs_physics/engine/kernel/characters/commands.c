@@ -30,10 +30,21 @@ const CharacterRow *character_of(const Rows *rows, const BodyRow *body)
     return row_of(rows, body);
 }
 
-/* Adds a row, or replaces the one with its id. Returns 0 if memory runs out. */
-int put_character(World *world, CharacterRow row)
+static void set_options(CharacterRow *row, const CharacterRow *from)
+{
+    size_t start = offsetof(CharacterRow, max_slope);
+    memcpy((char *)row + start, (const char *)from + start, offsetof(CharacterRow, move) - start);
+    row->inherit = from->inherit;
+}
+
+/* Gives the body in a slot a character with no contacts, or its character other options. Returns 0 if memory runs out. */
+int put_character(World *world, int slot, CharacterRow row, int only_options)
 {
     Characters *table = &world->characters;
+    row.id = world->bodies[slot].id;
+    row.slot = slot;
+    row.first_contact = 0;
+    row.contact_count = 0;
     int place = place_of(table->items, table->count, row.id);
     if (place == table->count || table->items[place].id != row.id) {
         if (!RESERVE(world->failed, *table, table->count + 1)) {
@@ -41,8 +52,11 @@ int put_character(World *world, CharacterRow row)
         }
         memmove(table->items + place + 1, table->items + place, (size_t)(table->count - place) * sizeof row);
         table->count++;
+    } else if (only_options) {
+        set_options(&table->items[place], &row);
+        return 1;
     }
-    follow_gravity(&row, world->settings, &world->bodies[row.slot]);
+    follow_gravity(&row, world->settings, &world->bodies[slot]);
     table->items[place] = row;
     return 1;
 }

@@ -4,7 +4,7 @@
 #include "access/rows.h"
 
 const CharacterRow *character_of(const Rows *rows, const BodyRow *body);
-int put_character(World *world, CharacterRow row);
+int put_character(World *world, int slot, CharacterRow row, int only_options);
 void remove_character(World *world, int64_t id);
 int is_too_hard_a_push(const Rows *rows, const BodyRow *body, Vec impulse);
 int command_character(const Rows *rows, BodyRow *body, int kind, const double *value);

@@ -7,8 +7,9 @@ from operator import attrgetter
 from typing import Any
 
 from ecs_physics.core.checks import LIMIT
+from ecs_physics.core.planar import pair
 from ecs_physics.engine import access
-from ecs_physics.engine.layout import BodyRow, CharacterRow, WorldRow
+from ecs_physics.engine.layout import TOUCHED, BodyRow, CharacterRow, WorldRow
 from ecs_physics.engine.portable.characters.momentum import (
     add_momentum,
     follow_gravity,
@@ -18,7 +19,12 @@ from ecs_physics.engine.portable.characters.momentum import (
 )
 from ecs_physics.engine.portable.vector import over
 from ecs_physics.engine.portable.world import World
+from ecs_physics.engine.protocol import ContactRecord
 
+OPTIONS = (
+    "max_slope", "step_height", "snap", "push_force", "mass", "max_fall", "corner_nudge", "acceleration",
+    "air_acceleration", "inherit",
+)  # fmt: skip
 PUSHES = (access.SET_VELOCITY, access.ADD_IMPULSE, access.ADD_FORCE, access.ADD_LOAD)
 """These edits of a body act on its character, unless that is disabled."""
 
@@ -37,9 +43,28 @@ def character_of(characters: Sequence[CharacterRow], body: BodyRow, settings: Wo
     return None
 
 
-def put_character(world: World, row: CharacterRow) -> None:
-    """Add a row, or replace the one with its id."""
-    world.characters[place_of(world.characters, row.id)] = [row]
+def put_character(world: World, slot: int, row: CharacterRow | None, only_options: bool) -> None:
+    """Give the body in a slot a character with no contacts, or none, or its character other options."""
+    body = BodyRow(*world.tables.bodies.item(slot))
+    place = place_of(world.characters, body.id)
+    if row and only_options and place.stop > place.start:
+        row = replace(world.characters[place.start], **{name: getattr(row, name) for name in OPTIONS})
+    elif row:
+        row = replace(row, id=body.id, slot=slot, first_contact=0, contact_count=0)
+        follow_gravity(row, world.tables.read_settings(), body)
+    world.characters[place] = [row] if row else []
+
+
+def skin_contacts_of(world: World, body_id: int) -> list[ContactRecord]:
+    """Return what characters have touched across their skins, where one of the two is this body, as that sees it."""
+    records: list[ContactRecord] = []
+    for row in world.characters:
+        for c in world.character_contacts[row.first_contact : row.first_contact + row.contact_count]:
+            if c.kind == TOUCHED and row.id == body_id:
+                records.append((c.other_id, c.part, c.other_part, *pair(c.point), *pair(c.normal), 0.0))
+            elif c.kind == TOUCHED and c.other_id == body_id:
+                records.append((row.id, c.other_part, c.part, *pair(c.point), *pair(-c.normal), 0.0))
+    return records
 
 
 def push_character(row: CharacterRow, settings: WorldRow, body: BodyRow, kind: int, value: complex) -> dict[str, Any]:
