@@ -159,8 +159,8 @@ class Body(Handle):
     def velocity(self) -> Vec2:
         """The velocity of the body's centre of mass, in world units a second. A static body's stays zero.
 
-        Setting a character's velocity ends its knock-back and sets its speed against gravity. To make a character
-        walk, set `Character.move`.
+        Setting a character's velocity throws it: it carries what goes beyond its walk. To make a character walk, set
+        `Character.move`.
         """
         state = self._state
         return Vec2(*state.start.velocity) if state.start else (state.rigid or state.live()).velocity()
@@ -168,8 +168,6 @@ class Body(Handle):
     @velocity.setter
     def velocity(self, velocity: PointLike) -> None:
         self._set_motion("velocity", checks.point("velocity", velocity), access.SET_VELOCITY)
-        if self._state.extras:
-            self._state.world().velocity_set(self._state)
 
     @property
     def angular_velocity(self) -> float:
@@ -294,13 +292,13 @@ class Body(Handle):
     def apply_impulse(self, impulse: PointLike, point: PointLike | None = None) -> None:
         """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass.
 
-        It does nothing to any other body. To knock a character back, call `Character.push`.
+        It acts on a character too, and does nothing to any other body.
         """
         if not self._push(access.ADD_IMPULSE, "impulse", impulse, point):
             raise checks.refuse("impulse", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)
 
     def apply_force(self, force: PointLike, point: PointLike | None = None) -> None:
-        """Push a dynamic body at a world point, by default its centre of mass.
+        """Push a dynamic body or a character at a world point, by default its centre of mass.
 
         The force lasts for the time that the next `step` or `advance` covers. In a system, it lasts for that one step.
         """

@@ -30,7 +30,9 @@ class Character(Extensible):
 
     Each step it is swept, and slides along what it may collide with, under the world's gravity times the body's
     `gravity_scale`. It stands on slopes, climbs steps, rides platforms and pushes dynamic bodies.
-    Velocities, impulses, forces, ropes, rods and springs act on it through its body. Each argument is also a settable property.
+    Velocities, impulses, forces, ropes, rods and springs act on it through its body.
+
+    Each argument is also a settable property.
     """
 
     __slots__ = ("_state",)

@@ -61,7 +61,9 @@ def checked_option(name: str, value: object) -> Any:
         return None
     if name == "mass":
         return checks.number(name, value, LIGHTEST, HEAVIEST)
-    return checks.number(name, value, 0, math.pi / 2 if name == "max_slope" else math.inf if name in _UNBOUNDED else checks.LIMIT)
+    return checks.number(
+        name, value, 0, math.pi / 2 if name == "max_slope" else math.inf if name in _UNBOUNDED else checks.LIMIT
+    )
 
 
 def check_walkable(options: BodyOptions, shape: Shape | None) -> None:
@@ -154,7 +156,7 @@ class CharacterState:
             atomically(_put, rigid, options, Intent(self.intent.move), rigid.velocity() if options.enabled else ZERO)
 
     def attach(self, body: BodyState, velocity: Point) -> None:
-        """Give the character a row, and its body's `velocity` unless that is zero. It does no harm if it is run twice."""
+        """Give the character a row, and a whole `velocity` unless that is zero. It does no harm if it is run twice."""
         _put(body.live(), self._options, self._intent, velocity)
         self.body, self.rigid, self.is_new = body, body.live(), False
 

@@ -37,9 +37,6 @@ class WorldLink(Protocol):
     def component_of(self, body: BodyState, kind: type[Component]) -> Component | None:
         """Return any component on a body's entity."""
 
-    def velocity_set(self, body: BodyState) -> None:
-        """Tell the systems that the user has set the velocity of a body which one of them drives."""
-
     def touching(self, body: BodyState) -> list[Body]:
         """Return the bodies in solid or sensor contact with one."""
 

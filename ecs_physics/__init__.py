@@ -2,6 +2,7 @@
 
 from ecs_physics.arrays.batch.batch import Batch
 from ecs_physics.arrays.body_group import BodyGroup
+from ecs_physics.arrays.character_group import CharacterGroup
 from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.components.body import Body
 from ecs_physics.components.character import Character
@@ -70,7 +71,8 @@ BatchJointGroup = JointGroup
 """Another name for `JointGroup`, which serves a world and a batch alike."""
 
 __all__ = [
-    "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character", "Circle",
+    "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character",
+    "CharacterGroup", "Circle",
     "CollisionSystem", "Contact", "Drag", "Events", "FilterError", "ForeignHandleError", "Gear", "Geometry",
     "GeometryError", "Hinge", "Hit", "Hits", "InvalidValueError", "Joint", "JointGroup", "Layer", "LayerError",
     "LayerMembership", "Motion", "Motor", "PhysicsError", "Polygon", "Pulley", "QueryFilter", "QuerySystem", "Rod",

@@ -17,9 +17,12 @@ from numpy.typing import ArrayLike
 from ecs_physics.arrays import pictures
 from ecs_physics.arrays.batch.batch import Batch
 from ecs_physics.arrays.body_group import BodyGroup
+from ecs_physics.arrays.character_group import CharacterGroup
+from ecs_physics.arrays.character_members import WorldCharacters
 from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.arrays.world_members import FixedBodies, LayerBodies, WorldJoints
 from ecs_physics.components.body import Body
+from ecs_physics.components.character import Character
 from ecs_physics.components.events import Events
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.option import Option
@@ -218,6 +221,10 @@ class World(Shortcuts, Extensible):
     def joint_group(self, joints: Iterable[Joint]) -> JointGroup:
         """Fix an order of hinges, sliders and wheels, to read and drive them as arrays."""
         return JointGroup(WorldJoints(self._simulation, joints))
+
+    def character_group(self, characters: Iterable[Character]) -> CharacterGroup:
+        """Fix an order of characters, to read and command them as arrays."""
+        return CharacterGroup(WorldCharacters(self._simulation, characters))
 
     def batch(self, count: int, *, threads: int | None = None) -> Batch:
         """Make `count` independent copies of the world as it is now. By default they use every core that they may."""

@@ -48,6 +48,8 @@ class Validated:
     departed: dict[int, BodyRecord] = field(default_factory=dict)
     """The destroyed bodies that an event or a touch still names, by id."""
     joints: list[JointRecord] = field(default_factory=list)
+    characters: tuple[int, ...] = ()
+    """The ids of the bodies that have one."""
 
 
 class System(Generic[Record]):
@@ -79,9 +81,6 @@ class System(Generic[Record]):
 
     def body_removed(self, body: BodyState) -> None:
         """Let go of a body that is about to be destroyed."""
-
-    def velocity_set(self, body: BodyState) -> None:
-        """React to a velocity that the user has given to a body which has the system's component."""
 
     def clear(self) -> None:
         """Drop all references to bodies and joints, because the world is being closed."""

@@ -19,7 +19,6 @@ from ecs_physics.storage.parts import check_made
 from ecs_physics.storage.records import JointRecord, identity_of
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import MOST_SLOTS, Kept, Restoring, System, Validated, are_distinct, is_bounded, require
-from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.joint_matching import match_joints
 
 
@@ -36,8 +35,8 @@ class JointSystem(System[JointsRecord]):
     key, record_type = "joints", JointsRecord
     in_batches = True
 
-    def __init__(self, registry: Registry, contact_filter: ContactFilter) -> None:
-        self._registry, self._filter = registry, contact_filter
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
         self._by_body: dict[BodyState, dict[JointState, None]] = {}
 
     def connect(self, joint: Joint, frame: Frame | None = None, host: BodyState | None = None) -> None:
@@ -119,7 +118,6 @@ class JointSystem(System[JointsRecord]):
         registry.entities.settle(joint, entity, components)
         for body in filter(None, (a, b)):
             self._by_body.setdefault(body, {})[joint] = None
-        self._filter.joint_added(joint)
 
     def _update(self, joint: JointState, arguments: dict[str, Any]) -> None:
         self._registry.joints.touch(joint)
@@ -130,7 +128,6 @@ class JointSystem(System[JointsRecord]):
         if joint.engine is None:
             return
         joint.engine.remove()
-        self._filter.joint_removed(joint)
         self._registry.joints.remove(joint)
         self._registry.entities.orphan(joint)
         self._registry.deaths += 1

@@ -139,11 +139,6 @@ class Lifecycle:
             body.live().dynamics,
         )
 
-    def velocity_set(self, body: BodyState) -> None:
-        """Tell the systems of a body's `extras` that the user has set its velocity."""
-        for kind in body.extras:
-            self._drivers[kind].velocity_set(body)
-
     def destroy(self, bodies: Sequence[BodyState]) -> None:
         """Take some live bodies out, with their joints and their entities."""
         atomically(self._destroy, bodies)

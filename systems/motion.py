@@ -12,6 +12,7 @@ from ecs_physics.engine.space import Space
 from ecs_physics.engine.tables import Table, column
 from ecs_physics.engine.tuning import HIGHEST_LEVEL
 from ecs_physics.systems.base import LARGEST, MOST_SLOTS, Kept, Restoring, System, Validated, require
+from ecs_physics.systems.characters.validation import validate_characters
 
 
 class MotionSystem(System[SpaceState]):
@@ -44,6 +45,7 @@ class MotionSystem(System[SpaceState]):
             require((table["stiffening"] >= 0).all() and (table["last_stiffening"] >= 0).all(), "a stiffening")
         _validate_bodies(tables, known)
         _validate_contacts(tables, known)
+        validate_characters(tables, known)
         return record
 
 

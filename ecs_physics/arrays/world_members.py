@@ -100,16 +100,7 @@ class WorldBodies(InWorld, Bodies):
             space.has_loads = True
         elif kind in access.TELEPORTS:
             space.changed_statics.update(slots[space.bodies["motion"][slots] == STATIC].tolist())
-        elif kind == access.SET_VELOCITY and self._simulation.characters.by_id:
-            return self._unless_refused(lambda: space.kernel.edit(kind, slots, values, None), self._tell_characters)
         return space.kernel.edit(kind, slots, values, extras)
-
-    def _tell_characters(self) -> None:
-        is_member = np.zeros(len(self._space.bodies), bool)
-        is_member[self.slots()] = True
-        for body in map(self._registry.bodies.by_id.__getitem__, self._simulation.characters.by_id):
-            if is_member[body.slot]:
-                self._simulation.lifecycle.velocity_set(body)
 
     def _states(self) -> list[BodyState]:
         return list(map(self._registry.bodies.by_slot.__getitem__, self.slots().tolist()))

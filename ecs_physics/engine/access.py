@@ -53,6 +53,15 @@ ADD_TORQUE = _edit(Operand(1, -FINITE, FINITE))
 ADD_LOAD = _edit(Operand(3, -math.inf, math.inf))
 """A force and a torque that have been checked before, and may since have overflowed. It is never refused."""
 WAKE = _edit()
+FIRST_CHARACTER_EDIT = len(OPERANDS)
+"""These take the slots of bodies too, and a body without a character ignores them."""
+SET_MOVE = _edit(_POINT)
+SET_RISE = _edit(_NUMBER)
+JUMP = _edit(_NUMBER)
+"""Sets a rise, unless the speed is 0."""
+SET_KNOCK = _edit(_POINT)
+DROP = _edit(_NUMBER)
+"""Has a character fall through its one-way platform, unless the number is 0."""
 FIRST_JOINT_EDIT = len(OPERANDS)
 SET_MOTOR = _edit(_NUMBER, Operand(1, 0, math.inf))
 """Turns a motor on at a speed. The extra is its greatest effort."""
@@ -75,6 +84,17 @@ READ_POINT = _reading(2)
 READ_BLENDED_POSITION = _reading(2)
 """The position at the share of the last step which is the x of the reading's argument."""
 READ_BLENDED_ANGLE = _reading(1)
+FIRST_CHARACTER_READING = len(WIDTHS)
+READ_MOVE = _reading(2)
+READ_RISE = _reading(1)
+READ_KNOCK = _reading(2)
+READ_GROUND = _reading(1)
+"""The id of the live body that a character stands on, or 0."""
+READ_GROUND_NORMAL = _reading(2)
+READ_WALL_NORMAL = _reading(2)
+READ_ON_WALL = _reading(1)
+READ_ON_CEILING = _reading(1)
+READ_CRUSHED = _reading(1)
 FIRST_JOINT_READING = len(WIDTHS)
 READ_JOINT_POSITION = _reading(1)
 READ_JOINT_SPEED = _reading(1)

@@ -89,7 +89,9 @@ class Camera(NamedTuple):
 
 
 class Kernel(Protocol):
-    """The loops over one world's tables. It owns the contacts and the touches, and must be told what Python changes.
+    """The loops over one world's tables. It owns the contacts, the touches and the characters.
+
+    It must be told what Python changes.
 
     In a query, `mask` selects layers and `ignored` is a body's id or 0. Any method may raise `MemoryError`.
     """
@@ -140,8 +142,14 @@ class Kernel(Protocol):
     def wake_neighbours(self, slots: int | Slots, /) -> None:
         """Wake the sleepers that are next to these bodies or are jointed to them."""
 
-    def top_speed(self) -> float:
-        """The greatest speed along an axis of any active body that is not a dynamic bullet."""
+    def character(self, slot: int, /) -> bytes:
+        """The row of a body's character, under the gravity that it has now, or no bytes if there is none."""
+
+    def put_character(self, slot: int, row: bytes, only_options: bool, /) -> None:
+        """Give a body a character with this row, or none for no bytes, or its character the options in this row."""
+
+    def skin_contacts_of(self, slot: int, /) -> list[ContactRecord]:
+        """What characters found across their skins in the last step, where one of the two was this body."""
 
     def refilter(self) -> None:
         """Take up a matrix that was put back from a saved state. It changes no state."""
@@ -152,8 +160,8 @@ class Kernel(Protocol):
     def joints_changed(self) -> None:
         """Take up joints that have come or gone."""
 
-    def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
-        """Take one step. `passes` are touches that the caller has found for it. None if nothing happened.
+    def step(self, dt: float, /) -> StepLog | None:
+        """Take one step. None if nothing happened.
 
         It raises `OverflowError`, with the bodies where they were, if there are more pairs than `MOST_PAIRS` allows.
         """

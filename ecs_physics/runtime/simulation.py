@@ -23,7 +23,6 @@ from ecs_physics.storage.esper_context import EsperContext
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System
 from ecs_physics.systems.bodies import BodySystem
-from ecs_physics.systems.characters.mover import Mover
 from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.collision.event_log import EventLog
@@ -86,7 +85,7 @@ class Simulation:
         self.link = link = SimulationLink(world)
         self.registry = registry = Registry(self.space, EsperContext(link, attach=attach), link)
         self.filter, self.log, self.forces = ContactFilter(registry), EventLog(registry), Forces(self.space)
-        self.joints, self.characters = JointSystem(registry, self.filter), CharacterSystem(registry)
+        self.joints, self.characters = JointSystem(registry), CharacterSystem(registry)
         observers: list[System[Any]] = [self.joints, self.filter, self.characters, self.log, self.forces]
         self.lifecycle = Lifecycle(registry, self.clock, observers)
         others = BodySystem(registry, self.lifecycle), LayerSystem(registry.layers), MotionSystem(self.space)
@@ -94,8 +93,7 @@ class Simulation:
         made = {type(each): each for each in (*observers, *others, self.tracking)}
         self._systems: list[System[Any]] = [made[kind] for kind in SYSTEMS]
         self.sync = Sync(registry, self.lifecycle, self.joints)
-        mover = Mover(registry, self.characters, self.filter, self.log, self.forces, self.joints)
-        self.stepper = Stepper(registry, self.clock, self.sync, self.forces, mover, self.joints, self.log)
+        self.stepper = Stepper(registry, self.clock, self.sync, self.forces, self.joints, self.log)
         self.collisions, self.queries = CollisionSystem(registry, self.filter), QuerySystem(registry)
         link.connect(registry, self.clock, self.sync, self.lifecycle, self.joints, self.log)
         OPEN_WORLDS[registry.context.name] = link

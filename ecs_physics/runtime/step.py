@@ -17,7 +17,6 @@ from ecs_physics.storage.esper_context import turns
 from ecs_physics.storage.gate import Gate
 from ecs_physics.storage.registry import Registry
 from ecs_physics.storage.roster import Roster
-from ecs_physics.systems.characters.mover import Mover
 from ecs_physics.systems.collision.event_log import EventLog
 from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
@@ -45,12 +44,11 @@ class Stepper:
         clock: Clock,
         sync: Sync,
         forces: Forces,
-        mover: Mover,
         joints: JointSystem,
         log: EventLog,
     ) -> None:
         self._registry, self._clock, self._sync, self._forces = registry, clock, sync, forces
-        self._mover, self._joints, self._log = mover, joints, log
+        self._joints, self._log = joints, log
         self._gate, self.running = registry.gate, False
         self.systems: list[tuple[float, esper.Processor]] = []
         """The user's own systems, each with its priority."""
@@ -58,8 +56,8 @@ class Stepper:
         context = registry.context
         bars = quick.bars_of(
             {self: ["running", "systems"], registry: ["closed"], registry.gate: ["busy"]}
-            | {log: ["latest", "undelivered", "departed", "reported"]},
-            [registry.gate.waiting, context.noted, context.doomed, context.postponed, mover.characters],
+            | {log: ["latest", "undelivered", "departed"]},
+            [registry.gate.waiting, context.noted, context.doomed, context.postponed],
         )
         self._quiet = quick.QuietStep(
             bars, self, registry.gate, registry.space, log, registry.bodies, clock, events_of(())
@@ -189,7 +187,7 @@ class Stepper:
 
     def _step(self, dt: float, share: float | None, age: float | None) -> None:
         """With a `share`, forces are being held, and this step gets that much of them. `advance` gives their `age`."""
-        registry, log, space = self._registry, self._log, self._registry.space
+        registry, space = self._registry, self._registry.space
         if self._gate.waiting:
             self._gate.catch_up()
         if registry.context.has_news():
@@ -198,20 +196,13 @@ class Stepper:
             self._run_systems(dt)
         if share is not None:
             self._forces.release(share, age)
-        tick, number, walkers = space.ticks[0], self._clock.step_count + 1, None
+        tick, number = space.ticks[0], self._clock.step_count + 1
         try:
-            if self._mover.characters or log.reported:
-                walkers, log.reported = self._mover.before_run(), {}
-                self._mover.run(dt)
-                outcome = self._mover.step_engine(dt, log.passes())
-            else:
-                outcome = space.step(dt, None)
+            outcome = space.step(dt)
             self._finish(dt, number, outcome)
         except BaseException:
             if space.ticks[0] != tick:
                 atomically(self._finish, dt, number, space.kernel.last_step())
-            elif walkers:
-                atomically(self._mover.take_back, walkers)
             raise
         if outcome and (runaways := outcome[-1]):
             raise _ran_away([registry.bodies.by_slot[slot].handle for slot in runaways], number)

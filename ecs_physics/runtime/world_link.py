@@ -63,14 +63,11 @@ class SimulationLink:
             raise checks.refuse("component_type", "a class", kind)
         return body.components.get(kind) if self._registry.entities.holds(body) else None
 
-    def velocity_set(self, body: BodyState) -> None:
-        self._lifecycle.velocity_set(body)
-
     def touching(self, body: BodyState) -> list[Body]:
         return live_contacts.touching(self._registry, body)
 
     def contacts(self, body: BodyState) -> list[Contact]:
-        return live_contacts.solid_contacts(self._registry, self._log, body, self._clock.step_count)
+        return live_contacts.solid_contacts(self._registry, body, self._clock.step_count)
 
     def joints(self, body: BodyState) -> list[Joint]:
         self._sync.refresh()

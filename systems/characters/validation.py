@@ -23,14 +23,18 @@ def validate_characters(tables: Tables, known: Validated) -> None:
             checked_option(name, value)
         if row.enabled:
             check_walkable(body.options, body.shape)
-        has_run = min(row.first_contact, row.contact_count) >= 0 and row.first_contact + row.contact_count <= len(contacts)
+        has_run = min(row.first_contact, row.contact_count) >= 0 and row.first_contact + row.contact_count <= len(
+            contacts
+        )
         require(row.slot == body.slot and has_run, "a character's place")
     require(_is_within(rows, _FASTEST, *CharacterOptions._fields, "force", "steady_force"), "a character's state")
     require(all(np.isfinite(rows[name]).all() for name in ("force", "steady_force")), "a character's state")
     require(all(_are_directions(rows[name]) for name in ("up", "ground_normal", "wall_normal")), "a character's state")
     require(_is_within(contacts, checks.FINITE) and _are_directions(contacts["normal"]), "a character's contact")
     require(((contacts["kind"] >= TOUCHED) & (contacts["kind"] <= PINNED)).all(), "a character's contact")
-    require(all((contacts[name] >= 0).all() for name in ("part", "other_part", "mass", "moment")), "a character's contact")
+    require(
+        all((contacts[name] >= 0).all() for name in ("part", "other_part", "mass", "moment")), "a character's contact"
+    )
 
 
 def _is_within(table: Table, limit: float, *left_out: str) -> bool:

@@ -3,7 +3,6 @@
 from typing import NamedTuple, TypeAlias
 
 from ecs_physics.components.body_state import BodyState
-from ecs_physics.components.joints.joint import JointState
 from ecs_physics.components.shape import sensor_layers_of
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.layers import EVERY_LAYER, LAYER_COUNT, Layer
@@ -38,7 +37,6 @@ class ContactFilter(System[FilterRecord]):
         """The mask that each layer collides with, where 0 is none. An unused number collides with all."""
         self.apart: set[Pair] = set()
         self._partners: dict[int, set[int]] = {}
-        self._joined: dict[Pair, set[JointState]] = {}
         self._record: FilterRecord | None = None
 
     def layers_collide(self, a: Layer, b: Layer) -> bool:
@@ -62,17 +60,6 @@ class ContactFilter(System[FilterRecord]):
             if shape and not layers.isdisjoint((body.layer, *sensor_layers_of(shape).values())):
                 body.live().disturb()
 
-    def is_kept_apart(self, id_a: int, id_b: int) -> bool:
-        """Say whether the user, a collision group or a joint keeps two live bodies from colliding."""
-        bodies = self._registry.bodies.by_id
-        group = bodies[id_b].options.collision_group
-        if group is not None and group == bodies[id_a].options.collision_group:
-            return True
-        if not (self.apart or self._joined):
-            return False
-        pair = pair_of(id_a, id_b)
-        return pair in self.apart or pair in self._joined
-
     def set_bodies(self, a: BodyState, b: BodyState, enabled: bool) -> None:
         """Turn one pair of bodies off, or on again."""
         if enabled == (pair_of(a.id, b.id) in self.apart):
@@ -95,24 +82,12 @@ class ContactFilter(System[FilterRecord]):
             if not partners:
                 del self._partners[one]
 
-    def joint_added(self, joint: JointState) -> None:
-        """Note that a joint may keep its bodies from colliding."""
-        if joint.b is not None and not joint.arguments["collide"]:
-            self._joined.setdefault(pair_of(joint.a.id, joint.b.id), set()).add(joint)
-
-    def joint_removed(self, joint: JointState) -> None:
-        """Undo `joint_added`."""
-        if joint.b is not None and (pair := pair_of(joint.a.id, joint.b.id)) in self._joined:
-            self._joined[pair].discard(joint)
-            if not self._joined[pair]:
-                del self._joined[pair]
-
     def body_removed(self, body: BodyState) -> None:
         for other in list(self._partners.get(body.id, ())):
             atomically(self._set_pair, pair_of(body.id, other), False)
 
     def clear(self) -> None:
-        self.apart, self._partners, self._joined, self._record = set(), {}, {}, None
+        self.apart, self._partners, self._record = set(), {}, None
 
     def capture(self, kept: Kept) -> FilterRecord:
         self._record = self._record or FilterRecord(self.matrix, frozenset(self.apart))

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import (
@@ -22,7 +20,6 @@ from ecs_physics.components.joints.joint import Joint, JointState, joint_state_o
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
 from ecs_physics.engine.protocol import PairKey, Touch
-from ecs_physics.engine.tables import TOUCH, Table, packer_of, updater_of
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, identity_of, joint_record
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
@@ -55,7 +52,6 @@ class LogRecord(NamedTuple):
 
     latest: EventsRecord = EventsRecord()
     undelivered: EventsRecord = EventsRecord()
-    reported: tuple[tuple[PairKey, tuple[Touch, ...]], ...] = ()
     departed: tuple[BodyRecord, ...] = ()
     layer_tables: tuple[tuple[LayerKey, ...], ...] = ()
     cells: TouchCells = NO_CELLS
@@ -64,19 +60,13 @@ class LogRecord(NamedTuple):
 
 _blank = object.__new__
 _EMPTY_LOG = LogRecord()
-_pack_touch = packer_of(TOUCH).pack
-_NO_TOUCH = packer_of(TOUCH).unpack(bytes(TOUCH.itemsize))
-_with_touch = updater_of(TOUCH, [
-    "id_a", "id_b", "sensor_part", "part_a", "part_b", "layer_a", "layer_b", "point", "normal", "speed", "velocity_a",
-    "velocity_b", "layer_epoch", "a", "b",
-])  # fmt: skip
 
 
 class EventLog(System[LogRecord]):
-    """Makes events from the engine's touches, and tells the engine of the touches that characters have found."""
+    """Makes events from the engine's touches."""
 
     # The short way through a step reads these in place.
-    __slots__ = ("departed", "last_stepped_id", "latest", "reported", "undelivered")
+    __slots__ = ("departed", "last_stepped_id", "latest", "undelivered")
 
     key, record_type = "events", LogRecord
     in_batches = True
@@ -91,28 +81,11 @@ class EventLog(System[LogRecord]):
         """What the last call returned, or None if a restore has dropped that."""
         self.saves_returned = False
         """Whether snapshots hold that too. A game that tracks its state may read it first thing after a restore."""
-        self.reported: dict[PairKey, list[Touch]] = {}
-        """What characters found in the last step. The engine sees no contact across a character's skin."""
         self.departed: dict[int, BodyState] = {}
         """By id, the bodies that were destroyed since the last step, which the next step's `ended` may name."""
         self._grids = GridTouches(registry.grid_ids)
         self.last_stepped_id = 0
         """The last body id at the time of the last step. A body with a later id cannot have a touch."""
-
-    def report(self, own_id: int, other_id: int, touch: Touch) -> None:
-        """Take a solid touch that lasts for the coming step only, as the body with `own_id` sees it."""
-        key, touch = ((own_id, other_id, -1), touch) if own_id < other_id else ((other_id, own_id, -1), touch.turned())
-        self.reported.setdefault(key, []).append(touch)
-
-    def passes(self) -> Table:
-        """Return what has been reported, as the engine takes it."""
-        bodies, epoch = self._registry.bodies.by_id, self._registry.layers.epoch
-        rows = bytearray()
-        for (a, b, sensor_part), touches in self.reported.items():
-            rows += _pack_touch(
-                *_with_touch((*_NO_TOUCH, a, b, sensor_part, *touches[0], epoch, bodies[a].slot, bodies[b].slot))
-            )
-        return np.frombuffer(rows, TOUCH)
 
     def record(self, began: bytes, ended: bytes, broken: Sequence[int], step: int) -> StepEvents:
         """Keep and return a step's events, given its touches and broken joints. It does no harm if it is run twice."""
@@ -155,18 +128,15 @@ class EventLog(System[LogRecord]):
     def capture(self, kept: Kept) -> LogRecord:
         cells = self._grids.capture()
         returned = self.saves_returned and self._steps_returned()
-        if not (self.latest or self.undelivered or self.reported or self.departed or returned):
+        if not (self.latest or self.undelivered or self.departed or returned):
             return _EMPTY_LOG if cells is NO_CELLS else new(LogRecord, (*_EMPTY_LOG[:-2], cells, _EMPTY_LOG.returned))
-        writer, alive = _Writer(set(self.departed.values())), self._registry.bodies.by_id
+        writer = _Writer(set(self.departed.values()))
         latest, undelivered = writer.events([self.latest] if self.latest else None), writer.events(self.undelivered)
         last = latest if returned == [self.latest] else writer.events(returned or None)
-        reported = [
-            (key, tuple(touches)) for key, touches in self.reported.items() if key[0] in alive and key[1] in alive
-        ]
         departed = sorted(body_record(body)._replace(shape=None) for body in writer.departed)
         kept[self] = writer
         return LogRecord(
-            latest, undelivered, tuple(reported), tuple(departed), tuple(map(keys_in, writer.tables)), cells, last
+            latest, undelivered, tuple(departed), tuple(map(keys_in, writer.tables)), cells, last
         )
 
     def _steps_returned(self) -> list[StepEvents]:
@@ -202,9 +172,7 @@ class EventLog(System[LogRecord]):
         require({joint[1:3] for joint in broken}.isdisjoint(joint[1:3] for joint in known.joints), "a broken joint")
         contacts = [contact for events in lists for contact in events.began + events.ended]
         require(all(0 <= contact.layers < len(record.layer_tables) for contact in contacts), "a contact's layers")
-        require(all(touches for _, touches in record.reported), "a character's contact")
-        reported = [(key, touch) for key, touches in record.reported for touch in touches]
-        for (a, b, sensor_part), touch in [*((contact.key, contact.touch) for contact in contacts), *reported]:
+        for (a, b, sensor_part), touch, *_ in contacts:
             require(a != b and a in ids and b in ids and math.isfinite(sum(touch)), "a contact")
             require(abs(sensor_part) < 2**63 and max(abs(touch.part_a), abs(touch.part_b)) < 2**31, "a contact's parts")
             require(1 <= touch.layer_a <= LAYER_COUNT and 1 <= touch.layer_b <= LAYER_COUNT, "a contact's layers")
@@ -216,11 +184,10 @@ class EventLog(System[LogRecord]):
         self._grids.open, self._grids.closed = record.cells.open.copy(), record.cells.closed
         self.returned = None
         if record is _EMPTY_LOG or not (
-            record.reported or record.departed or any(record.latest + record.undelivered + record.returned)
+            record.departed or any(record.latest + record.undelivered + record.returned)
         ):
-            self.latest, self.undelivered, self.reported, self.departed = None, None, {}, {}
+            self.latest, self.undelivered, self.departed = None, None, {}
             return
-        self.reported = {key: list(touches) for key, touches in record.reported}
         self.departed = {each.id: self._stale_body(each) for each in record.departed}
         tables = list(map(registry.layers.table_of, record.layer_tables))
         self.latest, waiting = self._events(record.latest, tables), self._events(record.undelivered, tables)

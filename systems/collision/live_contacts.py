@@ -5,7 +5,6 @@ from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import Contact, set_places
 from ecs_physics.engine.protocol import ContactRecord, Touch
 from ecs_physics.storage.registry import Registry
-from ecs_physics.systems.collision.event_log import EventLog
 from ecs_physics.systems.collision.grid_touches import places_of
 
 SAME_DIRECTION = 0.99
@@ -18,12 +17,15 @@ def touching(registry: Registry, body: BodyState) -> list[Body]:
     return [other.handle for other in others if other.options.enabled and body.options.enabled]
 
 
-def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int) -> list[Contact]:
+def solid_contacts(registry: Registry, body: BodyState, step: int) -> list[Contact]:
     """Return one contact for each body and direction, with `body` as a."""
     rigid, by_other = body.live(), dict[int, list[ContactRecord]]()
     for record in sorted(rigid.contacts()):
         by_other.setdefault(record[0], []).append(record)
-    found = []
+    across_skin = dict[int, list[ContactRecord]]()
+    for record in registry.space.kernel.skin_contacts_of(body.slot):
+        across_skin.setdefault(record[0], []).append(record)
+    found, by_other = [], across_skin | by_other
     for key, numbers, epoch, _ in rigid.touches():
         if key[2] >= 0:
             continue
@@ -35,7 +37,7 @@ def solid_contacts(registry: Registry, log: EventLog, body: BodyState, step: int
         touches = [
             (began._replace(part_a=part, part_b=other_part, **numbered, x=x, y=y, normal_x=nx, normal_y=ny), impulse)
             for _, part, other_part, x, y, nx, ny, impulse in by_other.get(other.id, ())
-        ] or [(each if is_first else each.turned(), 0.0) for each in log.reported.get(key, ())]
+        ]
         found += _merged(
             [Contact(body.handle, other.handle, key, touch, layers, step, impulse) for touch, impulse in touches]
         )

@@ -43,7 +43,7 @@ CHANGES = {
     "position of body 1 'floor' is (1.0, 0.0) in": setting("floor", "position", (1, 0)),
     "the Rope of body 3 'ball' and the world is only in the batch": lambda world: world.destroy(world.joints[0]),
     "anchor_b of the Rope of body 3 'ball' and the world is (1.0, 4.0)": retie,
-    "it has characters": add_character,
+    "has one only in the snapshot": add_character,
     "'floor' and body 3 'ball' collide only in": lambda world: world.set_body_collision(*world.bodies[::2], False),
     "'props' and 'default' collide only in the batch": lambda world: world.set_layer_collision(*world.layers, False),
 }

@@ -97,17 +97,15 @@ def test_other_bad_arguments_are_refused_by_name_and_change_nothing():
     assert_goes_on_as(batch, world, steps=3)
 
 
-def test_characters_and_systems_are_refused():
-    class Idle(esper.Processor):
+def test_systems_are_refused():
+    class Wind(esper.Processor):
         def process(self, dt):
             pass
 
-    walked, driven = hopper(), hopper()
-    walked.spawn(Body("kinematic"), Shape(Box(1, 1)), ep.Character())
-    driven.add_system(Idle())
-    for world in walked, driven:
-        with pytest.raises(ep.InvalidValueError, match=r"with (characters|systems) cannot"):
-            world.batch(2)
+    world = World()
+    world.add_system(Wind())
+    with pytest.raises(ep.InvalidValueError, match="with systems cannot"):
+        world.batch(2)
 
 
 def test_static_members_are_read_and_ignore_pushes_but_cannot_be_changed():

@@ -37,7 +37,7 @@ def test_the_kernel_checks_its_arguments():
         (lambda: native.near(POINT[:-1], (0, 0), 0, 1, 1, 0, False, 0, 0), ValueError),
         (lambda: native.load(bytes(3), b"", b""), TypeError),
         (lambda: native.load(bytes(CONTACT.itemsize)), ValueError),
-        (lambda: type(native)().step(0.1, None), RuntimeError),
+        (lambda: type(native)().step(0.1), RuntimeError),
     ]:
         with pytest.raises(error):
             call()

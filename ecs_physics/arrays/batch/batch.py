@@ -13,9 +13,12 @@ from ecs_physics.arrays.batch.members import BatchBodies, BatchJoints
 from ecs_physics.arrays.batch.state import BatchState
 from ecs_physics.arrays.batch.traits import KEPT_OPTIONS, Cells
 from ecs_physics.arrays.body_group import BodyGroup
+from ecs_physics.arrays.character_group import CharacterGroup
+from ecs_physics.arrays.character_members import BatchCharacters
 from ecs_physics.arrays.joint_group import JointGroup
 from ecs_physics.arrays.members import checked, checked_indices
 from ecs_physics.components.body import Body
+from ecs_physics.components.character import Character
 from ecs_physics.components.joints import Joint
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
@@ -84,6 +87,10 @@ class Batch(NoNewAttributes):
     def joint_group(self, joints: Iterable[Joint]) -> JointGroup:
         """Fix an order of the original world's hinges, sliders and wheels, to read and drive them in every copy."""
         return JointGroup(BatchJoints(self._state, joints))
+
+    def character_group(self, characters: Iterable[Character]) -> CharacterGroup:
+        """Fix an order of the original world's characters, to read and command them in every copy as arrays."""
+        return CharacterGroup(BatchCharacters(self._state, characters))
 
     def step(self, *, count: int = 1, where: ArrayLike | None = None) -> Flags:
         """Take `count` steps without the GIL, and return in which copies a body ran away, of shape (N,).

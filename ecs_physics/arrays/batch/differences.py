@@ -16,6 +16,7 @@ from ecs_physics.engine.tables import BODY
 from ecs_physics.runtime.simulation import SYSTEMS, WorldState
 from ecs_physics.storage.records import BodyRecord, JointRecord
 from ecs_physics.systems.bodies import BodySystem
+from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.layers import LayerSystem
@@ -36,6 +37,7 @@ def check_shared(given: WorldState, own: WorldState) -> None:
     """Raise for the first difference between a snapshot's state and the batch's own. What both share costs no time."""
     bodies = given.record_of(BodySystem).bodies, own.record_of(BodySystem).bodies
     joints = given.record_of(JointSystem).joints, own.record_of(JointSystem).joints
+    walkers = set(given.record_of(CharacterSystem)), set(own.record_of(CharacterSystem))
 
     def name_of(body_id: int) -> str:
         known = (body for table in bodies for body in table.values() if body.id == body_id)
@@ -51,6 +53,10 @@ def check_shared(given: WorldState, own: WorldState) -> None:
         "bodies and layers": _members(*bodies, _body_name, _body_facts),
         "joints": _members(*joints, joint_name, _joint_facts),
         "poses of its static bodies": _static_poses(given, own),
+        "characters": (
+            f"{name_of(body_id)} has one only in the {'snapshot' if body_id in walkers[0] else 'batch'}"
+            for body_id in sorted(walkers[0] ^ walkers[1])
+        ),
         "components": (f"it has {each}, which a batch cannot run" for each in [beyond_a_batch(given)] if each),
         "matrix and pairs kept apart": _collision_rules(given, own, name_of),
     }

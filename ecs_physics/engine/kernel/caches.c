@@ -205,11 +205,11 @@ void update_caches(World *world)
 }
 
 /* Only for when a step follows at once. That fits the boxes of the bodies that it moves, and reads none before then
- * unless a body was disturbed or may sleep. */
+ * unless a body was disturbed or may sleep, or there are characters. */
 void update_caches_for_step(World *world)
 {
     const WorldRow *settings = world->settings;
-    int with_boxes = settings->sleep || settings->disturbed_at == settings->tick;
+    int with_boxes = settings->sleep || settings->disturbed_at == settings->tick || world->characters.count;
     EACH(slot, world->outdated) {
         update_body(world, *slot, with_boxes);
     }

@@ -14,7 +14,7 @@ from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import saved_state, touch_rows
 from ecs_physics.engine.access import DISTURB, FIRST_JOINT_EDIT, WAKE
-from ecs_physics.engine.layout import NO_BODY, BodyRow, TouchRow
+from ecs_physics.engine.layout import NO_BODY, BodyRow, CharacterRow, TouchRow, WorldRow
 from ecs_physics.engine.portable import edits
 from ecs_physics.engine.portable.bindings import PortableKernel
 from ecs_physics.engine.portable.queries.contact_lists import TouchEntry, touch_entries_in
@@ -145,7 +145,7 @@ class PortableCopies:
         for step in range(steps):
             if step:
                 self._apply_loads(rows)
-            touches, _, broken, runaways = self._kernel.step(dt, None) or (b"", b"", (), ())
+            touches, _, broken, runaways = self._kernel.step(dt) or (b"", b"", (), ())
             for key in touch_rows.KEY.iter_unpack(touches):
                 touch = self._kernel.world.touches[key]
                 began |= {TouchEntry(touch.a, touch.b, touch.layer_b), TouchEntry(touch.b, touch.a, touch.layer_a)}
@@ -215,7 +215,9 @@ class PortableCopies:
             column, shared = self._columns[slot], self._kernel.world.tables.bodies
             return BodyRow(*(shared.item(slot) if column < 0 else self._bodies.item(index, column)))
 
-        return edits.Rows(int(self._worlds["tick"][index]), body, self._joints[index], self._constraints[index])
+        characters = rows_of(self._copies[index].contacts[3], CharacterRow)
+        own = self._joints[index], self._constraints[index], characters, len(self._columns)
+        return edits.Rows(WorldRow(*self._worlds.item(index)), body, *own)
 
     def edit(self, kind: int, slots: Slots, values: Operands, extras: Operands, chosen: Flags | None, /) -> int | None:
         shape, members, plans = (len(self._copies), len(slots)), slots.tolist(), {}

@@ -9,7 +9,6 @@ from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import access, saved_state, touch_rows
 from ecs_physics.engine.layout import (
-    DYNAMIC,
     STATE,
     BodyRow,
     CharacterContactRow,
@@ -23,6 +22,8 @@ from ecs_physics.engine.layout import (
 from ecs_physics.engine.portable import edits
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.caches import outdate_body, replace_pieces, set_pieces, update_caches
+from ecs_physics.engine.portable.characters.commands import character_of, put_character, skin_contacts_of
+from ecs_physics.engine.portable.characters.stage import rejoin_parted
 from ecs_physics.engine.portable.collision.touches import key_of
 from ecs_physics.engine.portable.dynamics.sleep import wake_near, wake_neighbours
 from ecs_physics.engine.portable.dynamics.step import find_contacts_afresh, step_world
@@ -127,8 +128,8 @@ class PortableKernel:
 
     def _rows(self) -> edits.Rows:
         tables = self._world.tables
-        tick = tables.read_settings().tick
-        return edits.Rows(tick, lambda slot: BodyRow(*tables.bodies.item(slot)), tables.joints, tables.constraints)
+        own = tables.joints, tables.constraints, self._world.characters, len(tables.bodies)
+        return edits.Rows(tables.read_settings(), lambda slot: BodyRow(*tables.bodies.item(slot)), *own)
 
     def edit(self, kind: int, slots: int | Slots, values: Operands, extras: Operands, /) -> int | None:
         tables = self._world.tables
@@ -169,10 +170,20 @@ class PortableKernel:
         for body in self._bodies_in(slots):
             wake_neighbours(self._updated(), body)
 
-    def top_speed(self) -> float:
-        rows = self._world.tables.bodies[[body.slot for body in self._updated().active]]
-        velocities = rows["velocity"][(rows["bullet"] == 0) | (rows["motion"] != DYNAMIC)]
-        return float(np.abs(velocities.view(np.float64)).max(initial=0))
+    def character(self, slot: int, /) -> bytes:
+        [slot], rows = members_in(slot, self._world.tables.bodies), self._rows()
+        row = character_of(rows.characters, rows.body(slot), rows.settings)
+        return table_of([row] if row else [], CHARACTER).tobytes()
+
+    def put_character(self, slot: int, row: bytes, only_options: bool, /) -> None:
+        [slot], given = (
+            members_in(slot, self._world.tables.bodies),
+            rows_of(np.frombuffer(row, CHARACTER), CharacterRow),
+        )
+        put_character(self._world, slot, given[0] if given else None, only_options)
+
+    def skin_contacts_of(self, slot: int, /) -> list[ContactRecord]:
+        return skin_contacts_of(self._world, int(self._world.tables.bodies["id"][slot]))
 
     def refilter(self) -> None:
         """The twin keeps no list of pairs, so it has nothing to take up."""
@@ -183,16 +194,17 @@ class PortableKernel:
     def joints_changed(self) -> None:
         self._world.joints_outdated = True
 
-    def step(self, dt: float, passes: Table | None, /) -> StepLog | None:
+    def step(self, dt: float, /) -> StepLog | None:
         before = self.save()
         try:
-            self._outcome = step_world(self._world, dt, [] if passes is None else rows_of(passes, TouchRow))
+            self._outcome = step_world(self._world, dt)
         except BaseException:
             atomically(self._take_back, before)  # The kernel's step cannot be interrupted, and this one can.
             raise
         return self.last_step()
 
     def _take_back(self, block: bytes) -> None:
+        rejoin_parted(self._world)
         self.load(block)
         self.joints_changed()
 

@@ -13,8 +13,15 @@ import numpy as np
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.planar import turned
 from ecs_physics.engine import access
-from ecs_physics.engine.layout import ANGLE, DYNAMIC, NO_BODY, STATIC, BodyRow, JointRow
+from ecs_physics.engine.layout import ANGLE, DYNAMIC, NO_BODY, STATIC, BodyRow, CharacterRow, JointRow, WorldRow
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
+from ecs_physics.engine.portable.characters.commands import (
+    PUSHES,
+    character_of,
+    command_character,
+    place_of,
+    push_character,
+)
 from ecs_physics.engine.portable.dynamics.sleep import wake_body, wake_neighbours
 from ecs_physics.engine.portable.joint_edits import edited_joint, free_axis_of
 from ecs_physics.engine.portable.vector import cross, rotation_by, times
@@ -29,10 +36,12 @@ Fields = dict[str, Any]
 class Rows(NamedTuple):
     """The rows of one world, or of one copy in a batch. Edits and readings see no more than this of either."""
 
-    tick: int
+    settings: WorldRow
     body: Callable[[int], BodyRow]
     joints: Table
     constraints: Table
+    characters: list[CharacterRow]
+    slot_count: int
 
 
 class Change(NamedTuple):
@@ -41,6 +50,7 @@ class Change(NamedTuple):
     slot: int
     fields: Fields
     new_modes: tuple[int, ...] = ()
+    character: CharacterRow | None = None
 
 
 class Refused(Exception):
@@ -147,6 +157,19 @@ def joint_changes(
         yield Change(slot, *change)
 
 
+def body_changes(rows: Rows, kind: int, slot: int, value: Numbers, extra: Numbers | None) -> Iterator[Change]:
+    """Yield the change to a body and to its character, unless they ignore an edit."""
+    body, vector, is_command = rows.body(slot), complex(*value[:2]), kind >= access.FIRST_CHARACTER_EDIT
+    row = character_of(rows.characters, body, rows.settings) if is_command or kind in PUSHES else None
+    if is_command:
+        if row and command_character(row, kind, vector):
+            yield Change(slot, {}, character=row)
+    elif row and row.enabled:
+        yield Change(slot, push_character(row, rows.settings, body, kind, vector), character=row)
+    elif (fields := edited_body(body, kind, value, extra)) is not None:
+        yield Change(slot, fields)
+
+
 def planned(rows: Rows, kind: int, slots: list[int], operands: list[Table | None], chosen: Table) -> Iterator[Change]:
     """Yield the change to each chosen member that does not ignore an edit, or raise `Refused`."""
     loaded: dict[int, BodyRow] = {}
@@ -160,11 +183,9 @@ def planned(rows: Rows, kind: int, slots: list[int], operands: list[Table | None
             yield from joint_changes(rows, kind, slot, value[0], extra, loaded)
             continue
         try:
-            fields = edited_body(rows.body(slot), kind, value, extra)
+            yield from body_changes(rows, kind, slot, value, extra)
         except OverflowError:
             raise Refused(member) from None
-        if fields is not None:
-            yield Change(slot, fields)
 
 
 def disturb(world: World, slot: int) -> None:
@@ -188,7 +209,9 @@ def carry_out(world: World, kind: int, changes: list[Change]) -> None:
     """Make the changes that have been planned. It does no harm if it is run twice."""
     tables, is_joint = world.tables, kind >= access.FIRST_JOINT_EDIT and kind != access.ADD_EFFORT
     wake_around(world, kind, changes)
-    for slot, fields, new_modes in changes:
+    for slot, fields, new_modes, character in changes:
+        if character:
+            world.characters[place_of(world.characters, character.id)] = [character]
         row = (tables.joints if is_joint else tables.bodies)[slot]
         for back, mode in enumerate(reversed(new_modes), 1):
             tables.constraints[slot, fields["constraint_count"] - back] = 0.0, 0.0, 0.0, row["free_measure"], mode

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine import access
 from ecs_physics.engine.layout import ANGLE, FORWARD, NO_BODY, BodyRow, JointRow
+from ecs_physics.engine.portable.characters.commands import character_of, read_character
 from ecs_physics.engine.portable.edits import Rows
 from ecs_physics.engine.portable.joint_edits import free_axis_of
 from ecs_physics.engine.portable.queries.contact_lists import TouchEntry
@@ -26,7 +27,10 @@ def velocity_of_point(body: BodyRow, point: complex) -> complex:
 
 def read_body(rows: Rows, body: BodyRow, kind: int, argument: complex) -> complex:
     """Return one reading of a body. One of a single number has that as its x."""
-    has_moved, share = body.moved_at == rows.tick, argument.real
+    if kind >= access.FIRST_CHARACTER_READING:
+        character = character_of(rows.characters, body, rows.settings)
+        return read_character(character, kind, lambda slot: rows.body(slot).id if 0 <= slot < rows.slot_count else 0)
+    has_moved, share = body.moved_at == rows.settings.tick, argument.real
     if kind == access.READ_BLENDED_POSITION and has_moved:
         return body.previous_position + times(body.position - body.previous_position, share)
     if kind == access.READ_BLENDED_ANGLE and has_moved:

@@ -10,7 +10,8 @@ import msgspec
 from msgspec.structs import asdict
 
 from ecs_physics.components.body import Body, state_of
-from ecs_physics.components.character import Character, Intent, character_state_of
+from ecs_physics.components.character import Character, character_state_of
+from ecs_physics.components.character_state import Intent
 from ecs_physics.components.joints.arguments import world_point
 from ecs_physics.components.joints.joint import Joint, arguments_declared_by, joint_state_of, make_joint
 from ecs_physics.components.layer_membership import LayerMembership
@@ -256,13 +257,18 @@ def _unspelled(value: object) -> object:
 
 
 def _character(entry: types.Character) -> Character:
-    character = Character(**_arguments(entry, "move", "rise", "knock_back", "inherited_velocity"))
-    character_state_of(character).intent = Intent(
+    character = Character(
+        **_arguments(entry, "move", "rise", "knock_back", "inherited_velocity", "carried_velocity", "walk")
+    )
+    intent = Intent(
         checks.point("move", entry.move),
         checks.number("rise", entry.rise),
         checks.point("knock_back", entry.knock_back),
         inherited=checks.point("inherited_velocity", entry.inherited_velocity),
+        carried=checks.point("carried_velocity", entry.carried_velocity),
+        walk=checks.point("walk", entry.walk),
     )
+    character_state_of(character).start_with(intent)
     return character
 
 

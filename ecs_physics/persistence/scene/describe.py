@@ -178,6 +178,8 @@ def _character(character: Character) -> Members:
         "rise": intent.rise,
         "knock_back": intent.knock,
         "inherited_velocity": intent.inherited,
+        "carried_velocity": intent.carried,
+        "walk": state.lasting_walk(),
     }
     return _entry(types.Character, state.options._asdict() | motion)
 

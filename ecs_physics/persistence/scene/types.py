@@ -160,10 +160,15 @@ class Character(Entry):
     inherit: bool = False
     max_fall: Unbounded = "inf"
     corner_nudge: float = 0.0
+    acceleration: Unbounded = "inf"
+    air_acceleration: Unbounded = "inf"
+    enabled: bool = True
     move: Pair = ZERO
     rise: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
     knock_back: Annotated[Pair, Meta(description="What is left of the velocity that `push` gave it.")] = ZERO
     inherited_velocity: Annotated[Pair, Meta(description="The velocity that it has from its platform.")] = ZERO
+    carried_velocity: Annotated[Pair, Meta(description="What it has kept of being thrown, pushed or swung.")] = ZERO
+    walk: Annotated[Pair, Meta(description="The velocity that approaches `move`, if it has an acceleration.")] = ZERO
 
 
 class LevelObject(Entry, kw_only=True):

@@ -13,7 +13,7 @@ from ecs_physics.engine.saved_state import SpaceState
 from ecs_physics.persistence.piece_budget import check_pieces
 from ecs_physics.persistence.snapshot import columns
 from ecs_physics.persistence.snapshot.classes import ClassMismatchError
-from ecs_physics.persistence.snapshot.migrations import from_version_1
+from ecs_physics.persistence.snapshot.migrations import from_version_1, from_version_2
 from ecs_physics.persistence.snapshot.payload import Payload
 from ecs_physics.persistence.snapshot.saved_game import from_saved, to_saved
 from ecs_physics.persistence.snapshot.shapes import ShapeWriter, read_parts
@@ -24,9 +24,10 @@ from ecs_physics.systems.collision.grid_touches import SavedCells, TouchCells
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.tracking.system import Tracking
 
-TAG = b"ecs_physics snapshot 2\n"
+TAG = b"ecs_physics snapshot 3\n"
 _READERS: dict[bytes, Callable[[bytes], Payload]] = {
     b"ecs_physics snapshot 1\n": from_version_1,
+    b"ecs_physics snapshot 2\n": from_version_2,
     TAG: msgspec.msgpack.Decoder(Payload).decode,
 }
 _CHECKSUM_SIZE = 16

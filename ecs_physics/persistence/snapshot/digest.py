@@ -9,6 +9,8 @@ import numpy as np
 from ecs_physics.runtime.simulation import Simulation
 
 _MOTION = {"position": "position", "angle": "angle", "velocity": "velocity", "angular_velocity": "spin"}
+_LABELS = {"carried velocity": b"carried", "walk": b"walk"}
+"""A character's velocities are left out of the digest while they are zero, so these tell them apart."""
 
 
 def motion(simulation: Simulation) -> dict[str, Any]:
@@ -22,6 +24,7 @@ def characters(simulation: Simulation) -> Iterator[tuple[int, dict[str, Any]]]:
     for key, character in sorted(simulation.characters.by_id.items()):
         intent = character.intent
         numbers = {"rise": intent.rise, "knock-back": intent.knock, "inherited velocity": intent.inherited}
+        numbers |= {"carried velocity": intent.carried, "walk": character.lasting_walk()}
         yield key, {name: np.array(each, "<f8") + 0.0 for name, each in numbers.items()}
 
 
@@ -37,7 +40,7 @@ def state_hash(simulation: Simulation) -> str:
         digest.update(values.tobytes())
     for _, numbers in characters(simulation):
         for name, values in numbers.items():
-            if name != "inherited velocity" or values.any():
-                digest.update(values.tobytes())
+            if name in ("rise", "knock-back") or values.any():
+                digest.update(_LABELS.get(name, b"") + values.tobytes())
     digest.update(tracked)
     return digest.hexdigest()

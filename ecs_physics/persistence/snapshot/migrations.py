@@ -1,7 +1,8 @@
 """Reads the payloads of earlier versions of a snapshot's bytes.
 
 Version 1 is from the engine that ran on pymunk's solver. Its impulses mean nothing to this one, so they are dropped
-and the contacts are found anew. Everything else is kept, the open touches included.
+and the contacts are found anew. Everything else is kept, the open touches included. Version 2 differs from the
+present one only in where it has the characters.
 """
 
 import math
@@ -20,6 +21,7 @@ from ecs_physics.engine.protocol import PairKey
 from ecs_physics.engine.tables import BODY, JOINT, TOUCH, WORLD, Table, column
 from ecs_physics.engine.tuning import IDLE_TIME
 from ecs_physics.persistence.snapshot.columns import SavedSpace, columns_of
+from ecs_physics.persistence.snapshot.old_characters import with_characters_in_tables
 from ecs_physics.persistence.snapshot.payload import Part, Payload
 from ecs_physics.storage.clock import Reading
 
@@ -95,7 +97,12 @@ def from_version_1(data: bytes) -> Payload:
     }
     parts = [("tile_grid" if kind == "TileGrid" else kind.lower(), arguments) for kind, arguments in old.parts]
     encoded = {key: msgspec.Raw(msgspec.msgpack.encode(record)) for key, record in records.items()}
-    return Payload(old.settings, old.gravity, Reading(*old.clock[:5]), parts, encoded)
+    return with_characters_in_tables(Payload(old.settings, old.gravity, Reading(*old.clock[:5]), parts, encoded))
+
+
+def from_version_2(data: bytes) -> Payload:
+    """Return the payload that this release would have written."""
+    return with_characters_in_tables(msgspec.msgpack.decode(data, type=Payload))
 
 
 def _joint(old: _Joint) -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-"""The outermost layer of a snapshot's bytes, in version 2."""
+"""The outermost layer of a snapshot's bytes, in version 3."""
 
 from typing import Any, NamedTuple, TypeAlias
 

@@ -5,6 +5,7 @@
 #include "access/edits.h"
 
 #include "access/joint_edits.h"
+#include "characters/commands.h"
 #include "collision/broadphase.h"
 #include "dynamics/sleep.h"
 
@@ -196,7 +197,11 @@ INLINE void edit_members(World *world, Rows own_rows, Edit own_edit, int kind, s
             __builtin_prefetch(&later->motion);
         }
         Given given = given_to(edit, kind, copy, i);
-        Effect effect = edit_body(body_in(rows, slots[i]), kind, &given);
+        BodyRow *body = body_in(rows, slots[i]);
+        if (may_be_command(rows, body, kind) && command_character(rows, body, kind, given.value)) {
+            continue;
+        }
+        Effect effect = edit_body(body, kind, &given);
         take_effect(world, rows, (int)slots[i], effect);
     }
 }
@@ -286,6 +291,12 @@ INLINE int leaves_speeds_within_limit(const BodyRow *body, const Given *given)
     return fabs(after.linear.x) <= LIMIT && fabs(after.linear.y) <= LIMIT && fabs(after.angular) <= LIMIT;
 }
 
+INLINE int is_too_hard(const Rows *rows, const BodyRow *body, const Given *given)
+{
+    return body->motion == DYNAMIC ? !leaves_speeds_within_limit(body, given)
+                                   : is_too_hard_a_push(rows, body, vector_in(given->value));
+}
+
 /* A shortcut for the usual array, whose numbers lie in a row. If it returns 0, the edit may still be accepted. */
 static int are_plainly_within(const Edit *edit, size_t copy)
 {
@@ -325,7 +336,7 @@ int64_t first_refused(const Rows *rows, const Edit *edit, size_t copy)
             return (int64_t)i;
         }
         const BodyRow *pushed = kind == ADD_IMPULSE ? body_in(rows, edit->members.slots[i]) : NULL;
-        if (pushed && pushed->motion == DYNAMIC && !leaves_speeds_within_limit(pushed, &given)) {
+        if (pushed && is_too_hard(rows, pushed, &given)) {
             return (int64_t)i;
         }
     }

@@ -1,6 +1,8 @@
 /* A reading is worked out from the rows alone, so a copy in a batch is read where it lies. */
 #include "access/readings.h"
 
+#include "characters/commands.h"
+
 #include "access/joint_edits.h"
 
 const int WIDTHS[] = READING_WIDTHS;
@@ -17,6 +19,9 @@ INLINE double blended(const Rows *rows, const BodyRow *body, double before, doub
 /* A reading of one number has it as its x. */
 INLINE Vec read_body(const Rows *rows, const BodyRow *body, int kind, Vec argument)
 {
+    if (kind >= FIRST_CHARACTER_READING) {
+        return read_character(rows, body, kind);
+    }
     switch (kind) {
     case READ_POSITION:
         return body->position;

@@ -11,6 +11,8 @@ typedef struct {
     BodyRow *bodies;
     JointRow *joints;
     ConstraintRow *constraints;
+    CharacterRow *characters;
+    int character_count, slot_count;
     /* Only for a copy. By slot, a body's place in `bodies`, or -1 for a static one, whose row is in `shared`. */
     const int64_t *columns;
     BodyRow *shared;
@@ -23,6 +25,9 @@ INLINE Rows rows_of_world(const World *world)
         .bodies = world->bodies,
         .joints = world->joints,
         .constraints = world->constraints,
+        .characters = world->characters.items,
+        .character_count = world->characters.count,
+        .slot_count = world->slot_count,
     };
 }
 

@@ -65,6 +65,12 @@ typedef struct {
     int keeps_loads; /* For the round that follows. */
 } Round;
 
+INLINE ContactTables contact_tables_in(const Copy *copy)
+{
+#define COUNT_OF_COPY(table, count) .count = copy->count,
+    return contact_tables_at(copy->block, (ContactTables){CONTACT_TABLES(COUNT_OF_COPY)});
+}
+
 INLINE Rows rows_of_copy(const World *workspace, const Copies *copies, size_t index)
 {
     ASSERT(index < copies->count);
@@ -74,15 +80,12 @@ INLINE Rows rows_of_copy(const World *workspace, const Copies *copies, size_t in
         .bodies = copies->bodies + index * (size_t)copies->mover_count,
         .joints = copies->joints + first_joint,
         .constraints = copies->constraints + MOST_CONSTRAINTS * first_joint,
+        .characters = contact_tables_in(&copies->copies[index]).characters,
+        .character_count = copies->copies[index].character_count,
+        .slot_count = (int)copies->slot_count,
         .columns = copies->columns,
         .shared = workspace->bodies,
     };
-}
-
-INLINE ContactTables contact_tables_in(const Copy *copy)
-{
-#define COUNT_OF_COPY(table, count) .count = copy->count,
-    return contact_tables_at(copy->block, (ContactTables){CONTACT_TABLES(COUNT_OF_COPY)});
 }
 
 /* copies.c */

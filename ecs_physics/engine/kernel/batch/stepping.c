@@ -93,7 +93,7 @@ static void take_steps(World *workspace, Copies *copies, size_t index, const Rou
         if (step > 0) {
             apply_loads(workspace, copies, own_rows);
         }
-        step_world(workspace, round->dt, NULL, 0);
+        step_world(workspace, round->dt);
         /* What follows a runaway changes the copy's own rows, and so could not be done again. */
         workspace->forest.has_left_window |= workspace->forest.has_window && events->runaways.count;
         if (workspace->failed || workspace->forest.has_left_window) {

@@ -74,22 +74,3 @@ PyObject *kernel_loaded_slots(Kernel *kernel, Call *call, Arguments arguments)
     Py_ssize_t size = (Py_ssize_t)((size_t)slots->count * sizeof *slots->items);
     return unless_failed(world, PyBytes_FromStringAndSize((const char *)slots->items, size));
 }
-
-PyObject *kernel_top_speed(Kernel *kernel, Call *call, Arguments arguments)
-{
-    World *world = &kernel->world;
-    update_caches(world);
-    const int *slots = world->active.items;
-    int count = world->active.count;
-    double top = 0;
-    for (int i = 0; i < count; i++) {
-        int later = i + ROWS_AHEAD < count ? i + ROWS_AHEAD : i;
-        __builtin_prefetch(&world->bodies[slots[later]].velocity);
-        const BodyRow *body = &world->bodies[slots[i]];
-        double speed = magnitude(body->velocity);
-        if (speed > top && !(body->bullet && body->motion == DYNAMIC)) {
-            top = speed;
-        }
-    }
-    return unless_failed(world, PyFloat_FromDouble(top));
-}

@@ -18,8 +18,9 @@ typedef struct {
     /* changes.c */ X(use_tables, 5) X(disturb, 1) X(reload, 1) X(wake_neighbours, 1) X(refilter, 0) \
     X(keep_apart, 3) X(joints_changed, 0) \
     /* pieces.c */ X(set_pieces, 4) X(share_pieces, 4) X(replace_pieces, 4) X(wake_near_pieces, 3) X(mark_disturbed, 1) \
-    /* access.c */ X(edit, 4) X(read, 4) X(touching, 4) X(loaded_slots, 0) X(top_speed, 0) \
-    /* stepping.c */ X(step, 2) X(find_contacts, 0) \
+    /* access.c */ X(edit, 4) X(read, 4) X(touching, 4) X(loaded_slots, 0) \
+    /* characters.c */ X(character, 1) X(put_character, 3) X(skin_contacts_of, 1) \
+    /* stepping.c */ X(step, 1) X(find_contacts, 0) \
     /* reports.c */ X(last_step, 0) X(owners_of, 3) X(contacts_of, 1) X(touches_of, 1) \
     /* sensing.c */ X(scan_from, 8) X(overlapping, 4) X(contact_forces, 4) X(rasterize, 2) X(touch_entries, 0) \
     /* saving.c */ X(save, 0) X(load, 1) \

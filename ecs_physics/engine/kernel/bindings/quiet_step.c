@@ -126,7 +126,7 @@ static PyObject *step_in_turn(PyObject **parts, Kernel *kernel, PyObject *dt)
     }
     world->failed = 0;
     trim_scratch(world);
-    step_world(world, PyFloat_AsDouble(dt), NULL, 0);
+    step_world(world, PyFloat_AsDouble(dt));
     /* A step that has failed is undone, and the long way raises the error. */
     PyObject *outcome = world->failed ? Py_NewRef(Py_False) : without_collector(kernel_last_step, kernel, NULL, NULL);
     if (outcome == Py_None) {

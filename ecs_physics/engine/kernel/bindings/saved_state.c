@@ -46,7 +46,7 @@ static void check_contacts(Call *call, const World *world, const ContactRow *con
     }
 }
 
-void check_touches(Call *call, const World *world, const TouchRow *touches, size_t count)
+static void check_touches(Call *call, const World *world, const TouchRow *touches, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (!are_two_slots(world, touches[i].a, touches[i].b)) {
@@ -58,7 +58,7 @@ void check_touches(Call *call, const World *world, const TouchRow *touches, size
 
 /* Whether a character's slot and its run of contacts exist. The slots of other bodies are checked where they are used.
  */
-int fits_tables(const CharacterRow *row, int slot_count, int contact_count)
+static int fits_tables(const CharacterRow *row, int slot_count, int contact_count)
 {
     return row->slot >= 0 && row->slot < slot_count && row->first_contact >= 0 && row->contact_count >= 0 &&
            row->contact_count <= contact_count - row->first_contact;

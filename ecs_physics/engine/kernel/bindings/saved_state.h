@@ -24,5 +24,3 @@ typedef struct {
 uint64_t saved_size(const RowCounts *counts);
 SavedState saved_state_at(RowCounts *counts);
 SavedState take_saved_state(Call *call, PyObject *bytes, const World *world);
-int fits_tables(const CharacterRow *row, int slot_count, int contact_count);
-void check_touches(Call *call, const World *world, const TouchRow *touches, size_t count);

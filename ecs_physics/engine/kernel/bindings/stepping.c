@@ -1,11 +1,10 @@
 /* The methods that step a world. */
 #include "bindings/kernel_type.h"
-#include "bindings/saved_state.h"
 #include "bindings/step_threads.h"
 #include "dynamics/tasks.h"
 #include "scratch.h"
 
-static void step_without_gil(Kernel *kernel, double dt, const TouchRow *passes, int pass_count)
+static void step_without_gil(Kernel *kernel, double dt)
 {
     ASSERT(!kernel->is_stepping);
     PyThread_acquire_lock(kernel->step_lock, WAIT_LOCK);
@@ -14,7 +13,7 @@ static void step_without_gil(Kernel *kernel, double dt, const TouchRow *passes, 
     Crew *crew = thread_count > 1 ? start_crew(thread_count) : NULL;
     kernel->world.crew = crew;
     Py_BEGIN_ALLOW_THREADS
-    step_world(&kernel->world, dt, passes, pass_count);
+    step_world(&kernel->world, dt);
     Py_END_ALLOW_THREADS
     kernel->world.crew = NULL;
     if (crew) {
@@ -28,19 +27,14 @@ PyObject *kernel_step(Kernel *kernel, Call *call, Arguments arguments)
 {
     World *world = &kernel->world;
     double dt = take_number(call, arguments[0]);
-    Items passes = {0};
-    if (arguments[1] != Py_None) {
-        passes = take_items(call, arguments[1], sizeof(TouchRow), READABLE);
-        check_touches(call, world, passes.data, passes.count);
-    }
     if (call->failed) {
         return NULL;
     }
     trim_scratch(world);
     if (is_large_step(world)) {
-        step_without_gil(kernel, dt, passes.data, (int)passes.count);
+        step_without_gil(kernel, dt);
     } else {
-        step_world(world, dt, passes.data, (int)passes.count);
+        step_world(world, dt);
     }
     if (world->failed) {
         return raise_failure(world->failed);

@@ -83,7 +83,8 @@ static Bearer bearer_of(World *world, int slot, Vec direction, int (*is_loose)(c
 {
     for (int between = 0; between < MOST_BETWEEN; between++) {
         SeenContact firm = {0}, loose = {0};
-        EACH_LINK(link, world, slot) {
+        EACH_LINK(link, world, slot)
+        {
             SeenContact contact = contact_at(world, link);
             SeenContact *best = contact.row && is_loose(world, contact.other) ? &loose : &firm;
             if (contact.row && is_squarer(contact, *best, direction)) {
@@ -123,7 +124,8 @@ Bearer driver_behind(World *world, int slot, Vec direction)
 double impulse_between(World *world, int slot, int other)
 {
     double impulse = 0;
-    EACH_LINK(link, world, slot) {
+    EACH_LINK(link, world, slot)
+    {
         SeenContact contact = contact_at(world, link);
         if (contact.row && contact.other == other) {
             impulse += contact.row->impulse;
@@ -136,7 +138,8 @@ double impulse_between(World *world, int slot, int other)
 double lightest_under(World *world, int slot, Vec down)
 {
     double lightest = INFINITY;
-    EACH_LINK(link, world, slot) {
+    EACH_LINK(link, world, slot)
+    {
         SeenContact contact = contact_at(world, link);
         int is_below = contact.row && dot(contact.normal, down) > 0;
         if (is_below && is_dynamic_body(world, contact.other) && !has_joints(world, contact.other)) {

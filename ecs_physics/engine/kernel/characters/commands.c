@@ -37,7 +37,8 @@ static void set_options(CharacterRow *row, const CharacterRow *from)
     row->inherit = from->inherit;
 }
 
-/* Gives the body in a slot a character with no contacts, or its character other options. Returns 0 if memory runs out. */
+/* Gives the body in a slot a character with no contacts, or its character other options. Returns 0 if memory runs out.
+ */
 int put_character(World *world, int slot, CharacterRow row, int only_options)
 {
     Characters *table = &world->characters;

@@ -35,7 +35,8 @@ static int yields_to(Stride *stride, const Obstacle *obstacle, int ground)
         return 1;
     }
     double speed = dot(body_of(stride->world, obstacle)->velocity, obstacle->normal);
-    return (last_push_of(stride, slot_of(obstacle)) && speed < CREEP_SPEED * stride->unit) || is_driven(stride, obstacle);
+    return (last_push_of(stride, slot_of(obstacle)) && speed < CREEP_SPEED * stride->unit) ||
+           is_driven(stride, obstacle);
 }
 
 static int is_not_jammed(Stride *stride, const Obstacle *obstacle, Vec move)

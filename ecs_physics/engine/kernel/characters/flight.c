@@ -123,12 +123,14 @@ void end_flight(Stride *stride)
         row->rise = 0;
     } else if (stride->flies) {
         row->inherited = sub(row->inherited, times(up, least(dot(row->inherited, up) + row->max_fall, 0)));
-        row->rise = most(row->rise * flight.kept - stride->sinking * flight.p, -row->max_fall - dot(row->inherited, up));
+        row->rise =
+            most(row->rise * flight.kept - stride->sinking * flight.p, -row->max_fall - dot(row->inherited, up));
     } else {
         row->rise = 0;
         row->knock = across(row->knock, up);
         if (!is_zero(row->inherited) && blockers->count) {
-            Vec closing = sub(row->inherited, velocity_of_obstacle(stride->world, &blockers->items[blockers->count - 1]));
+            Vec closing =
+                sub(row->inherited, velocity_of_obstacle(stride->world, &blockers->items[blockers->count - 1]));
             row->inherited = sub(row->inherited, times(up, dot(closing, up)));
         }
     }

@@ -215,7 +215,8 @@ void find_neighbours(Seeker *seeker, Box box)
     }
 }
 
-/* How far a piece moves against the velocity `frame`, if it may strike a box and would push a character. Otherwise 0. */
+/* How far a piece moves against the velocity `frame`, if it may strike a box and would push a character. Otherwise 0.
+ */
 static double threat_of(World *world, int index, Box box, Vec frame, double harmless)
 {
     const Collider *collider = &world->colliders.items[index];
@@ -230,7 +231,8 @@ static double threat_of(World *world, int index, Box box, Vec frame, double harm
     }
     double speed = length_of(body->velocity);
     if (collider->motion == DYNAMIC) {
-        return speed > 0 && driver_behind(world, collider->body, over(body->velocity, -speed)).slot != NO_BODY ? travel : 0;
+        return speed > 0 && driver_behind(world, collider->body, over(body->velocity, -speed)).slot != NO_BODY ? travel
+                                                                                                               : 0;
     }
     return travel;
 }

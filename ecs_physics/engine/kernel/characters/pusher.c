@@ -1,6 +1,6 @@
 /* A kinematic body would drive a crate through a wall. So dynamic bodies block a character, and it gives them the speed
- * that it needs before it walks on. Each member of a convoy is pushed directly, so that no light body has to pass on the
- * force for a heavy one. A member of mass m and speed v, which should have the speed u, gets the impulse
+ * that it needs before it walks on. Each member of a convoy is pushed directly, so that no light body has to pass on
+ * the force for a heavy one. A member of mass m and speed v, which should have the speed u, gets the impulse
  *
  *     m (u - d - v + r dt),
  *
@@ -56,8 +56,8 @@ static CharacterContactRow new_push(const Pusher *pusher, int slot, Vec directio
     };
 }
 
-/* The deceleration that a body has met with since a push. Lost speed shows it best. But a game may have set the velocity
- * since, so only what lost travel bears out counts. */
+/* The deceleration that a body has met with since a push. Lost speed shows it best. But a game may have set the
+ * velocity since, so only what lost travel bears out counts. */
 static double resistance_since(const Pusher *pusher, int slot, const CharacterContactRow *last)
 {
     const Stride *stride = pusher->stride;

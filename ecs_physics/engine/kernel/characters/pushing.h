@@ -3,7 +3,8 @@
 
 #include "characters/stride.h"
 
-/* All that one push must move. Its members are the cast's `convoy`, and their speeds count from the velocity `frame`. */
+/* All that one push must move. Its members are the cast's `convoy`, and their speeds count from the velocity `frame`.
+ */
 typedef struct {
     Stride *stride;
     Vec frame;

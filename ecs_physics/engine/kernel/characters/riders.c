@@ -1,5 +1,6 @@
-/* Lets a character climb and jump with others on its head. They move after it, and so would be in its way. It takes them
- * to be as much higher as they have room for, and lifts them as it would a crate: with no more than its strength. */
+/* Lets a character climb and jump with others on its head. They move after it, and so would be in its way. It takes
+ * them to be as much higher as they have room for, and lifts them as it would a crate: with no more than its strength.
+ */
 #include "characters/stride.h"
 
 static void list_riders_of(World *world, const Actor *actor)

@@ -1,7 +1,8 @@
 /* Moves the characters, once a step and before the solver.
  *
  * Each is walked to where it will be at the end of the step, and given the velocity that takes it there. So the rest of
- * the step moves it as it does any kinematic body, and sensors and dynamic bodies feel it. Two things would then go wrong:
+ * the step moves it as it does any kinematic body, and sensors and dynamic bodies feel it. Two things would then go
+ * wrong:
  *
  * - A stair is climbed in one step of time, which as a velocity is tens of metres a second, and by the straight way. So
  *   where dynamic bodies are near, the character *hops*: it is lifted before the solver runs, or lowered afterwards.
@@ -121,7 +122,8 @@ static void plan_hop(Stride *stride)
     }
 }
 
-/* Whether the character's floor is jointed, awake, and free to lift it. Under a ceiling, the contact stalls the lift. */
+/* Whether the character's floor is jointed, awake, and free to lift it. Under a ceiling, the contact stalls the lift.
+ */
 static int has_free_floor(Stride *stride)
 {
     int floor = slot_of(&stride->ground);
@@ -133,7 +135,8 @@ static int has_free_floor(Stride *stride)
             return 0;
         }
     }
-    return !first_obstacle(stride, stride->position, times(stride->up, HEADROOM * stride->unit), stride->skin, NULL).collider;
+    return !first_obstacle(stride, stride->position, times(stride->up, HEADROOM * stride->unit), stride->skin, NULL)
+                .collider;
 }
 
 static void plan_partings(Stride *stride)

@@ -40,7 +40,8 @@ static void start_stride(Stride *stride, World *world, Actor *actor)
     cast->pushes.count = 0;
     cast->pins.count = 0;
     if (!is_teleported(row, body, unit)) {
-        EACH_OLD_CONTACT(pin, stride, PINNED) {
+        EACH_OLD_CONTACT(pin, stride, PINNED)
+        {
             APPEND(world->failed, cast->pins, *pin);
         }
     }
@@ -68,7 +69,8 @@ static Vec platform_velocity(const Stride *stride)
         return vec(0, 0);
     }
     const BodyRow *ground = &stride->world->bodies[stride->old_ground];
-    return is_debris(stride->world, stride->old_ground) ? ground->velocity : add(point_velocity(ground, row->foot), row->belt);
+    return is_debris(stride->world, stride->old_ground) ? ground->velocity
+                                                        : add(point_velocity(ground, row->foot), row->belt);
 }
 
 static int is_one_way_obstacle(Stride *stride, const Obstacle *obstacle, Vec move)
@@ -163,7 +165,8 @@ static int has_body(const Obstacles *obstacles, int slot)
     return 0;
 }
 
-/* Adds a dynamic body that it heads into to those that it has yet to push. Its ground counts only where that blocks it. */
+/* Adds a dynamic body that it heads into to those that it has yet to push. Its ground counts only where that blocks it.
+ */
 static void note_if_in_way(Stride *stride, Obstacle obstacle)
 {
     Cast *cast = &stride->world->cast;
@@ -171,7 +174,8 @@ static void note_if_in_way(Stride *stride, Obstacle obstacle)
     if (!is_loose(&obstacle) || !heads_into(stride, &obstacle) || has_body(&cast->loose, slot)) {
         return;
     }
-    int is_underfoot = has_body(stride->blockers, slot) ? is_floor(stride, obstacle.normal) : stands_on(stride, &obstacle);
+    int is_underfoot =
+        has_body(stride->blockers, slot) ? is_floor(stride, obstacle.normal) : stands_on(stride, &obstacle);
     if (!is_underfoot && !is_listed(&cast->fronts, slot)) {
         APPEND(stride->world->failed, cast->loose, obstacle);
     }
@@ -305,7 +309,8 @@ void take_stride(Stride *stride, World *world, Actor *actor)
     Vec platform = platform_velocity(stride);
     int has_ground = actor->ground != NO_BODY;
     if (has_ground && !is_zero(platform) && row->rise + upward_part(row->knock, stride->up) > 0) {
-        stride->carry = times(sub(platform, row->belt), stride->dt); /* It leaves a turning platform along the tangent. */
+        stride->carry =
+            times(sub(platform, row->belt), stride->dt); /* It leaves a turning platform along the tangent. */
     }
     row->inherited = has_ground ? vec(0, 0) : platform;
     guess_region(stride);

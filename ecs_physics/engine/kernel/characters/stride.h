@@ -25,12 +25,12 @@ typedef struct {
 
     /* What acts on it through the step. */
     Flight flight;
-    Vec acceleration;    /* By forces, across its gravity if it has any. */
-    double sinking;      /* The acceleration against up, by its weight and by forces. */
-    Vec restraint;       /* What leashes add to its velocity, for this step only. */
-    int first_tether;    /* Its own are the last in the cast's. */
-    double most_height;  /* That it can lift its riders by. */
-    double borne_mass;   /* What they add to its own weight. */
+    Vec acceleration;   /* By forces, across its gravity if it has any. */
+    double sinking;     /* The acceleration against up, by its weight and by forces. */
+    Vec restraint;      /* What leashes add to its velocity, for this step only. */
+    int first_tether;   /* Its own are the last in the cast's. */
+    double most_height; /* That it can lift its riders by. */
+    double borne_mass;  /* What they add to its own weight. */
 
     /* How it went. */
     Vec position;
@@ -101,7 +101,8 @@ INLINE const CharacterContactRow *old_contact(const Stride *stride, const Charac
 /* What the character did to a body in its last step, or NULL if it did not push that. */
 INLINE const CharacterContactRow *last_push_of(const Stride *stride, int slot)
 {
-    EACH_OLD_CONTACT(push, stride, SHOVED) {
+    EACH_OLD_CONTACT(push, stride, SHOVED)
+    {
         if (push->other_id == stride->world->bodies[slot].id) {
             return push;
         }

@@ -1,8 +1,8 @@
 /* Sweeps a seeker through its neighbours by conservative advancement, as `queries/probe.c` does, and says which of them
  * are solid for it.
  *
- * A body that crushes a character goes on into it, and the shortest way out would then be at the far side. So the normal
- * that it came in with is *pinned*, and stands in for the true one until the two are apart. */
+ * A body that crushes a character goes on into it, and the shortest way out would then be at the far side. So the
+ * normal that it came in with is *pinned*, and stands in for the true one until the two are apart. */
 #include "characters/surroundings.h"
 
 #include "collision/seams.h"
@@ -37,7 +37,8 @@ INLINE void measure(const Seeker *seeker, NearPiece *neighbour, Vec position)
         return;
     }
     Hull hull = hull_of_neighbour(neighbour);
-    double sizes = magnitude(position) + seeker->collider->piece->reach + magnitude(neighbour->pose.point) + piece->reach;
+    double sizes =
+        magnitude(position) + seeker->collider->piece->reach + magnitude(neighbour->pose.point) + piece->reach;
     neighbour->is_measured = 1;
     neighbour->position = position;
     neighbour->slack = SLACK * sizes;
@@ -147,7 +148,8 @@ INLINE int advance_to(const Seeker *seeker, const Sweep *sweep, const NearPiece 
         }
         *share = least(*share, 1);
         Vec next;
-        gap = gap_between(&seeker->hull, add(sweep->start, times(sweep->move, *share)), &hull, slack, &next) - sweep->skin;
+        gap = gap_between(&seeker->hull, add(sweep->start, times(sweep->move, *share)), &hull, slack, &next) -
+              sweep->skin;
         if (dot(next, sweep->move) < 0) {
             *normal = next;
         } else if (gap > slack) {
@@ -211,8 +213,8 @@ static double leeway_in(const Seeker *seeker, const Obstacle *obstacle)
     return seeker->skin + most(rising, 0);
 }
 
-/* Lists what is within reach of the bare seeker, the deepest first. `passed`, unless it is NULL, gets the dynamic bodies
- * whose one-way pieces the seeker is on its way through. */
+/* Lists what is within reach of the bare seeker, the deepest first. `passed`, unless it is NULL, gets the dynamic
+ * bodies whose one-way pieces the seeker is on its way through. */
 void list_near(Seeker *seeker, Vec position, double reach, Obstacles *near, Ints *passed)
 {
     World *world = seeker->world;
@@ -302,7 +304,8 @@ Vec face_normal(Seeker *seeker, const Obstacle *obstacle, Vec up)
     clear_hit(&best, &ray);
     EACH(neighbour, *seeker->neighbours) {
         const Collider *collider = neighbour->collider;
-        int is_same_part = collider->body == slot_of(obstacle) && collider->piece->part == obstacle->collider->piece->part;
+        int is_same_part =
+            collider->body == slot_of(obstacle) && collider->piece->part == obstacle->collider->piece->part;
         if (is_same_part && boxes_meet(neighbour->box, box)) {
             PlacedPiece placed = placed_piece(seeker->world, (int)(collider - seeker->world->colliders.items));
             cast_at_piece(&ray, &placed, /* may_start_within */ 1, &best);

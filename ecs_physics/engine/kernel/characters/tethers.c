@@ -124,7 +124,8 @@ static void restrain(Stride *stride, Tether *tether, Vec floor)
         lost = times(tether->normal, clamped(excess, least(outward, 0), most(outward, 0)));
     }
     stride->restraint = sub(stride->restraint, lost);
-    tether->force = least(mass_of_character(stride->row, stride->body) * length_of(lost) / stride->dt, stride->strength);
+    tether->force =
+        least(mass_of_character(stride->row, stride->body) * length_of(lost) / stride->dt, stride->strength);
 }
 
 /* The pull that a tether needs, if the way from its anchor would otherwise end as `way`. */
@@ -149,7 +150,8 @@ static Vec solve_pulls(Stride *stride, Vec floor)
 {
     int count = stride->world->cast.tethers.count - stride->first_tether;
     Vec end = add(stride->position, free_move(stride, floor)), shift = vec(0, 0);
-    EACH_TETHER(tether, stride) {
+    EACH_TETHER(tether, stride)
+    {
         /* A short rope turns too far in a step for its old direction to serve. */
         Vec way = add(end, tether->offset);
         double distance = length_of(way);
@@ -159,7 +161,8 @@ static Vec solve_pulls(Stride *stride, Vec floor)
         tether->pull = 0;
     }
     for (int pass = 0; pass < (count > 1 ? TETHER_PASSES : 1); pass++) {
-        EACH_TETHER(tether, stride) {
+        EACH_TETHER(tether, stride)
+        {
             shift = add(shift, times(tether->normal, tether->pull));
             tether->pull = pull_for(tether, add(add(end, tether->offset), shift), count);
             shift = sub(shift, times(tether->normal, tether->pull));
@@ -172,14 +175,16 @@ static Vec solve_pulls(Stride *stride, Vec floor)
 void pull_on_tethers(Stride *stride)
 {
     World *world = stride->world;
-    for (int edge = first_joint_edge(world, stride->actor->slot); edge != NO_INDEX; edge = next_joint_edge(world, edge)) {
+    for (int edge = first_joint_edge(world, stride->actor->slot); edge != NO_INDEX;
+         edge = next_joint_edge(world, edge)) {
         add_tether(stride, edge);
     }
     if (!has_tethers(stride)) {
         return;
     }
     Vec floor = floor_to_walk_on(stride);
-    EACH_TETHER(tether, stride) {
+    EACH_TETHER(tether, stride)
+    {
         if (!tether->is_spring && (!has_weight(stride) || !is_zero(floor))) {
             restrain(stride, tether, floor);
         }
@@ -224,12 +229,14 @@ void settle_tethers(Stride *stride)
     }
     int count = stride->world->cast.tethers.count - stride->first_tether;
     for (int pass = 0; pass < (count > 1 ? TETHER_PASSES : 1) && !is_grounded(stride); pass++) {
-        EACH_TETHER(tether, stride) {
+        EACH_TETHER(tether, stride)
+        {
             remove_strain(stride, tether);
         }
     }
     double mass = mass_of_character(stride->row, stride->body);
-    EACH_TETHER(tether, stride) {
+    EACH_TETHER(tether, stride)
+    {
         tether->force += mass * fabs(tether->pull / stride->flight.p + tether->strain) / stride->dt;
     }
 }

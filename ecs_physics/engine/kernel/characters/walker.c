@@ -70,7 +70,8 @@ static Obstacle footing_on(Stride *stride, Obstacle obstacle, double reach)
     return (Obstacle){0};
 }
 
-/* Goes forward and down. Returns whether it may stay there. `landing` is what it came down on, if that is low enough. */
+/* Goes forward and down. Returns whether it may stay there. `landing` is what it came down on, if that is low enough.
+ */
 static int step_over(Stride *stride, Vec move, Vec down, double highest, Obstacle *landing)
 {
     Vec raised = stride->position;
@@ -225,8 +226,8 @@ static int is_dynamic_obstacle(Stride *stride, const Obstacle *obstacle, Vec mov
     return is_loose(obstacle);
 }
 
-/* Goes sideways by the least that clears something overhead, if that is no more than its `corner_nudge`. The distance is
- * found by sweeping in from each side, with the character's middle as high as the corner. */
+/* Goes sideways by the least that clears something overhead, if that is no more than its `corner_nudge`. The distance
+ * is found by sweeping in from each side, with the character's middle as high as the corner. */
 static int slip_past(Stride *stride, const Obstacle *corner, double rest)
 {
     Vec start = stride->position, up = stride->up;

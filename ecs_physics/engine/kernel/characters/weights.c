@@ -1,9 +1,9 @@
 /* Puts the mass of characters on the dynamic bodies that they stand on.
  *
- * A weight that was only a force would fling a light plank about, since the plank alone would resist it. So for one step
- * the plank also gets *ballast*: the character's mass M, and the moment M r^2 for the lever r of its foot. The solver
- * then takes the two as one body, which is exact at rest, and in motion for a seesaw and for a raft that is loaded in its
- * middle. */
+ * A weight that was only a force would fling a light plank about, since the plank alone would resist it. So for one
+ * step the plank also gets *ballast*: the character's mass M, and the moment M r^2 for the lever r of its foot. The
+ * solver then takes the two as one body, which is exact at rest, and in motion for a seesaw and for a raft that is
+ * loaded in its middle. */
 #include "characters/stride.h"
 #include "dynamics/joints.h"
 
@@ -76,9 +76,11 @@ static void stand(Stride *stride, double mass, int first)
     offset /= total;
     EACH(floor, *floors) {
         const BodyRow *body = body_of(world, floor);
-        CharacterContactRow *burden = is_loose(floor) && floor->share > 0 ? burden_on(world, first, slot_of(floor)) : NULL;
+        CharacterContactRow *burden =
+            is_loose(floor) && floor->share > 0 ? burden_on(world, first, slot_of(floor)) : NULL;
         if (burden) {
-            /* A flat foot touches a tilted plank with one corner, but the weight acts through the character's middle. */
+            /* A flat foot touches a tilted plank with one corner, but the weight acts through the character's middle.
+             */
             int is_wide = offset * offset * body->inverse_moment < body->inverse_mass;
             Vec foot = sub(add(floor->point, times(sideways, is_wide ? offset : 0)), times(body->velocity, stride->dt));
             put_weight(stride, burden, mass * floor->share / total, foot);
@@ -92,7 +94,8 @@ static void add_ballast(World *world, const CharacterContactRow *burden)
     int *place = &world->notes.items[burden->other].ballast_at;
     if (!*place) {
         const BodyRow *body = &world->bodies[burden->other];
-        Ballast none = {.slot = burden->other, .inverse_mass = body->inverse_mass, .inverse_moment = body->inverse_moment};
+        Ballast none = {
+            .slot = burden->other, .inverse_mass = body->inverse_mass, .inverse_moment = body->inverse_moment};
         APPEND(world->failed, cast->ballast, none);
         if (world->failed) {
             return;
@@ -112,7 +115,8 @@ void bear_down(Stride *stride)
     if (mass > 0 && is_grounded(stride) && has_weight(stride)) {
         stand(stride, mass, first);
     }
-    EACH_OLD_CONTACT(old, stride, BURDENED) {
+    EACH_OLD_CONTACT(old, stride, BURDENED)
+    {
         int slot = slot_if_alive(world, old->other, old->other_id);
         int lasts = slot != NO_BODY && is_dynamic_body(world, slot) && !world->bodies[slot].disabled &&
                     old->mass > world->bodies[slot].mass;
@@ -126,7 +130,8 @@ void bear_down(Stride *stride)
         const CharacterContactRow *burden = &world->cast.new_contacts.items[i];
         add_ballast(world, burden);
         /* The solver gives ballast the body's own gravity, but all the weight that there is has been applied. */
-        press_on(world, burden->other, times(pull_on(world->settings, &world->bodies[burden->other]), -burden->mass), 0);
+        press_on(world, burden->other, times(pull_on(world->settings, &world->bodies[burden->other]), -burden->mass),
+                 0);
     }
 }
 
@@ -160,7 +165,8 @@ static void set_inertia(World *world, int slot, double inverse_mass, double inve
     world->frames.items[slot].inverse_moment = inverse_moment;
 }
 
-/* A spring is tuned by its frequency, so more mass would stiffen it. It is retuned to keep its stiffness and damping. */
+/* A spring is tuned by its frequency, so more mass would stiffen it. It is retuned to keep its stiffness and damping.
+ */
 void load_ballast(World *world)
 {
     Cast *cast = &world->cast;

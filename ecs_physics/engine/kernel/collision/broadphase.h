@@ -128,6 +128,11 @@ static inline int may_collide(const World *world, const Collider *a, const Colli
     if (share_a_group || (is_plain_sensor(a->piece) && is_plain_sensor(b->piece))) {
         return 0;
     }
+    /* A character's own sweeps keep it from the solids that are not dynamic. */
+    if (world->cast.actors.count && a->motion != DYNAMIC && b->motion != DYNAMIC && !a->piece->sensor &&
+        !b->piece->sensor && (world->notes.items[a->body].actor_at || world->notes.items[b->body].actor_at)) {
+        return 0;
+    }
     int any_kept_apart = world->apart.count || world->figures.joined.count;
     return !any_kept_apart || !kept_apart(world, a->key >> INDEX_BITS, b->key >> INDEX_BITS);
 }

@@ -155,10 +155,10 @@ INLINE void add_to_sum(ReportSum *sum, const Report *report, int is_early)
 /* Whether the reports open a new touch in place of this one. */
 static int starts_afresh(const World *world, const TouchRow *touch, const ReportSum *sum)
 {
-    /* A character's touch has no count even while it lasts. The caller of the step reports it, with no rank. */
-    int is_callers = sum->opening->kind == PASS && sum->opening->rank == 0;
+    /* A character's touch has no count even while it lasts. The character reports it, with no rank. */
+    int is_characters = sum->opening->kind == PASS && sum->opening->rank == 0;
     int was_let_go = touch->count + sum->early_change <= 0;
-    return was_let_go && touch->absence < OWED && !is_callers && was_switched_off(world, touch);
+    return was_let_go && touch->absence < OWED && !is_characters && was_switched_off(world, touch);
 }
 
 /* A new touch waits in `began` until all the reports have been applied. One that is replaced goes to `ended`. */

@@ -2,6 +2,7 @@
  *
  * A stage that runs out of memory, or finds too many pairs, sets `failed` and leaves the world consistent. The later
  * stages are then left out, and the step is taken back. */
+#include "characters/stage.h"
 #include "collision/broadphase.h"
 #include "collision/narrowphase.h"
 #include "collision/sweep.h"
@@ -49,12 +50,18 @@ static void collide_disturbed(World *world, double dt)
     }
 }
 
-/* Brings the caches and the contacts up to date with what was changed since the last step. */
-static void catch_up(World *world, double dt)
+/* Brings the caches up to date with what was changed since the last step. */
+static void take_in_changes(World *world)
 {
     forget_last_step(world);
     update_caches(world);
     update_joints(world);
+    cast_characters(world);
+}
+
+/* Does the same for the contacts. */
+static void catch_up(World *world, double dt)
+{
     update_watchers(world);
     if (!world->failed) {
         partition_contacts(world);
@@ -193,13 +200,16 @@ static void take_back(World *world)
     world->events.runaways.count = 0;
 }
 
-/* Takes one step. The passes are touches that the caller has found for it, already in the order of events. */
-void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
+void step_world(World *world, double dt)
 {
     WorldRow *settings = world->settings;
     ASSERT(dt > 0 && settings->engine_steps >= 1);
     double engine_dt = dt / settings->engine_steps;
     world->steps_a_second = 1 / dt;
+    take_in_changes(world);
+    if (!world->failed) {
+        move_characters(world, dt);
+    }
     catch_up(world, engine_dt);
     world->events.early_reports = world->events.reports.count;
     if (!world->failed) {
@@ -208,14 +218,12 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     for (int i = 0; i < settings->engine_steps && !world->failed && !world->events.runaways.count; i++) {
         engine_step(world, engine_dt, /* is_first */ i == 0);
     }
-    for (int i = 0; i < pass_count; i++) {
-        APPEND(world->failed, world->events.reports, (Report){.touch = passes[i], .kind = PASS});
-    }
     if (!world->failed) {
         settle_touches(world);
     }
     if (world->failed) {
         take_back(world);
+        take_back_characters(world);
         return;
     }
     use_up_loads(world);
@@ -224,6 +232,7 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
     if (settings->sleep) {
         fall_asleep(world, dt);
     }
+    finish_characters(world);
     break_joints(world);
     world->failed = 0; /* Bodies that lacked the memory to fall asleep stay awake. */
 }
@@ -232,6 +241,7 @@ void step_world(World *world, double dt, const TouchRow *passes, int pass_count)
  * be awake and disturbed, and those that have been at rest for long enough fall asleep. */
 void find_contacts_afresh(World *world)
 {
+    take_in_changes(world);
     catch_up(world, 0);
     EACH(contact, world->contacts) {
         if (!(contact->flags & (PASSING | GHOST)) && least_gap(contact) <= PARTING * world->settings->unit) {

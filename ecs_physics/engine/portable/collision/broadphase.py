@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable
 
-from ecs_physics.engine.layout import SENSES_SENSORS
+from ecs_physics.engine.layout import DYNAMIC, SENSES_SENSORS
 from ecs_physics.engine.portable.body import Body, Collider, pose_of, share_a_group
 from ecs_physics.engine.portable.piece import Piece, box_of, is_line
 from ecs_physics.engine.portable.vector import ANGULAR, Box, box_grown, box_swept, linear
@@ -50,7 +50,14 @@ def is_plain_sensor(piece: Piece) -> bool:
 
 
 def may_collide(world: World, a: Collider, b: Collider) -> bool:
-    """Return whether the filters let two colliders have a contact."""
+    """Return whether two colliders may have a contact. A character's sweeps see to solids that are not dynamic."""
+    if (a.body in world.walkers or b.body in world.walkers) and DYNAMIC not in (a.motion, b.motion):
+        return bool(a.piece.sensor or b.piece.sensor) and may_meet(world, a, b)
+    return may_meet(world, a, b)
+
+
+def may_meet(world: World, a: Collider, b: Collider) -> bool:
+    """Return whether the filters let two colliders touch."""
     return (
         a.body is not b.body
         and layers_collide(world, a.layer, b.layer)

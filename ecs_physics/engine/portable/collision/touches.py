@@ -92,10 +92,10 @@ def add_to_sum(total: ReportSum, report: Report, *, is_early: bool) -> None:
 
 def starts_afresh(world: World, touch: TouchRow, opening: Report, early_change: int) -> bool:
     """Return whether a report opens a new touch in place of this one."""
-    # A character's touch has no count even while it lasts. The caller of the step reports it, with no rank.
-    is_callers = opening.kind == PASS and opening.rank == 0
+    # A character's touch has no count even while it lasts. The character reports it, with no rank.
+    is_characters = opening.kind == PASS and opening.rank == 0
     was_let_go = touch.count + early_change <= 0
-    return was_let_go and touch.absence < OWED and not is_callers and was_switched_off(world, touch)
+    return was_let_go and touch.absence < OWED and not is_characters and was_switched_off(world, touch)
 
 
 def apply_sum(world: World, key: PairKey, total: ReportSum, began: list[TouchRow], ended: list[TouchRow]) -> None:

@@ -10,6 +10,9 @@ from typing import NamedTuple
 from ecs_physics.engine.layout import GHOST, PASSING, TOUCHING, TouchRow
 from ecs_physics.engine.portable.body import Body, Joint
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
+from ecs_physics.engine.portable.characters.cast import cast_characters
+from ecs_physics.engine.portable.characters.stage import finish_characters, move_characters
+from ecs_physics.engine.portable.characters.state import Cast
 from ecs_physics.engine.portable.collision.crossings import report_crossings
 from ecs_physics.engine.portable.collision.encounters import sweep_dynamic_pairs
 from ecs_physics.engine.portable.collision.narrowphase import collide
@@ -25,7 +28,7 @@ from ecs_physics.engine.portable.dynamics.sleep import partition_contacts, updat
 from ecs_physics.engine.portable.dynamics.solver import solve
 from ecs_physics.engine.portable.dynamics.solver_contacts import gather_contacts, is_seed
 from ecs_physics.engine.portable.vector import twist
-from ecs_physics.engine.portable.world import PASS, Report, World, least_gap
+from ecs_physics.engine.portable.world import World, least_gap
 from ecs_physics.engine.status import ACTIVE, LASTING, MOVABLE, STARTED
 from ecs_physics.engine.tuning import PARTING
 
@@ -49,14 +52,19 @@ def collide_disturbed(world: World, dt: float) -> None:
     collide(world, dt, only_disturbed=True)
 
 
-def catch_up(world: World, dt: float) -> None:
-    """Bring the caches and the contacts up to date with what was changed since the last step."""
+def take_in_changes(world: World, dt: float) -> Cast:
+    """Bring the caches up to date with what was changed since the last step, and return the characters of this one."""
     world.reports, world.loaded, world.runaways = [], [], []
     update_caches(world)
     update_joints(world)
     world.matrix = world.tables.matrix.tolist()
     world.tables.read_bodies(world.active)
     world.tables.read_joints(world.joints)
+    return cast_characters(world, dt)
+
+
+def catch_up(world: World, dt: float) -> None:
+    """Bring the contacts up to date with what was changed since the last step."""
     update_watchers(world)
     partition_contacts(world)
     if world.settings.disturbed_at == world.settings.tick:
@@ -130,12 +138,14 @@ def take_back(world: World) -> None:
     recount_touches(world)
 
 
-def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
-    """Take one step. The passes are touches that the caller has found for it, already in the order of events."""
+def step_world(world: World, dt: float) -> Outcome:
+    """Take one step."""
     engine_steps = world.tables.read_settings().engine_steps
     world.steps_a_second = 1 / dt
     begun = False
     try:
+        cast = take_in_changes(world, dt)
+        move_characters(cast)
         catch_up(world, dt / engine_steps)
         begun = True
         world.early_reports = len(world.reports)
@@ -148,7 +158,6 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
         if begun or not isinstance(error, OverflowError):  # Too many pairs at the start have changed nothing.
             take_back(world)
         raise
-    world.reports += [Report(touch, rank=0.0, kind=PASS) for touch in passes]
     began, ended = settle_touches(world)
     use_up_loads(world)
     world.settings.tick += 1
@@ -156,6 +165,7 @@ def step_world(world: World, dt: float, passes: list[TouchRow]) -> Outcome:
     moved = list(world.active)
     if world.settings.sleep:
         fall_asleep(world, dt)
+    finish_characters(cast)
     broken = break_joints(world)
     world.tables.write_settings(world.settings)
     world.tables.write_bodies(moved)
@@ -168,6 +178,7 @@ def find_contacts_afresh(world: World) -> None:
 
     Every body must be awake and disturbed. Those that have been at rest for long enough fall asleep.
     """
+    take_in_changes(world, 0.0)
     try:
         catch_up(world, 0.0)
     except OverflowError:  # A restore must not fail, so that is left to the next step.
