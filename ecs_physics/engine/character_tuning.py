@@ -23,8 +23,8 @@ ALIKE_FACING = 0.7
 """Two directions are much the same if their dot product is above this."""
 PILED_SHARE = 0.5
 """Two characters are piled if their middles are nearer than this share of the sum of their inner radii."""
-MOST_PILED = 4
-"""A character in a pile heeds the others whose ids are nearest to its own, up to this many on each side."""
+MOST_PILED = 3
+"""A character that is piled with this many older ones, which are not buried, is buried."""
 SLICE_TRAVEL = 0.5
 """A step is cut into slices in which no solid moves further than this share of a character's inner radius."""
 MOST_SLICES = 1024

@@ -135,9 +135,7 @@ class EventLog(System[LogRecord]):
         last = latest if returned == [self.latest] else writer.events(returned or None)
         departed = sorted(body_record(body)._replace(shape=None) for body in writer.departed)
         kept[self] = writer
-        return LogRecord(
-            latest, undelivered, tuple(departed), tuple(map(keys_in, writer.tables)), cells, last
-        )
+        return LogRecord(latest, undelivered, tuple(departed), tuple(map(keys_in, writer.tables)), cells, last)
 
     def _steps_returned(self) -> list[StepEvents]:
         if (events := self.returned) is None:
@@ -183,9 +181,7 @@ class EventLog(System[LogRecord]):
         self.last_stepped_id = registry.bodies.last_id
         self._grids.open, self._grids.closed = record.cells.open.copy(), record.cells.closed
         self.returned = None
-        if record is _EMPTY_LOG or not (
-            record.departed or any(record.latest + record.undelivered + record.returned)
-        ):
+        if record is _EMPTY_LOG or not (record.departed or any(record.latest + record.undelivered + record.returned)):
             self.latest, self.undelivered, self.departed = None, None, {}
             return
         self.departed = {each.id: self._stale_body(each) for each in record.departed}

@@ -63,7 +63,7 @@ class Play:
 
     def _actors(self, x):
         stage, rng = self.stage, self.rng
-        for feet in rng.choice([[0.5], [0.5], [0.5, 1.51], [0.5, 0.5, 0.5]]):
+        for feet in rng.choice([[0.5], [0.5], [0.5, 1.51], [0.5] * 5]):
             stage.figure = rng.choice(list(FIGURES))
             body, character = stage.actor(
                 x,

@@ -30,7 +30,8 @@ static void add_actor(World *world, int index)
     if (*place != WAS_ACTOR) {
         unpair_body(world, row->slot);
     }
-    PUSH(world->cast.actors, (Actor){.index = index, .slot = row->slot, .collider = collider});
+    PUSH(world->cast.actors,
+         (Actor){.index = index, .slot = row->slot, .collider = collider, .is_buried = row->is_buried != 0});
     *place = world->cast.actors.count;
 }
 

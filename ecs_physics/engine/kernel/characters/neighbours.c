@@ -1,5 +1,9 @@
 /* Finds the solid pieces that a seeker may meet. The trees have each piece where it is now, so those of the bodies that
- * move are searched with a margin. No result depends on that margin, or on the region that is cached. */
+ * move are searched with a margin. No result depends on that margin, or on the region that is cached.
+ *
+ * Characters that start a step deep inside each other are *piled*. They do not block each other, and the newer one
+ * leaves if it has room. All but the oldest few of a pile are *buried*, and no character sees those, or a pile would
+ * cost the square of its size. */
 #include "characters/surroundings.h"
 #include "collision/broadphase.h"
 #include "queries/queries.h"
@@ -22,6 +26,7 @@ void start_seeker(Seeker *seeker, World *world, const Collider *collider, Vec ro
     seeker->ignores_riders = 0;
     seeker->lift = vec(0, 0);
     seeker->pins = NULL;
+    seeker->is_buried = 0;
     seeker->neighbours = room;
     seeker->region = EMPTY_BOX;
     seeker->likely = world->boxes.items[collider - world->colliders.items];
@@ -68,7 +73,8 @@ INLINE void add_if_solid(Seeker *seeker, const Ints *indices, Box box)
     const Collider *own = seeker->collider;
     EACH(index, *indices) {
         const Collider *other = &world->colliders.items[*index];
-        if (!boxes_meet(world->boxes.items[*index], box) || other->piece->sensor) {
+        const Actor *actor = other->motion == KINEMATIC ? actor_in(world, other->body) : NULL;
+        if ((actor && actor->is_buried) || !boxes_meet(world->boxes.items[*index], box) || other->piece->sensor) {
             continue;
         }
         int is_filtered = other->body == own->body || !(world->matrix[own->layer - 1] & other->layer_bit) ||
@@ -114,39 +120,24 @@ static int are_piled(const World *world, const Collider *own, const Collider *ot
     return dot(way, way) < reach * reach;
 }
 
-/* Puts a collider in a short list that is sorted by how far the keys are from the seeker's. The last may drop out. */
-static void keep_nearest(const World *world, int64_t own_key, int index, int *list, int *count)
-{
-    const Collider *colliders = world->colliders.items;
-    int place = *count;
-    for (; place && llabs(colliders[list[place - 1]].key - own_key) > llabs(colliders[index].key - own_key); place--) {
-        list[place] = list[place - 1];
-    }
-    list[place] = index;
-    *count += *count < MOST_PILED;
-}
-
-/* Drops all but a few of the characters that the seeker is piled with, or a pile would cost its square. */
+/* Drops the piled characters that the seeker does not heed: the newer ones, and all if it is buried. */
 static void thin_out_pile(Seeker *seeker)
 {
     World *world = seeker->world;
     Ints *candidates = &world->cast.candidates;
-    int nearest[2][MOST_PILED + 1], counts[2] = {0, 0};
-    int kept = 0;
+    int older[MOST_PILED], older_count = 0, kept = 0;
     EACH(index, *candidates) {
         const Collider *other = &world->colliders.items[*index];
-        if (are_piled(world, seeker->collider, other)) {
-            int side = other->key > seeker->collider->key;
-            keep_nearest(world, seeker->collider->key, *index, nearest[side], &counts[side]);
-        } else {
+        if (!are_piled(world, seeker->collider, other)) {
             candidates->items[kept++] = *index;
+        } else if (other->key < seeker->collider->key && older_count < MOST_PILED) {
+            older[older_count++] = *index;
         }
     }
     candidates->count = kept;
-    for (int side = 0; side < 2; side++) {
-        for (int i = 0; i < counts[side]; i++) {
-            PUSH(*candidates, nearest[side][i]);
-        }
+    seeker->is_buried = older_count == MOST_PILED;
+    for (int i = 0; i < older_count && !seeker->is_buried; i++) {
+        PUSH(*candidates, older[i]);
     }
 }
 
@@ -202,9 +193,7 @@ void find_neighbours(Seeker *seeker, Box box)
     candidates->count = 0;
     double margin = margin_for(&world->cast, seeker->region) + length_of(seeker->lift);
     add_candidates(seeker, 1 << KINEMATIC | 1 << DYNAMIC, box_grown(seeker->region, margin));
-    if (candidates->count > MOST_PILED) {
-        thin_out_pile(seeker);
-    }
+    thin_out_pile(seeker);
     add_candidates(seeker, STATIC_TREES, seeker->region);
     if (!RESERVE(world->failed, *seeker->neighbours, candidates->count)) {
         return;

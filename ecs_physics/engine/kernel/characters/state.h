@@ -16,7 +16,7 @@ typedef struct {
     const Collider *collider; /* Its solid piece. */
     /* Places in the cast, counted from 1. The last is that of the character which has last listed it as a rider. */
     int first_rider, next_rider, carried_by;
-    int is_ordered, has_run_away;
+    int is_ordered, is_buried, has_run_away;
 } Actor;
 
 /* A solid piece near a character, where its body will be. */

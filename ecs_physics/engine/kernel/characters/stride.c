@@ -340,6 +340,8 @@ void take_stride(Stride *stride, World *world, Actor *actor)
     note_ground(stride, platform);
     row->position = stride->position;
     row->crushed = stride->is_crushed;
+    actor->is_buried = stride->seeker.is_buried;
+    row->is_buried = actor->is_buried;
     row->drops = 0;
     row->is_thrown = 0;
 }

@@ -22,6 +22,8 @@ typedef struct {
     Vec lift;
     const CharacterContacts *pins; /* NULL for a piece that is not the walking character's. */
 
+    int is_buried; /* It is known once it has searched. */
+
     /* A cache of all that is in a region. A new region covers at least `likely`. */
     NearPieces *neighbours;
     Box region, likely;

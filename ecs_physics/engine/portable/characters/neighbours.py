@@ -1,4 +1,9 @@
-"""Finds the solid pieces that a seeker may meet, each where it will be at the end of the step."""
+"""Finds the solid pieces that a seeker may meet, each where it will be at the end of the step.
+
+Characters that start a step deep inside each other are *piled*. They do not block each other, and the newer one leaves
+if it has room. All but the oldest few of a pile are *buried*, and no character sees those, or a pile would cost the
+square of its size.
+"""
 
 import math
 from collections.abc import Iterable
@@ -41,7 +46,10 @@ def candidates_in(cast: Cast, own: Collider, trees: Iterable[int], box: Box) -> 
     return [
         other
         for other in find_colliders(world, trees, box_grown(box, margin_in(box)))
-        if not other.piece.sensor and may_meet(world, own, other) and not is_flying_bullet(world, other.body.row)
+        if not other.piece.sensor
+        and may_meet(world, own, other)
+        and not is_flying_bullet(world, other.body.row)
+        and not (other.body in cast.actors and cast.actors[other.body].row.is_buried)
     ]
 
 
@@ -55,14 +63,14 @@ def are_piled(cast: Cast, own: Collider, other: Collider) -> bool:
 
 
 def new_seeker(cast: Cast, collider: Collider, rotation: complex) -> Seeker:
-    """Return a seeker. It heeds only a few of the characters that it is piled with, or a pile would cost its square."""
+    """Return a seeker. Of those that it is piled with, it heeds the older ones unless it is buried."""
     near = candidates_in(cast, collider, [KINEMATIC], collider.box) if collider.body in cast.actors else []
     pile = [other for other in near if are_piled(cast, collider, other)]
-    older = [other for other in pile if other.key < collider.key]
-    unheeded = {*older[:-MOST_PILED], *pile[len(older) + MOST_PILED :]}
+    is_buried = sum(other.key < collider.key for other in pile) >= MOST_PILED
+    unheeded = {other for other in pile if is_buried or other.key > collider.key}
     pose, unit = Pose(0j, rotation), cast.world.settings.unit
     hull, box = placed_hull(collider.piece.hull, pose), box_of(collider.piece, pose)
-    return Seeker(cast, collider, hull, box, unit, SKIN * unit, ahead=cast.dt, slice=cast.dt, unheeded=unheeded)
+    return Seeker(cast, collider, hull, box, unit, SKIN * unit, cast.dt, cast.dt, unheeded, is_buried)
 
 
 def find_neighbours(seeker: Seeker, box: Box) -> list[NearPiece]:

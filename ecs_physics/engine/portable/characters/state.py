@@ -145,6 +145,7 @@ class Seeker:
     """They have moved for this many seconds since the seeker last got free."""
     unheeded: set[Collider]
     """These are the members of its pile that it leaves out."""
+    is_buried: bool
     floor: Body | None = None
     """While a character gets free, this is what it stood on."""
     riders: list[Body] = field(default_factory=list)

@@ -239,4 +239,5 @@ def take_stride(stride: Stride) -> None:
     fade_momentum(stride)
     note_walls(stride)
     note_ground(stride, platform)
+    row.is_buried = int(stride.seeker.is_buried)
     row.position, row.crushed, row.drops, row.is_thrown = stride.position, int(stride.is_crushed), 0, 0
