@@ -66,7 +66,7 @@ class EventLog(System[LogRecord]):
     """Makes events from the engine's touches."""
 
     # The short way through a step reads these in place.
-    __slots__ = ("departed", "last_stepped_id", "latest", "undelivered")
+    __slots__ = ("departed", "last_stepped_id", "latest", "returned", "undelivered")
 
     key, record_type = "events", LogRecord
     in_batches = True

@@ -7,7 +7,7 @@
 enum { BARS, STEPPER, GATE, SPACE, LOG, BODIES, CLOCK, NO_EVENTS, PART_COUNT };
 
 #define FIELDS(X) \
-    X(STEPPER, running) X(STEPPER, returned) X(GATE, lock) X(GATE, busy) X(SPACE, kernel) X(SPACE, settings) \
+    X(STEPPER, running) X(LOG, returned) X(GATE, lock) X(GATE, busy) X(SPACE, kernel) X(SPACE, settings) \
     X(SPACE, has_loads) X(LOG, last_stepped_id) X(BODIES, last_id) X(CLOCK, time) X(CLOCK, time_error) \
     X(CLOCK, step_count)
 #define DECLARE_FIELD(part, name) Field name;
@@ -192,7 +192,7 @@ PyObject *step_quietly(PyObject *module, PyObject *given)
     Py_DECREF(outcome);
     PyObject *events = clone_of(parts[NO_EVENTS], &events_fields);
     if (events) {
-        SET_FIELD(STEPPER, returned, Py_NewRef(events));
+        SET_FIELD(LOG, returned, Py_NewRef(events));
     }
     return events;
 }
