@@ -7,6 +7,7 @@ from playground import portable
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Capsule, Chain, Circle, LayerMembership, Shape, Vec2, World
+from ecs_physics.arrays import memory
 
 GREY, COLORS = (7, 8, 9), [(255, 0, 0), (0, 201, 0), (3, 0, 100)]
 RING = ep.Polygon([(-1, -1), (1, -1), (1, 1), (0, 0.6), (-1, 1)], holes=[[(-0.4, -0.5), (0.4, -0.5), (0, 0.2)]])
@@ -116,3 +117,11 @@ def test_bad_arguments_are_refused_by_name():
                     owner.rasterize(**good | {name: value})
     with pytest.raises(ep.InvalidValueError, match=r"size must be small enough.*GB"):
         world.batch(1000).rasterize((60_000, 60_000), (0, 0, 1, 1), {})
+
+
+def test_pictures_must_fit_in_the_memory_that_is_free(monkeypatch, tmp_path):
+    monkeypatch.setattr(memory, "MEMORY_REPORT", tmp_path / "meminfo")
+    memory.MEMORY_REPORT.write_text("MemTotal:  9000000 kB\nMemAvailable:   30000 kB\nSwapFree:  10000 kB\n")
+    assert World().rasterize((4000, 3000), (0, 0, 1, 1), {}).shape == (3000, 4000, 3)
+    with pytest.raises(ep.InvalidValueError, match="fit in memory"):
+        World().rasterize((4000, 4000), (0, 0, 1, 1), {})
