@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 from playground import portable
+from pytest import approx
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Capsule, Chain, Circle, LayerMembership, Shape, World
@@ -76,3 +77,46 @@ def test_touching_pairs_are_each_bodys_touching(either_engine):
     for other, error in (batch.group(others), ep.ForeignHandleError), (others, ep.InvalidValueError):
         with pytest.raises(error, match="other"):
             group.touching_pairs(other)
+
+
+@pytest.mark.parametrize("settings", [{}, {"substeps": 2}, {"length_unit": 50, "gravity": (100, -400)}])
+@pytest.mark.parametrize("is_jointed", [False, True])
+def test_the_contact_forces_account_for_every_change_of_momentum(settings, is_jointed, either_engine):
+    world = World(**settings)
+    unit, gravity = world.length_unit, np.array(world.gravity)
+    world.spawn(Body("static", angle=0.2), Shape(Box(99 * unit, unit), friction=0.5))
+    places = [(each * unit).rotated(0.2) for each in (ep.Vec2(0, 0.8), ep.Vec2(0.1, 1.3))]
+    bodies = [
+        world.spawn(Body(position=at, angle=0.2, velocity=(3 * unit, 0)), Shape(Box(unit, 0.4 * unit))) for at in places
+    ]
+    if is_jointed:
+        world.connect(ep.Hinge(*bodies, places[1]))
+    group, pushed = world.group(bodies), 0
+    for step in range(40):
+        before, dt = group.velocities(), [1 / 60, 1 / 100][step % 2]
+        world.step(dt)
+        gained, forces = (
+            group.masses()[:, None] * ((group.velocities() - before) / dt - gravity),
+            group.contact_forces(),
+        )
+        if is_jointed:
+            gained, forces = gained.sum(axis=0), forces.sum(axis=0)
+        assert forces == approx(gained, abs=0.03 * np.abs(gained).max() + 1e-6)
+        pushed += np.abs(forces).max() > unit
+    assert pushed > 20
+
+
+def test_a_sleeping_stack_on_a_slope_still_has_its_weight_and_a_filter_picks_who_pushes():
+    world = World(sleep=True)
+    ground = world.spawn(Body("static", angle=0.2), Shape(Box(9, 1)), LayerMembership(world.create_layer("land")))
+    boxes = [
+        world.spawn(Body(position=ground.to_world((0, y)), angle=0.2, mass=2), Shape(Box(2, 0.5))) for y in (0.75, 1.25)
+    ]
+    group = world.group([ground, *boxes])
+    assert not group.contact_forces().any()
+    world.step(count=120)
+    assert boxes[0].sleeping
+    for each in group, World.from_snapshot(ep.Snapshot.from_bytes(world.snapshot().to_bytes())).group():
+        assert each.contact_forces() / 9.81 == approx(np.array([(0, -4), (0, 2), (0, 2)]), abs=0.01)
+    assert group.contact_forces(ground.layer)[:, 1] / 9.81 == approx([0, 4, 0], abs=0.01)
+    assert group.contact_forces({"ignore": ground})[:, 1] / 9.81 == approx([-4, -2, 2], abs=0.01)

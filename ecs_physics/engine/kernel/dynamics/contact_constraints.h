@@ -30,6 +30,7 @@ typedef struct {
     WideVec normal;
     Wide friction, slip, tangent_a, tangent_b, tangent_mass, friction_impulse;
     Wide total_impulse;       /* Along the normal, so far in the engine step. */
+    Wide total_friction;      /* The same, across it. */
     ContactPoint points[2];   /* A packet of one point ends before that point's `coupling`. */
     Wide inverse_determinant; /* Of the two points' equations, in the rigid pass. */
 } __attribute__((aligned(sizeof(Wide)))) Packet;
@@ -236,6 +237,7 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
     packet->inverse_moment_b = inverses_b.y;
     packet->normal = change.normal;
     packet->total_impulse = ALL(0);
+    packet->total_friction = ALL(0);
 
     Wide tangent_a = manifold.tangent_lever - change.tilt * manifold.lever_0 * (1 - lanes.has_two_points);
     Wide tangent_b = tangent_a - change.along;

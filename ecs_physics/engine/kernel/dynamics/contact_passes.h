@@ -200,10 +200,11 @@ WIDE void solve_packet(Motion *motions, Packet *packet, const WideSoftness *soft
         added = set_point_impulse(packet, 0, &velocities, first_impulse);
         added += set_point_impulse(packet, 1, &velocities, second_impulse);
     }
+    Wide added_friction = solve_friction(packet, &velocities, load);
     if (pass == RIGID_PASS) {
         packet->total_impulse += load;
+        packet->total_friction += packet->friction_impulse;
     }
-    Wide added_friction = solve_friction(packet, &velocities, load);
     write_velocities(motions, packet, velocities, added, added_friction);
 }
 
@@ -288,6 +289,7 @@ static TARGET void store_contacts(World *world)
             .normal = {packet->points[0].impulse[lane], entry->has_two_points ? packet->points[1].impulse[lane] : 0},
             .friction = packet->friction_impulse[lane],
             .total = packet->total_impulse[lane],
+            .total_friction = packet->total_friction[lane],
         };
         ASSERT(!(fabs(impulses.friction) > packet->friction[lane] * (impulses.normal[0] + impulses.normal[1])));
         store_impulses(world, entry->index, impulses);

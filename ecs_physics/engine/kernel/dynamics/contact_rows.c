@@ -146,6 +146,7 @@ void store_contact_rows(World *world)
             .normal = {points[0].impulse / ISLAND_STRIDE + 0.0, second / ISLAND_STRIDE + 0.0},
             .friction = friction_row_of(world, source)->impulse / ISLAND_STRIDE + 0.0,
             .total = source->total_impulse,
+            .total_friction = source->total_friction,
         };
         store_impulses(world, source->index, impulses);
     }

@@ -18,6 +18,7 @@
 #include "dynamics/integration.h"
 #include "dynamics/joint_rows.h"
 #include "dynamics/nets.h"
+#include "dynamics/solver_contacts.h"
 
 /* Adds each joint of the group's bodies once: from its body a, or from its body b if a is not movable. */
 static void add_impact_joints(World *world, double dt)
@@ -265,7 +266,7 @@ static void store_impact(World *world, const RowSource *source)
     if (contact->flags & FRESH) {
         report_impulse(world, contact, source->total_impulse);
     }
-    contact->impulse += source->total_impulse;
+    add_to_totals(contact, source->total_impulse, source->total_friction);
     const Row *points = rows_of(world, source);
     int has_bounced = points[0].target_speed > 0 || points[point_rows_in(source) - 1].target_speed > 0;
     if (has_bounced) {

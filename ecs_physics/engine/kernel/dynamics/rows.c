@@ -148,6 +148,7 @@ void add_up_impulses(World *world)
         for (int i = 0; i < point_rows_in(source); i++) {
             source->total_impulse += rows[i].impulse;
         }
+        source->total_friction += friction_row_of(world, source)->impulse;
     }
 }
 

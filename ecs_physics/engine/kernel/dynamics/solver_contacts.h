@@ -9,9 +9,16 @@ void report_push(World *world, ContactRow *contact, double impulse);
 
 /* What a solver has found for a contact. */
 typedef struct {
-    double normal[2], friction; /* In the last substep. */
-    double total;               /* Along the normal, over the whole engine step. */
+    double normal[2], friction;   /* In the last substep. */
+    double total, total_friction; /* Along the normal and across it, over the whole engine step. */
 } ContactImpulses;
+
+/* Adds to what a contact has given in this step. */
+INLINE void add_to_totals(ContactRow *contact, double along_normal, double friction)
+{
+    contact->tangent_impulse = contact->impulse > 0 ? contact->tangent_impulse + friction : friction;
+    contact->impulse += along_normal;
+}
 
 /* The last impulses are kept as for a substep at an effort of 1, so that the next step can use them at any effort. */
 INLINE void store_impulses(World *world, int index, ContactImpulses impulses)
@@ -32,7 +39,7 @@ INLINE void store_impulses(World *world, int index, ContactImpulses impulses)
         status[contact->a] |= pushed;
     }
     status[contact->b] |= pushed;
-    contact->impulse += impulses.total;
+    add_to_totals(contact, impulses.total, impulses.total_friction);
     if (!is_old_touch(contact)) {
         report_push(world, contact, impulses.total);
     }

@@ -81,8 +81,8 @@ typedef struct {
     int index; /* In the world's joints or contacts. */
     int first_row, row_count;
     int node[2];
-    int first_constraint; /* A joint's that has a row. Those before it are its pin. */
-    double total_impulse; /* A contact's so far, along its normal. */
+    int first_constraint;                 /* A joint's that has a row. Those before it are its pin. */
+    double total_impulse, total_friction; /* A contact's so far, along its normal and across it. */
     Vec axle; /* Where the middle of a rolling piece was at the start, from its body's centre of mass. Else zero. */
 } RowSource;
 

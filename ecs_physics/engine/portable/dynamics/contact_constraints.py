@@ -63,6 +63,7 @@ class ContactConstraint:
     tangent_b: float
     tangent_mass: float
     friction_impulse: float
+    total_friction: float = 0.0
     total_impulse: float = 0.0
     """This is the impulse along the normal so far in the engine step."""
 

@@ -157,6 +157,7 @@ def rigid_pass(constraints: list[ContactConstraint], softness: Softness) -> None
             point.share = 1.0
             point.spring_bias = None
         constraint.total_impulse += solve_constraint(constraint)
+        constraint.total_friction += constraint.friction_impulse
 
 
 def integrate_velocities(bodies: list[Body]) -> None:
@@ -184,4 +185,11 @@ def store_contacts(world: World, constraints: list[ContactConstraint]) -> None:
     """Put the impulses back in the contacts. They must be in the contacts' order, which is that of the reports."""
     for each in constraints:
         normal = [point.impulse for point in each.points]
-        store_impulses(world, each.contact, normal=normal, friction=each.friction_impulse, total=each.total_impulse)
+        store_impulses(
+            world,
+            each.contact,
+            normal=normal,
+            friction=each.friction_impulse,
+            total=each.total_impulse,
+            total_friction=each.total_friction,
+        )

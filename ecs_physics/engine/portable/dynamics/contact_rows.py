@@ -128,4 +128,11 @@ def store_contact_rows(world: World, system: System) -> None:
     for rows in system.contacts:
         normal = [point.impulse / ISLAND_STRIDE + 0.0 for point in rows.points]
         friction = rows.friction.impulse / ISLAND_STRIDE + 0.0
-        store_impulses(world, rows.contact, normal=normal, friction=friction, total=rows.total_impulse)
+        store_impulses(
+            world,
+            rows.contact,
+            normal=normal,
+            friction=friction,
+            total=rows.total_impulse,
+            total_friction=rows.total_friction,
+        )

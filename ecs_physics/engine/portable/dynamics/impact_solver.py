@@ -38,6 +38,7 @@ from ecs_physics.engine.portable.dynamics.rows import (
     speed_of,
 )
 from ecs_physics.engine.portable.dynamics.shorthand import clear_warm_start
+from ecs_physics.engine.portable.dynamics.solver_contacts import add_to_totals
 from ecs_physics.engine.portable.dynamics.system import AT_HIGH, AT_LOW, ContactRows, Row, System
 from ecs_physics.engine.portable.vector import clamped, divide, left_of, linear, twist_plus
 from ecs_physics.engine.portable.world import World, points_of
@@ -215,7 +216,7 @@ def store_impact(world: World, rows: ContactRows) -> None:
         begin_touch(world, contact, world.bodies[contact.a].velocity, world.bodies[contact.b].velocity)
     if contact.flags & FRESH:
         report_impulse(world, contact, rows.total_impulse)
-    contact.impulse += rows.total_impulse
+    add_to_totals(contact, rows.total_impulse, rows.total_friction)
     has_bounced = any(point.target_speed > 0 for point in rows.points)
     if has_bounced:
         clear_warm_start(contact)  # Its last push is no guide to the next.

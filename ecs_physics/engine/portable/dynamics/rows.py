@@ -83,6 +83,7 @@ def add_up_impulses(world: World, system: System) -> None:
     for rows in system.contacts:
         for point in rows.points:
             rows.total_impulse += point.impulse
+        rows.total_friction += rows.friction.impulse
 
 
 def island_of(system: System, row: Row) -> Island:

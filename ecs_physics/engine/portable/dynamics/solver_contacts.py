@@ -259,8 +259,16 @@ def report_push(world: World, contact: ContactRow, impulse: float) -> None:
     report_impulse(world, contact, impulse)
 
 
-def store_impulses(world: World, contact: ContactRow, *, normal: list[float], friction: float, total: float) -> None:
-    """Take a contact's impulses in the last substep, and their total along the normal over the engine step.
+def add_to_totals(contact: ContactRow, along_normal: float, friction: float) -> None:
+    """Add to what a contact has given in this step."""
+    contact.tangent_impulse = contact.tangent_impulse + friction if contact.impulse > 0 else friction
+    contact.impulse += along_normal
+
+
+def store_impulses(
+    world: World, contact: ContactRow, *, normal: list[float], friction: float, total: float, total_friction: float
+) -> None:
+    """Take a contact's impulses in the last substep, and their totals over the engine step.
 
     The last impulses are kept as for a substep at an effort of 1, so that the next step can use them at any effort.
     """
@@ -275,6 +283,6 @@ def store_impulses(world: World, contact: ContactRow, *, normal: list[float], fr
     if a.status & MOVABLE:
         a.status |= pushed
     b.status |= pushed
-    contact.impulse += total
+    add_to_totals(contact, total, total_friction)
     if not is_old_touch(contact):
         report_push(world, contact, total)

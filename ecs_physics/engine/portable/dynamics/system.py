@@ -137,6 +137,7 @@ class ContactRows:
     friction: Row
     total_impulse: float = 0.0
     """This is the impulse along the normal so far."""
+    total_friction: float = 0.0
     axle: complex = 0j
     """The middle of a rolling piece was here at the start, from its body's centre of mass."""
 
