@@ -178,3 +178,16 @@ def test_bad_arguments_are_refused_and_change_nothing(monkeypatch):
     monkeypatch.setattr(memory, "memory", lambda: 1e7)
     with pytest.raises(ep.InvalidValueError, match="numbers must be for few enough copies to fit in memory"):
         crowd.set_tiles(walls, np.random.default_rng(0).random((400, 30, 30)) < 0.5)
+
+
+def test_a_character_walks_with_its_own_shape_and_takes_no_other_kind():
+    world = hopper()
+    hero = world.spawn(Body("kinematic", position=(-3, 1)), Shape(Circle(0.3)), ep.Character())
+    hero.get(ep.Character).move = 2, 0
+    batch = world.batch(2)
+    for owner in batch, world:
+        group = owner.group([world.body("ball"), hero])
+        with pytest.raises(ep.InvalidValueError, match="Character's Shape"):
+            group.set_shapes([Shape(Circle(1)), None], [0, 1])
+        group.set_shapes([None, Shape(Box(0.4, 1))], [0, 1])
+    assert_goes_on_as(batch, world)

@@ -12,6 +12,7 @@ from ecs_physics.arrays.batch.state import BatchState
 from ecs_physics.arrays.batch.traits import Cells, Change
 from ecs_physics.arrays.members import Bodies, Members, Names, check_motors, explain, members_of
 from ecs_physics.components.body import Body
+from ecs_physics.components.character_state import check_walkable
 from ecs_physics.components.joints import Joint
 from ecs_physics.components.shape import Shape, inertia_of_shape
 from ecs_physics.core import checks
@@ -22,6 +23,7 @@ from ecs_physics.engine import access
 from ecs_physics.engine.copies import ORIGINAL
 from ecs_physics.engine.layout import NO_BODY
 from ecs_physics.engine.protocol import Flags
+from ecs_physics.engine.saved_state import unpacked
 from ecs_physics.engine.tables import Slots
 
 
@@ -155,6 +157,10 @@ class BatchBodies(InBatch, Bodies):
             batch, changes = self._batch, list[Change]()
             shapes = [batch.adopt(f"shapes[{index}]", shape) for index, shape in enumerate(shapes)]
             indices = np.arange(self._shape[0]) if chosen is None else chosen.nonzero()[0]
+            walkers = unpacked(batch.first.start.block).characters
+            for member in np.flatnonzero(np.isin(self._slots, walkers["slot"][walkers["enabled"] != 0])).tolist():
+                for choice in np.unique(choices[indices, member]).tolist():
+                    check_walkable(batch.record_in(int(self._slots[member])).options, shapes[choice])
             batch.forms.sweep()
 
             def numbers_of(slot: int, picks: Slots) -> Slots:
