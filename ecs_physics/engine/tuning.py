@@ -121,6 +121,8 @@ MOST_BUCKLING = 0.25
 """The share of its buckling load that a stack may carry."""
 LARGE_HEAP, LARGE_HEAP_BUCKLING = 256.0, 0.75
 """In a heap of more contacts than the first, that share is the second."""
+HUGE_HEAP = 2048
+"""In a heap of more contacts, a measured pressure counts for half."""
 WIDEST_GAP = 0.01
 """How far a body's turning may open its joint."""
 WIDEST_TURN = 0.25

@@ -136,9 +136,10 @@ INLINE Pose relative(Pose a, Pose b)
     return (Pose){.point = to_local(a, b.point), .rotation = turned_back(b.rotation, a.rotation)};
 }
 
+/* Left out, the padding would be cleared through the stack, and reading it back would stall. */
 INLINE Twist twist(Vec linear, double angular)
 {
-    return (Twist){.linear = linear, .angular = angular};
+    return (Twist){.linear = linear, .angular = angular, .padding = 0};
 }
 
 INLINE int is_still(Twist velocity)
@@ -197,7 +198,13 @@ INLINE int boxes_meet(Box a, Box b)
 
 INLINE int box_covers(Box outer, Box inner)
 {
+#ifdef __SSE2__
+    __m128d starts_before = _mm_cmple_pd(_mm_setr_pd(outer.l, outer.b), _mm_setr_pd(inner.l, inner.b));
+    __m128d ends_after = _mm_cmple_pd(_mm_setr_pd(inner.r, inner.t), _mm_setr_pd(outer.r, outer.t));
+    return _mm_movemask_pd(_mm_and_pd(starts_before, ends_after)) == 3; /* On both axes. */
+#else
     return (outer.l <= inner.l) & (inner.r <= outer.r) & (outer.b <= inner.b) & (inner.t <= outer.t);
+#endif
 }
 
 INLINE double box_magnitude(Box box)

@@ -143,7 +143,29 @@ INLINE void update_neighbour(System *system, const Factors *factors, const doubl
     }
 }
 
-static void eliminate(System *system, Node *node)
+/* As `update_neighbour`, with the step before it, for the one coupling that each node of a tree has. */
+INLINE void update_parent(System *system, const Factors *factors, const double y[3], Coupling *coupling)
+{
+    double w[3][3];
+    double scaled[3][3];
+    EACH_AXIS(l) {
+        w[0][l] = coupling->block[0][l];
+        w[1][l] = coupling->block[1][l] - factors->l10 * w[0][l];
+        w[2][l] = coupling->block[2][l] - factors->l20 * w[0][l] - factors->l21 * w[1][l];
+        coupling->block[1][l] = w[1][l];
+        coupling->block[2][l] = w[2][l];
+        EACH_AXIS(k) {
+            scaled[k][l] = factors->inverse_pivots[k] * w[k][l];
+        }
+    }
+    Node *parent = &system->nodes.items[coupling->to];
+    EACH_AXIS(k) {
+        parent->change[k] -= scaled[0][k] * y[0] + scaled[1][k] * y[1] + scaled[2][k] * y[2];
+    }
+    subtract_product(parent->block, scaled, w, LOWER_HALF);
+}
+
+INLINE void eliminate(System *system, Node *node)
 {
     Factors factors = factor_block(node);
     double y[3];
@@ -154,6 +176,10 @@ static void eliminate(System *system, Node *node)
 
     Coupling *first = system->couplings.items + node->first_coupling;
     Coupling *end = first + (node->end_coupling - node->first_coupling);
+    if (end == first + 1) {
+        update_parent(system, &factors, y, first);
+        return;
+    }
     for (Coupling *coupling = first; coupling < end; coupling++) {
         double (*w)[3] = coupling->block;
         EACH_AXIS(l) {

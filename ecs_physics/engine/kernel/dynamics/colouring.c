@@ -82,6 +82,11 @@ void colour_contacts(World *world, int lane_count)
     Solver *solver = &world->solver;
     const uint32_t *status = world->status.items;
     uint32_t *colours = solver->colours.items;
+    if (!solver->contacts.count && !solver->direct_contacts.count) {
+        solver->lanes.count = 0;
+        solver->packet_count = 0;
+        return;
+    }
     int sizes[BUCKET_COUNT] = {0};
     uint64_t colour_mask = 0;
     EACH(entry, solver->contacts) {

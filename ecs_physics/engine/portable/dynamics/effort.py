@@ -25,6 +25,7 @@ from ecs_physics.engine.portable.dynamics.survey import Demand, Heap
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.status import MOVABLE
 from ecs_physics.engine.tuning import (
+    HUGE_HEAP,
     EASING,
     HIGHEST_LEVEL,
     JOINT_WORK,
@@ -78,7 +79,8 @@ def take_demands(heaps: dict[Body, Heap], demands: list[Demand], is_survey_due: 
     """Raise the heaps' measures to their demands, and say which need a survey. One above level 0 always does."""
     for demand in demands:
         heap = heaps[demand.body]
-        heap.squash = max(heap.squash, demand.squash)
+        # Of a huge heap's contacts some one is always pressed hard for a moment, so there a demand counts for half.
+        heap.squash = max(heap.squash, demand.squash / 2 if heap.work > HUGE_HEAP else demand.squash)
         heap.opening = max(heap.opening, demand.opening)
         heap.needs_survey |= demand.needs_survey
         heap.is_pressed |= demand.is_pressed
