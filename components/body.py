@@ -15,6 +15,7 @@ from ecs_physics.components.user_data import UserData
 from ecs_physics.components.world_link import sync_current_context
 from ecs_physics.core import checks, released_pickles
 from ecs_physics.core.declarations import declarations_of
+from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.handles import Handle, stale
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
@@ -289,6 +290,16 @@ class Body(Handle):
         """Return the velocity of a world point that moves with the body."""
         return self._state.live().velocity_at(checks.point("point", point))
 
+    def move_to(self, position: PointLike, angle: float | None = None) -> None:
+        """Send a kinematic body to a pose, evenly over the next `step` or `advance` that takes a step. It stops there.
+
+        Unlike a teleport, it carries and pushes on its way. In a system, the move takes that one step. Without an
+        `angle` the body keeps its spin, and with one it turns through the whole difference.
+        """
+        rigid, goal = self._state.live(), checks.point("position", position)
+        if not rigid.edit(access.MOVE_TO, goal, None if angle is None else checks.number("angle", angle)):
+            raise cannot_move_to(repr(self))
+
     def apply_impulse(self, impulse: PointLike, point: PointLike | None = None) -> None:
         """Change a dynamic body's velocity at once, by an impulse at a world point, by default its centre of mass.
 
@@ -354,6 +365,14 @@ quick.read_rows_directly(
 
 state_of: Callable[[Body], BodyState] = attrgetter("_state")
 """The library's own way from a body to its state."""
+
+
+def cannot_move_to(name: str) -> InvalidValueError:
+    """Return the error for a body that has refused a goal."""
+    return InvalidValueError(
+        f"move_to needs a kinematic body that is no character, and {name} is not one; "
+        "set its position to teleport it, or pull it with a Drag"
+    )
 
 
 def _blank_body(kind: type[Body]) -> Body:

@@ -25,7 +25,10 @@ _parts_of, _point_of, _normal_of = (
     reader_of(*names).unpack for names in (("part_a", "part_b"), ("point",), ("normal",))
 )
 _speed_of, _velocity_a_of, _velocity_b_of = (reader_of(name).unpack for name in ("speed", "velocity_a", "velocity_b"))
-NO_PLACES: Mapping[PairKey, Places] = MappingProxyType({})
+NO_PLACES: Mapping[tuple[int, PairKey], Places] = MappingProxyType({})
+
+BEGAN, ENDED, LATE_HITS = range(3)
+"""The kinds of event. A `began` that is fast enough is a hit too, and the late hits are all the others."""
 
 
 class Contact:
@@ -45,7 +48,7 @@ class Contact:
     step: int
     """The world's `step_count` after the step that the contact is from."""
     impulse: float
-    """The impulse along the normal: the impact's in a `began`, and the last step's in `Body.contacts`.
+    """The impulse along the normal: the impact's in a `began` or a hit, and the last step's in `Body.contacts`.
 
     It is 0 in an `ended`.
     """
@@ -170,25 +173,32 @@ details_of: Callable[[Contact], tuple[PairKey, Touch, ByNumber]] = attrgetter("_
 class StepEvents:
     """One step's events as the engine has given them, with all that it takes to make contacts of them at any time."""
 
-    __slots__ = ("began", "began_bodies", "broken", "ended", "ended_bodies", "epochs", "layers", "places", "step")
+    __slots__ = ("bodies", "broken", "epochs", "hit_speed", "layers", "places", "rows", "step")
 
     step: int
-    began: bytes
-    """The rows of the touches that began."""
-    began_bodies: list[BodyState]
+    rows: tuple[bytes, bytes, bytes]
+    """The rows of the touches, for each of `BEGAN`, `ENDED` and `LATE_HITS`."""
+    bodies: tuple[Sequence[BodyState], ...]
     """The two bodies of each of those rows."""
-    ended: bytes
-    ended_bodies: list[BodyState]
+    hit_speed: float
     broken: Sequence[Joint]
     layers: ByNumber
     epochs: Mapping[int, ByNumber]
     """The tables of layers that held before `layers` did."""
-    places: Mapping[PairKey, Places]
-    """The places of the touches that have a grid."""
+    places: Mapping[tuple[int, PairKey], Places]
+    """The places of the touches that have a grid, by their kind and their key."""
 
-    def contacts(self, *, ended: bool, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
-        """Make the contacts that began, or ended. With `between`, those of other layers may be left out."""
-        rows, bodies = (self.ended, self.ended_bodies) if ended else (self.began, self.began_bodies)
+    def hits(self) -> list[Contact]:
+        """Make the hits."""
+        hits = [each for each in self.contacts(BEGAN) if each.speed >= self.hit_speed and not each.sensor]
+        if late := self.contacts(LATE_HITS):
+            by_pair = {(each.step, each._key): each for each in hits + late}
+            return [by_pair[key] for key in sorted(by_pair)]
+        return hits
+
+    def contacts(self, kind: int, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
+        """Make the contacts of one kind. With `between`, those of other layers may be left out."""
+        rows, bodies, ended = self.rows[kind], self.bodies[kind], kind == ENDED
         contacts, layers, step = [], self.layers, self.step
         # A call of `__init__` for each would take three times as long.
         for index in range(len(bodies) // 2) if between is None or self.epochs else self._select(rows, between):
@@ -203,7 +213,7 @@ class StepEvents:
         for contact in contacts if self.epochs else ():
             contact._layers = self.epochs.get(_EPOCH.unpack(contact._row)[0], layers)
         for contact in contacts if self.places else ():
-            if places := self.places.get(contact._key):
+            if places := self.places.get((kind, contact._key)):
                 contact._places = places
         return contacts
 
@@ -220,18 +230,18 @@ class RestoredEvents(StepEvents):
 
     __slots__ = ("_made",)
 
-    def __init__(self, began: list[Contact], ended: list[Contact], broken: list[Joint]) -> None:
-        self._made, self.broken, self.step = (began, ended), broken, 0
+    def __init__(self, made: Sequence[list[Contact]], broken: list[Joint], hit_speed: float) -> None:
+        self._made, self.broken, self.hit_speed, self.step = made, broken, hit_speed, 0
 
-    def contacts(self, *, ended: bool, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
-        return list(self._made[ended])
+    def contacts(self, kind: int, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
+        return list(self._made[kind])
 
 
 def events_of(steps: Sequence[StepEvents]) -> Events:
     """Return the events of some steps. Each of its lists is made when it is first read."""
     events = _blank(Events)
     events._steps = steps
-    events._began = events._ended = events._broken = None
+    events._began = events._ended = events._broken = events._hits = None
     return events
 
 
@@ -242,11 +252,16 @@ steps_of: Callable[[Events], list[StepEvents]] = attrgetter("_steps")
 class Events:
     """What one call of `step` or `advance` brought, step by step and within a step by the bodies' ids."""
 
-    __slots__ = ("_began", "_broken", "_ended", "_steps")
+    __slots__ = ("_began", "_broken", "_ended", "_hits", "_picked_from", "_steps")
     __match_args__ = ("began", "ended", "broken")
+    _picked_from: tuple[Events, Layer, Layer]
+    """What `between` has made it of, so that it need not find the hits unless they are read."""
 
-    def __init__(self, began: list[Contact], ended: list[Contact], broken: list[Joint]) -> None:
+    def __init__(
+        self, began: list[Contact], ended: list[Contact], broken: list[Joint], hits: Sequence[Contact] = ()
+    ) -> None:
         self._steps: Sequence[StepEvents] = ()
+        self._hits: list[Contact] | None = list(hits)
         self._began: list[Contact] | None = began
         self._ended: list[Contact] | None = ended
         self._broken: list[Joint] | None = broken
@@ -255,7 +270,7 @@ class Events:
     def began(self) -> list[Contact]:
         """The contacts that began."""
         if self._began is None:
-            self._began = self._contacts(False) if self._steps else []
+            self._began = self._contacts(BEGAN) if self._steps else []
         return self._began
 
     @began.setter
@@ -266,7 +281,7 @@ class Events:
     def ended(self) -> list[Contact]:
         """The contacts that ended."""
         if self._ended is None:
-            self._ended = self._contacts(True) if self._steps else []
+            self._ended = self._contacts(ENDED) if self._steps else []
         return self._ended
 
     @ended.setter
@@ -274,8 +289,18 @@ class Events:
         self._ended = contacts
 
     @property
+    def hits(self) -> list[Contact]:
+        """The impacts of solids at the world's `hit_threshold` or faster, also between bodies that touched already.
+
+        Each pair has at most one in a step, which is its fastest.
+        """
+        if self._hits is None:
+            self._hits = self._find_hits()
+        return self._hits
+
+    @property
     def broken(self) -> list[Joint]:
-        """The joints whose force passed their `break_force`. They are destroyed."""
+        """The joints that passed their `break_force` or their `break_torque`. They are destroyed."""
         if self._broken is None:
             self._broken = [joint for step in self._steps for joint in step.broken] if self._steps else []
         return self._broken
@@ -284,14 +309,20 @@ class Events:
     def broken(self, joints: list[Joint]) -> None:
         self._broken = joints
 
-    def _contacts(self, ended: bool, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
+    def _find_hits(self) -> list[Contact]:
+        if not hasattr(self, "_picked_from"):
+            return [hit for step in self._steps for hit in step.hits()]
+        whole, layer_a, layer_b = self._picked_from
+        return _between(whole.hits, layer_a, layer_b)
+
+    def _contacts(self, kind: int, between: tuple[Layer, Layer] | None = None) -> list[Contact]:
         contacts: list[Contact] = []
         for step in self._steps:
-            contacts += step.contacts(ended=ended, between=between)
+            contacts += step.contacts(kind, between)
         return contacts
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
-        return None, {"began": self.began, "ended": self.ended, "broken": self.broken}
+        return None, {"began": self.began, "ended": self.ended, "broken": self.broken, "hits": self.hits}
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         Events.__init__(self, **state[1])
@@ -312,13 +343,15 @@ class Events:
         for name, layer in (("layer_a", layer_a), ("layer_b", layer_b)):
             if not isinstance(layer, Layer):
                 raise not_a_layer(name, layer)
-            if not layer.alive and not any(layer in contact._layers for contact in self.began + self.ended):
+            if not layer.alive and not any(layer in contact._layers for contact in self.began + self.ended + self.hits):
                 raise stale(layer)
         check_same_world(layer_a, "layer_b", layer_b)
         broken = [joint for joint in self.broken if joint.b and {joint.a.layer, joint.b.layer} == {layer_a, layer_b}]
-        began = self._contacts(False, (layer_a, layer_b)) if self._began is None else self._began
-        ended = self._contacts(True, (layer_a, layer_b)) if self._ended is None else self._ended
-        return Events(_between(began, layer_a, layer_b), _between(ended, layer_a, layer_b), broken)
+        began = self._contacts(BEGAN, (layer_a, layer_b)) if self._began is None else self._began
+        ended = self._contacts(ENDED, (layer_a, layer_b)) if self._ended is None else self._ended
+        events = Events(_between(began, layer_a, layer_b), _between(ended, layer_a, layer_b), broken)
+        events._hits, events._picked_from = None, (self, layer_a, layer_b)
+        return events
 
 
 def _between(contacts: list[Contact], layer_a: Layer, layer_b: Layer) -> list[Contact]:

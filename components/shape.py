@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 from ecs_physics.components.option import Option
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
-from ecs_physics.core.geometry import Box, Capsule, Circle, Geometry, TileGrid
+from ecs_physics.core.fields import Field
+from ecs_physics.core.geometry import Box, Capsule, Chain, Circle, Geometry, Segment, TileGrid
 from ecs_physics.core.geometry.base import mass_data_of, pieces_of
 from ecs_physics.core.geometry.grid import edited
 from ecs_physics.core.layers import Layer
@@ -39,7 +40,7 @@ class Shape(Extensible):
     """A body's form and material. It is immutable, so any number of entities can share one.
 
     A part is a geometry, or a `Shape` of geometries with a material of its own. Between two shapes, friction mixes
-    as the geometric mean and restitution as the maximum.
+    as the geometric mean, and restitution and rolling resistance as the maximum.
 
     >>> from ecs_physics import Box, Circle
     >>> Shape(Box(1, 2), Shape(Circle(5), sensor=True), friction=0.9).parts[1].sensor
@@ -60,9 +61,15 @@ class Shape(Extensible):
         surface_velocity: PointLike = (0, 0),
         layer: Layer | None = None,
         senses_sensors: bool = False,
+        field: Field | None = None,
+        rolling_resistance: float = 0.0,
     ) -> None:
+        if field is not None:
+            checks.flag("sensor", sensor)
+            sensor = True
         self._material = material = checked_material(
-            density, friction, restitution, sensor, one_way, surface_velocity, layer, senses_sensors,
+            density, friction, restitution, sensor, one_way, surface_velocity, layer, senses_sensors, field,
+            rolling_resistance,
         )  # fmt: skip
         if material.senses_sensors and not material.sensor:
             raise InvalidValueError("senses_sensors is only for a sensor; give the shape sensor=True too")
@@ -78,6 +85,10 @@ class Shape(Extensible):
             elif type(part) not in _PLAIN and not isinstance(part, Geometry):
                 raise checks.refuse(
                     f"parts[{index}]", "a geometry, such as Circle(0.5), or a Shape of geometries", part
+                )
+            if field is not None and isinstance(part, (Segment, Chain)):
+                raise checks.refuse(
+                    f"parts[{index}]", "a geometry with an inside for its field, such as a Polygon", part
                 )
             if own is not None:
                 self._sensor_layers[index] = own
@@ -97,6 +108,8 @@ class Shape(Extensible):
     surface_velocity = Option[Vec2](Material, settable=False)
     layer = Option[Layer | None](Material, settable=False)
     senses_sensors = Option[bool](Material, settable=False)
+    field = Option[Field | None](Material, settable=False)
+    rolling_resistance = Option[float](Material, settable=False)
 
     def _get_option(self, name: str) -> Any:
         value = getattr(self._material, name)
@@ -115,6 +128,8 @@ class Shape(Extensible):
             parts = [part.replace(**arguments) for part in parts]
             if not checks.flag("sensor", arguments.get("sensor", self.sensor)):
                 arguments |= {"layer": None, "senses_sensors": False}  # They were meant for the sensors inside.
+        elif arguments.get("field", self.field) and not checks.flag("sensor", arguments.get("sensor", True)):
+            raise InvalidValueError("sensor cannot be False for a shape with a field; give it field=None too")
         return self._with(parts, **arguments)
 
     def _with(self, parts: Iterable[Geometry | Shape], **changes: Any) -> Self:

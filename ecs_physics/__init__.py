@@ -37,6 +37,7 @@ from ecs_physics.core.errors import (
     SimulationError,
     StaleHandleError,
 )
+from ecs_physics.core.fields import Fluid, Gravity
 from ecs_physics.core.geometry import (
     Box,
     Capsule,
@@ -55,6 +56,7 @@ from ecs_physics.core.motion import Motion
 from ecs_physics.core.vectors import Vec2
 from ecs_physics.engine.kernel import accelerated
 from ecs_physics.persistence.snapshot import Snapshot
+from ecs_physics.systems.collision.materials import LayerMaterial
 from ecs_physics.systems.collision.system import CollisionSystem
 from ecs_physics.systems.query.filters import QueryFilter
 from ecs_physics.systems.query.hits import Hit, Hits
@@ -72,11 +74,10 @@ BatchJointGroup = JointGroup
 
 __all__ = [
     "Batch", "BatchBodyGroup", "BatchJointGroup", "Body", "BodyGroup", "Box", "Capsule", "Chain", "Character",
-    "CharacterGroup", "Circle",
-    "CollisionSystem", "Contact", "Drag", "Events", "FilterError", "ForeignHandleError", "Gear", "Geometry",
-    "GeometryError", "Hinge", "Hit", "Hits", "InvalidValueError", "Joint", "JointGroup", "Layer", "LayerError",
-    "LayerMembership", "Motion", "Motor", "PhysicsError", "Polygon", "Pulley", "QueryFilter", "QuerySystem", "Rod",
-    "Rope", "SceneError", "Segment", "Shape", "SimulationError", "Slider", "Snapshot", "Spring", "StaleHandleError",
-    "TileGrid", "Tire", "Triangle", "UserData", "Vec2", "Weld", "Wheel", "World", "accelerated", "point_in_triangle",
-    "points_in_triangle",
+    "CharacterGroup", "Circle", "CollisionSystem", "Contact", "Drag", "Events", "FilterError", "Fluid",
+    "ForeignHandleError", "Gear", "Geometry", "GeometryError", "Gravity", "Hinge", "Hit", "Hits", "InvalidValueError",
+    "Joint", "JointGroup", "Layer", "LayerError", "LayerMaterial", "LayerMembership", "Motion", "Motor", "PhysicsError",
+    "Polygon", "Pulley", "QueryFilter", "QuerySystem", "Rod", "Rope", "SceneError", "Segment", "Shape",
+    "SimulationError", "Slider", "Snapshot", "Spring", "StaleHandleError", "TileGrid", "Tire", "Triangle", "UserData",
+    "Vec2", "Weld", "Wheel", "World", "accelerated", "point_in_triangle", "points_in_triangle",
 ]  # fmt: skip

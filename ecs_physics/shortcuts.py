@@ -7,6 +7,7 @@ from ecs_physics.components.body import Body
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.vectors import Floats, PointLike
+from ecs_physics.systems.collision.materials import LayerMaterial
 from ecs_physics.systems.collision.system import CollisionSystem
 from ecs_physics.systems.query.filters import FilterLike
 from ecs_physics.systems.query.hits import Hit, Hits
@@ -37,6 +38,16 @@ class Shortcuts:
     def layers_collide(self, a: Layer, b: Layer) -> bool:
         """Return whether two layers collide, in either order."""
         return self._collisions.layers_collide(a, b)
+
+    def set_layer_material(
+        self, a: Layer, b: Layer, *, friction: float | None = None, restitution: float | None = None
+    ) -> None:
+        """Give the contacts between two layers these values in place of their shapes' mixed ones. None is mixed."""
+        self._collisions.set_layer_material(a, b, friction=friction, restitution=restitution)
+
+    def layer_material(self, a: Layer, b: Layer) -> LayerMaterial:
+        """Return the `friction` and the `restitution` that two layers were given, in either order."""
+        return self._collisions.layer_material(a, b)
 
     def set_body_collision(self, a: Body, b: Body, enabled: bool) -> None:
         """Turn the collisions of two bodies off, or on again, as for a shot and its shooter. Queries ignore it."""

@@ -40,7 +40,9 @@ from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime import attachment, forks, lookup
 from ecs_physics.runtime.simulation import Simulation
 from ecs_physics.shortcuts import Shortcuts
+from ecs_physics.systems import explosions
 from ecs_physics.systems.bulk_spawn import checked_starts, spawn_many
+from ecs_physics.systems.query.filters import FilterLike, selection_of
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -75,6 +77,7 @@ class World(Shortcuts, Extensible):
         simd: Whether to use the processor's widest vectors. It changes only the speed, and never a result.
         max_steps: The most steps that one `advance` takes. Time beyond that is dropped. None is as many as make
             8/60 s, and at least 8.
+        hit_threshold: An impact is in `Events.hits` if it is at least this fast. None is 1 m/s.
         threads: The threads that one step may use. None is every core. It changes only the speed, and never a result.
     """
 
@@ -93,10 +96,13 @@ class World(Shortcuts, Extensible):
         bounce_threshold: float | None = None,
         simd: bool = True,
         max_steps: int | None = None,
+        hit_threshold: float | None = None,
         threads: int | None = 1,
     ) -> None:
         settings = checked_settings(
-            Settings(dt, length_unit, iterations, substeps, sleep, bounce_threshold, simd, max_steps, threads)
+            Settings(
+                dt, length_unit, iterations, substeps, sleep, bounce_threshold, simd, max_steps, hit_threshold, threads
+            )
         )
         self._open(settings, checked_gravity(gravity, settings), attach=False)
 
@@ -169,6 +175,20 @@ class World(Shortcuts, Extensible):
     def destroy(self, body_or_joint: Body | Joint, *, missing_ok: bool = False) -> None:
         """Destroy a body or a joint at once, with its entity and a body's joints. With `missing_ok` it may be gone."""
         self._simulation.destroy(body_or_joint, missing_ok)
+
+    def explode(
+        self, center: PointLike, radius: float, impulse: float, filter: FilterLike = None, *, shields: FilterLike = None
+    ) -> list[Body]:
+        """Push the dynamic bodies and characters within `radius` away from `center`, and return them, oldest first.
+
+        Each is pushed at its nearest point, by `impulse` for each unit of its width across the line to that point,
+        falling evenly to 0 at `radius`. `filter` selects the bodies, as a query's does. One is spared if something
+        that the filter `shields` selects lies between.
+        """
+        registry = self._registry
+        selections = selection_of(registry, filter), None if shields is None else selection_of(registry, shields)
+        explosion = explosions.checked(center, radius, impulse, *selections)
+        return [body.handle for body in registry.gate.run(explosions.explode, registry, explosion)]
 
     def clear(self) -> None:
         """Destroy every body and joint. The layers, the matrix and the systems stay."""
@@ -368,6 +388,11 @@ class World(Shortcuts, Extensible):
     )
     simd = Option[bool]("Whether the solver uses the processor's widest vectors.", settable=False)
     max_steps = Option[int]("The most steps that one call of `advance` takes.", settable=False)
+
+    @property
+    def hit_threshold(self) -> float:
+        """The least speed of an impact that is in `Events.hits`, in world units a second."""
+        return self._registry.space.settings.hit_speed
 
     def _get_option(self, name: str) -> Any:
         return getattr(self._registry.space.settings, name)

@@ -1,17 +1,19 @@
-"""A slingshot game: knock the ragdoll off its tower. Hard hits break things, and the shot flies on through glass.
+"""A slingshot game: knock the ragdoll off its tower. Hard hits shatter glass, and cut wood in two.
 
 Mouse: pull the sling back, and see where the shot will go.  Click: shoot.  R: restart.
 """
 
+import shapely
 import window
 
-from ecs_physics import Body, Box, Capsule, Circle, Hinge, LayerMembership, Shape, UserData, Vec2, World
+from ecs_physics import Body, Box, Capsule, Circle, Hinge, LayerMembership, Polygon, Shape, UserData, Vec2, World
 from ecs_physics.draw import View, draw_pygame
+from ecs_physics.levels import polygons
 
 SLING, POWER, TOP_SPEED = Vec2(0, 2), 6, 22
 # A density in kg/m², and a strength: the sum of impulses, in N s, that breaks a block.
 MATERIALS = {"glass": (10, 8), "wood": (20, 200)}
-HARMLESS = 2  # A slower contact, in m/s, does no damage.
+SPLINTER = 0.05  # A smaller piece, in m², is gone.
 # A limb's parent, the joint that it hangs from, its far end and its radius.
 LIMBS = [
     (None, (0, 0.6), (0, 1.05), 0.14),
@@ -23,7 +25,7 @@ LIMBS = [
 
 class Siege:
     def __init__(self):
-        self.world = world = World(sleep=True)
+        self.world = world = World(sleep=True, hit_threshold=2)  # A slower impact, in m/s, does no damage.
         layers = {name: LayerMembership(world.create_layer(name)) for name in ("ground", *MATERIALS, "doll", "shot")}
         world.spawn(Body("static", position=(10, -0.5)), Shape(Box(200, 1)), layers["ground"])
 
@@ -46,9 +48,7 @@ class Siege:
             self.limbs.append(world.spawn(limb, Shape(Capsule(root, tip, radius), density=10), layers["doll"]))
             if parent is not None:  # A weak brake holds the pose until something hits the doll.
                 world.connect(Hinge(limb, self.limbs[parent], feet + root, limits=(-1, 1), motor_speed=0, max_torque=2))
-        self.shot = world.spawn(
-            Body(mass=6, bullet=True, angular_damping=2, enabled=False), Shape(Circle(0.3)), layers["shot"]
-        )
+        self.shot = world.spawn(Body(mass=6, enabled=False), Shape(Circle(0.3), rolling_resistance=0.3), layers["shot"])
 
     def shoot(self, velocity):
         self.shot.position, self.shot.velocity, self.shot.angular_velocity, self.shot.enabled = SLING, velocity, 0, True
@@ -66,7 +66,7 @@ class Siege:
     def take_damage(self, events):
         """Return the materials of the blocks that broke."""
         broken = []
-        for contact in (contact for contact in events.began if contact.speed > HARMLESS):
+        for contact in events.hits:
             for block, other, velocity in [
                 (contact.a, contact.b, contact.velocity_b),
                 (contact.b, contact.a, contact.velocity_a),
@@ -74,11 +74,27 @@ class Siege:
                 if block.alive and block.layer.name in MATERIALS:
                     block.user_data -= contact.impulse
                     if block.user_data <= 0:
-                        self.world.destroy(block)
                         broken.append(block.layer.name)
-                        if other is self.shot and block.layer.name == "glass":
+                        if block.layer.name == "wood":
+                            self.cut(block, contact.point, contact.normal)
+                        elif other is self.shot:
                             other.velocity = 0.9 * velocity  # Nearly what it had before the impact.
+                        self.world.destroy(block)
         return broken
+
+    def cut(self, block, point, direction):
+        """Spawn the pieces of a block on either side of a line, which is moved a little inwards if it only grazes."""
+        whole = shapely.geometry.shape(block.shape.parts[0])
+        on_line = block.to_local(point).interpolate_to(whole.centroid.coords[0], 0.3)
+        along = direction.rotated(-block.angle) * 9
+        side = shapely.LineString([on_line - along, on_line + along]).buffer(9, single_sided=True)
+        for piece in (piece for half in (whole & side, whole - side) for piece in polygons(half)):
+            if piece.area > SPLINTER:
+                body = Body(position=block.position, angle=block.angle, angular_velocity=block.angular_velocity)
+                self.world.spawn(
+                    body, block.shape.replace(parts=piece), LayerMembership(block.layer), UserData(MATERIALS["wood"][1])
+                )
+                body.velocity = block.velocity_at(body.to_world(body.center_of_mass))
 
     def doll_is_down(self):
         return self.limbs[0].bounds.bottom < 3
@@ -96,7 +112,8 @@ def run_headless():
     kept = flown[: len(path)] == path
     print(f"The preview ends at x = {path[-1].x:.1f}, and the shot {'kept to' if kept else 'left'} it")
     print(f"The shot broke {', '.join(broken)}, and got to x = {max(point.x for point in flown):.1f}")
-    print(f"The doll is {'down' if siege.doll_is_down() else 'up'}")
+    pieces = sum(isinstance(body.shape.parts[0], Polygon) for body in siege.world.bodies)
+    print(f"The doll is {'down' if siege.doll_is_down() else 'up'}, among {pieces} pieces of wood")
 
 
 def play():

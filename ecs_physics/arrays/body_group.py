@@ -201,6 +201,10 @@ class BodyGroup(NoNewAttributes):
         """Turn each body about its origin, to an angle in radians."""
         self._members.edit(access.SET_ANGLE, ("angles",), angles, None, where)
 
+    def move_to(self, positions: ArrayLike, angles: ArrayLike | None = None, where: ArrayLike | None = None) -> None:
+        """Send kinematic bodies to poses, evenly over the next call that steps them. They stop there."""
+        self._members.edit(access.MOVE_TO, ("positions", "angles"), positions, angles, where)
+
     def set_velocities(self, velocities: ArrayLike, where: ArrayLike | None = None) -> None:
         """Set the velocities of the bodies' centres of mass. Static bodies ignore theirs."""
         self._members.edit(access.SET_VELOCITY, ("velocities",), velocities, None, where)

@@ -7,12 +7,13 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ecs_physics.components.body import cannot_move_to
 from ecs_physics.components.joints.joint import JointState
 from ecs_physics.components.shape import Shape
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
 from ecs_physics.core.vectors import Floats, Point
-from ecs_physics.engine.access import OPERANDS
+from ecs_physics.engine.access import MOVE_TO, OPERANDS
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.tables import Slots
 
@@ -145,5 +146,7 @@ def explain(
         if values is not None:
             checked(name, values, shape + operand.axes, chosen, operand.low, operand.high)
     index = [int(each) for each in np.unravel_index(at, shape)]
+    if kind == MOVE_TO:
+        raise cannot_move_to(f"bodies[{index[-1]}]")
     impulse = np.broadcast_to(given[0], (*shape, 2))[tuple(index)].tolist()
     raise checks.refuse(f"{names[0]}{index}", f"small enough to leave speeds within ±{checks.LIMIT:g}", impulse)

@@ -23,6 +23,7 @@ _REMEDIES = {
     "make it with World(dt=...), or call step(dt)": "time_step current_time_step fixed_time_step",
     "scale the time that you give to advance(elapsed), or set `paused`": "time_scale",
     "make it with World(bounce_threshold=...)": "restitution_threshold velocity_threshold",
+    "make it with World(hit_threshold=...)": "hit_event_threshold",
     "fast bodies are always swept; see `Body.bullet`": "continuous_physics enable_continuous continuous_enabled",
     "give each Shape its `friction`": "friction",
     "give each Shape its `restitution`": "restitution elasticity",
@@ -30,7 +31,7 @@ _REMEDIES = {
     "limit a body's `velocity` in a system": "maximum_linear_speed max_velocity",
     "a force lasts for one call of step or advance, so apply it again": "auto_clear_forces",
     "read the events that step and advance return": (
-        "contact_listener destruction_listener collision_handler on_collision hit_event_threshold"
+        "contact_listener destruction_listener collision_handler on_collision"
     ),
     "use set_layer_collision or set_body_collision": "contact_filter",
     "spawn a Body('static'), or give a joint None as its b": "static_body",

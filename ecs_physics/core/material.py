@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from ecs_physics.core import checks
 from ecs_physics.core.declarations import Declared, checker_of, not_negative, or_none
+from ecs_physics.core.fields import Field, checked_field
 from ecs_physics.core.layers import Layer, not_a_layer
 from ecs_physics.core.vectors import Point
 
@@ -51,6 +52,14 @@ class Material(NamedTuple):
             checks.flag, "Whether the shape is a sensor that also reports other sensors, as a hitbox meets a hurtbox."
         ),
     ] = False
+    field: Annotated[
+        Field | None,
+        Declared(or_none(checked_field), "The `Gravity` or the `Fluid` that fills the shape, and makes it a sensor."),
+    ] = None
+    rolling_resistance: Annotated[
+        float,
+        Declared(not_negative, "The torque against rolling, as a share of a round part's radius times its load."),
+    ] = 0.0
 
 
 checked_material: Callable[..., Material] = checker_of(Material)

@@ -27,7 +27,13 @@ class Settings(NamedTuple):
     bounce_threshold: float | None = None
     simd: bool = True
     max_steps: int | None = None
+    hit_threshold: float | None = None
     threads: int | None = 1
+
+    @property
+    def hit_speed(self) -> float:
+        """The `hit_threshold` in force. By default it is 1 m/s."""
+        return self.length_unit if self.hit_threshold is None else self.hit_threshold
 
     @property
     def most_steps(self) -> int:
@@ -62,6 +68,7 @@ def checked_settings(given: Settings) -> Settings:
         None if threshold is None else checks.number("bounce_threshold", threshold, 0, math.inf),
         checks.flag("simd", given.simd),
         None if given.max_steps is None else checks.whole("max_steps", given.max_steps, 1, 1_000_000_000),
+        None if given.hit_threshold is None else checks.number("hit_threshold", given.hit_threshold, 0, math.inf),
         checked_threads(given.threads),
     )
     return checked._replace(max_steps=checked.most_steps)

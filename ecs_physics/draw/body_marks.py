@@ -8,6 +8,7 @@ import numpy as np
 
 from ecs_physics.core.vectors import Floats
 from ecs_physics.draw.camera import Size, View, matrix_of
+from ecs_physics.draw.field_marks import field_marks
 from ecs_physics.draw.figures import Figure
 from ecs_physics.draw.marks import Disc, Fill, Line, Mark, Path
 from ecs_physics.draw.palette import BACKGROUND, INK, LAYER_COLORS, MUTED, Color, layer_color, mix
@@ -45,6 +46,8 @@ def body_marks(items: list[Item], view: View) -> list[Mark]:
                 own = layer_color(figure.layer) if figure.layer else color
                 tint, *border = sensor_marks(*_trace(figure, matrix, size), own)
                 tints.append(tint)
+                if figure.field and reach > 10:
+                    tints += field_marks(figure, figure.field, matrix, size, own)
                 borders += border
             else:
                 marks += _solid(figure, matrix, size, fill, edge, static)

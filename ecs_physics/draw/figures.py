@@ -20,6 +20,7 @@ class Figure:
     def __init__(self, geometry: Geometry, material: Shape) -> None:
         outlines = geometry.outlines()
         self.sensor, self.layer, self.one_way = material.sensor, material.layer, material.one_way
+        self.geometry, self.field = geometry, material.field
         self.hollow = isinstance(geometry, (Segment, Chain))
         self.circle = (*geometry.center, geometry.radius) if isinstance(geometry, Circle) else None
         self.tiles = _merged_tiles(geometry) if isinstance(geometry, TileGrid) else None

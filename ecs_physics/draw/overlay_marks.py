@@ -51,10 +51,12 @@ def contact_mark(at: Point) -> Mark:
 
 def joint_marks(kind: str, a: Point, b: Point, size: Size) -> list[Mark]:
     """A pin at each anchor, square if it cannot turn, and between them a line that tells the kind."""
+    if kind == "Tire":
+        return _tire(a, b) if _shows(a, size) else []
     marks: list[Mark] = []
     apart = math.dist(a, b) > 3
     if apart and (path := visible((a, b), size)):
-        if kind in ("Rope", "Drag"):
+        if kind in ("Rope", "Drag", "Motor"):
             marks += [Line(dash, INK) for dash in dashes(path, 6)]
         elif kind == "Gear":
             marks += [Line(dash, INK, 3.0) for dash in dashes(path, 6)]
@@ -68,9 +70,20 @@ def joint_marks(kind: str, a: Point, b: Point, size: Size) -> list[Mark]:
         if kind in ("Weld", "Slider"):
             square = box(x - 3, y - 3, 6, 6)
             marks += [Fill([square], BACKGROUND), Line(square, INK)]
+        elif kind == "Motor":
+            marks.append(Disc((x, y), 1.8, INK))
         else:
             marks.append(Disc((x, y), 2.8, BACKGROUND, INK))
     return marks
+
+
+def _tire(at: Point, ahead: Point) -> list[Mark]:
+    """A wheel seen from above, which points at a place."""
+    length = math.dist(at, ahead) or 1.0
+    (x, y), dx, dy = at, (ahead[0] - at[0]) / length, (ahead[1] - at[1]) / length
+    corners = [(-6, -2.5), (6, -2.5), (6, 2.5), (-6, 2.5), (-6, -2.5)]
+    path = [(x + dx * along - dy * aside, y + dy * along + dx * aside) for along, aside in corners]
+    return [Fill([path], BACKGROUND), Line(path, INK)]
 
 
 def _coil(path: Path) -> Path:

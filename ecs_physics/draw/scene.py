@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
-from ecs_physics import Body, Joint, Layer, Motion, Pulley, Vec2, World
+from ecs_physics import Body, Joint, Layer, Motion, Pulley, Tire, Vec2, World
 from ecs_physics.core import checks
 from ecs_physics.core.vectors import Point
 from ecs_physics.draw.camera import Y_DOWN, Y_UP, View
@@ -31,7 +31,7 @@ class Item(NamedTuple):
 
 
 class JointLine(NamedTuple):
-    """A joint: the name of its class, and its anchors."""
+    """A joint: the name of its class, and its anchors. A tire's second is a point ahead of it."""
 
     kind: str
     a: Point
@@ -96,6 +96,8 @@ def _links(joint: Joint, carry: _Carry) -> list[JointLine]:
     on_a, on_b = map(carry, (joint.a, joint.b), joint.anchors)
     if isinstance(joint, Pulley):
         return [JointLine("Rope", *ends) for ends in pairwise((on_a, joint.over_a, joint.over_b, on_b))]
+    if isinstance(joint, Tire):
+        on_b = carry(joint.a, joint.anchors[0] + joint.heading)
     kind = next(kind for kind in type(joint).__mro__ if kind.__module__.startswith("ecs_physics."))
     return [JointLine(kind.__name__, on_a, on_b)]
 

@@ -52,6 +52,8 @@ ADD_IMPULSE = _edit(Operand(2, -FINITE, FINITE), _POINT)
 ADD_TORQUE = _edit(Operand(1, -FINITE, FINITE))
 ADD_LOAD = _edit(Operand(3, -math.inf, math.inf))
 """A force and a torque that have been checked before, and may since have overflowed. It is never refused."""
+MOVE_TO = _edit(_POINT, _NUMBER)
+"""Gives a kinematic body a goal for the next step. The extra is its angle. Any other body refuses it."""
 WAKE = _edit()
 FIRST_CHARACTER_EDIT = len(OPERANDS)
 """These take the slots of bodies too, and a body without a character ignores them."""

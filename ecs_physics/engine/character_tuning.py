@@ -99,3 +99,5 @@ BALLAST_FADE = 0.3
 
 The solver starts from the last step's impulses, and those of a loaded body would shoot the bare one off.
 """
+SAME_SURFACE = 0.9
+"""If the cosine between a normal and one of the last step is above this, to meet that surface is no new hit."""

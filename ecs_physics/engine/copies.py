@@ -9,6 +9,7 @@ import numpy as np
 from ecs_physics.core.interrupts import atomically
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine import access
+from ecs_physics.engine.goals import spread_goals
 from ecs_physics.engine.kernel import copies_type_for
 from ecs_physics.engine.layout import MOST_CONSTRAINTS, NO_BODY, STATIC
 from ecs_physics.engine.overcrowding import too_many_pairs
@@ -71,7 +72,7 @@ class Copies:
         self._pieces = {
             each.slot: (entities[each.slot], each.collision.pieces, each.collision.sensor_layers) for each in rigids
         }
-        self._apart = list(apart)
+        self._apart, self._materials = list(apart), space.materials
         self.shared = space.bodies.copy()
         """The rows of all the bodies as they were at first, which is how the static ones stay."""
         self._matrix, self._joint_slots = space.matrix.copy(), len(space.joints)
@@ -117,6 +118,7 @@ class Copies:
         space.matrix[:], space.bodies[: len(self.shared)] = self._matrix, self.shared
         for slot, (entity, pieces, sensor_layers) in self._pieces.items():
             space.kernel.set_pieces(slot, entity, pieces if self.columns[slot] < 0 else b"", sensor_layers)
+        space.set_materials(self._materials)
         for pair in self._apart:
             space.keep_apart(pair, apart=True)
         return space
@@ -233,6 +235,8 @@ class Copies:
         if not count:  # No contact begins in such a call, and the forces wait for the next.
             self.kernel.step(self.settings.dt, 0, True, False, chosen, ran_away, 1)
             return ran_away
+        if count > 1:
+            spread_goals(self.worlds, self.bodies, count, chosen)
         try:
             while done < count and copies:
                 each = self._seconds_a_step * copies

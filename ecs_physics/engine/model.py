@@ -7,18 +7,19 @@ from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from ecs_physics.core.elementary import length
+from ecs_physics.core.fields import Field, Fluid
 from ecs_physics.core.geometry import Circle, Geometry, TileGrid
 from ecs_physics.core.geometry.base import pieces_of
 from ecs_physics.core.geometry.piece import Piece
 from ecs_physics.core.material import Material
 from ecs_physics.core.vectors import unit
 from ecs_physics.engine.hulls import Corner, hull_of
-from ecs_physics.engine.layout import GIVEN, SENSES_SENSORS, PieceRow
-from ecs_physics.engine.tables import PIECE, packer_of, places_in, updater_of
+from ecs_physics.engine.layout import FLUID, GIVEN, GRAVITY, SENSES_SENSORS, PieceRow
+from ecs_physics.engine.tables import FIELD, PIECE, packer_of, places_in, updater_of
 
-_ROW = packer_of(PIECE)
+_ROW, _FIELD = packer_of(PIECE), packer_of(FIELD)
 _BLANK = (0,) * len(places_in(PIECE, PIECE.names or ()))
-_with_surface = updater_of(PIECE, ["reach", "part", "surface", "sensor", "one_way", "belt", *GIVEN[PieceRow]])
+_with_surface = updater_of(PIECE, ["reach", "part", "surface", "sensor", "one_way", "belt", "field", *GIVEN[PieceRow]])
 _with_piece = updater_of(
     PIECE, ["radius", "centroid", "inner_radius", "index", "corner_count", "own_count", "rim_count", "size"]
 )
@@ -43,7 +44,7 @@ class Model:
     """The convex pieces of some surfaces, as the bytes that the kernel reads.
 
     Each piece is a `PieceRow`, its corners as a point and the normal of the side that starts there, its first point
-    again, and its rim as edges of a start, a normal and an end.
+    again, its rim as edges of a start, a normal and an end, and a `FieldRow` if it has a field.
     """
 
     __slots__ = ("_ends", "_hull", "_pieces", "has_grid", "surface_of", "surfaces")
@@ -95,15 +96,22 @@ def records_of(pieces: Sequence[Piece], first: int, number: int, surface: Surfac
     # One reach for a whole geometry gives both sides of a seam the same tolerance.
     reach = reach or max([max(abs(x), abs(y)) + p.radius for p in pieces for x, y in p.points], default=0.0)
     material = surface.material
+    kind, field = _field_row(material.field) if material.field else (0, b"")
     shared = _with_surface((
         *_BLANK, reach, surface.part, number, SENSES_SENSORS if material.senses_sensors else material.sensor,
-        *(unit(material.one_way) if material.one_way else (0.0, 0.0)), *material.surface_velocity,
+        *(unit(material.one_way) if material.one_way else (0.0, 0.0)), *material.surface_velocity, kind,
         *[getattr(material, name) for name in GIVEN[PieceRow]],
     ))  # fmt: skip
-    return b"".join([_record(index, piece, shared) for index, piece in enumerate(pieces, first)])
+    return b"".join([_record(index, piece, shared, field) for index, piece in enumerate(pieces, first)])
 
 
-def _record(index: int, piece: Piece, shared: tuple[float, ...]) -> bytes:
+def _field_row(field: Field) -> tuple[int, bytes]:
+    if isinstance(field, Fluid):
+        return FLUID, _FIELD.pack(*field.flow, field.density, 0.0, field.drag, 0)
+    return GRAVITY, _FIELD.pack(*field.acceleration, field.pull, field.radius or 0.0, 0.0, field.add)
+
+
+def _record(index: int, piece: Piece, shared: tuple[float, ...], field: bytes) -> bytes:
     points, rim = piece.points, () if piece.edges is None else piece.edges + piece.neighbours
     xs, ys = zip(*points, strict=True)
     x, y, inner = math.fsum(xs) / len(xs), math.fsum(ys) / len(ys), math.inf
@@ -117,11 +125,12 @@ def _record(index: int, piece: Piece, shared: tuple[float, ...]) -> bytes:
     for ax, ay, bx, by in rim:
         side = length(bx - ax, by - ay)
         numbers += (ax, ay, (by - ay) / side, (ax - bx) / side, bx, by)
+    size = _ROW.size + 8 * len(numbers) + len(field)
     row = _ROW.pack(*_with_piece((
         *shared, piece.radius, x, y, piece.radius + (max(inner, 0.0) if len(points) > 2 else 0.0), index,
-        len(points), -1 if piece.edges is None else len(piece.edges), len(rim), _ROW.size + 8 * len(numbers),
+        len(points), -1 if piece.edges is None else len(piece.edges), len(rim), size,
     )))  # fmt: skip
-    return row + struct.pack(f"{len(numbers)}d", *numbers)
+    return row + struct.pack(f"{len(numbers)}d", *numbers) + field
 
 
 NO_MODEL = Model(())

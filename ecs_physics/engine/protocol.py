@@ -47,10 +47,10 @@ Selection: TypeAlias = tuple[int, int]
 TouchRecord: TypeAlias = tuple[PairKey, tuple[Any, ...], int, float]
 """Two bodies in contact: their key, the numbers of their `Touch`, the epoch of its layers, and its impulse."""
 
-StepLog: TypeAlias = tuple[bytes, bytes, tuple[int, ...], tuple[int, ...]]
-"""The rows of the touches that began and ended, the slots of the joints that broke, and those of the runaway bodies.
+StepLog: TypeAlias = tuple[bytes, bytes, bytes, tuple[int, ...], tuple[int, ...]]
+"""The rows of the touches that began and ended and of the late hits, and the slots of broken joints and runaways.
 
-The rows have no negative zero, and 0 as their `count` and `absence`.
+A late hit is one that no `began` shows. The rows have no negative zero, and 0 as their `count` and `absence`.
 """
 
 Owner = TypeVar("Owner")
@@ -153,6 +153,12 @@ class Kernel(Protocol):
 
     def refilter(self) -> None:
         """Take up a matrix that was put back from a saved state. It changes no state."""
+
+    def set_materials(self, table: bytes, /) -> None:
+        """Take a friction and a restitution for each two layers, or none. Those that are negative are mixed.
+
+        The moving bodies on the layers that have changed must then be disturbed or loaded.
+        """
 
     def keep_apart(self, id_a: int, id_b: int, apart: bool, /) -> None:
         """Turn one pair of bodies off, or on again. One of the two must then be disturbed."""

@@ -55,3 +55,5 @@ LAGGING = 1 << 26
 """The body has time to make up."""
 OUT_OF_STEP = 1 << 27
 """The body has a contact with a moving one that has another time to make up, or none."""
+IMMERSED = 1 << 28
+"""The body displaces some fluid."""

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.geometry.piece import MAX_CORNERS
 from ecs_physics.core.layers import LAYER_COUNT
-from ecs_physics.engine import access, character_tuning, layout, status, tuning
+from ecs_physics.engine import access, character_tuning, field_tuning, layout, status, tuning
 
 Table: TypeAlias = NDArray[Any]
 Slots: TypeAlias = NDArray[np.int64]
@@ -31,13 +31,13 @@ def dtype_of(row: type[Any]) -> np.dtype[Any]:
     return np.dtype([(field.name, _format_of(field.type)) for field in dataclasses.fields(row)])
 
 
-WORLD, BODY, PIECE, CONTACT, TOUCH, JOINT, CONSTRAINT, CHARACTER, CHARACTER_CONTACT = map(dtype_of, layout.ROWS)
+WORLD, BODY, PIECE, FIELD, CONTACT, TOUCH, JOINT, CONSTRAINT, CHARACTER, CHARACTER_CONTACT = map(dtype_of, layout.ROWS)
 
 
 def constants() -> dict[str, float]:
     """Return by name the numbers that the kernel shares with Python."""
     named = {"LIMIT": LIMIT, "MAX_CORNERS": MAX_CORNERS, "LAYER_COUNT": LAYER_COUNT}
-    named |= vars(layout) | vars(access) | vars(status) | vars(tuning) | vars(character_tuning)
+    named |= vars(layout) | vars(access) | vars(status) | vars(tuning) | vars(character_tuning) | vars(field_tuning)
     return {name: value for name, value in named.items() if name.isupper() and isinstance(value, (int, float))}
 
 

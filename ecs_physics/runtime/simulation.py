@@ -26,6 +26,7 @@ from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
 from ecs_physics.systems.collision.event_log import EventLog
+from ecs_physics.systems.collision.materials import MIXED, LayerMaterials
 from ecs_physics.systems.collision.system import CollisionSystem
 from ecs_physics.systems.forces import Forces
 from ecs_physics.systems.joints import JointSystem
@@ -40,7 +41,8 @@ if TYPE_CHECKING:
     from ecs_physics.systems.tracking.game import Game
 
 SYSTEMS: tuple[type[System[Any]], ...] = (
-    LayerSystem, BodySystem, JointSystem, ContactFilter, CharacterSystem, EventLog, Tracking, MotionSystem, Forces,
+    LayerSystem, BodySystem, JointSystem, ContactFilter, LayerMaterials, CharacterSystem, EventLog, Tracking,
+    MotionSystem, Forces,
 )  # fmt: skip
 """The systems that have state, in the order in which they are restored and validated."""
 
@@ -90,11 +92,12 @@ class Simulation:
         self.lifecycle = Lifecycle(registry, self.clock, observers)
         others = BodySystem(registry, self.lifecycle), LayerSystem(registry.layers), MotionSystem(self.space)
         self.tracking = Tracking(registry, self.log, world)
-        made = {type(each): each for each in (*observers, *others, self.tracking)}
+        self.materials = LayerMaterials(registry)
+        made = {type(each): each for each in (*observers, *others, self.tracking, self.materials)}
         self._systems: list[System[Any]] = [made[kind] for kind in SYSTEMS]
         self.sync = Sync(registry, self.lifecycle, self.joints)
         self.stepper = Stepper(registry, self.clock, self.sync, self.forces, self.joints, self.log)
-        self.collisions, self.queries = CollisionSystem(registry, self.filter), QuerySystem(registry)
+        self.collisions, self.queries = CollisionSystem(registry, self.filter, self.materials), QuerySystem(registry)
         link.connect(registry, self.clock, self.sync, self.lifecycle, self.joints, self.log)
         OPEN_WORLDS[registry.context.name] = link
 
@@ -160,6 +163,7 @@ class Simulation:
         if layer.alive:
             for other in layers.by_name.values():
                 self.filter.set_layers(layer, other, True)
+                self.materials.set(layer, other, MIXED)
             atomically(layers.become, *layers.without(layer, self.space.layer_epochs()))
         self.space.start_layer_epoch(layers.epoch)
 

@@ -154,6 +154,7 @@ class Stepper:
 
     def _steps(self, dt: float, count: int) -> None:
         forces = self._forces
+        self._registry.space.spread_goals(count)
         share = 1.0 if self._registry.space.has_loads else None
         try:
             if share:
@@ -173,6 +174,8 @@ class Stepper:
             count, alpha = count + 1, max(alpha - 1, 0.0)
         if not count:
             self._sync.run()
+        elif count > 1:
+            self._registry.space.spread_goals(min(int(count), settings.most_steps))
         ages = elapsed <= LONGEST_FRAME and count <= settings.most_steps
         loaded, share = bool(self._registry.space.has_loads or len(forces.slots)), 0.0
         try:
@@ -216,8 +219,8 @@ class Stepper:
         if outcome is None:
             log.latest = None
         else:
-            began, ended, broken, runaways = outcome
-            if joints := log.record(began, ended, broken, number).broken:
+            began, ended, late_hits, broken, runaways = outcome
+            if joints := log.record(began, ended, late_hits, broken, number).broken:
                 self._joints.remove_broken(list(map(joint_state_of, joints)))
             for slot in runaways:
                 self._forces.forget(slot)

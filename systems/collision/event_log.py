@@ -7,6 +7,9 @@ from typing import NamedTuple
 from ecs_physics.components.body import state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import (
+    BEGAN,
+    ENDED,
+    LATE_HITS,
     NO_PLACES,
     Contact,
     Events,
@@ -14,6 +17,7 @@ from ecs_physics.components.events import (
     StepEvents,
     details_of,
     events_of,
+    set_places,
     steps_of,
 )
 from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
@@ -24,7 +28,7 @@ from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, id
 from ecs_physics.storage.registry import Registry
 from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_distinct, require
 from ecs_physics.systems.bodies import validate_bodies
-from ecs_physics.systems.collision.grid_touches import NO_CELLS, GridTouches, TouchCells
+from ecs_physics.systems.collision.grid_touches import NO_CELLS, GridTouches, TouchCells, places_of
 from ecs_physics.systems.joints import validated_joint
 from ecs_physics.systems.layers import are_layers
 
@@ -40,11 +44,12 @@ class ContactRecord(NamedTuple):
 
 
 class EventsRecord(NamedTuple):
-    """The three lists of an `Events`, as records."""
+    """The lists of an `Events`, as records. Its hits are the late ones, and those of `began` that are fast enough."""
 
     began: tuple[ContactRecord, ...] = ()
     ended: tuple[ContactRecord, ...] = ()
     broken: tuple[JointRecord, ...] = ()
+    late_hits: tuple[ContactRecord, ...] = ()
 
 
 class LogRecord(NamedTuple):
@@ -87,13 +92,17 @@ class EventLog(System[LogRecord]):
         self.last_stepped_id = 0
         """The last body id at the time of the last step. A body with a later id cannot have a touch."""
 
-    def record(self, began: bytes, ended: bytes, broken: Sequence[int], step: int) -> StepEvents:
+    def record(self, began: bytes, ended: bytes, late_hits: bytes, broken: Sequence[int], step: int) -> StepEvents:
         """Keep and return a step's events, given its touches and broken joints. It does no harm if it is run twice."""
         events, registry = self.latest, self._registry
         if events is None or events.step != step:
             events, owners_of, alive = _blank(StepEvents), registry.space.kernel.owners_of, registry.bodies.by_id
-            events.began, events.began_bodies = began, owners_of(began, alive, self.departed)
-            events.ended, events.ended_bodies = ended, owners_of(ended, alive, self.departed)
+            events.rows, events.hit_speed = (began, ended, late_hits), registry.space.hit_speed
+            events.bodies = (
+                owners_of(began, alive, self.departed),
+                owners_of(ended, alive, self.departed),
+                owners_of(late_hits, alive, self.departed) if late_hits else (),
+            )
             events.broken = [registry.joints.by_slot[slot].handle for slot in broken] if broken else ()
             events.step, events.layers, events.epochs = step, registry.layers.by_number, registry.layers.epochs
             events.places = self._grids.take(events) if self._grids.ids or self._grids.open else NO_PLACES
@@ -140,9 +149,12 @@ class EventLog(System[LogRecord]):
     def _steps_returned(self) -> list[StepEvents]:
         if (events := self.returned) is None:
             return []
-        if steps_of(events) or not (events.began or events.ended or events.broken):
+        if steps_of(events) or not (events.began or events.ended or events.broken or events.hits):
             return list(steps_of(events))
-        return [RestoredEvents(events.began, events.ended, events.broken)]  # They were copied with their world.
+        # They were copied with their world.
+        told = {(each.step, each.a, each.b, each.speed) for each in events.began}
+        late_hits = [each for each in events.hits if (each.step, each.a, each.b, each.speed) not in told]
+        return [RestoredEvents((events.began, events.ended, late_hits), events.broken, math.inf)]
 
     def stale_handles(self) -> tuple[list[BodyState], list[JointState]]:
         """Return the destroyed bodies and the broken joints that a snapshot would name now."""
@@ -168,7 +180,7 @@ class EventLog(System[LogRecord]):
         broken = [joint for events in lists for joint in events.broken]
         require(all(joint.a in ids and (not joint.b or joint.b in ids) for joint in broken), "a broken joint")
         require({joint[1:3] for joint in broken}.isdisjoint(joint[1:3] for joint in known.joints), "a broken joint")
-        contacts = [contact for events in lists for contact in events.began + events.ended]
+        contacts = [contact for events in lists for contact in events.began + events.ended + events.late_hits]
         require(all(0 <= contact.layers < len(record.layer_tables) for contact in contacts), "a contact's layers")
         for (a, b, sensor_part), touch, *_ in contacts:
             require(a != b and a in ids and b in ids and math.isfinite(sum(touch)), "a contact")
@@ -213,16 +225,19 @@ class EventLog(System[LogRecord]):
     def _events(self, record: EventsRecord, tables: list[ByNumber]) -> StepEvents | None:
         if not any(record):
             return None
-        began, ended = (
+        began, ended, late_hits = (
             [
                 Contact(self._body(key[0]).handle, self._body(key[1]).handle, key, touch, tables[table], step, impulse)
                 for key, touch, table, step, impulse in contacts
             ]
-            for contacts in record[:2]
+            for contacts in (record.began, record.ended, record.late_hits)
         )
         if self._grids.ids or self._grids.closed:
             self._grids.recall(began + ended)
-        return RestoredEvents(began, ended, list(map(self._stale_joint, record.broken)))
+        for hit in late_hits:
+            set_places(hit, places_of(hit))
+        broken = list(map(self._stale_joint, record.broken))
+        return RestoredEvents((began, ended, late_hits), broken, self._registry.space.hit_speed)
 
 
 class _Writer:
@@ -241,8 +256,11 @@ class _Writer:
         self.broken += events.broken
         joints = list(map(joint_state_of, events.broken))
         self.departed.update(body for joint in joints for body in (joint.a, joint.b) if body and not body.link)
-        began, ended = tuple(map(self._contact, events.began)), tuple(map(self._contact, events.ended))
-        return EventsRecord(began, ended, tuple(map(joint_record, joints)))
+        began, ended, late_hits = (
+            tuple([self._contact(each) for step in steps for each in step.contacts(kind)])
+            for kind in (BEGAN, ENDED, LATE_HITS)
+        )
+        return EventsRecord(began, ended, tuple(map(joint_record, joints)), late_hits)
 
     def _contact(self, contact: Contact) -> ContactRecord:
         key, touch, table = details_of(contact)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from ecs_physics.components.body import state_of
-from ecs_physics.components.events import Contact, StepEvents, details_of, set_places
+from ecs_physics.components.events import BEGAN, ENDED, Contact, StepEvents, details_of, set_places
 from ecs_physics.components.grid_place import KnownCell, Places, cell_of, place_of
 from ecs_physics.core.geometry.chunks import Cell
 from ecs_physics.core.memo import new
@@ -49,19 +49,18 @@ class GridTouches:
         self.closed: Met = {}
         """Those that the last step with events closed."""
 
-    def take(self, events: StepEvents) -> dict[PairKey, Places]:
-        """Take up a step's events, and return the places of those that have a grid."""
-        ids, found, self.closed = self.ids, dict[PairKey, Places](), {}
-        for index, key in enumerate(KEY.iter_unpack(events.began)):
-            if key[0] in ids or key[1] in ids:
-                found[key] = place_of(events.began_bodies[2 * index]), place_of(events.began_bodies[2 * index + 1])
-                self.open[key] = found[key], new(Touch, NUMBERS.unpack_from(events.began, index * ROW_SIZE))
-        for index, key in enumerate(KEY.iter_unpack(events.ended)):
-            if key in self.open:
-                self.closed[key] = self.open.pop(key)
-                found[key] = self.closed[key][0]
-            elif key[0] in ids or key[1] in ids:
-                found[key] = place_of(events.ended_bodies[2 * index]), place_of(events.ended_bodies[2 * index + 1])
+    def take(self, events: StepEvents) -> dict[tuple[int, PairKey], Places]:
+        """Take up a step's events, and return the places of those that have a grid, by their kind and their key."""
+        ids, found, self.closed = self.ids, dict[tuple[int, PairKey], Places](), {}
+        for kind, (rows, bodies) in enumerate(zip(events.rows, events.bodies, strict=True)):
+            for index, key in enumerate(KEY.iter_unpack(rows)):
+                if kind == ENDED and key in self.open:
+                    self.closed[key] = self.open.pop(key)
+                    found[kind, key] = self.closed[key][0]
+                elif key[0] in ids or key[1] in ids:
+                    found[kind, key] = places = place_of(bodies[2 * index]), place_of(bodies[2 * index + 1])
+                    if kind == BEGAN:
+                        self.open[key] = places, new(Touch, NUMBERS.unpack_from(rows, index * ROW_SIZE))
         return found
 
     def recall(self, contacts: Iterable[Contact]) -> None:

@@ -7,7 +7,7 @@ import itertools
 import math
 import random
 
-from force_scenarios import servos
+from force_scenarios import fields, rollers, servos
 from gameplay_scenarios import hoists, pools
 from hard_scenarios import efforts, encounters, pushes
 from helpers import LOOSE, put
@@ -304,6 +304,8 @@ def runaways(rng, **settings):
 SCENARIOS = [
     everything, pile, crowded_plank, seams, one_way, bullets, bounces, linkages, machines, sleepers, walkers, pixels,
     meddling, runaways, hoists, pools, jams, hooks, efforts, encounters, pushes, servos,
+    fields,
+    rollers,
 ]  # fmt: skip
 
 
@@ -323,7 +325,11 @@ def record_step(world):
         events = world.step()
     except ep.SimulationError as error:
         return {"events": str(error)} | state_of(world)
-    return {"events": repr((digest(events), [each.impulse for each in events.began]))} | state_of(world)
+    return {
+        "events": repr(
+            (digest(events), [(each.speed, each.impulse, each.point) for each in events.began + events.hits])
+        )
+    } | state_of(world)
 
 
 def trace(scenario, seed=0, **settings):

@@ -21,6 +21,8 @@ WINDOWED = [
     "car_bridge",
     "rollback",
     "slingshot",
+    "boat",
+    "drift_car",
     "horde",
 ]
 
@@ -99,7 +101,10 @@ def test_the_towers_stand_until_the_shot_has_gone_through_the_glass(headless):
     alone, preview, shot, doll = headless("slingshot")
     assert alone == "Left alone: 0 blocks broken, the doll is up"
     assert numbers(preview) == pytest.approx([10 - 0.15 - 0.3], abs=0.06) and preview.endswith("kept to it")
-    assert shot.startswith("The shot broke glass, wood") and numbers(shot)[0] > 13 and doll == "The doll is down"
+    assert (
+        shot.startswith("The shot broke glass, wood") and numbers(shot)[0] > 13 and doll.startswith("The doll is down")
+    )
+    assert numbers(doll)[0] > 10  # The wood that broke is there in pieces.
 
 
 def test_the_preview_does_not_depend_on_where_the_last_shot_lies(monkeypatch):

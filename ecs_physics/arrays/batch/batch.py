@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecs_physics.arrays import memory, pictures
-from ecs_physics.arrays.batch import levels, snapshots
+from ecs_physics.arrays.batch import explosions, levels, snapshots
 from ecs_physics.arrays.batch.differences import beyond_a_batch
 from ecs_physics.arrays.batch.members import BatchBodies, BatchJoints
 from ecs_physics.arrays.batch.state import BatchState
@@ -32,6 +32,7 @@ from ecs_physics.engine.layout import NO_BODY
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.persistence.snapshot.snapshot import Snapshot, contents_of
 from ecs_physics.runtime.simulation import Simulation
+from ecs_physics.systems.query.filters import FilterLike
 
 
 class Batch(NoNewAttributes):
@@ -199,6 +200,20 @@ class Batch(NoNewAttributes):
             seconds = 2e-6 * len(self) + 2e-10 * camera.samples * pixels.size
             copies.kernel.rasterize(camera, pixels, chosen, copies.threads_for(seconds))
             return pixels
+
+    def explode(
+        self,
+        centers: ArrayLike,
+        radius: float,
+        impulse: float,
+        filter: FilterLike = None,
+        *,
+        shields: FilterLike = None,
+        where: ArrayLike | None = None,
+    ) -> None:
+        """Do as `World.explode` in each copy, at its own centre of (N, 2). It costs as much as a snapshot of each."""
+        with self._state:
+            explosions.explode(self._state, centers, radius, impulse, filter, shields, self._state.chosen(where))
 
     def snapshot(self, index: int) -> Snapshot:
         """Return one copy's snapshot, for `World.from_snapshot`, drawing or saving."""

@@ -18,6 +18,7 @@ from ecs_physics.storage.records import BodyRecord, JointRecord
 from ecs_physics.systems.bodies import BodySystem
 from ecs_physics.systems.characters.system import CharacterSystem
 from ecs_physics.systems.collision.contact_filter import ContactFilter
+from ecs_physics.systems.collision.materials import MIXED, LayerMaterials
 from ecs_physics.systems.joints import JointSystem
 from ecs_physics.systems.layers import LayerSystem
 from ecs_physics.systems.motion import MotionSystem
@@ -58,6 +59,7 @@ def check_shared(given: WorldState, own: WorldState) -> None:
             for body_id in sorted(walkers[0] ^ walkers[1])
         ),
         "components": (f"it has {each}, which a batch cannot run" for each in [beyond_a_batch(given)] if each),
+        "layer materials": _layer_materials(given, own),
         "matrix and pairs kept apart": _collision_rules(given, own, name_of),
     }
     for what, found in differences.items():
@@ -83,6 +85,14 @@ def _collision_rules(given: WorldState, own: WorldState, name_of: Callable[[int]
         for a, b in combinations_with_replacement(range(LAYER_COUNT), 2):
             if (collide := there.matrix[a] >> b & 1) != here.matrix[a] >> b & 1:
                 yield f"the layers {names.get(a, a + 1)!r} and {names.get(b, b + 1)!r} {_collide_only_in(collide)}"
+
+
+def _layer_materials(given: WorldState, own: WorldState) -> Iterator[str]:
+    there, here = (dict(state.record_of(LayerMaterials)) for state in (given, own))
+    for pair in sorted(there.keys() | here.keys()) if there != here else ():
+        names = {number: name for state in (given, own) for number, _, name in state.record_of(LayerSystem).layers}
+        materials = (each.get(pair, MIXED)._asdict() for each in (there, here))
+        yield from _compared(f"the pair of {names[pair[0]]!r} and {names[pair[1]]!r}", *materials)
 
 
 def _collide_only_in(snapshot: bool) -> str:

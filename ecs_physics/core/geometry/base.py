@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from typing import Any, ClassVar
 
+from ecs_physics.core.geometry import geojson
 from ecs_physics.core.geometry.piece import MassData, Piece
 from ecs_physics.core.subclasses import Extensible
 from ecs_physics.core.vectors import Point, Vec2
@@ -35,6 +36,14 @@ class Geometry(Extensible, ABC):
     @abstractmethod
     def outlines(self) -> list[list[Vec2]]:
         """Return the paths to draw, without seams. A loop ends with its first point and has the solid on its left."""
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """The geometry's outlines as GeoJSON, so that `shapely.geometry.shape` takes it. A curve has many corners."""
+        paths = [[(x, y) for x, y in path] for path in self.outlines()]
+        return (
+            geojson.areas_of([path for path in paths if path[0] == path[-1]]) if self.area else geojson.lines_of(paths)
+        )
 
     @abstractmethod
     def _arguments(self) -> dict[str, Any]:

@@ -63,10 +63,10 @@ typedef struct {
 /* What is needed of few. */
 typedef struct {
     int active_at, first_listed;
-    int mover_at, watcher_at; /* They count from 1, and are 0 for a body that is not in the list. */
-    int actor_at, ballast_at; /* Likewise, in the lists of the world's `cast`. */
-    int first_joint;          /* Its list in `figures.edges`. */
-    int node, mark, parent;   /* Scratch, each for the algorithm of the moment. */
+    int mover_at, watcher_at, field_at; /* They count from 1, and are 0 for a body that is not in the list. */
+    int actor_at, ballast_at;           /* Likewise, in the lists of the world's `cast`. */
+    int first_joint;                    /* Its list in `figures.edges`. */
+    int node, mark, parent;             /* Scratch, each for the algorithm of the moment. */
     unsigned char outdated, is_held;
     double gain, loss; /* Scratch: the most energy that one body of its island has gained, and lost. */
     Figure figure;

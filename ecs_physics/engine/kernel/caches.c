@@ -2,6 +2,7 @@
  * or a query needs it. */
 #include "colliders.h"
 #include "collision/broadphase.h"
+#include "collision/materials.h"
 
 #define USUAL_SUBSTEPS 8 /* For a guess at the next step's length, which only sizes the fat boxes. */
 
@@ -131,13 +132,25 @@ static uint32_t status_from_pieces(World *world, int slot)
     uint32_t status = body->bullet && body->motion == KINEMATIC ? CROSSES : 0;
     for (int i = 0; i < cache->collider_count; i++) {
         const PieceRow *piece = world->colliders.items[colliders_of(cache)[i]].piece;
+        world->rolling.is_used |= piece->rolling_resistance > 0;
         if (piece->sensor) {
             status |= CROSSES;
-        } else if (piece->restitution >= LIVELY_RESTITUTION) {
+        } else if (piece->restitution >= LIVELY_RESTITUTION || is_lively_layer(world, body->layer)) {
             status |= LIVELY;
         }
     }
     return status;
+}
+
+static int has_field(World *world, int slot)
+{
+    BodyCache *cache = &world->caches.items[slot];
+    for (int i = 0; i < cache->collider_count; i++) {
+        if (world->colliders.items[colliders_of(cache)[i]].piece->field) {
+            return 1;
+        }
+    }
+    return 0;
 }
 
 /* Takes up what kinds of piece a body has, and whether it is a mover. A *watcher* is a static body with a sensor. */
@@ -155,6 +168,11 @@ static void update_kinds(World *world, int slot)
     *status = (*status & ~cleared) | kinds;
     set_membership(world, &world->movers, offsetof(BodyNotes, mover_at), slot, is_mover);
     set_membership(world, &world->sleep.watchers, offsetof(BodyNotes, watcher_at), slot, is_watcher);
+    if (kinds & CROSSES || world->notes.items[slot].field_at) {
+        int is_field = has_field(world, slot);
+        world->fields.are_outdated |= is_field || world->notes.items[slot].field_at;
+        set_membership(world, &world->fields.bodies, offsetof(BodyNotes, field_at), slot, is_field);
+    }
 }
 
 /* Works out how far a body reaches and how thin it is. Only a body that moves needs that. */
@@ -191,7 +209,7 @@ static void update_body(World *world, int slot, int with_boxes)
         world->queries.still.has_changed |= world->caches.items[slot].collider_count > 0;
         world->queries.terrain.may_have_moved |= is_terrain(world, &world->caches.items[slot]);
         fit_boxes(world, slot, 0);
-    } else if (with_boxes) {
+    } else if (with_boxes || world->notes.items[slot].field_at) {
         fit_boxes(world, slot, world->settings->last_substep * USUAL_SUBSTEPS);
     }
 }

@@ -145,7 +145,7 @@ class PortableCopies:
         for step in range(steps):
             if step:
                 self._apply_loads(rows)
-            touches, _, broken, runaways = self._kernel.step(dt) or (b"", b"", (), ())
+            touches, _, _, broken, runaways = self._kernel.step(dt) or (b"", b"", b"", (), ())
             for key in touch_rows.KEY.iter_unpack(touches):
                 touch = self._kernel.world.touches[key]
                 began |= {TouchEntry(touch.a, touch.b, touch.layer_b), TouchEntry(touch.b, touch.a, touch.layer_a)}

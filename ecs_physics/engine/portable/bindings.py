@@ -6,6 +6,7 @@ import numpy as np
 
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.interrupts import atomically
+from ecs_physics.core.layers import LAYER_COUNT
 from ecs_physics.core.vectors import Floats, Point
 from ecs_physics.engine import access, saved_state, touch_rows
 from ecs_physics.engine.layout import (
@@ -188,6 +189,9 @@ class PortableKernel:
     def refilter(self) -> None:
         """The twin keeps no list of pairs, so it has nothing to take up."""
 
+    def set_materials(self, table: bytes, /) -> None:
+        self._world.materials = np.frombuffer(table).reshape(-1, LAYER_COUNT, 2).tolist()
+
     def keep_apart(self, id_a: int, id_b: int, apart: bool, /) -> None:
         (self._world.apart.add if apart else self._world.apart.discard)(id_pair(id_a, id_b))
 
@@ -213,7 +217,7 @@ class PortableKernel:
         if not any(outcome):
             return None
         broken, runaways = (tuple(each.slot for each in listed) for listed in (outcome.broken, outcome.runaways))
-        return event_rows(outcome.began), event_rows(outcome.ended), broken, runaways
+        return event_rows(outcome.began), event_rows(outcome.ended), event_rows(outcome.late_hits), broken, runaways
 
     def owners_of(self, rows: bytes, live: dict[int, Owner], gone: dict[int, Owner], /) -> list[Owner]:
         ids = [each for key in touch_rows.KEY.iter_unpack(rows) for each in key[:2]]

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from ecs_physics.engine.layout import DYNAMIC, INDEX_BITS, KINEMATIC, NO_BODY, STATIC
 from ecs_physics.engine.portable.body import Body, Collider, pose_of, start_of
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes, thickness_of
+from ecs_physics.engine.portable.collision.materials import is_lively_layer
 from ecs_physics.engine.portable.piece import Piece, reach_from
 from ecs_physics.engine.portable.vector import STILL, Pose, to_world, twist
 from ecs_physics.engine.portable.world import World
@@ -87,6 +88,7 @@ def update_kinds(world: World, body: Body) -> None:
     """Take up what kinds of piece a body has."""
     pieces = [collider.piece for collider in body.colliders]
     is_lively = any(not piece.sensor and piece.restitution >= LIVELY_RESTITUTION for piece in pieces)
+    is_lively |= any(not each.piece.sensor and is_lively_layer(world, each.layer) for each in body.colliders)
     body.status = body.status & ~LIVELY | LIVELY * is_lively
     # A static sensor that has gone may have had contacts with sleepers.
     world.partition_outdated |= body in world.crossers and bool(world.resting)

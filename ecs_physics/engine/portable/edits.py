@@ -13,7 +13,17 @@ import numpy as np
 from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.planar import turned
 from ecs_physics.engine import access
-from ecs_physics.engine.layout import ANGLE, DYNAMIC, NO_BODY, STATIC, BodyRow, CharacterRow, JointRow, WorldRow
+from ecs_physics.engine.layout import (
+    ANGLE,
+    DYNAMIC,
+    KINEMATIC,
+    NO_BODY,
+    STATIC,
+    BodyRow,
+    CharacterRow,
+    JointRow,
+    WorldRow,
+)
 from ecs_physics.engine.portable.caches import outdate_body, update_caches
 from ecs_physics.engine.portable.characters.commands import (
     PUSHES,
@@ -84,12 +94,14 @@ def with_load(body: BodyRow, force: complex, torque: float) -> Fields | None:
 
 def with_velocity(body: BodyRow, velocity: complex) -> Fields | None:
     """Return the fields for a new velocity, at which the travel that a sweep held back is not made up."""
-    return None if body.motion == STATIC else {"velocity": velocity, "lag": 0.0}
+    goal = {"arrives_at": 0} if body.motion == KINEMATIC else {}
+    return None if body.motion == STATIC else {"velocity": velocity, "lag": 0.0, **goal}
 
 
 def with_spin(body: BodyRow, spin: float) -> Fields | None:
     """Return the fields for a new spin."""
-    return None if body.motion == STATIC or body.fixed_rotation else {"spin": spin}
+    goal = {"turns_to_goal": 0} if body.motion == KINEMATIC else {}
+    return None if body.motion == STATIC or body.fixed_rotation else {"spin": spin, **goal}
 
 
 def with_impulse(body: BodyRow, impulse: complex, point: Numbers | None) -> Fields | None:
@@ -101,6 +113,16 @@ def with_impulse(body: BodyRow, impulse: complex, point: Numbers | None) -> Fiel
     if not all(abs(speed) <= LIMIT for speed in (velocity.real, velocity.imag, spin)):
         raise OverflowError
     return (with_velocity(body, velocity) or {}) | (with_spin(body, spin) or {})
+
+
+def with_goal(tick: int, goal: complex, angle: Numbers | None) -> Fields:
+    """Return the fields of a kinematic body that gets to a pose in the next step."""
+    return {
+        "goal": goal,
+        "goal_angle": angle[0] if angle else 0.0,
+        "turns_to_goal": bool(angle),
+        "arrives_at": tick + 1,
+    }
 
 
 def edited_body(body: BodyRow, kind: int, value: Numbers, extra: Numbers | None) -> Fields | None:
@@ -179,6 +201,12 @@ def planned(rows: Rows, kind: int, slots: list[int], operands: list[Table | None
             if kind != access.ADD_LOAD and not all(operand.low <= each <= operand.high for each in numbers or ()):
                 raise Refused(member)
         value, extra = given[0] or [], given[1]
+        if kind == access.MOVE_TO:
+            character = character_of(rows.characters, rows.body(slot), rows.settings)
+            if rows.body(slot).motion != KINEMATIC or (character and character.enabled):
+                raise Refused(member)
+            yield Change(slot, with_goal(rows.settings.tick, complex(*value), extra))
+            continue
         if kind >= access.FIRST_JOINT_EDIT:
             yield from joint_changes(rows, kind, slot, value[0], extra, loaded)
             continue
@@ -217,6 +245,8 @@ def carry_out(world: World, kind: int, changes: list[Change]) -> None:
             tables.constraints[slot, fields["constraint_count"] - back] = 0.0, 0.0, 0.0, row["free_measure"], mode
         for name, value in fields.items():
             row[name] = value
+        if kind == access.MOVE_TO:
+            tables.settings["arrives_at"] = max(tables.settings["arrives_at"][0], row["arrives_at"])
         if kind in access.TELEPORTS:
             disturb(world, slot)
         elif tables.settings["sleep"][0]:

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecs_physics.core.planar import dot, turned
-from ecs_physics.engine.layout import PieceRow
+from ecs_physics.engine.layout import FieldRow, PieceRow
 from ecs_physics.engine.portable.vector import Box, Pose, box_grown
-from ecs_physics.engine.tables import PIECE
+from ecs_physics.engine.tables import FIELD, PIECE
+
+NO_FIELD = FieldRow(0j, 0.0, 0.0, 0.0, 0)
 
 
 class Edge(NamedTuple):
@@ -41,6 +43,7 @@ class Piece(PieceRow):
     """These are the runs of the geometry's outline that touch the piece, if it has seams."""
     own_runs: list[Edge]
     """These are the runs of the rim that the piece lies along."""
+    field_row: FieldRow
 
 
 @functools.lru_cache(maxsize=64)
@@ -57,7 +60,10 @@ def pieces_in(model: bytes) -> tuple[Piece, ...]:
         hull = Hull(vectors[0:end:2], vectors[1:end:2], row.radius)
         sides = [Edge(*vectors[i : i + 3]) for i in range(0, end, 2)]
         rim = [Edge(*vectors[i : i + 3]) for i in range(end + 1, len(vectors), 3)]
-        fields: tuple[Any, ...] = (*values, hull, sides, rim, rim[: max(row.own_count, 0)])
+        field = (
+            FieldRow(*np.frombuffer(model, FIELD, 1, at + row.size - FIELD.itemsize).item()) if row.field else NO_FIELD
+        )
+        fields: tuple[Any, ...] = (*values, hull, sides, rim, rim[: max(row.own_count, 0)], field)
         pieces.append(Piece(*fields))
         at += row.size
     return tuple(pieces)

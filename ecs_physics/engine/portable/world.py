@@ -19,14 +19,17 @@ from ecs_physics.engine.layout import (
     ContactRow,
     TouchRow,
 )
-from ecs_physics.engine.portable.body import Body, Joint
+from ecs_physics.engine.portable.body import Body, Collider, Joint
 from ecs_physics.engine.portable.collision.tree import EVERY_TREE, Tree
+from ecs_physics.engine.portable.dynamics.field_state import Immersion
 from ecs_physics.engine.portable.tables import Tables
 from ecs_physics.engine.protocol import PairKey
 from ecs_physics.engine.tables import BODY
 
-BEGIN, END, PASS, IMPULSE = range(4)
-"""These are the kinds of report. A pass is a touch that lasts for one step only."""
+BEGIN, END, PASS, IMPULSE, LATE_HIT = range(5)
+"""These are the kinds of report. A pass is a touch that lasts for one step only, and a hit is an impact at a
+contact that touches already.
+"""
 
 
 class Report(NamedTuple):
@@ -63,6 +66,8 @@ class World:
         """For each layer, this has a bit for every layer that it collides with."""
 
         # The rest of the state.
+        self.materials: list[list[list[float]]] = []
+        """This is empty, or has a friction and a restitution for each two layers. Those that are negative are mixed."""
         self.contacts: list[ContactRow] = []
         self.resting: list[ContactRow] = []
         """A contact rests here while one of its bodies is asleep and neither is active."""
@@ -95,6 +100,9 @@ class World:
 
         # Scratch for one step.
         self.steps_a_second = 0.0
+        self.fields: list[Collider] = []
+        """These have a field, and are in the order of their keys."""
+        self.immersions: dict[Body, Immersion] = {}
         self.walkers: set[Body] = set()
         """These bodies have a character that takes part in the step."""
         self.parted: list[tuple[int, int]] = []

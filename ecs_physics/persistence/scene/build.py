@@ -19,6 +19,7 @@ from ecs_physics.components.shape import Shape
 from ecs_physics.components.user_data import UserData
 from ecs_physics.core import checks
 from ecs_physics.core.elementary import length
+from ecs_physics.core.fields import FIELD_KINDS
 from ecs_physics.core.geometry.base import GEOMETRY_KINDS, Geometry
 from ecs_physics.core.layers import LAYER_COUNT
 from ecs_physics.core.level_object import LevelObject
@@ -107,6 +108,11 @@ class _Builder:
         for index, names in enumerate(scene.no_collision):
             with Within("no_collision", index):
                 collisions.set_layer_collision(self._layers.find(names[0], 0), self._layers.find(names[1], 1), False)
+        for index, entry in enumerate(scene.layer_materials):
+            with Within("layer_materials", index):
+                with Within("layers"):
+                    layers = self._layers.find(entry.layers[0], 0), self._layers.find(entry.layers[1], 1)
+                collisions.set_layer_material(*layers, friction=entry.friction, restitution=entry.restitution)
         shapes = {}
         for name, shape in scene.shapes.items():
             with Within("shapes", name):
@@ -186,6 +192,9 @@ class _Builder:
                     parts.append(self._shape(part) if inner else _geometry(part))
             if entry.layer is not None:
                 material["layer"] = self._layers.find(entry.layer, "layer")
+            if entry.field is not None:
+                with Within("field"):
+                    material["field"] = FIELD_KINDS[_tag(entry.field)](**asdict(entry.field))
             self._shapes[key] = Shape(*parts, **material)
         return self._shapes[key]
 

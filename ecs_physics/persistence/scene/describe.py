@@ -15,6 +15,7 @@ from ecs_physics.components.character import Character, character_state_of
 from ecs_physics.components.joints.joint import JointState
 from ecs_physics.components.shape import Shape, material_of
 from ecs_physics.core import checks
+from ecs_physics.core.fields import plain_field
 from ecs_physics.core.geometry import TileGrid
 from ecs_physics.core.geometry.base import Geometry, arguments_of, tag_of
 from ecs_physics.core.layers import DEFAULT_NAME, LAYER_COUNT
@@ -31,7 +32,10 @@ from ecs_physics.storage.registry import Registry
 
 Members: TypeAlias = dict[str, Any]
 
-_TYPES = {kind.__struct_config__.tag: kind for kind in (*get_args(types.Geometry), *types.JOINT_TYPES)}
+_TYPES = {
+    kind.__struct_config__.tag: kind
+    for kind in (*get_args(types.Geometry), types.Gravity, types.Fluid, *types.JOINT_TYPES)
+}
 
 _LONGEST_REPEATED_SHAPE = 200
 """Characters. A longer shape that several bodies have is written once, under a name."""
@@ -45,13 +49,17 @@ def describe(simulation: Simulation) -> Members:
     with Within("bodies"):
         check_pieces([body.shape for body in bodies])
     shapes, named_shapes = _shapes(bodies)
-    user_data = UserDataCheck()
+    user_data, layer_names = UserDataCheck(), {layer.number: layer.name for layer in layers}
     scene = {
         "version": types.VERSION,
         "world": _world(registry),
         "layers": _layers(registry),
         "no_collision": [
             [a.name, b.name] for at, a in enumerate(layers) for b in layers[at:] if not collisions.layers_collide(a, b)
+        ],
+        "layer_materials": [
+            _entry(types.LayerMaterial, {"layers": tuple(layer_names[each] for each in pair), **own._asdict()})
+            for pair, own in simulation.materials.record
         ],
         "shapes": named_shapes,
         "bodies": [_body(body, shapes, user_data) for body in bodies],
@@ -122,7 +130,11 @@ def _shapes(bodies: list[BodyState]) -> tuple[dict[int, Members | str], Members]
 
 def _shape(kind: type[types.Entry], shape: Shape) -> Members:
     parts = [_shape(types.InnerShape, part) if isinstance(part, Shape) else _geometry(part) for part in shape.parts]
-    return _entry(kind, material_of(shape)._asdict() | {"parts": parts, "layer": shape.layer and shape.layer.name})
+    values = material_of(shape)._asdict() | {"parts": parts, "layer": shape.layer and shape.layer.name}
+    if shape.field:
+        tag, arguments = plain_field(shape.field)
+        values |= {"field": _entry(_TYPES[tag], arguments), "sensor": False}  # A field implies that.
+    return _entry(kind, values)
 
 
 def _geometry(part: Geometry) -> Members:

@@ -130,11 +130,29 @@ class TileGrid(Kind):
 Geometry: TypeAlias = Circle | Box | Capsule | Triangle | Polygon | Segment | Chain | TileGrid
 
 
+class Gravity(Kind):
+    """Another gravity for the bodies inside. `pull` is towards the body's origin, and falls beyond `radius`."""
+
+    acceleration: Pair = ZERO
+    pull: float = 0.0
+    radius: float | None = None
+    add: bool = False
+
+
+class Fluid(Kind):
+    """A fluid that buoys bodies up and drags them along."""
+
+    density: float
+    drag: float = 2.0
+    flow: Pair = ZERO
+
+
 @with_keys_of(material.Material)
 class Material(Entry, kw_only=True):
     """What a shape is made of."""
 
     layer: Annotated[str | None, Meta(description="Only for a sensor: a layer other than its body's.")] = None
+    field: Annotated[Gravity | Fluid | None, Meta(description="What fills the shape. It makes it a sensor.")] = None
 
 
 class InnerShape(Material, tag_field="type", tag="shape"):
@@ -296,6 +314,7 @@ class World(Entry):
     bounce_threshold: Unbounded | None = None
     simd: bool = True
     max_steps: int | None = None
+    hit_threshold: Annotated[Unbounded | None, Meta(description="Left out, it is `length_unit`.")] = None
     threads: int | None = 1
 
 
@@ -304,6 +323,14 @@ class Layer(Entry):
 
     name: str
     number: int | None = None
+
+
+class LayerMaterial(Entry):
+    """What the contacts between two layers have in place of their shapes' mixed values."""
+
+    layers: tuple[str, str]
+    friction: float | None = None
+    restitution: float | None = None
 
 
 class Scene(Entry):
@@ -316,6 +343,7 @@ class Scene(Entry):
     world: World = field(default_factory=World)
     layers: list[str | Layer] = []
     no_collision: Annotated[list[tuple[str, str]], Meta(description="Pairs of layers that do not collide.")] = []
+    layer_materials: list[LayerMaterial] = []
     shapes: Annotated[dict[str, Shape], Meta(description="Shapes that bodies can name.")] = {}
     bodies: list[Body] = []
     no_body_collision: Annotated[

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from ecs_physics.components.shape import Shape, material_of
+from ecs_physics.core.fields import FIELD_KINDS, plain_field
 from ecs_physics.core.geometry import TileGrid
 from ecs_physics.core.geometry.base import GEOMETRY_KINDS, Geometry, arguments_of, tag_of
 from ecs_physics.core.layers import LAYER_COUNT, Layer, LayerKey, key_of
@@ -36,7 +37,7 @@ class ShapeWriter:
     def _entry(self, part: Shape | Geometry) -> Part:
         if isinstance(part, Shape):
             links = {"layer": part.layer and key_of(part.layer), "parts": list(map(self.number_of, part.parts))}
-            return _SHAPE, material_of(part)._asdict() | links
+            return _SHAPE, material_of(part)._asdict() | links | {"field": part.field and plain_field(part.field)}
         if isinstance(part, TileGrid):
             return tag_of(part), self._grid(part)
         return tag_of(part), arguments_of(part)
@@ -59,6 +60,8 @@ def read_parts(entries: list[Part]) -> list[Any]:
     for tag, arguments in entries:
         if tag == _SHAPE:
             own, layer = [parts[index] for index in arguments.pop("parts")], arguments.pop("layer")
+            if field := arguments.get("field"):
+                arguments["field"] = FIELD_KINDS[field[0]](**field[1])
             parts.append(Shape(*own, **arguments, layer=layer and _layer(layer)))
             continue
         if GEOMETRY_KINDS[tag] is TileGrid:

@@ -106,6 +106,9 @@ INLINE Effect set_velocity(BodyRow *body, Vec velocity)
     }
     body->velocity = velocity;
     body->lag = 0;
+    if (body->motion == KINEMATIC) {
+        body->arrives_at = 0;
+    }
     return WAKES;
 }
 
@@ -115,10 +118,23 @@ INLINE Effect set_spin(BodyRow *body, double spin)
         return IGNORED;
     }
     body->spin = spin;
+    if (body->motion == KINEMATIC) {
+        body->turns_to_goal = 0;
+    }
     return WAKES;
 }
 
-INLINE Effect edit_body(BodyRow *body, int kind, const Given *given)
+static Effect set_goal(WorldRow *settings, BodyRow *body, const Given *given)
+{
+    body->goal = vector_in(given->value);
+    body->goal_angle = given->has_extra ? given->extra[0] : 0;
+    body->turns_to_goal = given->has_extra;
+    body->arrives_at = settings->tick + 1;
+    settings->arrives_at = settings->arrives_at > body->arrives_at ? settings->arrives_at : body->arrives_at;
+    return WAKES;
+}
+
+INLINE Effect edit_body(WorldRow *settings, BodyRow *body, int kind, const Given *given)
 {
     switch (kind) {
     case SET_POSITION:
@@ -138,6 +154,8 @@ INLINE Effect edit_body(BodyRow *body, int kind, const Given *given)
         return set_spin(body, given->value[0]);
     case ADD_FORCE:
         return add_load(body, vector_in(given->value), moment_of(body, given));
+    case MOVE_TO:
+        return set_goal(settings, body, given);
     case ADD_TORQUE:
         return add_load(body, vec(0, 0), given->value[0]);
     case ADD_LOAD:
@@ -201,7 +219,7 @@ INLINE void edit_members(World *world, Rows own_rows, Edit own_edit, int kind, s
         if (may_be_command(rows, body, kind) && command_character(rows, body, kind, given.value)) {
             continue;
         }
-        Effect effect = edit_body(body, kind, &given);
+        Effect effect = edit_body(rows->settings, body, kind, &given);
         take_effect(world, rows, (int)slots[i], effect);
     }
 }
@@ -291,6 +309,12 @@ INLINE int leaves_speeds_within_limit(const BodyRow *body, const Given *given)
     return fabs(after.linear.x) <= LIMIT && fabs(after.linear.y) <= LIMIT && fabs(after.angular) <= LIMIT;
 }
 
+static int can_have_goal(const Rows *rows, const BodyRow *body)
+{
+    const CharacterRow *character = character_of(rows, body);
+    return body->motion == KINEMATIC && !(character && character->enabled);
+}
+
 INLINE int is_too_hard(const Rows *rows, const BodyRow *body, const Given *given)
 {
     return body->motion == DYNAMIC ? !leaves_speeds_within_limit(body, given)
@@ -304,7 +328,7 @@ static int are_plainly_within(const Edit *edit, size_t copy)
     const Strided *values = &edit->values;
     int is_in_a_row = values->by_member == operand.width * (ptrdiff_t)sizeof(double) &&
                       (operand.width == 1 || values->by_axis == sizeof(double));
-    if (!operand.width || !is_in_a_row || edit->extras.data || edit->kind == ADD_IMPULSE) {
+    if (!operand.width || !is_in_a_row || edit->extras.data || edit->kind == ADD_IMPULSE || edit->kind == MOVE_TO) {
         return 0;
     }
     const char *first = cell_of(values, copy, 0);
@@ -318,7 +342,8 @@ static int are_plainly_within(const Edit *edit, size_t copy)
     return 1;
 }
 
-/* The first chosen member whose numbers are out of range, or that an impulse would make too fast. */
+/* The first chosen member whose numbers are out of range, that an impulse would make too fast, or that cannot have a
+ * goal. */
 int64_t first_refused(const Rows *rows, const Edit *edit, size_t copy)
 {
     int kind = edit->kind;
@@ -332,7 +357,7 @@ int64_t first_refused(const Rows *rows, const Edit *edit, size_t copy)
         Given given = given_to(edit, kind, copy, i);
         int is_in_range = is_within(given.value, OPERANDS[kind][VALUES]) &&
                           (!given.has_extra || is_within(given.extra, OPERANDS[kind][EXTRAS]));
-        if (!is_in_range) {
+        if (!is_in_range || (kind == MOVE_TO && !can_have_goal(rows, body_in(rows, edit->members.slots[i])))) {
             return (int64_t)i;
         }
         const BodyRow *pushed = kind == ADD_IMPULSE ? body_in(rows, edit->members.slots[i]) : NULL;

@@ -113,7 +113,7 @@ static int is_whole_piece(const PieceRow *piece, size_t room)
     }
     size_t size = (size_t)piece->size;
     size_t needed = sizeof *piece + sizeof(Corner) * (size_t)piece->corner_count + sizeof(Vec) +
-                    sizeof(Edge) * (size_t)piece->rim_count;
+                    sizeof(Edge) * (size_t)piece->rim_count + (piece->field ? sizeof(FieldRow) : 0);
     return needed <= size && size <= room && size % sizeof(double) == 0;
 }
 

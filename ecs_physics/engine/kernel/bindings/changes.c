@@ -72,6 +72,24 @@ PyObject *kernel_refilter(Kernel *kernel, Call *call, Arguments arguments)
     return NONE;
 }
 
+PyObject *kernel_set_materials(Kernel *kernel, Call *call, Arguments arguments)
+{
+    World *world = &kernel->world;
+    Items bytes = take_bytes(call, arguments[0]);
+    size_t count = bytes.count ? LAYER_COUNT * LAYER_COUNT : 0;
+    if (bytes.count != count * sizeof(LayerMaterial)) {
+        refuse(call, PyExc_ValueError, "the bytes are not a table of materials");
+    }
+    if (call->failed) {
+        return NULL;
+    }
+    if (RESERVE(world->failed, world->materials, count)) {
+        COPY_ITEMS(world->materials.items, (const LayerMaterial *)bytes.data, count);
+        world->materials.count = (int)count;
+    }
+    return unless_failed(world, NONE);
+}
+
 PyObject *kernel_keep_apart(Kernel *kernel, Call *call, Arguments arguments)
 {
     int64_t id_a = take_integer(call, arguments[0]);

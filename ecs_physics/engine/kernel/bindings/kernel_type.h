@@ -16,7 +16,7 @@ typedef struct {
 /* Each method with its number of arguments. */
 #define KERNEL_METHODS(X) \
     /* changes.c */ X(use_tables, 5) X(disturb, 1) X(reload, 1) X(wake_neighbours, 1) X(refilter, 0) \
-    X(keep_apart, 3) X(joints_changed, 0) \
+    X(set_materials, 1) X(keep_apart, 3) X(joints_changed, 0) \
     /* pieces.c */ X(set_pieces, 4) X(share_pieces, 4) X(replace_pieces, 4) X(wake_near_pieces, 3) X(mark_disturbed, 1) \
     /* access.c */ X(edit, 4) X(read, 4) X(touching, 4) X(loaded_slots, 0) \
     /* characters.c */ X(character, 1) X(put_character, 3) X(skin_contacts_of, 1) \

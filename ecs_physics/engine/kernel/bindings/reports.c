@@ -85,15 +85,14 @@ static PyObject *slots_to_python(const Ints *slots)
 PyObject *kernel_last_step(Kernel *kernel, Call *call, Arguments arguments)
 {
     const Events *events = &kernel->world.events;
-    int has_events = events->began.count || events->ended.count || events->broken.count || events->runaways.count;
+    int has_events = events->began.count || events->ended.count || events->late_hits.count || events->broken.count ||
+                     events->runaways.count;
     if (!has_events) {
         return NONE;
     }
     PyObject *log[] = {
-        touches_to_python(&events->began),
-        touches_to_python(&events->ended),
-        slots_to_python(&events->broken),
-        slots_to_python(&events->runaways),
+        touches_to_python(&events->began), touches_to_python(&events->ended),  touches_to_python(&events->late_hits),
+        slots_to_python(&events->broken),  slots_to_python(&events->runaways),
     };
     return tuple_from(log, LENGTH_OF(log));
 }

@@ -3,6 +3,7 @@
  * A force is split as a dynamic body's load is, so that one which follows the position adds no energy. Its steady part
  * is held through the step, and the rest is a kick at the start. */
 #include "characters/stride.h"
+#include "dynamics/fields.h"
 
 /* Uses up the force on the character's body, and returns the acceleration that is held. */
 static Vec take_force(Stride *stride)
@@ -22,6 +23,28 @@ static Vec take_force(Stride *stride)
     return over(row->steady_force, mass);
 }
 
+/* Adds buoyancy and drag to what acts on the character. As `linear_damping` does, drag spares its walk. */
+static void meet_fluids(Stride *stride, Vec up)
+{
+    const CharacterRow *row = stride->row;
+    Vec velocity = add(add(row->walk, row->carried), times(up, row->rise));
+    Immersion immersion;
+    if (!immerse_character(stride->world, stride->actor->slot, mass_of_character(row, stride->body), velocity,
+                           stride->dt, &immersion)) {
+        return;
+    }
+    double share = immersion.heave.share;
+    stride->flight = flight_for(immersion.heave.rate * share, stride->dt);
+    stride->acceleration = add(stride->acceleration, across(immersion.push.linear, up));
+    if (share < 1) {
+        /* The added inertia is only along gravity. This ends the step with the velocity that it would have without. */
+        Flight own = flight_for(immersion.heave.rate, stride->dt);
+        Vec gain = add(times(row->carried, own.kept - stride->flight.kept), times(stride->acceleration, own.p));
+        stride->acceleration = over(gain, stride->flight.p);
+    }
+    stride->sinking = (stride->sinking - upward_part(immersion.push.linear, up)) * share;
+}
+
 /* Works out what acts on the character through the step. Returns 0 if that would make it run away. */
 int start_flight(Stride *stride)
 {
@@ -37,6 +60,9 @@ int start_flight(Stride *stride)
     stride->flight = flight_for(stride->body->linear_damping, stride->dt);
     stride->acceleration = across(acceleration, up);
     stride->sinking = length_of(stride->pull) - upward_part(acceleration, up);
+    if (stride->world->fields.colliders.count) {
+        meet_fluids(stride, up);
+    }
     double gain = (fabs(row->force.x) + fabs(row->force.y)) / mass_of_character(row, stride->body) * stride->dt;
     return gain <= LIMIT && fabs(row->carried.x) + fabs(row->carried.y) + fabs(row->rise) <= RUNAWAY;
 }
@@ -183,7 +209,7 @@ void fade_momentum(Stride *stride)
     double least_speed = FADED_SPEED * stride->unit;
     row->knock = faded(stride, row->knock, least_speed);
     if (is_grounded(stride) || !has_weight(stride)) {
-        int is_driven = !is_zero(row->force) || has_tethers(stride);
+        int is_driven = !is_zero(row->force) || !is_zero(stride->acceleration) || has_tethers(stride);
         row->carried = faded(stride, row->carried, is_driven ? DUST * stride->unit : least_speed);
     }
 }

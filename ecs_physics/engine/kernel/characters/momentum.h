@@ -2,14 +2,9 @@
  * inherited. All of this needs only rows, so it serves the edits between two steps too. */
 #pragma once
 
+#include "dynamics/field_state.h"
 #include "elementary.h"
 #include "layout.h"
-
-/* The gravity at a body, before its `gravity_scale`. Characters read gravity nowhere else. */
-INLINE Vec gravity_around(const WorldRow *settings, const BodyRow *body)
-{
-    return settings->gravity;
-}
 
 /* The acceleration of a body's weight, or zero if that is too small to have a direction. */
 INLINE Vec pull_on(const WorldRow *settings, const BodyRow *body)

@@ -13,6 +13,7 @@
 #include "characters/stride.h"
 #include "collision/broadphase.h"
 #include "collision/touches.h"
+#include "dynamics/fields.h"
 
 /* Finds how far the bodies that are no characters move. */
 static void survey_bodies(World *world)
@@ -36,6 +37,18 @@ static void head_for(World *world, int slot, Vec move)
     note_travel(world, slot);
 }
 
+/* Whether the character touched a body, from about the same side, in the last step too. */
+static int has_touched(const Stride *stride, const CharacterContactRow *contact)
+{
+    EACH_OLD_CONTACT(old, stride, TOUCHED)
+    {
+        if (old->other_id == contact->other_id && dot(old->normal, contact->normal) > SAME_SURFACE) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 /* The solver sees no contact across a character's skin, so the character reports its own. */
 static void report_touch(Stride *stride, const Obstacle *obstacle, int is_first_with_body)
 {
@@ -52,7 +65,9 @@ static void report_touch(Stride *stride, const Obstacle *obstacle, int is_first_
         .normal = negated(obstacle->normal),
     };
     APPEND(world->failed, world->cast.new_contacts, contact);
-    if (!is_first_with_body) {
+    double speed = most(dot(sub(stride->velocity, other->velocity), contact.normal), 0);
+    int is_hit = speed >= world->settings->hit_speed && !has_touched(stride, &contact);
+    if (!is_first_with_body && !is_hit) {
         return;
     }
     TouchRow touch = {
@@ -65,7 +80,7 @@ static void report_touch(Stride *stride, const Obstacle *obstacle, int is_first_
         .layer_epoch = world->settings->layer_epoch,
         .point = contact.point,
         .normal = contact.normal,
-        .speed = most(dot(sub(stride->velocity, other->velocity), contact.normal), 0),
+        .speed = speed,
         .velocity_a = stride->velocity,
         .velocity_b = other->velocity,
         .a = own->body,
@@ -73,6 +88,9 @@ static void report_touch(Stride *stride, const Obstacle *obstacle, int is_first_
     };
     orient_touch(&touch, 0);
     APPEND(world->failed, world->events.reports, (Report){.touch = touch, .kind = PASS});
+    if (is_hit) {
+        APPEND(world->failed, world->events.reports, (Report){.touch = touch, .kind = LATE_HIT});
+    }
 }
 
 /* Writes the character's run in the new table of contacts. */
@@ -225,6 +243,9 @@ static int start_stage(World *world, double dt)
         row->contact_count = 0;
     }
     EACH(actor, cast->actors) {
+        if (world->fields.colliders.count) {
+            find_own_gravity(world, actor->slot, dt);
+        }
         follow_gravity(&world->characters.items[actor->index], world->settings, &world->bodies[actor->slot]);
         actor->last_velocity = world->bodies[actor->slot].velocity;
         keep_body(world, actor->slot);

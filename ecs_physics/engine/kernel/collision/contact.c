@@ -5,6 +5,7 @@
  * solver starts from. */
 #include "collision/contact.h"
 
+#include "collision/materials.h"
 #include "collision/one_way.h"
 #include "collision/seams.h"
 
@@ -99,7 +100,7 @@ INLINE void fill_contact(const World *world, const Collider *a, const Collider *
         .normal = normal,
         /* Friction must act on the moving body's own surface, however far a wall still is. */
         .tangent_lever = a->motion == DYNAMIC ? along : along + half_gap,
-        .friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction),
+        .friction = friction_between(world, a, b),
         .lever_0 = cross(first, normal),
         .lever_1 = cross(last, normal),
         .gap_0 = manifold->gaps[0],
@@ -111,7 +112,7 @@ INLINE void fill_contact(const World *world, const Collider *a, const Collider *
         .b = b->body,
         .flags = has_two * TWO_POINTS | (manifold->face == FACE_A) * FACE_OF_A,
         .features = manifold->features[0] | manifold->features[has_two] << FEATURE_BITS,
-        .restitution = most(a->piece->restitution, b->piece->restitution),
+        .restitution = restitution_between(world, a, b),
         .part_a = a->piece->part,
         .part_b = b->piece->part,
     };
@@ -148,6 +149,7 @@ INLINE void inherit(ContactRow *contact, const ContactRow *old)
         return;
     }
     contact->friction_impulse = old->friction_impulse;
+    contact->rolling_impulse = old->rolling_impulse;
     inherit_point(contact, old->features & CORNER_FEATURE, old->lever_0, old->impulse_0);
     if (old->flags & TWO_POINTS) {
         inherit_point(contact, old->features >> FEATURE_BITS & CORNER_FEATURE, old->lever_1, old->impulse_1);

@@ -7,6 +7,11 @@
 typedef ARRAY(ContactRow) Contacts;
 typedef ARRAY(TouchRow) Touches;
 
+/* What the contacts between two layers have. A value that is negative is mixed from the two pieces'. */
+typedef struct {
+    double friction, restitution;
+} LayerMaterial;
+
 /* Two colliders whose near boxes meet. Pairs are sorted as contacts are, by `key_b` and then by `key_a`. */
 typedef struct {
     int64_t key_b, key_a;
@@ -52,8 +57,9 @@ typedef struct {
     unsigned char any_brisk;         /* Whether any body has the status BRISK. */
 } Sweeps;
 
-/* The kinds of report. A pass is a touch that lasts for this step only. */
-enum { BEGIN, END, PASS, IMPULSE };
+/* The kinds of report. A pass is a touch that lasts for this step only, and a hit is an impact at a contact that
+ * touches already. */
+enum { BEGIN, END, PASS, IMPULSE, LATE_HIT };
 
 /* What happened to one pair of pieces in a step. */
 typedef struct {
@@ -70,6 +76,7 @@ typedef struct {
 
     /* What the last step brought. */
     Touches began, ended;
+    Touches late_hits; /* The hits that `began` does not show. */
     Ints broken, runaways;
 } Events;
 
@@ -79,7 +86,7 @@ typedef struct {
 #define COLLISION_ARRAYS(X) \
     X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(broadphase.candidates) \
     X(broadphase.places) X(sweeps.encounters) X(sweeps.is_changed) \
-    X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.broken)
+    X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.late_hits) X(events.broken)
 
 /* Whether a body with this status is dynamic, awake or not. */
 INLINE int is_dynamic_status(uint32_t status)

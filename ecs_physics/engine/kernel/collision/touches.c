@@ -23,8 +23,10 @@ enum {
 /* The sum of a step's reports on one touch. */
 typedef struct {
     const Report *opening; /* The highest in rank of those that could open it, or NULL. */
-    int change;            /* In its count. */
-    int early_change;      /* The part of that which came before anything moved. */
+    const Report *fastest; /* Of those that could be a hit, or NULL. */
+    double late_impulse;
+    int change;       /* In its count. */
+    int early_change; /* The part of that which came before anything moved. */
     int has_pass;
     double impulse;
 } ReportSum;
@@ -145,7 +147,16 @@ INLINE void add_to_sum(ReportSum *sum, const Report *report, int is_early)
         sum->early_change = sum->change;
     }
     sum->has_pass |= report->kind == PASS;
-    sum->impulse += report->touch.impulse;
+    if (report->kind == LATE_HIT) {
+        sum->late_impulse += report->touch.impulse;
+    } else {
+        sum->impulse += report->touch.impulse;
+    }
+    /* A pass with no rank is told anew in every step for as long as its touch lasts. */
+    int may_be_hit = report->kind == BEGIN || report->kind == LATE_HIT || (report->kind == PASS && report->rank != 0);
+    if (may_be_hit && (!sum->fastest || report->touch.speed > sum->fastest->touch.speed)) {
+        sum->fastest = report;
+    }
     int can_open = report->kind == BEGIN || report->kind == PASS;
     if (can_open && (!sum->opening || report->rank > sum->opening->rank)) {
         sum->opening = report;
@@ -189,6 +200,21 @@ INLINE void apply_sum(World *world, const TouchRow *key, const ReportSum *sum)
     events->absent_count += !touch->count || touch->absence >= OWED;
 }
 
+/* A `began` that is fast enough is a hit too, so that most hits cost nothing. This lists the others. */
+INLINE void list_late_hit(World *world, const ReportSum *sum, int has_begun)
+{
+    const TouchRow *hit = &sum->fastest->touch;
+    if (hit->sensor_part != SOLID || !(hit->speed >= world->settings->hit_speed)) {
+        return;
+    }
+    const TouchRow *touch = has_begun ? NULL : find_touch(world, hit);
+    int is_told = has_begun ? sum->fastest == sum->opening : touch && touch->absence >= OWED;
+    if (!is_told) {
+        PUSH(world->events.late_hits, *hit);
+        world->events.late_hits.items[world->events.late_hits.count - 1].impulse = sum->impulse + sum->late_impulse;
+    }
+}
+
 static void apply_reports(World *world)
 {
     const Report *reports = world->events.reports.items;
@@ -200,7 +226,11 @@ static void apply_reports(World *world)
         for (; i < count && compare_touches(&reports[order[i]].touch, key) == 0; i++) {
             add_to_sum(&sum, &reports[order[i]], order[i] < world->events.early_reports);
         }
+        int began_before = world->events.began.count;
         apply_sum(world, key, &sum);
+        if (sum.fastest) {
+            list_late_hit(world, &sum, world->events.began.count > began_before);
+        }
     }
 }
 
@@ -345,10 +375,10 @@ void settle_touches(World *world)
     ASSERT(events->began.count == 0 && events->ended.count == 0 && are_touches_sorted(&world->touches));
     size_t report_count = (size_t)events->reports.count;
     size_t most_events = report_count + (size_t)events->absent_count;
-    int has_room = RESERVE(world->failed, events->order, 2 * report_count) &&
-                   RESERVE(world->failed, events->began, most_events) &&
-                   RESERVE(world->failed, events->ended, most_events) &&
-                   RESERVE(world->failed, world->touches, report_count + (size_t)world->touches.count);
+    int has_room =
+        RESERVE(world->failed, events->order, 2 * report_count) && RESERVE(world->failed, events->began, most_events) &&
+        RESERVE(world->failed, events->ended, most_events) && RESERVE(world->failed, events->late_hits, report_count) &&
+        RESERVE(world->failed, world->touches, report_count + (size_t)world->touches.count);
     if (!has_room) {
         return;
     }

@@ -5,6 +5,8 @@
  * have been idle for IDLE_TIME, unless it is only slow: that is, if it is gaining speed or is in free flight. */
 #include "collision/broadphase.h"
 #include "dynamics/disjoint_sets.h"
+#include "dynamics/fields.h"
+#include "dynamics/fluids.h"
 #include "dynamics/joints.h"
 #include "dynamics/shorthand.h"
 #include "dynamics/sleep.h"
@@ -109,7 +111,7 @@ static int is_in_flight(const World *world, const BodyRow *body)
     double limit = DRIFT_SPEED * world->settings->unit;
     Twist undamped =
         twist(body->linear_damping == 0 ? body->velocity : vec(0, 0), body->angular_damping == 0 ? body->spin : 0);
-    int falls = !is_zero(times(world->settings->gravity, body->gravity_scale));
+    int falls = !is_zero(times(gravity_around(world->settings, body), body->gravity_scale));
     return falls || square_speed(body, undamped) > limit * limit;
 }
 
@@ -128,20 +130,23 @@ static void note_energy(World *world, int slot, BodyNotes *root)
 }
 
 /* Marks the roots of the islands that are not at rest, however slow they are. An island is gaining speed if the body
- * whose energy changed most in the last engine step gained. It is in free flight if no wall holds it. */
-static void mark_slow_movers(World *world, int restless)
+ * whose energy changed most in the last engine step gained. It is in free flight if no wall and no fluid holds it. */
+static void mark_slow_movers(World *world, int restless, double dt)
 {
     EACH(slot, world->active) {
         if (is_movable(world, *slot)) {
             BodyNotes *root = root_of(world, *slot);
             note_energy(world, *slot, root);
             root->is_held |= world->notes.items[*slot].is_held;
+            root->is_held |= status_of(world, *slot) & IMMERSED && floats_at_rest(world, *slot, dt);
         }
     }
     EACH(slot, world->active) {
         if (is_movable(world, *slot)) {
             BodyNotes *root = root_of(world, *slot);
-            if (root->gain > root->loss || (!root->is_held && is_in_flight(world, &world->bodies[*slot]))) {
+            int is_adrift = status_of(world, *slot) & IMMERSED;
+            if (root->gain > root->loss ||
+                (!root->is_held && (is_adrift || is_in_flight(world, &world->bodies[*slot])))) {
                 root->mark = restless;
             }
         }
@@ -153,7 +158,7 @@ static void find_sleepers(World *world, Ints *sleepers, double dt)
 {
     int restless = new_mark(world);
     if (dt > 0) {
-        mark_slow_movers(world, restless);
+        mark_slow_movers(world, restless, dt);
     }
     EACH(slot, world->active) {
         if (world->bodies[*slot].idle < IDLE_TIME) {

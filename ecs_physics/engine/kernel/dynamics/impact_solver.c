@@ -17,6 +17,7 @@
 #include "dynamics/approach.h"
 #include "dynamics/integration.h"
 #include "dynamics/joint_rows.h"
+#include "dynamics/late_hits.h"
 #include "dynamics/nets.h"
 #include "dynamics/solver_contacts.h"
 
@@ -265,6 +266,8 @@ static void store_impact(World *world, const RowSource *source)
     }
     if (contact->flags & FRESH) {
         report_impulse(world, contact, source->total_impulse);
+    } else {
+        report_late_hit(world, contact, source->total_impulse);
     }
     add_to_totals(contact, source->total_impulse, source->total_friction);
     const Row *points = rows_of(world, source);

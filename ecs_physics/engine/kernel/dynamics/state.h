@@ -132,7 +132,7 @@ typedef struct {
     X(sleep.parents) X(sleep.ring_ends)
 #define TASK_ARRAYS(X) \
     X(solver.bodies) X(solver.previous_velocities) X(solver.dampings) X(solver.lanes) X(solver.packet_offsets) \
-    X(solver.packets) X(solver.geometries) X(islands.joints) X(islands.contacts)
+    X(solver.packets) X(solver.geometries) X(islands.joints) X(islands.contacts) X(rolling.rollers)
 #define DYNAMICS_ARRAYS(X) \
     TASK_ARRAYS(X) X(figures.joints) X(figures.edges) X(figures.bodies) X(solver.contacts) X(solver.direct_contacts) \
     X(tasks.list) X(tasks.contacts) X(tasks.joints) X(tasks.parents) X(tasks.shares) X(survey.demands) \

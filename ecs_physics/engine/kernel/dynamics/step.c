@@ -7,9 +7,12 @@
 #include "collision/narrowphase.h"
 #include "collision/sweep.h"
 #include "collision/touches.h"
+#include "dynamics/fields.h"
+#include "dynamics/goals.h"
 #include "dynamics/impacts.h"
 #include "dynamics/integration.h"
 #include "dynamics/joints.h"
+#include "dynamics/late_hits.h"
 #include "dynamics/loads.h"
 #include "dynamics/shorthand.h"
 #include "dynamics/sleep.h"
@@ -25,6 +28,7 @@ static void forget_last_step(World *world)
     world->events.reports.count = 0;
     world->events.began.count = 0;
     world->events.ended.count = 0;
+    world->events.late_hits.count = 0;
     world->events.broken.count = 0;
     world->events.runaways.count = 0;
 }
@@ -122,6 +126,10 @@ static void start_engine_step(World *world, double dt, int is_first)
             start_body(world, *slot, dt);
         }
     }
+    world->fields.immersions.count = 0;
+    if (world->fields.colliders.count) {
+        apply_fields(world, dt);
+    }
     gather_contacts(world, dt, is_first);
 
     /* A change of velocity since the last step may have brought impacts about. */
@@ -145,7 +153,9 @@ static void engine_step(World *world, double dt, int is_first)
 {
     start_engine_step(world, dt, is_first);
     if (!world->failed) {
+        int first_hit = foresee_late_hits(world, dt);
         solve(world, dt);
+        confirm_late_hits(world, first_hit);
     }
     if (!world->failed) {
         move_bodies(world, dt, is_first);
@@ -197,6 +207,7 @@ static void take_back(World *world)
     recount_touches(world);
     world->events.began.count = 0;
     world->events.ended.count = 0;
+    world->events.late_hits.count = 0;
     world->events.runaways.count = 0;
 }
 
@@ -207,6 +218,12 @@ void step_world(World *world, double dt)
     double engine_dt = dt / settings->engine_steps;
     world->steps_a_second = 1 / dt;
     take_in_changes(world);
+    if (settings->arrives_at > settings->tick) {
+        head_for_goals(world);
+    }
+    if (world->fields.are_outdated || world->fields.colliders.count || settings->field_count) {
+        update_fields(world);
+    }
     if (!world->failed) {
         move_characters(world, dt);
     }
@@ -233,6 +250,9 @@ void step_world(World *world, double dt)
         fall_asleep(world, dt);
     }
     finish_characters(world);
+    if (settings->arrives_at >= settings->tick) {
+        stop_at_goals(world);
+    }
     break_joints(world);
     world->failed = 0; /* Bodies that lacked the memory to fall asleep stay awake. */
 }

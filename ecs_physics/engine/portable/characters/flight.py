@@ -14,7 +14,9 @@ from ecs_physics.engine.portable.characters.escapes import get_free_again
 from ecs_physics.engine.portable.characters.momentum import across, add_momentum, mass_of_character, upward_part
 from ecs_physics.engine.portable.characters.state import Obstacle, Stride
 from ecs_physics.engine.portable.characters.surroundings import velocity_of_obstacle
-from ecs_physics.engine.portable.vector import magnitude, over, times
+from ecs_physics.engine.portable.dynamics.fields import immerse_character
+from ecs_physics.engine.portable.dynamics.flight import flight_for
+from ecs_physics.engine.portable.vector import linear, magnitude, over, times
 from ecs_physics.engine.tuning import DUST, NEGLIGIBLE, RUNAWAY
 
 
@@ -31,6 +33,21 @@ def take_force(stride: Stride, mass: float) -> complex:
     return over(row.steady_force, mass)
 
 
+def meet_fluids(stride: Stride, up: complex, mass: float) -> None:
+    """Add buoyancy and drag to what acts on the character. As `linear_damping` does, drag spares its walk."""
+    velocity = (stride.row.walk + stride.row.carried) + times(up, stride.row.rise)
+    if immersion := immerse_character(stride.cast.world, stride.actor.body, mass, velocity, stride.dt):
+        (rate, share), push = immersion.heave, linear(immersion.push)
+        stride.flight = flight_for(rate * share, stride.dt)
+        stride.acceleration += across(push, up)
+        if share < 1:
+            # The added inertia is only along gravity. This ends the step with the velocity that it would have without.
+            own = flight_for(rate, stride.dt)
+            gain = times(stride.row.carried, own.kept - stride.flight.kept) + times(stride.acceleration, own.p)
+            stride.acceleration = over(gain, stride.flight.p)
+        stride.sinking = (stride.sinking - upward_part(push, up)) * share
+
+
 def start_flight(stride: Stride) -> bool:
     """Work out what acts on the character through the step. Return False if that would make it run away."""
     row, up = stride.row, stride.up if stride.pull else 0j
@@ -40,6 +57,8 @@ def start_flight(stride: Stride) -> bool:
     mass = mass_of_character(row, stride.actor.body.row)
     acceleration = take_force(stride, mass)
     stride.acceleration, stride.sinking = across(acceleration, up), size(stride.pull) - upward_part(acceleration, up)
+    if stride.cast.world.fields:
+        meet_fluids(stride, up, mass)
     gain = (abs(row.force.real) + abs(row.force.imag)) / mass * stride.dt
     return gain <= LIMIT and abs(row.carried.real) + abs(row.carried.imag) + abs(row.rise) <= RUNAWAY
 
@@ -149,4 +168,5 @@ def fade_momentum(stride: Stride) -> None:
     row, least_speed = stride.row, FADED_SPEED * stride.unit
     row.knock = faded(stride, row.knock, least_speed)
     if stride.ground or not stride.pull:
-        row.carried = faded(stride, row.carried, DUST * stride.unit if row.force or stride.tethers else least_speed)
+        is_driven = row.force or stride.acceleration or stride.tethers
+        row.carried = faded(stride, row.carried, DUST * stride.unit if is_driven else least_speed)

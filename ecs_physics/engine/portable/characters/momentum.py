@@ -8,13 +8,9 @@ import math
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.character_tuning import WEAKEST_GRAVITY
 from ecs_physics.engine.layout import UNSET, BodyRow, CharacterRow, WorldRow
+from ecs_physics.engine.portable.dynamics.field_state import gravity_around
 from ecs_physics.engine.portable.vector import clamped, magnitude, over, rotation_by, times
 from ecs_physics.engine.tuning import NEGLIGIBLE
-
-
-def gravity_around(settings: WorldRow, body: BodyRow) -> complex:
-    """Return the gravity at a body, before its `gravity_scale`. Characters read gravity nowhere else."""
-    return settings.gravity
 
 
 def pull_on(settings: WorldRow, body: BodyRow) -> complex:

@@ -12,7 +12,7 @@ the step moves it as it does any kinematic body, and sensors and dynamic bodies 
 import math
 
 from ecs_physics.core.planar import dot, size
-from ecs_physics.engine.character_tuning import GENTLE_HOP, HEADROOM
+from ecs_physics.engine.character_tuning import GENTLE_HOP, HEADROOM, SAME_SURFACE
 from ecs_physics.engine.layout import TOUCHED, CharacterContactRow
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.caches import load_body, outdate_body
@@ -27,8 +27,9 @@ from ecs_physics.engine.portable.characters.walker import first_obstacle
 from ecs_physics.engine.portable.characters.weights import bear_down, load_ballast, unload_ballast
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes
 from ecs_physics.engine.portable.collision.reports import blank_touch, orient_touch
+from ecs_physics.engine.portable.dynamics.fields import find_own_gravity
 from ecs_physics.engine.portable.vector import clamped, over, times
-from ecs_physics.engine.portable.world import PASS, Report, World, id_pair
+from ecs_physics.engine.portable.world import LATE_HIT, PASS, Report, World, id_pair
 from ecs_physics.engine.status import MOVABLE
 from ecs_physics.engine.tuning import RUNAWAY
 
@@ -47,6 +48,12 @@ def head_for(cast: Cast, body: Body, move: complex) -> None:
     note_travel(cast, body)
 
 
+def has_touched(stride: Stride, contact: CharacterContactRow) -> bool:
+    """Return whether the character touched a body, from about the same side, in the last step too."""
+    old = (each for each in stride.old_contacts if each.kind == TOUCHED and each.other_id == contact.other_id)
+    return any(dot(each.normal, contact.normal) > SAME_SURFACE for each in old)
+
+
 def report_touch(stride: Stride, obstacle: Obstacle) -> CharacterContactRow:
     """Report a touch, since the solver sees no contact across a character's skin. Return it as a contact too."""
     world, own, other = stride.cast.world, stride.actor.collider, obstacle.collider
@@ -58,6 +65,8 @@ def report_touch(stride: Stride, obstacle: Obstacle) -> CharacterContactRow:
     touch.normal, touch.velocity_a, touch.velocity_b = contact.normal, stride.velocity, other.body.row.velocity
     touch.speed = max(dot(touch.velocity_a - touch.velocity_b, touch.normal), 0.0)
     world.reports.append(Report(orient_touch(touch, 0), rank=0.0, kind=PASS))
+    if touch.speed >= world.settings.hit_speed and not has_touched(stride, contact):
+        world.reports.append(world.reports[-1]._replace(kind=LATE_HIT))
     return contact
 
 
@@ -136,6 +145,8 @@ def move_characters(cast: Cast) -> None:
     if not cast.actors:
         return
     for actor in cast.actors.values():
+        if cast.world.fields:
+            find_own_gravity(cast.world, actor.body, cast.dt)
         follow_gravity(actor.row, cast.world.settings, actor.body.row)
     order = order_actors(cast)
     survey_bodies(cast)

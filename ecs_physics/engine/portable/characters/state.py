@@ -8,7 +8,7 @@ from ecs_physics.core.planar import dot
 from ecs_physics.engine.character_tuning import CEILING_FACING
 from ecs_physics.engine.layout import DYNAMIC, SHOVED, CharacterContactRow, CharacterRow
 from ecs_physics.engine.portable.body import Body, Collider, Joint
-from ecs_physics.engine.portable.dynamics.integration import Flight
+from ecs_physics.engine.portable.dynamics.flight import Flight
 from ecs_physics.engine.portable.piece import Hull
 from ecs_physics.engine.portable.vector import Box, times
 from ecs_physics.engine.portable.world import World

@@ -32,7 +32,7 @@ from ecs_physics.engine.portable.characters.state import Actor, Cast, Obstacle, 
 from ecs_physics.engine.portable.characters.surroundings import list_near
 from ecs_physics.engine.portable.characters.tethers import pull_on_tethers, settle_tethers
 from ecs_physics.engine.portable.characters.walker import choose_ground, fall, go, keep_to_ground, rise, slide, walk
-from ecs_physics.engine.portable.dynamics.integration import flight_for
+from ecs_physics.engine.portable.dynamics.flight import flight_for
 from ecs_physics.engine.portable.vector import over, times
 from ecs_physics.engine.tuning import NEGLIGIBLE, SAME_PUSH
 

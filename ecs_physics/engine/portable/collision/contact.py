@@ -5,8 +5,6 @@ kept as two levers: r x n for the normal impulse, and r . n for friction. Before
 and is judged against one-way shapes. After it, the old contact's impulses are handed on, which the solver starts from.
 """
 
-import math
-
 from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import (
     CORNER_FEATURE,
@@ -24,6 +22,7 @@ from ecs_physics.engine.layout import (
 )
 from ecs_physics.engine.portable.body import Collider, sensor_flags
 from ecs_physics.engine.portable.collision.manifold import FACE_A, FACE_B, Manifold, hulls_of, make_manifold
+from ecs_physics.engine.portable.collision.materials import friction_between, restitution_between
 from ecs_physics.engine.portable.collision.one_way import has_one_way, is_passing
 from ecs_physics.engine.portable.collision.seams import mend_seams
 from ecs_physics.engine.portable.piece import Piece, has_seams, placed_hull
@@ -107,15 +106,15 @@ def fill_contact(
         offset=centres.point, turn=centres.rotation, normal=normal,
         # Friction must act on the moving body's own surface, however far a wall still is.
         tangent_lever=along if a.motion == DYNAMIC else along + half_gap,
-        friction=a.friction if a.friction == b.friction else math.sqrt(a.friction * b.friction),
+        friction=friction_between(world, a, b),
         lever_0=cross(first, normal), lever_1=cross(last, normal), gap_0=gaps[0], gap_1=gaps[-1],
         impulse_0=0.0, impulse_1=0.0, friction_impulse=0.0, impulse=0.0, tangent_impulse=0.0, rebound=0.0,
-        slip=cross(normal, turned(b.piece.belt, centres.rotation) - a.piece.belt),
+        rolling_impulse=0.0, slip=cross(normal, turned(b.piece.belt, centres.rotation) - a.piece.belt),
         tilt_by_turn=0.0, tilt_by_slide=0.0, lever_by_turn=0.0, lever_by_slide=0.0,
         key_a=a.key, key_b=b.key, a=a.body.slot, b=b.body.slot, part_a=a.piece.part, part_b=b.piece.part,
         flags=(len(gaps) == 2) * TWO_POINTS | (manifold.face == FACE_A) * FACE_OF_A,
         features=manifold.features[0] | manifold.features[-1] << FEATURE_BITS,
-        restitution=max(a.piece.restitution, b.piece.restitution),
+        restitution=restitution_between(world, a, b),
     )  # fmt: skip
     depth_a = along - radius_a - half_gap
     depth_b = along - dot(centres.point, normal) + radius_b + half_gap
@@ -142,7 +141,7 @@ def inherit(contact: ContactRow, old: ContactRow) -> None:
     contact.impulse, contact.tangent_impulse, contact.rebound = old.impulse, old.tangent_impulse, old.rebound
     if not dot(old.normal, contact.normal) > WARM_START_FACING:
         return
-    contact.friction_impulse = old.friction_impulse
+    contact.friction_impulse, contact.rolling_impulse = old.friction_impulse, old.rolling_impulse
     inherit_point(contact, old.features & CORNER_FEATURE, old.lever_0, old.impulse_0)
     if old.flags & TWO_POINTS:
         inherit_point(contact, old.features >> FEATURE_BITS & CORNER_FEATURE, old.lever_1, old.impulse_1)

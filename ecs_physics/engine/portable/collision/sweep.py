@@ -23,6 +23,7 @@ from ecs_physics.core.planar import dot, size, turned
 from ecs_physics.engine.layout import DYNAMIC, KINEMATIC, STATIC
 from ecs_physics.engine.portable.body import Backing, Body, Collider, back_with
 from ecs_physics.engine.portable.collision.broadphase import find_colliders, may_collide
+from ecs_physics.engine.portable.collision.materials import restitution_between
 from ecs_physics.engine.portable.collision.pairs import check_limit
 from ecs_physics.engine.portable.collision.reports import BriefTouch, report_pass
 from ecs_physics.engine.portable.collision.time_of_impact import Path, path_from, path_of
@@ -125,9 +126,9 @@ def deflect(world: World, sweep: Sweep, hit: WallHit) -> None:
     body.velocity = twist(linear(body.velocity) + times(normal, closing), body.velocity[ANGULAR])
 
 
-def is_bouncy(hit: WallHit) -> bool:
+def is_bouncy(world: World, hit: WallHit) -> bool:
     """Return whether the two pieces of a hit have any restitution."""
-    return max(hit.own.piece.restitution, hit.wall.piece.restitution) > 0
+    return restitution_between(world, hit.own, hit.wall) > 0
 
 
 def should_slide(world: World, body: Body, hit: WallHit, travel: complex, dt: float) -> bool:
@@ -135,7 +136,7 @@ def should_slide(world: World, body: Body, hit: WallHit, travel: complex, dt: fl
     inward = -dot(travel, hit.impact.normal)
     is_pressed = bool(body.status & (PUSHED | JOINTED))
     is_glancing = 0 < inward <= GLANCING * size(travel)
-    bounces = is_bouncy(hit) and inward >= world.settings.bounce_speed * dt
+    bounces = is_bouncy(world, hit) and inward >= world.settings.bounce_speed * dt
     is_wedged = dot(hit.contact_normals, hit.impact.normal) < 0  # It would slide into the other side.
     return hit.kind == RUNS_IN and is_pressed and is_glancing and not bounces and not is_wedged
 
@@ -146,7 +147,7 @@ def respond_to_hit(world: World, sweep: Sweep, hit: WallHit, dt: float) -> bool:
     if hit.kind == SINKS_IN:
         # No time passes, so the whole leg is searched again. A bouncy body keeps its speed for the bounce.
         sweep.path = push_out(sweep.path, hit, -impact.gap)
-        if not is_bouncy(hit):
+        if not is_bouncy(world, hit):
             deflect(world, sweep, hit)
         return True
 

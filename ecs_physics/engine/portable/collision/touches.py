@@ -22,7 +22,7 @@ from ecs_physics.engine.portable.collision.reports import (
     touch_of,
     velocity_against,
 )
-from ecs_physics.engine.portable.world import BEGIN, END, PASS, Report, World, id_pair
+from ecs_physics.engine.portable.world import BEGIN, END, LATE_HIT, PASS, Report, World, id_pair
 from ecs_physics.engine.protocol import PairKey
 from ecs_physics.engine.tuning import SECOND_SENSOR_SHIFT
 
@@ -40,6 +40,9 @@ class ReportSum:
 
     opening: Report | None = None
     """This is the highest in rank of those that could open it."""
+    fastest: Report | None = None
+    """This is the fastest of those that could be a hit."""
+    late_impulse: float = 0.0
     change: int = 0
     """Its count changes by this much."""
     early_change: int = 0
@@ -85,7 +88,14 @@ def add_to_sum(total: ReportSum, report: Report, *, is_early: bool) -> None:
     if is_early:
         total.early_change = total.change
     total.has_pass |= report.kind == PASS
-    total.impulse += report.touch.impulse
+    if report.kind == LATE_HIT:
+        total.late_impulse += report.touch.impulse
+    else:
+        total.impulse += report.touch.impulse
+    # A pass with no rank is told anew in every step for as long as its touch lasts.
+    may_be_hit = report.kind in (BEGIN, LATE_HIT) or (report.kind == PASS and report.rank != 0)
+    if may_be_hit and (total.fastest is None or report.touch.speed > total.fastest.touch.speed):
+        total.fastest = report
     if report.kind in (BEGIN, PASS) and (total.opening is None or report.rank > total.opening.rank):
         total.opening = report
 
@@ -116,13 +126,27 @@ def apply_sum(world: World, key: PairKey, total: ReportSum, began: list[TouchRow
         touch.absence = BRIEFLY_HELD if is_brief else 0
 
 
-def apply_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) -> None:
-    """Apply the step's reports, touch by touch."""
+def late_hit_in(world: World, total: ReportSum, has_begun: bool) -> TouchRow | None:
+    """Return a hit that no `began` shows. One that is fast enough is a hit too, so that most hits cost nothing."""
+    hit = total.fastest.touch if total.fastest else None
+    if hit is None or hit.sensor_part != SOLID or not hit.speed >= world.settings.hit_speed:
+        return None
+    touch = world.touches.get(key_of(hit))
+    is_told = total.fastest is total.opening if has_begun else touch and touch.absence >= OWED
+    return None if is_told else replace(hit, impulse=total.impulse + total.late_impulse)
+
+
+def apply_reports(world: World, began: list[TouchRow], ended: list[TouchRow]) -> list[TouchRow]:
+    """Apply the step's reports, touch by touch, and return the late hits."""
     totals: dict[PairKey, ReportSum] = {}
     for number, report in enumerate(world.reports):
         add_to_sum(totals.setdefault(key_of(report.touch), ReportSum()), report, is_early=number < world.early_reports)
+    hits = []
     for key in sorted(totals):
+        began_before = len(began)
         apply_sum(world, key, totals[key], began, ended)
+        hits.append(late_hit_in(world, totals[key], len(began) > began_before))
+    return [hit for hit in hits if hit]
 
 
 def is_of_two_sensors(touch: TouchRow) -> bool:
@@ -194,16 +218,16 @@ def age_touch(world: World, touch: TouchRow, began: list[TouchRow], ended: list[
     return True
 
 
-def settle_touches(world: World) -> tuple[list[TouchRow], list[TouchRow]]:
-    """Return the touches that began in this step and those that ended, each in the order of their keys."""
+def settle_touches(world: World) -> tuple[list[TouchRow], list[TouchRow], list[TouchRow]]:
+    """Return the touches that began in this step, those that ended and the late hits, each sorted by key."""
     began, ended = list[TouchRow](), list[TouchRow]()
-    apply_reports(world, began, ended)
+    late_hits = apply_reports(world, began, ended)
     if world.settings.disturbed_at == world.settings.tick:
         hand_over_touches(world, began)
     for key, touch in list(world.touches.items()):
         if not age_touch(world, touch, began, ended):
             del world.touches[key]
-    return sorted(began, key=key_of), sorted(ended, key=key_of)
+    return sorted(began, key=key_of), sorted(ended, key=key_of), late_hits
 
 
 def recount_touches(world: World) -> None:

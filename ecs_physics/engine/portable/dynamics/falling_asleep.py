@@ -11,10 +11,12 @@ from ecs_physics.engine.portable.body import Body, square_speed
 from ecs_physics.engine.portable.caches import load_body, update_status
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes
 from ecs_physics.engine.portable.dynamics.disjoint_sets import root_in, unite
+from ecs_physics.engine.portable.dynamics.field_state import gravity_around
+from ecs_physics.engine.portable.dynamics.immersion import floats_at_rest
 from ecs_physics.engine.portable.dynamics.sleep import Tie, keeps_others_awake, ties
 from ecs_physics.engine.portable.vector import Twist, divide, times, twist
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.status import MOVABLE
+from ecs_physics.engine.status import IMMERSED, MOVABLE
 from ecs_physics.engine.tuning import DRIFT_SPEED, IDLE_SPEED, IDLE_TIME, NEGLIGIBLE
 
 
@@ -69,7 +71,7 @@ def is_in_flight(world: World, row: BodyRow) -> bool:
     """Return whether a body would go on moving if nothing held it."""
     limit = DRIFT_SPEED * world.settings.unit
     undamped = twist(row.velocity if row.linear_damping == 0 else 0j, row.spin if row.angular_damping == 0 else 0.0)
-    falls = times(world.settings.gravity, row.gravity_scale) != 0
+    falls = times(gravity_around(world.settings, row), row.gravity_scale) != 0
     return falls or square_speed(row, undamped) > limit * limit
 
 
@@ -88,9 +90,10 @@ def is_gaining_speed(world: World, island: list[Body]) -> bool:
     return most_gain > most_loss
 
 
-def is_slow_mover(world: World, island: list[Body], held: set[Body]) -> bool:
-    """Return whether an island is not at rest, however slow it is. It is in free flight if no wall holds it."""
-    is_flying = held.isdisjoint(island) and any(is_in_flight(world, body.row) for body in island)
+def is_slow_mover(world: World, island: list[Body], held: set[Body], dt: float) -> bool:
+    """Return whether an island is not at rest, however slow it is. It flies if no wall and no fluid holds it."""
+    is_held = any(body in held or (body.status & IMMERSED and floats_at_rest(world, body, dt)) for body in island)
+    is_flying = not is_held and any(body.status & IMMERSED or is_in_flight(world, body.row) for body in island)
     return is_flying or is_gaining_speed(world, island)
 
 
@@ -113,5 +116,5 @@ def fall_asleep(world: World, dt: float) -> None:
     held: set[Body] = set()
     for island in find_islands(world, bodies, held):
         is_restless = any(body.row.idle < IDLE_TIME for body in island)
-        if not is_restless and not (dt > 0 and is_slow_mover(world, island, held)):
+        if not is_restless and not (dt > 0 and is_slow_mover(world, island, held, dt)):
             put_to_sleep(world, island)

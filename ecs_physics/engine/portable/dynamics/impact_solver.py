@@ -26,6 +26,7 @@ from ecs_physics.engine.portable.dynamics.direct_solver import solve_island
 from ecs_physics.engine.portable.dynamics.integration import store_velocity
 from ecs_physics.engine.portable.dynamics.joint_measures import is_adjusting, measure_joint, movable_end_of
 from ecs_physics.engine.portable.dynamics.joint_rows import add_joint_rows, aim_joint_for_impact
+from ecs_physics.engine.portable.dynamics.late_hits import report_late_hit
 from ecs_physics.engine.portable.dynamics.ordering import order_system
 from ecs_physics.engine.portable.dynamics.rows import (
     add_contact_rows,
@@ -216,6 +217,8 @@ def store_impact(world: World, rows: ContactRows) -> None:
         begin_touch(world, contact, world.bodies[contact.a].velocity, world.bodies[contact.b].velocity)
     if contact.flags & FRESH:
         report_impulse(world, contact, rows.total_impulse)
+    else:
+        report_late_hit(world, contact, rows.total_impulse)
     add_to_totals(contact, rows.total_impulse, rows.total_friction)
     has_bounced = any(point.target_speed > 0 for point in rows.points)
     if has_bounced:

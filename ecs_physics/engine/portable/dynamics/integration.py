@@ -6,15 +6,13 @@ from the solver or else from its free flight, and is *placed* at the end of that
 A body that gets too far or too fast, or has a NaN, has *run away*. It is put to rest where it started.
 """
 
-from functools import lru_cache
-from typing import NamedTuple
-
 from ecs_physics.core.checks import LIMIT
-from ecs_physics.core.elementary import decay
 from ecs_physics.core.planar import size, turned
 from ecs_physics.engine.layout import DYNAMIC
 from ecs_physics.engine.portable.body import Body, leeway_for, start_of, sunk_of
 from ecs_physics.engine.portable.collision.broadphase import fit_boxes
+from ecs_physics.engine.portable.dynamics.flight import flight_for
+from ecs_physics.engine.portable.dynamics.immersion import float_freely
 from ecs_physics.engine.portable.dynamics.loads import (
     acceleration_by,
     is_loaded,
@@ -39,6 +37,7 @@ from ecs_physics.engine.status import (
     BULLET,
     COUPLED,
     DAMPED,
+    IMMERSED,
     IN_SOLVER,
     JOINTED,
     MOVABLE,
@@ -49,7 +48,7 @@ from ecs_physics.engine.status import (
     SPEEDY,
     STARTED,
 )
-from ecs_physics.engine.tuning import DUST, FAST, MOST_LOOKAHEAD, RUNAWAY, SERIES_DAMPING
+from ecs_physics.engine.tuning import DUST, FAST, MOST_LOOKAHEAD, RUNAWAY
 
 
 def without_dust(speed: float, dust: float) -> float:
@@ -112,31 +111,6 @@ def start_body(world: World, body: Body, dt: float) -> None:
         put_to_rest(world, body)
     elif is_loaded(row):
         start.acceleration = twist_plus(start.acceleration, load_change(world, row), -1.0)
-
-
-class Flight(NamedTuple):
-    """Under an acceleration a and a damping c, a free flight for the time t is
-
-    v(t) = v kept + a p,   x(t) = v p + a q,   where kept = exp(-c t), p = (1 - kept) / c and q = (t - p) / c.
-    """
-
-    kept: float
-    p: float
-    q: float
-
-
-@lru_cache(maxsize=64)
-def flight_for(damping: float, dt: float) -> Flight:
-    """Return the factors of a free flight."""
-    if damping == 0:
-        return Flight(kept=1.0, p=dt, q=dt * dt / 2)
-    exponent = damping * dt
-    kept = decay(exponent)
-    if exponent < SERIES_DAMPING:
-        p = dt * (1 - exponent / 2 * (1 - exponent / 3))
-        return Flight(kept=kept, p=p, q=dt * dt / 2 * (1 - exponent / 3 * (1 - exponent / 4)))
-    p = (1 - kept) / damping
-    return Flight(kept=kept, p=p, q=(dt - p) / damping)
 
 
 def fly_freely(body: Body, dt: float) -> None:
@@ -235,7 +209,10 @@ def move_body(world: World, body: Body, dt: float, is_first_engine_step: bool) -
     # A kinematic body's move is exact, whether it has contacts or not.
     is_solved = body.status & IN_SOLVER and body.status & MOVABLE
     if not is_solved:
-        fly_freely(body, dt)
+        if body.status & IMMERSED:
+            float_freely(world, body, dt)
+        else:
+            fly_freely(body, dt)
         body.row.effort_level = 0
     if is_loaded(body.row):
         make_up_for_age(world, body, dt)

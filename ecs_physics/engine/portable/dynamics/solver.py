@@ -42,6 +42,7 @@ from ecs_physics.engine.portable.dynamics.contact_passes import (
     warm_start,
 )
 from ecs_physics.engine.portable.dynamics.effort import choose_levels, effort_at
+from ecs_physics.engine.portable.dynamics.immersion import add_inertia, remove_inertia
 from ecs_physics.engine.portable.dynamics.islands import (
     build_islands,
     finish_islands,
@@ -49,13 +50,14 @@ from ecs_physics.engine.portable.dynamics.islands import (
     solve_islands,
     start_islands,
 )
+from ecs_physics.engine.portable.dynamics.rolling import solve_rollers, start_rollers, store_rollers
 from ecs_physics.engine.portable.dynamics.shorthand import SolverContact
 from ecs_physics.engine.portable.dynamics.softness import softness_for
 from ecs_physics.engine.portable.dynamics.solver_contacts import Assignment, assign_contacts
 from ecs_physics.engine.portable.dynamics.system import System
 from ecs_physics.engine.portable.vector import ANGULAR, STILL, Twist, clamped, twist_plus
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.status import ACTIVE, DAMPED, IN_SOLVER, MOVABLE
+from ecs_physics.engine.status import ACTIVE, DAMPED, IMMERSED, IN_SOLVER, MOVABLE
 from ecs_physics.engine.tuning import (
     FEWEST_STRIDES,
     ISLAND_STRIDE,
@@ -98,21 +100,24 @@ def list_bodies(system: System, contacts: list[SolverContact]) -> list[Body]:
     return bodies
 
 
-def damping_of(body: Body, substep: float) -> Twist:
+def damping_of(world: World, body: Body, substep: float) -> Twist:
     """Return the share of a body's velocity that is left after a substep, which is exp(-damping h)."""
+    if body.status & IMMERSED:
+        return twist_plus((1.0, 1.0, 1.0), world.immersions[body].damping, -substep)
     if not body.status & DAMPED:
         return 1.0, 1.0, 1.0
     kept = decay(body.row.linear_damping * substep)
     return kept, kept, decay(body.row.angular_damping * substep)
 
 
-def accelerate_bodies(bodies: list[Body], substep: float) -> None:
+def accelerate_bodies(world: World, bodies: list[Body], substep: float) -> None:
     """Damp the bodies and accelerate them, for the first substep."""
     for body in bodies:
-        body.damping = kept = damping_of(body, substep)
+        body.damping = kept = damping_of(world, body, substep)
         x, y, spin = body.velocity
         body.previous_velocity = x * kept[0], y * kept[1], spin * kept[ANGULAR]
-        body.velocity = twist_plus(body.previous_velocity, body.start.acceleration, substep)
+        acceleration = world.immersions[body].acceleration if body.status & IMMERSED else body.start.acceleration
+        body.velocity = twist_plus(body.previous_velocity, acceleration, substep)
 
 
 def run_substeps(
@@ -132,21 +137,25 @@ def run_substeps(
 
     # Stage 1 is worked out only for the first substep. Each later one adds again all that the substep before it added
     # to a body, which is just its gravity, its forces and its latest impulses.
-    accelerate_bodies(bodies, substep)
+    accelerate_bodies(world, bodies, substep)
     warm_start(coloured)
+    rollers = start_rollers(assignment.contacts + assignment.direct_contacts, impulse_scale)
     start_islands(world, system, geometries, substep, impulse_scale, dt)
 
     for index in range(substep_count):
         if index > 0:
             integrate_velocities(bodies)
+        solve_rollers(rollers)
         soft_pass(coloured, softness)
         if index % ISLAND_STRIDE == 0:
             solve_islands(world, system, substep, is_first=index == 0)
         integrate_island_positions(system, substep)
         integrate_positions(outside_islands, substep)
+        solve_rollers(rollers)
         rigid_pass(coloured, softness)
 
     store_contacts(world, constraints)
+    store_rollers(world, rollers)
     finish_islands(world, system)
 
 
@@ -180,10 +189,13 @@ def solve(world: World, contacts: list[SolverContact], dt: float) -> None:
     base_substep_count = count_substeps(world.settings, dt)
     base_substep = dt / base_substep_count
     assignment = assign_contacts(world, contacts, dt)
-    for level in choose_levels(world, assignment, base_substep):
+    levels = choose_levels(world, assignment, base_substep)
+    add_inertia(world, dt)
+    for level in levels:
         of_level = Assignment(
             contacts=select_contacts(assignment.contacts, level),
             direct_contacts=select_contacts(assignment.direct_contacts, level),
         )
         solve_level(world, of_level, level, base_substep_count, dt)
+    remove_inertia(world)
     world.settings.last_substep = base_substep

@@ -19,9 +19,12 @@ from ecs_physics.engine.portable.collision.narrowphase import collide
 from ecs_physics.engine.portable.collision.sweep import sweep_bodies
 from ecs_physics.engine.portable.collision.touches import recount_touches, settle_touches
 from ecs_physics.engine.portable.dynamics.falling_asleep import fall_asleep
+from ecs_physics.engine.portable.dynamics.fields import apply_fields, update_fields
+from ecs_physics.engine.portable.dynamics.goals import head_for_goals, stop_at_goals
 from ecs_physics.engine.portable.dynamics.impacts import may_be_impact, resolve_impacts
 from ecs_physics.engine.portable.dynamics.integration import look_ahead, move_bodies, start_body
 from ecs_physics.engine.portable.dynamics.joints import break_joints, start_joints, update_joints
+from ecs_physics.engine.portable.dynamics.late_hits import confirm_late_hits, foresee_late_hits
 from ecs_physics.engine.portable.dynamics.loads import kick_body, use_up_loads
 from ecs_physics.engine.portable.dynamics.shorthand import SolverContact, clear_warm_start
 from ecs_physics.engine.portable.dynamics.sleep import partition_contacts, update_watchers, wake_touched
@@ -38,6 +41,7 @@ class Outcome(NamedTuple):
 
     began: list[TouchRow]
     ended: list[TouchRow]
+    late_hits: list[TouchRow]
     broken: list[Joint]
     runaways: list[Body]
 
@@ -97,6 +101,9 @@ def start_engine_step(world: World, dt: float, is_first: bool) -> list[SolverCon
     for body in world.jointed:
         if body.status & ACTIVE:
             start_body(world, body, dt)
+    world.immersions = {}
+    if world.fields:
+        apply_fields(world, dt)
     contacts = gather_contacts(world, dt, is_first)
 
     # A change of velocity since the last step may have brought impacts about.
@@ -115,7 +122,9 @@ def start_engine_step(world: World, dt: float, is_first: bool) -> list[SolverCon
 def engine_step(world: World, dt: float, is_first: bool) -> None:
     """Solve, move, sweep, and find the contacts and the impacts at the new poses. A step is one or more of these."""
     contacts = start_engine_step(world, dt, is_first)
+    hits = foresee_late_hits(world, contacts, dt)
     solve(world, contacts, dt)
+    confirm_late_hits(hits)
     move_bodies(world, dt, is_first)
     sweep_bodies(world, dt)
     sweep_dynamic_pairs(world, dt)
@@ -145,6 +154,8 @@ def step_world(world: World, dt: float) -> Outcome:
     begun = False
     try:
         cast = take_in_changes(world, dt)
+        head_for_goals(world)
+        update_fields(world)
         move_characters(cast)
         catch_up(world, dt / engine_steps)
         begun = True
@@ -158,7 +169,7 @@ def step_world(world: World, dt: float) -> Outcome:
         if begun or not isinstance(error, OverflowError):  # Too many pairs at the start have changed nothing.
             take_back(world)
         raise
-    began, ended = settle_touches(world)
+    began, ended, late_hits = settle_touches(world)
     use_up_loads(world)
     world.settings.tick += 1
     world.settings.last_step = dt
@@ -166,11 +177,12 @@ def step_world(world: World, dt: float) -> Outcome:
     if world.settings.sleep:
         fall_asleep(world, dt)
     finish_characters(cast)
+    stop_at_goals(world)
     broken = break_joints(world)
     world.tables.write_settings(world.settings)
     world.tables.write_bodies(moved)
     world.tables.write_joints(world.joints)
-    return Outcome(began, ended, broken, world.runaways)
+    return Outcome(began, ended, late_hits, broken, world.runaways)
 
 
 def find_contacts_afresh(world: World) -> None:

@@ -1,0 +1,257 @@
+/* A field gives a body an acceleration that depends on where the body is. It is held through an engine step, so that
+ * contacts and joints meet it in every substep just as they meet the world's gravity.
+ *
+ * It is sampled where the body's velocity would take it in half of that step. The step is then Verlet's method, which
+ * adds no energy, so an orbit stays round. The direct solver moves a body by the velocity at the end of each solve,
+ * which is half a solve ahead, so a jointed body is sampled that much sooner.
+ *
+ * Fields do not go by the sensors' contacts. Those would show a fluid to a body only once it was deep inside. */
+#include "dynamics/fields.h"
+
+#include "collision/broadphase.h"
+#include "dynamics/effort.h"
+#include "dynamics/fluids.h"
+#include "dynamics/integration.h"
+#include "dynamics/overlap.h"
+#include "dynamics/sleep.h"
+
+#define FEW_FIELDS 48 /* To go through so few pieces is quicker than to search the trees. */
+
+static void list_fields(World *world)
+{
+    Fields *fields = &world->fields;
+    int *slots = fields->bodies.items;
+    fields->colliders.count = 0;
+    /* Insertion sort, as the bodies are nearly always in order already. */
+    for (int i = 1; i < fields->bodies.count; i++) {
+        for (int j = i; j > 0 && world->bodies[slots[j - 1]].id > world->bodies[slots[j]].id; j--) {
+            SWAP(world->notes.items[slots[j]].field_at, world->notes.items[slots[j - 1]].field_at);
+            SWAP(slots[j], slots[j - 1]);
+        }
+    }
+    EACH(slot, fields->bodies) {
+        BodyCache *cache = &world->caches.items[*slot];
+        for (int i = 0; i < cache->collider_count; i++) {
+            if (world->colliders.items[colliders_of(cache)[i]].piece->field) {
+                APPEND(world->failed, fields->colliders, colliders_of(cache)[i]);
+            }
+        }
+    }
+    (void)RESERVE(world->failed, fields->near, fields->colliders.count);
+    fields->are_outdated = world->failed != 0;
+}
+
+static int senses(const World *world, const Collider *field, const Collider *other)
+{
+    return (!other->piece->sensor || field->piece->sensor == SENSES_SENSORS) && may_collide(world, field, other);
+}
+
+static int senses_body(World *world, const Collider *field, int slot)
+{
+    BodyCache *cache = &world->caches.items[slot];
+    for (int i = 0; i < cache->collider_count; i++) {
+        if (senses(world, field, &world->colliders.items[colliders_of(cache)[i]])) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Lists in `near` the fields that sense a body, and whose boxes it can reach in some time. */
+static void find_near_fields(World *world, int slot, double time)
+{
+    Fields *fields = &world->fields;
+    BodyCache *cache = &world->caches.items[slot];
+    double radius = 0;
+    for (int i = 0; i < cache->collider_count; i++) {
+        radius = most(radius, world->colliders.items[colliders_of(cache)[i]].piece->radius);
+    }
+    const Frame *frame = frame_of(world, slot);
+    Box box = box_swept(box_grown(box_at(frame->pose.point), frame->reach + radius),
+                        times(world->bodies[slot].velocity, time));
+    const Ints *candidates = &fields->colliders;
+    if (candidates->count > FEW_FIELDS) {
+        find_colliders(world, EVERY_TREE, box, NO_FILTER);
+        candidates = &world->found;
+    }
+    fields->near.count = 0;
+    EACH(index, *candidates) {
+        const Collider *field = &world->colliders.items[*index];
+        if (boxes_meet(world->boxes.items[*index], box) && field->piece->field && senses_body(world, field, slot)) {
+            PUSH(fields->near, *index);
+        }
+    }
+}
+
+/* Whether a field's body has just come, been changed or been moved, or is moving. */
+static int stirs(const World *world, int slot)
+{
+    const BodyRow *body = &world->bodies[slot];
+    int moves = is_active(world, slot) && (!is_zero(body->velocity) || body->spin != 0);
+    return body->disturbed_at == world->settings->tick || (moves && (body->motion == KINEMATIC || body->idle == 0));
+}
+
+static int is_any_near_stirring(const World *world)
+{
+    EACH(index, world->fields.near) {
+        if (stirs(world, world->colliders.items[*index].body)) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Wakes the sleepers near a field that stirs, and those that a field has left. */
+static void wake_in_fields(World *world)
+{
+    int has_changed = world->fields.colliders.count != world->settings->field_count;
+    EACH(slot, world->fields.bodies) {
+        has_changed |= stirs(world, *slot);
+    }
+    if (!has_changed) {
+        return;
+    }
+    /* They are all found first, since a field's body may be among them. */
+    Ints *woken = &world->sleep.newly_asleep;
+    woken->count = 0;
+    EACH(slot, world->movers) {
+        if (is_asleep(world, *slot)) {
+            find_near_fields(world, *slot, 0);
+            int count = world->settings->field_count ? world->bodies[*slot].near_fields : 0;
+            if (world->fields.near.count != count || is_any_near_stirring(world)) {
+                APPEND(world->failed, *woken, *slot);
+            }
+        }
+    }
+    EACH(slot, *woken) {
+        wake_body(world, *slot);
+    }
+}
+
+/* Takes up the fields that have come, gone or moved since the last step. */
+void update_fields(World *world)
+{
+    if (world->fields.are_outdated) {
+        list_fields(world);
+    }
+    if (world->sleep.count && !world->failed) {
+        wake_in_fields(world);
+    }
+    if (!world->failed) {
+        world->settings->field_count = world->fields.colliders.count;
+    }
+}
+
+/* The acceleration at a point of a gravity field's frame. Right at the origin the pull fades, or a body that had come
+ * to rest there would be thrown from side to side. */
+static Vec gravity_at(const FieldRow *field, Vec point, double dt)
+{
+    double distance = length_of(point);
+    if (field->strength == 0 || !(distance > 0)) {
+        return field->vector;
+    }
+    double falling = field->radius > 0 && distance > field->radius ? field->radius / distance : 1;
+    double pull = field->strength * falling * falling;
+    return sub(field->vector, times(point, pull / most(distance, fabs(pull) * dt * dt / STIFFEST_FIELD)));
+}
+
+static int are_equal(const FieldRow *a, const FieldRow *b)
+{
+    return a->vector.x == b->vector.x && a->vector.y == b->vector.y && a->strength == b->strength &&
+           a->radius == b->radius && a->add == b->add;
+}
+
+/* Sets a body's `field_gravity` from the fields that are near it. The pieces of one field count once. */
+static void find_gravity(World *world, int slot, double lead, double dt)
+{
+    BodyRow *body = &world->bodies[slot];
+    Vec centre = add(frame_of(world, slot)->pose.point, times(body->velocity, lead));
+    Vec sum = vec(0, 0);
+    int keeps_own = 1;
+    const Collider *last = NULL;
+    EACH(index, world->fields.near) {
+        const Collider *collider = &world->colliders.items[*index];
+        if (collider->piece->field != GRAVITY) {
+            continue;
+        }
+        const FieldRow *field = field_of(collider->piece);
+        if (last && last->body == collider->body && are_equal(field_of(last->piece), field)) {
+            continue;
+        }
+        Pose pose = origin_ahead(world, collider->body, lead);
+        Vec point = to_local(pose, centre);
+        if (holds_point(collider->piece, point)) {
+            sum = add(sum, turned(gravity_at(field, point, dt), pose.rotation));
+            keeps_own &= field->add != 0;
+            last = collider;
+        }
+    }
+    body->has_field_gravity = last != NULL;
+    body->field_gravity = last && keeps_own ? add(sum, world->settings->gravity) : sum;
+}
+
+/* How far into an engine step a body's fields are sampled. */
+static double lead_of(const World *world, int slot, double dt)
+{
+    if (!(status_of(world, slot) & JOINTED)) {
+        return dt / 2;
+    }
+    double solve = ISLAND_STRIDE * world->settings->last_substep / effort_at(level_of(world, slot));
+    return most(dt - solve, 0) / 2;
+}
+
+/* Returns whether a field that is near the body stirs. */
+static int apply_to_body(World *world, int slot, double dt)
+{
+    BodyRow *body = &world->bodies[slot];
+    double lead = lead_of(world, slot, dt);
+    find_near_fields(world, slot, lead);
+    body->near_fields = world->fields.near.count;
+    find_gravity(world, slot, lead, dt);
+    if (!body->near_fields) {
+        return 0;
+    }
+    if (!(status_of(world, slot) & STARTED)) {
+        start_body(world, slot, dt);
+    }
+    if (!(status_of(world, slot) & RAN_AWAY)) {
+        accelerate_in_fields(world, slot, lead, dt);
+    }
+    return world->settings->sleep && is_any_near_stirring(world);
+}
+
+/* Starts the bodies that are near fields, with the accelerations that they have there. */
+void apply_fields(World *world, double dt)
+{
+    Ints *stirred = &world->sleep.newly_asleep;
+    stirred->count = 0;
+    EACH(slot, world->active) {
+        if (is_movable(world, *slot) && apply_to_body(world, *slot, dt)) {
+            APPEND(world->failed, *stirred, *slot);
+        }
+    }
+    EACH(slot, *stirred) {
+        world->bodies[*slot].idle = 0;
+    }
+}
+
+/* Sets a character's `field_gravity` for a step. */
+void find_own_gravity(World *world, int slot, double dt)
+{
+    find_near_fields(world, slot, dt / 2);
+    find_gravity(world, slot, dt / 2, dt);
+}
+
+/* Finds what the fluids do in a step to a character, as to a free body that cannot turn. Returns 0 if it is in none. */
+int immerse_character(World *world, int slot, double mass, Vec velocity, double dt, Immersion *immersion)
+{
+    BodyRow *body = &world->bodies[slot];
+    double inverse_mass = 1 / mass;
+    SWAP(body->velocity, velocity);
+    SWAP(body->inverse_mass, inverse_mass);
+    find_near_fields(world, slot, dt / 2);
+    int is_immersed = immerse(world, slot, dt / 2, dt, immersion);
+    body->velocity = velocity;
+    body->inverse_mass = inverse_mass;
+    return is_immersed;
+}
