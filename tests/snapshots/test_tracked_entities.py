@@ -337,9 +337,9 @@ def test_a_context_counts_on_after_its_world_is_closed():
 def test_the_events_that_the_last_call_returned_come_back(world, steps):
     def seen(world):
         events = world.events
-        return [(each.a.id, each.b.id, each.b.alive, each.step) for each in events.began + events.ended], len(
-            events.broken
-        )
+        return [
+            (each.a.id, each.b.id, each.b.alive, each.step) for each in events.began + events.ended + events.hits
+        ], len(events.broken)
 
     world.spawn(Body("static"), Shape(Box(20, 1)))
     balls = [world.spawn(Body(position=(2 * each, 1 + each)), Shape(Circle(0.5))) for each in range(3)]
