@@ -1,6 +1,7 @@
 """A platformer inside a plain esper game, in pixels with y down. Gather the coins and reach the flag.
 
 A, D or arrows: run.  Space: jump.  W, S: climb a ladder.  S or down: drop through a plank.
+W in the air: grab a rope, until you jump.
 Click: laser.  Right click: grenade.  P: pause.  R: restart.
 """
 
@@ -11,11 +12,12 @@ from pathlib import Path
 import esper
 import window
 
-from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Shape, TileGrid, Vec2, World
+from ecs_physics import Body, Box, Capsule, Character, Circle, LayerMembership, Rope, Shape, TileGrid, Vec2, World
 from ecs_physics.levels import read_level
 
 TILE, SIZE, UP = 32, (960, 544), (0, -1)
 RUN, CLIMB, JUMP = 250, 150, 680  # Pixels a second.
+LAUNCH, ROPE = (320, -1150), 150  # The velocity that a launch pad gives, and the length of a rope.
 SCENES = Path(__file__).parent / "scenes"
 LEVEL = read_level(SCENES / "platformer.tmx")  # Open it in Tiled to change the level.
 
@@ -23,7 +25,7 @@ world = World.attach(gravity=(0, 2000), length_unit=TILE)
 terrain, planks, players, slimes, crates, grenades, pickups = map(
     world.create_layer, ["terrain", "planks", "players", "slimes", "crates", "grenades", "pickups"]
 )
-spikes, ladders = world.create_layer("spikes"), world.create_layer("ladders")
+spikes, ladders, crushers, pads, hooks = map(world.create_layer, ["spikes", "ladders", "crushers", "pads", "hooks"])
 world.set_layer_collision(grenades, players, False)
 world.set_layer_collision(grenades, planks, False)
 
@@ -36,6 +38,8 @@ class Player:
     climb: int = 0
     aim: Vec2 = field(default_factory=lambda: Vec2(1, 0))
     jump_held: bool = False
+    is_jumping: bool = False
+    rope: Rope | None = None
     orders: set = field(default_factory=set)  # A press waits here for a step, as a fast frame may take none.
     jump_until: float = -1
     ground_until: float = -1
@@ -44,6 +48,7 @@ class Player:
     blasted: int = 0
     falls: int = 0
     stings: int = 0
+    crushes: int = 0
     finished: float | None = None
 
 
@@ -114,6 +119,12 @@ def place(kind, at, reach_x=0, reach_y=0, period=1):
         case "shuttle":
             route = Shuttle(at, Vec2(reach_x, reach_y), period)
             create(kind, planks, moving, Shape(Box(94, 12, center=(0, -10)), one_way=UP), route)
+        case "crusher":
+            create(kind, crushers, moving, Shape(Box(64, 48)), Shuttle(at, Vec2(reach_x, reach_y), period))
+        case "pad":
+            create(kind, pads, fixed, Shape(Box(32, 12, center=(0, -6)), sensor=True))
+        case "hook":
+            create(kind, hooks, fixed, Shape(Circle(6), sensor=True))
         case "coin":
             create(kind, pickups, fixed, Shape(Circle(10), sensor=True))
         case "flag":
@@ -151,15 +162,24 @@ class Controls(esper.Processor):
         # A jump counts if it is pressed just before landing, or just after running off an edge.
         if "jump" in player.orders:
             player.jump_until = world.time + 0.11
-        if character.grounded or climbing:
+        if character.grounded or climbing or player.rope:
             player.ground_until = world.time + 0.09
         if world.time < min(player.jump_until, player.ground_until):
             character.jump(JUMP)
             player.jump_until = player.ground_until = -1
-        elif not player.jump_held and character.rise > JUMP / 2.5:
+            player.is_jumping = True
+        elif player.is_jumping and not player.jump_held and character.rise > JUMP / 2.5:
             character.jump(JUMP / 2.5)  # Letting go cuts it short.
         if "drop" in player.orders:
             character.drop()
+
+        if player.rope and (player.is_jumping or character.grounded):
+            world.destroy(player.rope)  # The hero flies on with the speed of the swing.
+            player.rope = None
+        elif player.climb > 0 and not (player.rope or character.grounded) and character.rise <= 0:
+            if hook := world.nearest(body.position, ROPE + 20, hooks):
+                player.rope = world.connect(Rope(body, None, body.position, hook.body.position, length=ROPE))
+                player.is_jumping = False
 
         muzzle = body.position - (0, 6)
         direction = (player.aim - muzzle).normalized()
@@ -230,13 +250,20 @@ class Touches(esper.Processor):
             character.push((math.copysign(900, -character.move.x), -400))
             esper.create_entity(Flash("red", body.position))
             player.stings += 1
+        for _ in world.events.between(players, pads).began:
+            body.velocity, player.is_jumping = LAUNCH, False
+        for _, (victim, its_character, _) in world.each(Body, Character, Slime):
+            if its_character.crushed:
+                pop(victim, "green")
 
         sides = (body.position + Vec2(x, 0) for x in (-60, 60))
-        if character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides):
-            player.safe_spot = body.position
-        elif body.position.y > SIZE[1] + 100:
+        if character.crushed or body.position.y > SIZE[1] + 100:
+            esper.create_entity(Flash("red", body.position, radius=48))
+            player.crushes, player.falls = player.crushes + character.crushed, player.falls + (not character.crushed)
             body.position, body.velocity = player.safe_spot, (0, 0)
-            player.falls += 1
+        elif character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides):
+            if not world.overlap(Box(100, 400), body.position, [crushers, pads]):
+                player.safe_spot = body.position
 
 
 class Fade(esper.Processor):
@@ -265,6 +292,10 @@ class Painter(esper.Processor):
         self.camera = self.camera.interpolate_to((wanted, 0), 1 - math.exp(-8 * elapsed))
         screen, camera = self.app.screen, Vec2(round(self.camera.x), 0)
         self.scenery(screen, camera.x)
+        for hook in (each.position for each in world.bodies if each.layer is hooks):
+            is_held = player.rope and (player.rope.anchor_b - hook).length < 1
+            end = body.render_position if is_held else hook + Vec2(0, ROPE)
+            self.draw.line(screen, (222, 190, 130), hook - camera, end - camera, 3)
         for _, (body, look) in esper.get_components(Body, Look):
             # The render position lies between the last two steps, which is what makes any frame rate smooth.
             self.sprite(screen, look.name, body.render_position - camera, body.render_angle, player.aim - camera)
@@ -279,7 +310,7 @@ class Painter(esper.Processor):
         score = f"Coins {player.coins}/{sum(thing.type == 'coin' for thing in LEVEL.objects)}    {seconds:.1f} s"
         self.app.say(score, topleft=(40, 10))
         self.app.say(
-            "A, D: run   Space: jump   W: climb   S: drop   Click: laser   Right click: grenade   P: pause   R: restart"
+            "A, D: run   Space: jump   W: climb, grab   S: drop   Click: laser   Right click: grenade   P: pause   R: restart"
         )
         if world.paused or player.finished:
             self.app.say("Paused" if world.paused else f"You made it!    {score}    R: again", center=(480, 80))
@@ -306,6 +337,15 @@ class Painter(esper.Processor):
         match name:
             case "shuttle":
                 box((130, 205, 230), -47, -16, 94, 12, 5)
+            case "crusher":
+                box((110, 116, 134), -6, -200, 12, 180)
+                box((170, 176, 196), -32, -24, 64, 48, 3)
+                box((240, 200, 70), -32, 14, 64, 10)
+            case "pad":
+                box((255, 110, 190), -16, -8, 32, 8, 3)
+                polygon("white", [(-6, -12), (3, -22), (6, -12)])
+            case "hook":
+                self.draw.circle(screen, (170, 176, 196), at, 7, 3)
             case "coin":
                 half = 2 + 7 * abs(math.cos(3 * world.time))
                 self.draw.ellipse(screen, "gold", (at.x - half, at.y - 10, 2 * half, 20))
@@ -349,7 +389,7 @@ def play():
 
 
 class Autopilot(esper.Processor):
-    """Plays for --headless: runs right, shoots or jumps what is in the way, and waits for the ferry and the lift."""
+    """Plays for --headless: runs right, shoots or jumps what is in the way, swings, and waits for machines."""
 
     def process(self, dt):
         body, character, player = hero()
@@ -366,6 +406,25 @@ class Autopilot(esper.Processor):
         player.jump_held = True
         if character.grounded and (character.on_wall or spiky) and not riding:
             player.orders.add("jump")
+        self.pass_machines(body, character, player, footing)
+
+    def pass_machines(self, body, character, player, footing):
+        player.climb = 0
+        if crusher := world.nearest(body.position, 200, crushers):
+            way = crusher.body.position - body.position
+            is_clear = crusher.body.velocity.y < 0 and way.y < -50
+            player.run = int(is_clear or not 55 < way.x < 75)
+        elif hook := world.nearest(body.position, 260, hooks):
+            way = hook.body.position - body.position
+            player.run, player.climb = 1, int(way.x > 0)
+            player.jump_held = way.x < 0  # A hop to the rope, and a leap from it.
+            if (character.grounded and not footing) or (player.rope and way.x < -50):
+                player.orders.add("jump")
+        elif pad := world.nearest(body.position, 400, pads):
+            is_over_it = (
+                character.rise <= 0 and 0 < body.position.x - pad.point.x < 60 and pad.point.y > body.position.y
+            )
+            player.run = -1 if is_over_it else 1
 
 
 def run_headless():
@@ -373,7 +432,7 @@ def run_headless():
     for fps in (24, 144):
         restart()
         _, _, player = hero()
-        while player.finished is None and world.time - player.started < 40:
+        while player.finished is None and world.time - player.started < 50:
             esper.process(1 / fps)
         result = f"reached the flag in {player.finished:.2f} s" if player.finished else "did not reach the flag"
         score = f"{player.coins} coins, {player.lasered} slimes lasered, {player.blasted} blasted, {player.falls} falls"

@@ -49,6 +49,16 @@ static int has_touched(const Stride *stride, const CharacterContactRow *contact)
     return 0;
 }
 
+/* Until its turn, each of some actors is expected where its ground takes it. */
+static void expect_on_ground(World *world, const Ints *places)
+{
+    EACH(place, *places) {
+        Actor *actor = &world->cast.actors.items[*place];
+        actor->carry = carry_of(world, actor);
+        head_for(world, actor->slot, actor->carry);
+    }
+}
+
 /* The solver sees no contact across a character's skin, so the character reports its own. */
 static void report_touch(Stride *stride, const Obstacle *obstacle, int is_first_with_body)
 {
@@ -171,9 +181,6 @@ static void plan_partings(Stride *stride)
 
 static void move_actor(World *world, Actor *actor)
 {
-    if (actor->ground != NO_BODY && actor_in(world, actor->ground)) {
-        actor->carry = carry_of(world, actor); /* The one below has walked since. */
-    }
     Stride stride;
     take_stride(&stride, world, actor);
     if (actor->has_run_away) {
@@ -185,6 +192,9 @@ static void move_actor(World *world, Actor *actor)
     }
     plan_partings(&stride);
     head_for(world, actor->slot, sub(stride.position, stride.body->position));
+    if (actor->first_rider) {
+        expect_on_ground(world, &world->cast.riders);
+    }
 }
 
 /* Has a character's contacts found anew, before the solver runs. */
@@ -262,12 +272,7 @@ void move_characters(World *world, double dt)
     }
     order_actors(world);
     survey_bodies(world);
-    /* Until its turn, each is expected where its ground takes it. */
-    EACH(place, cast->order) {
-        Actor *actor = &cast->actors.items[*place];
-        actor->carry = carry_of(world, actor);
-        head_for(world, actor->slot, actor->carry);
-    }
+    expect_on_ground(world, &cast->order);
     for (int i = 0; i < cast->order.count && !world->failed; i++) {
         move_actor(world, &cast->actors.items[cast->order.items[i]]);
     }

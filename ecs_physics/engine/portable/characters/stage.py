@@ -54,6 +54,13 @@ def has_touched(stride: Stride, contact: CharacterContactRow) -> bool:
     return any(dot(each.normal, contact.normal) > SAME_SURFACE for each in old)
 
 
+def expect_on_ground(cast: Cast, actors: list[Actor]) -> None:
+    """Expect each of some actors where its ground takes it, until its turn."""
+    for actor in actors:
+        actor.carry = carry_of(cast, actor)
+        head_for(cast, actor.body, actor.carry)
+
+
 def report_touch(stride: Stride, obstacle: Obstacle) -> CharacterContactRow:
     """Report a touch, since the solver sees no contact across a character's skin. Return it as a contact too."""
     world, own, other = stride.cast.world, stride.actor.collider, obstacle.collider
@@ -100,8 +107,6 @@ def is_free_floor(stride: Stride, floor: Body) -> bool:
 
 def move_actor(cast: Cast, actor: Actor) -> None:
     """Move one character."""
-    if actor.ground in cast.actors:
-        actor.carry = carry_of(cast, actor)  # The one below has walked since.
     stride = new_stride(cast, actor)
     take_stride(stride)
     if actor.has_run_away:
@@ -113,6 +118,7 @@ def move_actor(cast: Cast, actor: Actor) -> None:
             cast.partings.append((actor.body, stride.ground.body))
     cast.partings += [(actor.body, each) for each in stride.passed]
     head_for(cast, actor.body, stride.position - actor.body.row.position)
+    expect_on_ground(cast, [cast.actors[body] for body in stride.seeker.riders])
 
 
 def disturb_actor(world: World, body: Body) -> None:
@@ -150,9 +156,7 @@ def move_characters(cast: Cast) -> None:
         follow_gravity(actor.row, cast.world.settings, actor.body.row)
     order = order_actors(cast)
     survey_bodies(cast)
-    for actor in order:  # Until its turn, each is expected where its ground takes it.
-        actor.carry = carry_of(cast, actor)
-        head_for(cast, actor.body, actor.carry)
+    expect_on_ground(cast, order)
     for actor in order:
         move_actor(cast, actor)
     prepare_solver(cast)
