@@ -173,13 +173,13 @@ class Controls(esper.Processor):
         if "drop" in player.orders:
             character.drop()
 
+        hook = player.climb > 0 and world.nearest(body.position, ROPE + 20, hooks)
         if player.rope and (player.is_jumping or character.grounded):
             world.destroy(player.rope)  # The hero flies on with the speed of the swing.
             player.rope = None
-        elif player.climb > 0 and not (player.rope or character.grounded) and character.rise <= 0:
-            if hook := world.nearest(body.position, ROPE + 20, hooks):
-                player.rope = world.connect(Rope(body, None, body.position, hook.body.position, length=ROPE))
-                player.is_jumping = False
+        elif hook and not (player.rope or character.grounded) and character.rise <= 0:
+            player.rope = world.connect(Rope(body, None, body.position, hook.body.position, length=ROPE))
+            player.is_jumping = False
 
         muzzle = body.position - (0, 6)
         direction = (player.aim - muzzle).normalized()
@@ -257,13 +257,13 @@ class Touches(esper.Processor):
                 pop(victim, "green")
 
         sides = (body.position + Vec2(x, 0) for x in (-60, 60))
+        is_firm = character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides)
         if character.crushed or body.position.y > SIZE[1] + 100:
             esper.create_entity(Flash("red", body.position, radius=48))
             player.crushes, player.falls = player.crushes + character.crushed, player.falls + (not character.crushed)
             body.position, body.velocity = player.safe_spot, (0, 0)
-        elif character.grounded and all(world.raycast(side, side + Vec2(0, 20), terrain) for side in sides):
-            if not world.overlap(Box(100, 400), body.position, [crushers, pads]):
-                player.safe_spot = body.position
+        elif is_firm and not world.overlap(Box(100, 400), body.position, [crushers, pads]):
+            player.safe_spot = body.position
 
 
 class Fade(esper.Processor):
@@ -310,7 +310,7 @@ class Painter(esper.Processor):
         score = f"Coins {player.coins}/{sum(thing.type == 'coin' for thing in LEVEL.objects)}    {seconds:.1f} s"
         self.app.say(score, topleft=(40, 10))
         self.app.say(
-            "A, D: run   Space: jump   W: climb, grab   S: drop   Click: laser   Right click: grenade   P: pause   R: restart"
+            "A, D: run   Space: jump   W: climb, grab   S: drop   Click: laser   Right: grenade   P: pause   R: restart"
         )
         if world.paused or player.finished:
             self.app.say("Paused" if world.paused else f"You made it!    {score}    R: again", center=(480, 80))

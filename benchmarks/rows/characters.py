@@ -39,7 +39,7 @@ def crowds(effort):
     piled = f"a step of {many} characters at one point"
     return [
         Line(
-            grouped, seconds["group"], "a layer that ignores itself", seconds["layer"], floor=1.3, aim=ABOUT, cost=True
+            grouped, seconds["group"], "a layer that ignores itself", seconds["layer"], floor=ABOUT, aim=1.1, cost=True
         ),
         Line(piled, seconds["many"], f"{few} of them", seconds["few"], floor=50, aim=15, cost=True),
     ]

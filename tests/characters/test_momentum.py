@@ -125,11 +125,11 @@ def test_damping_slows_the_rise_and_what_is_carried_but_not_the_walk(stage):
 
 def test_without_gravity_a_throw_fades_as_a_knock_back_does():
     places = []
-    for throw in (lambda: stage.hero.push((3, 4)), lambda: stage.body.apply_impulse((3, 4))):
+    for is_knock in (True, False):
         stage = Stage()
         stage.world.gravity = (0, 0)
         stage.enter(mass=1)
-        throw()
+        (stage.hero.push if is_knock else stage.body.apply_impulse)((3, 4))
         stage.run(1)
         places.append(stage.body.position)
     assert places[0] == approx(places[1]) and places[0].x == approx(0.4, abs=0.01)
