@@ -26,14 +26,14 @@ class OnEcsPhysics:
         for walker, start, speed in zip(self.walkers, starts, speeds, strict=True):
             bodies.append(world.spawn(Body("kinematic", position=start), shape, walker))
             walker.move = (speed, 0)
-        self.positions = world.group(bodies).positions
+        self.positions, self.on_wall = world.group(bodies).positions, world.character_group(self.walkers).on_wall
 
     def step(self):
         step_with_events(self.world)
-        for walker in self.walkers:
-            if walker.on_wall:
-                speed = abs(walker.move.x)
-                walker.move = (speed if walker.wall_normal.x > 0 else -speed, 0)
+        for index in np.flatnonzero(self.on_wall()).tolist():
+            walker = self.walkers[index]
+            speed = abs(walker.move.x)
+            walker.move = (speed if walker.wall_normal.x > 0 else -speed, 0)
 
     def grounded(self):
         return [walker.ground is self.level for walker in self.walkers]

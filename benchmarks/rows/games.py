@@ -39,7 +39,7 @@ def characters(effort):
         require(((x > 1) & (x < 99)).all(), f"the characters of {name} keep within the walls")
         heights[name] = (y % scenes.STOREY).mean()
     alike("mean height in a storey", heights, 0.1)
-    return against_peers(f"a step of {count} characters walking on tiles", seconds, {RAY_WALKERS: (0.25, None)})
+    return against_peers(f"a step of {count} characters walking on tiles", seconds, {RAY_WALKERS: (2.3, 5.7)})
 
 
 def crowd(effort):

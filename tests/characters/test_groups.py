@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from character_stage import Stage
 
-from ecs_physics import Character, ForeignHandleError, InvalidValueError, StaleHandleError, World
+from ecs_physics import Character, Circle, ForeignHandleError, InvalidValueError, Shape, StaleHandleError, World
 
 
 @pytest.fixture
@@ -91,6 +91,14 @@ def test_bad_members_are_refused(three):
             maker.character_group([other.enter()])
         with pytest.raises(AttributeError, match="set_moves"):
             maker.character_group([]).move = (1, 0)
+
+
+def test_a_shape_that_it_cannot_walk_with_is_refused_in_a_batch_too(three):
+    for maker in (three.world, three.world.batch(2)):
+        group = maker.group(three.world.bodies[-1:])
+        group.set_shapes([None, Shape(Circle(0.2))], 1)
+        with pytest.raises(InvalidValueError, match="one solid part"):
+            group.set_shapes([None, Shape(Circle(0.2))], 0)
 
 
 def test_a_group_is_stale_while_a_member_has_left_and_is_copied_with_its_world(three):

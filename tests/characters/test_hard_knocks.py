@@ -33,6 +33,21 @@ def test_a_fast_lift_picks_it_up(stage, one_way):
     assert hero.ground is lift and stage.feet == approx(25.005)
 
 
+@pytest.mark.parametrize("speed", [30, 100])
+@pytest.mark.parametrize("side", [-1, 1])
+def test_it_stays_in_a_fast_wagon_that_it_jumps_in(stage, speed, side):
+    hero = stage.enter(feet=0.005, inherit=True)
+    wagon = [stage.block(-1, -1, 1, 0, "kinematic")] + [stage.block(x, 0, x + 0.05, 3, "kinematic") for x in (-1, 0.95)]
+    stage.run()
+    for part in wagon:
+        part.velocity = stage.out(speed, 0)
+    stage.run(0.1)
+    stage.walk(3 * side)
+    hero.jump(5 * stage.unit)
+    stage.run(0.8)
+    assert stage.x - stage.back(wagon[0].position).real == approx(side * (0.945 - stage.half_width), abs=0.005)
+
+
 def test_a_fast_blade_does_not_pass_through_it(stage):
     stage.world.gravity = (0, 0)
     stage.enter(2, 0.5)

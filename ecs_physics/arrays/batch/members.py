@@ -25,6 +25,8 @@ from ecs_physics.engine.layout import NO_BODY
 from ecs_physics.engine.protocol import Flags
 from ecs_physics.engine.saved_state import unpacked
 from ecs_physics.engine.tables import Slots
+from ecs_physics.systems.characters.system import CharacterSystem
+from ecs_physics.systems.motion import MotionSystem
 
 
 class InBatch(Members):
@@ -161,6 +163,7 @@ class BatchBodies(InBatch, Bodies):
             for member in np.flatnonzero(np.isin(self._slots, walkers["slot"][walkers["enabled"] != 0])).tolist():
                 for choice in np.unique(choices[indices, member]).tolist():
                     check_walkable(batch.record_in(int(self._slots[member])).options, shapes[choice])
+            self._check_walkable(shapes, choices[indices])
             batch.forms.sweep()
 
             def numbers_of(slot: int, picks: Slots) -> Slots:
@@ -176,6 +179,15 @@ class BatchBodies(InBatch, Bodies):
                     Cells(batch, indices, self._slots[moves]).with_forms(numbers_of(NO_BODY, rows[:, moves]))
                 )
             atomically(lambda: [change() for change in changes])
+
+    def _check_walkable(self, shapes: list[Shape | None], choices: Slots) -> None:
+        """Raise for a shape that is chosen for a body whose character could not walk with it."""
+        if not (state := self._batch.first.state).record_of(CharacterSystem):
+            return
+        rows = state.record_of(MotionSystem).tables().characters
+        for member in np.flatnonzero(np.isin(self._slots, rows["slot"][rows["enabled"] != 0])).tolist():
+            for choice in np.unique(choices[:, member]).tolist():
+                check_walkable(self._batch.record_in(int(self._slots[member])).options, shapes[choice])
 
 
 class BatchJoints(InBatch):

@@ -22,10 +22,7 @@ static int is_driven(Stride *stride, const Obstacle *obstacle)
 /* Within a slice, the character has yet to move by what it has inherited, and so is behind what keeps pace with it. */
 static int keeps_pace(const Stride *stride, const Obstacle *obstacle)
 {
-    Vec inherited = stride->row->inherited;
-    return stride->seeker.slice < stride->dt && !is_zero(inherited) &&
-           length_of(sub(velocity_of_obstacle(stride->world, obstacle), inherited)) * stride->dt <=
-               harmless_travel(&stride->seeker);
+    return stride->seeker.slice < stride->dt && is_alongside(stride, obstacle);
 }
 
 /* Of free dynamic bodies, it yields only to its floor, and to a crate that must come out of a wall after a push. */

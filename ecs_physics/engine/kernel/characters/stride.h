@@ -111,6 +111,7 @@ INLINE const CharacterContactRow *last_push_of(const Stride *stride, int slot)
 }
 
 /* walker.c */
+int is_alongside(const Stride *stride, const Obstacle *obstacle);
 Obstacle first_obstacle(Stride *stride, Vec start, Vec move, double skin, Passable *passable);
 Obstacle go(Stride *stride, Vec move, Passable *passable);
 void slide(Stride *stride, Vec move, Passable *passable);

@@ -7,6 +7,28 @@ static void add_blocker(Stride *stride, Obstacle obstacle)
     APPEND(stride->world->failed, *stride->blockers, obstacle);
 }
 
+/* Whether an obstacle goes along with the velocity that the character has inherited. */
+int is_alongside(const Stride *stride, const Obstacle *obstacle)
+{
+    Vec inherited = stride->row->inherited;
+    return !is_zero(inherited) &&
+           length_of(sub(velocity_of_obstacle(stride->world, obstacle), inherited)) * stride->dt <=
+               harmless_travel(&stride->seeker);
+}
+
+/* Whether a hit at a position is on the far side of what follows the character, such as the rear wall of a wagon that
+ * it jumps in. That is already where it will be at the end of the step. */
+static int is_following(const Stride *stride, const Obstacle *hit, Vec position)
+{
+    if (!is_alongside(stride, hit)) {
+        return 0;
+    }
+    double harmless = harmless_travel(&stride->seeker);
+    Vec travel = times(velocity_of_obstacle(stride->world, hit), stride->dt);
+    Vec in_step = add(stride->world->bodies[stride->actor->slot].position, travel);
+    return dot(travel, hit->normal) < -harmless && dot(sub(in_step, position), hit->normal) < -harmless;
+}
+
 /* What stops a move, `skin` short of it. */
 Obstacle first_obstacle(Stride *stride, Vec start, Vec move, double skin, Passable *passable)
 {
@@ -14,7 +36,8 @@ Obstacle first_obstacle(Stride *stride, Vec start, Vec move, double skin, Passab
     list_hits(&stride->seeker, start, move, skin, hits);
     const Obstacle *first = NULL;
     EACH(hit, *hits) {
-        if ((!first || is_met_before(hit, first)) && !(passable && passable(stride, hit, move))) {
+        if ((!first || is_met_before(hit, first)) && !is_following(stride, hit, add(start, times(move, hit->share))) &&
+            !(passable && passable(stride, hit, move))) {
             first = hit;
         }
     }

@@ -10,10 +10,10 @@ from ecs_physics.engine.layout import PINNED, STATIC, CharacterContactRow
 from ecs_physics.engine.portable.body import Body
 from ecs_physics.engine.portable.characters.bodies import driver_behind
 from ecs_physics.engine.portable.characters.convoy import is_jammed
-from ecs_physics.engine.portable.characters.neighbours import harmless_travel, slices_for
+from ecs_physics.engine.portable.characters.neighbours import slices_for
 from ecs_physics.engine.portable.characters.state import Obstacle, Stride, contact_with
 from ecs_physics.engine.portable.characters.surroundings import list_near, velocity_of_obstacle
-from ecs_physics.engine.portable.characters.walker import first_obstacle, slide
+from ecs_physics.engine.portable.characters.walker import first_obstacle, is_alongside, slide
 from ecs_physics.engine.portable.vector import over, times
 
 
@@ -31,10 +31,7 @@ def is_driven(stride: Stride, obstacle: Obstacle) -> bool:
 
 def keeps_pace(stride: Stride, obstacle: Obstacle) -> bool:
     """Return whether an obstacle goes along with what the character has inherited, which a slice leaves out."""
-    inherited = stride.row.inherited
-    if not (stride.seeker.slice < stride.dt and inherited):
-        return False
-    return size(velocity_of_obstacle(obstacle) - inherited) * stride.dt <= harmless_travel(stride.seeker)
+    return stride.seeker.slice < stride.dt and is_alongside(stride, obstacle)
 
 
 def yields_to(stride: Stride, obstacle: Obstacle, ground: Body | None) -> bool:

@@ -10,12 +10,38 @@ from typing import TypeAlias
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.character_tuning import BRUSHING, MOST_SLIDES
 from ecs_physics.engine.portable.characters.momentum import across
+from ecs_physics.engine.portable.characters.neighbours import harmless_travel
 from ecs_physics.engine.portable.characters.state import Obstacle, Stride
-from ecs_physics.engine.portable.characters.surroundings import depth_below, face_normal, hits_on, meeting_order
+from ecs_physics.engine.portable.characters.surroundings import (
+    depth_below,
+    face_normal,
+    hits_on,
+    meeting_order,
+    velocity_of_obstacle,
+)
 from ecs_physics.engine.portable.vector import cross, left_of, over, times
 
 Passable: TypeAlias = Callable[[Obstacle], bool] | None
 """This picks the obstacles that a move may go through."""
+
+
+def is_alongside(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether an obstacle goes along with the velocity that the character has inherited."""
+    if not (inherited := stride.row.inherited):
+        return False
+    return size(velocity_of_obstacle(obstacle) - inherited) * stride.dt <= harmless_travel(stride.seeker)
+
+
+def is_following(stride: Stride, hit: Obstacle, position: complex) -> bool:
+    """Return whether a hit at a position is on the far side of what follows the character.
+
+    The rear wall of a wagon that it jumps in is already where it will be at the end of the step.
+    """
+    if not is_alongside(stride, hit):
+        return False
+    harmless, travel = harmless_travel(stride.seeker), times(velocity_of_obstacle(hit), stride.dt)
+    in_step = stride.actor.body.row.position + travel
+    return dot(travel, hit.normal) < -harmless and dot(in_step - position, hit.normal) < -harmless
 
 
 def first_obstacle(
@@ -24,7 +50,8 @@ def first_obstacle(
     """Return what stops a move, a skin short of it unless the move is bare."""
     skin = 0.0 if is_bare else stride.skin
     hits = sorted(hits_on(stride.seeker, start, move, skin, skin * 1.001), key=meeting_order)
-    return next((hit for hit in hits if not (passable and passable(hit))), None)
+    in_way = (hit for hit in hits if not is_following(stride, hit, start + times(move, hit.share)))
+    return next((hit for hit in in_way if not (passable and passable(hit))), None)
 
 
 def go(stride: Stride, move: complex, passable: Passable = None, *, is_bare: bool = False) -> Obstacle | None:
