@@ -28,6 +28,10 @@ JOINTS = [
     lambda a, b, at, **more: ep.Hinge(a, b, at, angle=at[0], limits=(-3, 3), **more),
     lambda a, b, at, **more: ep.Gear(a, b, at[0], **more),
     lambda a, b, at, **more: ep.Pulley(a, b, a.position, b.position if b else at, at, (0, 4), ratio=2, **more),
+    lambda a, b, at, **more: ep.Hinge(a, b, at, target=at[0], frequency=5, max_torque=20, **more),
+    lambda a, b, at, **more: ep.Slider(a, b, at, target=0.5, stiffness=90, **more),
+    lambda a, b, at, **more: ep.Motor(a, b, velocity=at, max_force=9, max_torque=2, **more),
+    lambda a, b, at, **more: ep.Tire(a, at, (1, 0), grip=9, motor_speed=3, max_force=5, **more),
 ]
 
 
@@ -49,11 +53,12 @@ def readings(world):
         (world.time, world.step_count, world.alpha, world.paused, world.gravity),
         [(layer.name, layer.number) for layer in world.layers],
         world.collision_matrix.tobytes(),
+        [world.layer_material(a, b) for a in world.layers for b in world.layers],
         [(*(getattr(body, name) for name in options), body.layer.name, repr(body.shape)) for body in world.bodies],
         [[(each.b.id, each.point, each.impulse) for each in body.contacts] for body in world.bodies],
         [(type(joint), joint.a.id, joint.force, joint.break_force, joint.anchors) for joint in world.joints],
         [
-            [getattr(joint, name, None) for name in ("length", "limits", "angle", "motor_effort")]
+            [getattr(joint, name, None) for name in ("length", "limits", "angle", "motor_effort", "torque")]
             for joint in world.joints
         ],
         [(body.id, each.move, each.max_slope, each.grounded) for _, (body, each) in world.each(Body, Character)],
@@ -213,6 +218,14 @@ class Driver(TrackedMoves):
     def edit_matrix(self, a, b, enabled):
         self.world.set_layer_collision(self.layer(a), self.layer(b), enabled)
 
+    def edit_layer_material(self, a, b, friction, restitution):
+        self.world.set_layer_material(self.layer(a), self.layer(b), friction=friction, restitution=restitution)
+
+    def explode(self, center, impulse, shields):
+        return [
+            body.id for body in self.world.explode(center, 3, impulse, shields=self.layer(shields) if shields else None)
+        ]
+
     def edit_pair(self, a, b, enabled):
         self.world.set_body_collision(self.body(a), self.body(b), enabled)
 
@@ -272,7 +285,9 @@ class Driver(TrackedMoves):
             assert np.isfinite([*contact.velocity_a, *contact.velocity_b]).all() and 0 <= contact.impulse < np.inf
         if not elapsed:
             self.check_contacts()
-        return digest(events), [(each.impulse, each.velocity_a, each.velocity_b) for each in events.began]
+        assert all(hit.speed >= self.world.hit_threshold and not hit.sensor for hit in events.hits)
+        assert len({(hit.step, hit.a, hit.b) for hit in events.hits}) == len(events.hits)
+        return digest(events), [(each.impulse, each.velocity_a, each.velocity_b) for each in events.began + events.hits]
 
     def forerunner_of(self, contact):
         """A contact with a hitbox goes on when the other part changes between solid and sensor."""

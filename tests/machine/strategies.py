@@ -3,7 +3,7 @@
 from helpers import LOOSE
 from hypothesis import strategies as st
 
-from ecs_physics import Box, Circle, TileGrid
+from ecs_physics import Box, Circle, Fluid, Gravity, TileGrid
 
 
 def numbers(size):
@@ -27,6 +27,13 @@ geometries = st.sampled_from(
 materials = st.sampled_from(
     [{}, {}, {"sensor": True}, {"restitution": 0.9}, {"one_way": (0, 1)}, {"surface_velocity": (1, 0)}, {"density": 0}]
 ) | st.sampled_from([{}, {}, {"sensor": True, "senses_sensors": True}])
+materials |= st.sampled_from(
+    [{"rolling_resistance": 0.2}]
+    + [
+        {"field": each}
+        for each in (Fluid(2), Fluid(3000, drag=50, flow=(1, 0)), Gravity(pull=9), Gravity((5, 0), add=True))
+    ]
+)
 
 shapes = st.none() | st.tuples(geometries, materials, st.none() | picks) | st.tuples(geometries, materials, st.none())
 """A geometry, its material, and the layer of an extra sensor part."""
@@ -49,8 +56,12 @@ properties = st.one_of(
 
 joint_properties = st.one_of(
     st.tuples(st.just("motor_speed"), st.sampled_from([None, 0, 4])),
-    st.tuples(st.sampled_from(["break_force", "max_force", "max_torque", "frequency"]), st.sampled_from([1, 50])),
-    st.tuples(st.just("target"), places),
+    st.tuples(
+        st.sampled_from(["break_force", "max_force", "break_torque", "max_force", "max_torque", "frequency"]),
+        st.sampled_from([1, 50]),
+    ),
+    st.tuples(st.just("target"), places | angles | st.none()),
+    st.tuples(st.sampled_from(["stiffness", "steer", "grip", "min_length"]), st.sampled_from([0, 0.5, 40])),
     st.tuples(st.just("limits"), st.sampled_from([None, (-1, 1), (0.5, 2), (0, 0)])),
 )
 
@@ -60,6 +71,7 @@ group_writes = st.one_of(
 )
 
 nudges = st.sampled_from([("wake", ()), ("apply_torque", (3,)), ("apply_impulse", ((1, 2), (0, 0)))])
+nudges |= st.tuples(st.just("move_to"), st.tuples(places, st.none() | angles))
 
 worlds = st.fixed_dictionaries(
     {

@@ -46,6 +46,8 @@ MOVES = {
     "move_to_layer": st.tuples(given.picks, given.picks),
     "renew_layer": st.tuples(given.picks, given.picks),
     "edit_matrix": st.tuples(given.picks, given.picks, FLAGS),
+    "edit_layer_material": st.tuples(given.picks, given.picks, *[st.sampled_from([None, 0, 0.9])] * 2),
+    "explode": st.tuples(given.places, given.numbers(9), given.picks),
     "edit_pair": st.tuples(given.picks, given.picks, FLAGS),
     "connect": st.tuples(given.picks, given.picks, given.picks, given.places, st.sampled_from([math.inf, 20])),
     "edit_joint": st.tuples(given.picks, given.joint_properties).map(spread),
