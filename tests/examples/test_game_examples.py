@@ -251,6 +251,43 @@ def test_the_hero_climbs_a_ladder_hangs_on_it_and_comes_down_again(game):
     assert character.grounded and body.position.y == pytest.approx(floor, abs=0.5)
 
 
+def only(game, layer):
+    (body,) = [each for each in game.world.bodies if each.layer is layer]
+    return body
+
+
+def test_the_hero_grabs_the_rope_swings_and_flies_on(game):
+    body, _, player = game.hero()
+    hook = only(game, game.hooks).position
+    body.position, player.climb = hook + game.Vec2(-0.6, 0.8) * game.ROPE, 1
+    game.world.step(count=2)
+    assert player.rope
+    for _ in range(90):
+        game.world.step()
+        assert (body.position - hook).length == pytest.approx(game.ROPE, abs=1)
+        if body.position.x > hook.x:
+            break
+    speed, player.climb = body.velocity.x, 0
+    player.orders.add("jump")
+    game.world.step(count=10)
+    assert player.rope is None and speed > 100 and body.velocity.x == pytest.approx(speed, rel=0.05)
+
+
+def test_the_pad_throws_the_hero_higher_than_a_jump(game):
+    body, _, _ = game.hero()
+    start = body.position = only(game, game.pads).position - (0, 17)
+    game.world.step(count=20)
+    assert body.position.y < start.y - game.JUMP**2 / (2 * game.world.gravity.y) and body.position.x > start.x + 20
+
+
+def test_the_crusher_sends_the_hero_back_to_where_it_was_safe(game):
+    body, _, player = game.hero()
+    start, crusher = body.position, only(game, game.crushers)
+    body.position = game.world.raycast(crusher.position, crusher.position + (0, 600), game.terrain).point - (0, 17)
+    game.world.step(count=240)
+    assert player.crushes == 1 and tuple(body.position) == pytest.approx(tuple(start), abs=0.5)
+
+
 def test_a_fall_puts_the_hero_back_on_firm_ground(game):
     body, character, player = game.hero()
     start = body.position
