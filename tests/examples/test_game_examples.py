@@ -283,7 +283,8 @@ def test_the_pad_throws_the_hero_higher_than_a_jump(game):
 def test_the_crusher_sends_the_hero_back_to_where_it_was_safe(game):
     body, _, player = game.hero()
     start, crusher = body.position, only(game, game.crushers)
-    body.position = game.world.raycast(crusher.position, crusher.position + (0, 600), game.terrain).point - (0, 17)
+    floor = game.world.raycast(crusher.position, (crusher.position.x, game.SIZE[1]), game.terrain)
+    body.position = floor.point - (0, 17)
     game.world.step(count=240)
     assert player.crushes == 1 and tuple(body.position) == pytest.approx(tuple(start), abs=0.5)
 
