@@ -310,5 +310,6 @@ int update_candidates(World *world)
     }
     unpaired->count = 0;
     world->broadphase.are_pairs_outdated = 1;
+    world->broadphase.has_every_candidate = 0;
     return 1;
 }

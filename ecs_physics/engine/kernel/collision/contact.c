@@ -94,6 +94,7 @@ INLINE void fill_contact(const World *world, const Collider *a, const Collider *
     Vec last = has_two ? sub(manifold->points[1], centre) : first;
     double along = dot(deepest ? last : first, normal);
     double half_gap = manifold->gaps[deepest] / 2;
+    /* Every field is named, or a compiler would first clear the row with a string instruction, which is slow. */
     *contact = (ContactRow){
         .offset = centres.point,
         .turn = centres.rotation,
@@ -105,13 +106,24 @@ INLINE void fill_contact(const World *world, const Collider *a, const Collider *
         .lever_1 = cross(last, normal),
         .gap_0 = manifold->gaps[0],
         .gap_1 = manifold->gaps[has_two],
+        .impulse_0 = 0,
+        .impulse_1 = 0,
+        .friction_impulse = 0,
         .slip = cross(normal, sub(turned(b->piece->belt, centres.rotation), a->piece->belt)),
+        .tilt_by_turn = 0,
+        .tilt_by_slide = 0,
+        .lever_by_turn = 0,
+        .lever_by_slide = 0,
         .key_a = a->key,
         .key_b = b->key,
         .a = a->body,
         .b = b->body,
         .flags = has_two * TWO_POINTS | (manifold->face == FACE_A) * FACE_OF_A,
         .features = manifold->features[0] | manifold->features[has_two] << FEATURE_BITS,
+        .impulse = 0,
+        .tangent_impulse = 0,
+        .rolling_impulse = 0,
+        .rebound = 0,
         .restitution = restitution_between(world, a, b),
         .part_a = a->piece->part,
         .part_b = b->piece->part,
@@ -156,6 +168,16 @@ INLINE void inherit(ContactRow *contact, const ContactRow *old)
     }
 }
 
+/* Whether the circles around two moving pieces, about their bodies' centres of mass, are further apart than a gap. It
+ * only saves time: the boxes of diagonal neighbours often meet. */
+INLINE int are_circles_apart(const World *world, const Collider *a, const Collider *b, Vec between, double gap)
+{
+    double radius_a = world->frames.items[a->body].reach + a->piece->radius;
+    double radius_b = world->frames.items[b->body].reach + b->piece->radius;
+    double range = 1.0001 * (radius_a + radius_b + gap); /* With some to spare for rounding. */
+    return dot(between, between) > range * range;
+}
+
 /* Sets the contact if it returns HAS_CONTACT. `centres` is the pose of b's centre of mass as a's sees it, and `old` is
  * the contact that the pair had, or NULL. */
 int make_contact(World *world, const Pair *pair, Pose centres, double margin, const ContactRow *old, double dt,
@@ -166,6 +188,9 @@ int make_contact(World *world, const Pair *pair, Pose centres, double margin, co
     ASSERT(a->piece && b->piece && a->body == pair->a && b->body == pair->b);
     ASSERT(a->key == pair->key_a && b->key == pair->key_b && a->motion <= b->motion);
     double unit = world->settings->unit;
+    if (a->motion == DYNAMIC && are_circles_apart(world, a, b, centres.point, margin + LINE_SKIN * unit)) {
+        return NO_CONTACT;
+    }
     Vec centre_b = add(centres.point, world->bodies[pair->a].centre); /* In body a's frame. */
     if (!old && a->motion != DYNAMIC) {
         double reach = world->frames.items[pair->b].reach + b->piece->radius + margin + LINE_SKIN * unit;
@@ -180,7 +205,8 @@ int make_contact(World *world, const Pair *pair, Pose centres, double margin, co
     hulls_of(a->piece, b->piece, unit, &hull_a, &hull_b);
     Corner corners[MAX_CORNERS];
     Manifold manifold;
-    if (!make_manifold(hull_a, placed_hull(hull_b, pose_b, corners), margin, unit, &manifold)) {
+    Hull placed_b = placed_hull(hull_b, pose_b, corners);
+    if (!make_manifold(&hull_a, &placed_b, margin, unit, &manifold)) {
         return NO_CONTACT;
     }
 

@@ -38,16 +38,24 @@ INLINE double best_face_of(const Corner *a, int a_count, const Corner *b, int b_
 }
 
 /* Two boxes are the commonest case, and get a copy with no loops. */
-static double best_face(Hull a, Hull b, int *face)
+static double best_face_between(const Corner *a, int a_count, const Corner *b, int b_count, int *face)
 {
-    if (a.count == 4 && b.count == 4) {
-        return best_face_of(a.corners, 4, b.corners, 4, face);
-    }
-    return best_face_of(a.corners, a.count, b.corners, b.count, face);
+    return a_count == 4 && b_count == 4 ? best_face_of(a, 4, b, 4, face) : best_face_of(a, a_count, b, b_count, face);
+}
+
+INLINE double best_face(Hull a, Hull b, int *face)
+{
+    return best_face_between(a.corners, a.count, b.corners, b.count, face);
+}
+
+/* Field by field. The caller has just written them so, and a wider read would stall. */
+INLINE Hull copy_of(const Hull *hull)
+{
+    return (Hull){.corners = hull->corners, .count = hull->count, .radius = hull->radius};
 }
 
 /* From a hull's core to a point, and negative inside. The normal points out of the core. */
-double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face)
+INLINE double core_distance(Hull hull, Vec point, Vec *normal, int *on_face)
 {
     ASSERT(hull.count >= 1 && hull.count <= MAX_CORNERS);
     Vec corner = hull.corners[0].point;
@@ -71,6 +79,11 @@ double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face)
     double distance = length_of(offset);
     *normal = distance > 0 ? times(offset, 1 / distance) : vec(0, 1);
     return distance;
+}
+
+double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face)
+{
+    return core_distance(hull, point, normal, on_face);
 }
 
 /* The square of a point's distance from a hull's core, and negative inside. It has no branches on the point.
@@ -103,7 +116,7 @@ INLINE double corner_nearest_to(const Corner *core, const int count, Hull hull, 
 }
 
 /* Capsules and boxes get copies with no inner loops. */
-static double corner_nearest(Hull core, Hull hull, int *corner)
+INLINE double corner_nearest(Hull core, Hull hull, int *corner)
 {
     if (core.count == 2) {
         return corner_nearest_to(core.corners, 2, hull, corner);
@@ -113,13 +126,14 @@ static double corner_nearest(Hull core, Hull hull, int *corner)
 }
 
 /* Two cores that have faces, and do not cross, are nearest at a corner of one of them. */
-static Nearest nearest_corner(Hull a, Hull b)
+static Nearest nearest_corner(const Corner *corners_a, int count_a, const Corner *corners_b, int count_b)
 {
+    Hull a = {.corners = corners_a, .count = count_a}, b = {.corners = corners_b, .count = count_b};
     int corner_a, corner_b;
     int is_of_a = corner_nearest(b, a, &corner_a) < corner_nearest(a, b, &corner_b);
     Vec corner = is_of_a ? a.corners[corner_a].point : b.corners[corner_b].point;
     Nearest nearest = {.point_on_b = corner};
-    nearest.distance = distance_to_core(is_of_a ? b : a, corner, &nearest.normal, &nearest.on_face);
+    nearest.distance = core_distance(is_of_a ? b : a, corner, &nearest.normal, &nearest.on_face);
     if (is_of_a) {
         nearest.point_on_b = sub(corner, times(nearest.normal, nearest.distance));
         nearest.normal = negated(nearest.normal);
@@ -128,15 +142,16 @@ static Nearest nearest_corner(Hull a, Hull b)
 }
 
 /* The gap along the normal. Between the corners of two sharp polygons that is less than the distance. */
-double separation(Hull a, Hull b, Vec *normal)
+double separation(const Hull *hull_a, const Hull *hull_b, Vec *normal)
 {
+    Hull a = copy_of(hull_a), b = copy_of(hull_b);
     double radius = a.radius + b.radius;
     int on_face;
     if (b.count == 1) {
-        return distance_to_core(a, b.corners[0].point, normal, &on_face) - radius;
+        return core_distance(a, b.corners[0].point, normal, &on_face) - radius;
     }
     if (a.count == 1) {
-        double distance = distance_to_core(b, a.corners[0].point, normal, &on_face);
+        double distance = core_distance(b, a.corners[0].point, normal, &on_face);
         *normal = negated(*normal);
         return distance - radius;
     }
@@ -147,7 +162,7 @@ double separation(Hull a, Hull b, Vec *normal)
     /* Faces alone cannot tell how near two rounded corners are, nor whether two lines on one axis are apart. */
     int are_in_line = gap == 0 && a.count == 2 && b.count == 2;
     if ((radius > 0 && gap > 0) || are_in_line) {
-        Nearest nearest = nearest_corner(a, b);
+        Nearest nearest = nearest_corner(a.corners, a.count, b.corners, b.count);
         *normal = nearest.normal;
         return nearest.distance - radius;
     }
@@ -172,7 +187,7 @@ INLINE int feature_of(int side_of_a, int side_of_b, int end)
 }
 
 /* For two hulls that both have faces. */
-static int between_polygons(Hull a, Hull b, double margin, double unit, Manifold *manifold)
+INLINE int between_polygons(Hull a, Hull b, double margin, double unit, Manifold *manifold)
 {
     int face_a, face_b;
     double radius = a.radius + b.radius;
@@ -200,7 +215,7 @@ static int between_polygons(Hull a, Hull b, double margin, double unit, Manifold
     double core_gap = most(gap_a, gap_b);
     int may_meet_at_corners = beside ? radius > 0 || core_gap <= 0 : radius > 0 && core_gap > 0 && overhangs;
     if (may_meet_at_corners) {
-        Nearest nearest = nearest_corner(a, b);
+        Nearest nearest = nearest_corner(a.corners, a.count, b.corners, b.count);
         double gap = nearest.distance - radius;
         if (gap >= margin) {
             return 0;
@@ -233,8 +248,9 @@ static int between_polygons(Hull a, Hull b, double margin, double unit, Manifold
 }
 
 /* Returns how many points are within the margin. If none is, the manifold means nothing. */
-int make_manifold(Hull a, Hull b, double margin, double unit, Manifold *manifold)
+int make_manifold(const Hull *hull_a, const Hull *hull_b, double margin, double unit, Manifold *manifold)
 {
+    Hull a = copy_of(hull_a), b = copy_of(hull_b);
     if (a.count > 1 && b.count > 1) {
         return between_polygons(a, b, margin, unit, manifold);
     }
@@ -242,7 +258,7 @@ int make_manifold(Hull a, Hull b, double margin, double unit, Manifold *manifold
     Vec centre = b_is_disc ? b.corners[0].point : a.corners[0].point;
     Vec outward;
     int on_face;
-    double distance = distance_to_core(b_is_disc ? a : b, centre, &outward, &on_face);
+    double distance = core_distance(b_is_disc ? a : b, centre, &outward, &on_face);
     double gap = distance - (a.radius + b.radius);
     if (!(gap < margin)) {
         return 0;

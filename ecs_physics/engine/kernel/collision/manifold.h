@@ -22,8 +22,8 @@ typedef struct {
 } IncidentSide;
 
 double distance_to_core(Hull hull, Vec point, Vec *normal, int *on_face);
-double separation(Hull a, Hull b, Vec *normal);
-int make_manifold(Hull a, Hull b, double margin, double unit, Manifold *manifold);
+double separation(const Hull *a, const Hull *b, Vec *normal);
+int make_manifold(const Hull *a, const Hull *b, double margin, double unit, Manifold *manifold);
 
 /* The hulls of two pieces, each in its own body's frame. Two lines share a skin. A line that moves against a solid has
  * its half of that, or a sweep would leave its middle inside, where nothing holds it. */

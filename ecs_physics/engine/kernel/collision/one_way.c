@@ -11,7 +11,8 @@ static int overlaps(const PieceRow *platform, const PieceRow *piece, Pose pose)
 {
     Corner corners[MAX_CORNERS];
     Vec normal;
-    return !piece->sensor && separation(hull_of(platform), placed_hull(hull_of(piece), pose, corners), &normal) < 0;
+    Hull a = hull_of(platform), b = placed_hull(hull_of(piece), pose, corners);
+    return !piece->sensor && separation(&a, &b, &normal) < 0;
 }
 
 /* Whether body b starts its path with some part in piece a. */
@@ -58,7 +59,7 @@ static int is_partly_through(World *world, const Collider *platform, int slot, V
         Hull other = placed_hull(hull_of(piece), pose, corners);
         int reaches_below = !piece->sensor && -support(other, negated(outward)) < lowest_allowed;
         Vec normal;
-        if (reaches_below && separation(hull, other, &normal) <= 0) {
+        if (reaches_below && separation(&hull, &other, &normal) <= 0) {
             return 1;
         }
     }

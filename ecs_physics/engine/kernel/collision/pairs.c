@@ -31,15 +31,18 @@ static inline int are_pairs_sorted(const Pairs *pairs)
     return 1;
 }
 
-/* Returns 0 if memory runs out. */
-static int pick_pairs(World *world)
+/* Returns 0 if memory runs out. In a heap that has settled most candidates are pairs, and no new ones come. To take
+ * them all then saves picking again whenever one body shifts. */
+static int pick_pairs(World *world, int are_candidates_new)
 {
     Broadphase *broadphase = &world->broadphase;
     const Box *boxes = broadphase->near_boxes.items;
+    int takes_all = !are_candidates_new && 2 * (int64_t)broadphase->pairs.count >= broadphase->candidates.count;
     broadphase->pairs.count = 0;
-    EACH_WHERE(each, broadphase->candidates, boxes_are_near(&boxes[each->a], &boxes[each->b], 0)) {
+    EACH_WHERE(each, broadphase->candidates, takes_all | boxes_are_near(&boxes[each->a], &boxes[each->b], 0)) {
         APPEND(world->failed, broadphase->pairs, ordered_pair(world, each->a, each->b));
     }
+    broadphase->has_every_candidate = takes_all && !world->failed;
     return !world->failed;
 }
 
@@ -47,10 +50,11 @@ static int pick_pairs(World *world)
 void find_pairs(World *world)
 {
     Broadphase *broadphase = &world->broadphase;
-    if (broadphase->unpaired.count && !update_candidates(world)) {
+    int are_candidates_new = broadphase->unpaired.count > 0;
+    if (are_candidates_new && !update_candidates(world)) {
         return;
     }
-    if (broadphase->are_pairs_outdated && !pick_pairs(world)) {
+    if (broadphase->are_pairs_outdated && !broadphase->has_every_candidate && !pick_pairs(world, are_candidates_new)) {
         return;
     }
     broadphase->are_pairs_outdated = 0;

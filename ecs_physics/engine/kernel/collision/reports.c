@@ -2,16 +2,29 @@
  * simply drop them. `touches.c` applies them all at the end. */
 #include "collision/touches.h"
 
-/* A touch that names a contact's bodies and parts, and says nothing more. */
-TouchRow touch_of(const ContactRow *contact)
+/* A touch that names a contact's bodies and parts, and says nothing more. Every field is named, or a compiler would
+ * first clear the row with a string instruction, which is slow. */
+inline __attribute__((always_inline)) TouchRow touch_of(const ContactRow *contact)
 {
     return (TouchRow){
         .id_a = contact->key_a >> INDEX_BITS,
         .id_b = contact->key_b >> INDEX_BITS,
+        .sensor_part = 0,
         .part_a = contact->part_a,
         .part_b = contact->part_b,
+        .layer_a = 0,
+        .layer_b = 0,
+        .layer_epoch = 0,
+        .point = vec(0, 0),
+        .normal = vec(0, 0),
+        .speed = 0,
+        .velocity_a = vec(0, 0),
+        .velocity_b = vec(0, 0),
+        .impulse = 0,
         .a = contact->a,
         .b = contact->b,
+        .count = 0,
+        .absence = 0,
     };
 }
 
@@ -34,12 +47,18 @@ void orient_touch(TouchRow *touch, int flags)
     }
 }
 
-static void add_report(World *world, int kind, TouchRow touch, int flags, double rank)
+INLINE void add_report(World *world, int kind, TouchRow touch, int flags, double rank)
 {
     ASSERT(touch.a != touch.b);
-    orient_touch(&touch, flags);
-    touch.layer_epoch = world->settings->layer_epoch;
-    APPEND(world->failed, world->events.reports, (Report){.touch = touch, .rank = rank, .kind = kind});
+    if (!RESERVE(world->failed, world->events.reports, (size_t)world->events.reports.count + 1)) {
+        return;
+    }
+    Report *report = &world->events.reports.items[world->events.reports.count++];
+    report->touch = touch;
+    report->touch.layer_epoch = world->settings->layer_epoch;
+    report->rank = rank;
+    report->kind = kind;
+    orient_touch(&report->touch, flags);
 }
 
 /* In the world: the deeper point, or the middle of two that are about as deep. It is found again from its levers. */

@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
-    ARRAY(Box) near_boxes; /* By collider. */
+    unsigned char has_every_candidate; /* The pairs are all the candidates, so near boxes do not matter. */
+    ARRAY(Box) near_boxes;             /* By collider. */
 
     ARRAY(Candidate) candidates;
     int added_count;          /* Of candidates, since those that have come apart were last dropped. */

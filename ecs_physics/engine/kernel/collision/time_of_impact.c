@@ -19,7 +19,8 @@ INLINE Separation separation_between(Hull a, Pose pose_a, Hull b, Pose pose_b)
 {
     Corner corners[MAX_CORNERS];
     Vec normal;
-    double gap = separation(a, placed_hull(b, relative(pose_a, pose_b), corners), &normal);
+    b = placed_hull(b, relative(pose_a, pose_b), corners);
+    double gap = separation(&a, &b, &normal);
     return (Separation){.gap = gap, .normal = turned(normal, pose_a.rotation)};
 }
 
@@ -29,7 +30,7 @@ static Vec point_of_contact(Hull a, Pose pose_a, Hull b, Pose pose_b, int is_too
     Corner corners[MAX_CORNERS];
     b = placed_hull(b, relative(pose_a, pose_b), corners);
     Manifold manifold;
-    int count = is_too_near ? 0 : make_manifold(a, b, KEEP_MANIFOLD * unit, unit, &manifold);
+    int count = is_too_near ? 0 : make_manifold(&a, &b, KEEP_MANIFOLD * unit, unit, &manifold);
     return to_world(pose_a, count ? times(add(manifold.points[0], manifold.points[count - 1]), 0.5) : corners[0].point);
 }
 
