@@ -237,6 +237,13 @@ class RestoredEvents(StepEvents):
         return list(self._made[kind])
 
 
+def blank_step() -> StepEvents:
+    """Return a step's events with no broken joint and no grid. The caller sets all the rest."""
+    events = _blank(StepEvents)
+    events.broken, events.places = (), NO_PLACES
+    return events
+
+
 def events_of(steps: Sequence[StepEvents]) -> Events:
     """Return the events of some steps. Each of its lists is made when it is first read."""
     events = _blank(Events)

@@ -51,14 +51,19 @@ class QuietStep(NamedTuple):
     """What the short way through a step reads and writes. `bars_of` makes the `bars`."""
 
     bars: object
+    event_bars: object
+    """What bars only the making of a step's events in the kernel."""
     stepper: object
     gate: object
     space: object
     log: object
     bodies: object
+    layers: object
     clock: object
     no_events: object
     """What a step without events returns a copy of."""
+    blank_step: object
+    """A `StepEvents` with no broken joint and no grid, of which the kernel fills in a copy."""
 
 
 def bars_of(slots: Mapping[Any, Sequence[str]], collections: Sequence[Sized]) -> tuple[object, ...]:
@@ -73,8 +78,8 @@ def bars_of(slots: Mapping[Any, Sequence[str]], collections: Sequence[Sized]) ->
 def quiet_stepper(classes: QuietStep) -> Callable[[QuietStep], Any]:
     """Return the short way through one step of a small world, given the class of each of the things that it takes.
 
-    It returns the `Events` after a step that had none. After any other it has called the stepper's `_finish`, and
-    returns the `StepLog`. It returns False if it has taken no step.
+    It returns the `Events`, or False if it has taken no step. Where a joint has broken, a body has run away or the
+    events are barred, it calls the stepper's `_finish` and returns the `StepLog`.
     """
     if not kernel.accelerated:
         return lambda _: False

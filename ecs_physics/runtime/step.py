@@ -1,13 +1,16 @@
 """Moves a world's time on. `Stepper._step` is a whole step, from top to bottom."""
 
+from typing import Any
+
 import esper
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.events import Events, events_of, steps_of
+from ecs_physics.components.events import Events, StepEvents, blank_step, events_of, steps_of
 from ecs_physics.components.joints.joint import joint_state_of
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError, PhysicsError, SimulationError
 from ecs_physics.core.interrupts import atomically
+from ecs_physics.core.layers import LayerTable
 from ecs_physics.core.settings import LONGEST_STEP, SHORTEST_STEP
 from ecs_physics.engine import quick
 from ecs_physics.engine.protocol import StepLog
@@ -36,7 +39,7 @@ class Stepper:
     """Turns calls of `step` and `advance` into steps, and runs the systems in their order."""
 
     # The short way through a step reads these in place.
-    __slots__ = ("__dict__", "__weakref__", "returned", "running", "systems")
+    __slots__ = ("__dict__", "__weakref__", "running", "systems")
 
     def __init__(
         self,
@@ -56,12 +59,13 @@ class Stepper:
         context = registry.context
         bars = quick.bars_of(
             {self: ["running", "systems"], registry: ["closed"], registry.gate: ["busy"]}
-            | {log: ["latest", "undelivered", "departed"]},
+            | {log: ["undelivered", "departed"]},
             [registry.gate.waiting, context.noted, context.doomed, context.postponed],
         )
         self._quiet = quick.QuietStep(
-            bars, self, registry.gate, registry.space, log, registry.bodies, clock, events_of(())
-        )
+            bars, log.bars(), self, registry.gate, registry.space, log, registry.bodies, registry.layers, clock,
+            events_of(()), blank_step(),
+        )  # fmt: skip
 
     def events(self) -> Events:
         """Return what the last call returned or, inside one of the user's systems, the events of the step before."""
@@ -108,10 +112,16 @@ class Stepper:
         return self._run("step", dt, count)
 
     def step_once(self) -> Events:
-        """Do `step(None, 1)`. A small world's step takes microseconds, so after a quiet one it tries the short way."""
-        done = self._log.latest is None and not self.systems and _step_quietly(self._quiet)
-        if type(done) is Events:
-            return done
+        """Do `step(None, 1)`. A small world's step takes microseconds, so it tries the kernel's short way first."""
+        log, before = self._log, self._log.returned
+        try:
+            done: Any = not self.systems and _step_quietly(self._quiet)
+            if done.__class__ is Events:
+                return done
+        except BaseException:
+            if log.returned and log.returned is not before:
+                log.undelivered = log.undelivered or steps_of(log.returned) or None
+            raise
         if done and (runaways := done[-1]):
             raise _ran_away([self._registry.bodies.by_slot[slot].handle for slot in runaways], self._clock.step_count)
         return self._run("step", self._registry.space.settings.dt, _TAKEN if done else 1)
@@ -245,7 +255,9 @@ class Stepper:
             raise
 
 
-_step_quietly = quick.quiet_stepper(quick.QuietStep(tuple, Stepper, Gate, Space, EventLog, Roster, Clock, Events))
+_step_quietly = quick.quiet_stepper(
+    quick.QuietStep(tuple, tuple, Stepper, Gate, Space, EventLog, Roster, LayerTable, Clock, Events, StepEvents)
+)
 
 
 def _ran_away(bodies: list[Body], step: int) -> SimulationError:

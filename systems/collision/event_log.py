@@ -23,6 +23,7 @@ from ecs_physics.components.events import (
 from ecs_physics.components.joints.joint import Joint, JointState, joint_state_of
 from ecs_physics.core.layers import LAYER_COUNT, ByNumber, LayerKey, keys_in
 from ecs_physics.core.memo import new
+from ecs_physics.engine import quick
 from ecs_physics.engine.protocol import PairKey, Touch
 from ecs_physics.storage.records import BodyRecord, JointRecord, body_record, identity_of, joint_record
 from ecs_physics.storage.registry import Registry
@@ -112,6 +113,10 @@ class EventLog(System[LogRecord]):
         elif self.undelivered[-1] is not events:
             self.undelivered.append(events)
         return events
+
+    def bars(self) -> tuple[object, ...]:
+        """Return what keeps the kernel's short way from standing in for `record`."""
+        return quick.bars_of({self._grids: ["ids", "open"]}, [])
 
     def latest_events(self) -> Events:
         """Return the events of the last step alone."""

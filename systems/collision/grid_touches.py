@@ -42,6 +42,8 @@ NO_CELLS = TouchCells({}, {})
 class GridTouches:
     """The places of the open touches that have a grid. Where none is known, the present grids stand in."""
 
+    __slots__ = ("closed", "ids", "open")
+
     def __init__(self, ids: set[int]) -> None:
         self.ids = ids
         """The live bodies that have a grid."""

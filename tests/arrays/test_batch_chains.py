@@ -113,4 +113,5 @@ def test_a_long_chain_is_all_there_however_a_body_comes_to_it(sleep):
         for each in (batch, *worlds):
             each.step(count=steps)
         assert hashes(batch) == [each.state_hash() for each in worlds]
+        assert np.array_equal(bodies.began(), [group.began() for group in groups])
         assert np.array_equal(bodies.scan(ANGLES, 2 + call % 9), [group.scan(ANGLES, 2 + call % 9) for group in groups])

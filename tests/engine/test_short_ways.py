@@ -176,14 +176,23 @@ def _story(step):
         52: lambda: world.destroy(floor),
         56: lambda: world.restore(start),
         58: lambda: first.apply_force((1e300, 0)),
+        62: lambda: setattr(floor, "shape", Shape(TileGrid([[1] * 9], origin=(-1, -0.4)))),
+        64: lambda: world.spawn(Body(position=(6.5, 0.7), velocity=(0, -3)), ball),
+        72: lambda: setattr(floor, "shape", Shape(Circle(0.1))),
     }
     for frame in range(80):
         doings.get(frame, int)()
         try:
             events = step(world)
             assert world.events is events
-            told.append([[(c.a.id, c.b.id, c.step, c.point) for c in each] for each in (events.began, events.ended)])
+            told.append(
+                [
+                    [(c.a.id, c.b.id, c.step, c.point, c.cell) for c in each]
+                    for each in (events.began, events.ended, events.hits)
+                ]
+            )
             told.append([joint is rope for joint in events.broken])
+            told.append(len(events.between(floor.layer, floor.layer).ended))
             events.began.append("The next step's list is another.")
         except SimulationError as error:
             told.append(str(error))
