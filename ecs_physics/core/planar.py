@@ -1,4 +1,4 @@
-"""Vectors as complex numbers, which Python adds, scales and turns in C. Characters use them.
+"""Vectors as complex numbers, which Python adds, scales and turns in C.
 
 Sums and real multiples round alike everywhere. The product of two and `abs` do not, so use `turned` and `size`.
 """

@@ -60,10 +60,6 @@ class GridModel(Model):
             self._pieces = b"".join([*self._others[: self._number], *self._blocks, *self._others[self._number :]])
         return self._pieces
 
-    def pieces_of(self, surface: int) -> bytes:
-        """The pieces of one surface, as a probe."""
-        return b"".join(self._blocks) if surface == self._number else self._others[surface]
-
     def hull(self) -> list[Corner]:
         """Return the corners that decide the bounds of the pieces. After an edit it reads only the edited chunks."""
         if self._hull is None:

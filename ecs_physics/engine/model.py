@@ -47,7 +47,7 @@ class Model:
     again, its rim as edges of a start, a normal and an end, and a `FieldRow` if it has a field.
     """
 
-    __slots__ = ("_ends", "_hull", "_pieces", "has_grid", "surface_of", "surfaces")
+    __slots__ = ("_hull", "_pieces", "has_grid", "surface_of", "surfaces")
 
     def __init__(self, surfaces: Sequence[Surface]) -> None:
         self.surfaces = tuple(surfaces)
@@ -55,12 +55,11 @@ class Model:
         surface_of: list[Surface] = []
         self.surface_of: SurfaceIndex = surface_of
         """The surface that each piece was cut from, by the piece's index."""
-        self._ends, records = [0], []
+        records = []
         for number, surface in enumerate(surfaces):
             pieces = pieces_of(surface.geometry)
             records.append(records_of(pieces, len(surface_of), number, surface))
             surface_of += [surface] * len(pieces)
-            self._ends.append(self._ends[-1] + len(records[-1]))
         self._pieces = b"".join(records)
         self._hull: list[Corner] | None = None
 
@@ -68,10 +67,6 @@ class Model:
     def pieces(self) -> bytes:
         """All the pieces, in the order of their indices."""
         return self._pieces
-
-    def pieces_of(self, surface: int) -> bytes:
-        """The pieces of one surface, as a probe."""
-        return self.pieces[self._ends[surface] : self._ends[surface + 1]]
 
     def hull(self) -> list[Corner]:
         """Return the corners that decide the bounds of the pieces."""

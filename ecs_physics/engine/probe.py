@@ -61,7 +61,7 @@ def near(
     nearest_only: bool = False,
 ) -> list[ShapeHit]:
     """The pieces within reach of a standing probe, nearest first."""
-    return named(space.kernel.near(probe, position, angle, reach, *selection, nearest_only, 0.0, 0.0))
+    return named(space.kernel.near(probe, position, angle, reach, *selection, nearest_only))
 
 
 def sweep(
@@ -73,45 +73,10 @@ def sweep(
     selection: Selection,
     *,
     tolerance: float,
+    first_only: bool = True,
 ) -> list[ShapeHit]:
-    """The first piece that a moving probe meets, and its ties. An overlap of up to `tolerance` is a resting contact."""
-    return named(space.kernel.sweep(probe, position, angle, translation, *selection, True, tolerance, 0.0, 0.0, 0.0))
-
-
-class ForwardProbe(NamedTuple):
-    """A probe among bodies that are taken where they will be in `ahead` seconds. None moves further than `margin`.
-
-    A character asks several times in each step, so the answers are plain tuples, with `ShapeHit`'s fields.
-    """
-
-    space: Space
-    pieces: bytes
-    angle: float
-    mask: int
-    ignored: int
-    margin: float
-    ahead: float
-
-    def sweep(self, start: complex, translation: complex, *, skin: float) -> list[ShapeHitRecord]:
-        """Every piece that the probe, grown by `skin`, heads into on its way."""
-        space, pieces, angle, mask, ignored, margin, ahead = self
-        position, move = (start.real, start.imag), (translation.real, translation.imag)
-        return space.kernel.sweep(
-            pieces, position, angle, move, mask, ignored, False, skin * 1.001, skin, margin, ahead
-        )
-
-    def slide(self, start: complex, translation: complex, *, tolerance: float) -> list[ShapeHitRecord]:
-        """Every piece that the bare probe heads into. An overlap of up to `tolerance` is a resting contact."""
-        space, pieces, angle, mask, ignored, margin, ahead = self
-        position, move = (start.real, start.imag), (translation.real, translation.imag)
-        return space.kernel.sweep(pieces, position, angle, move, mask, ignored, False, tolerance, 0.0, margin, ahead)
-
-    def near(self, position: complex, *, reach: float) -> list[ShapeHitRecord]:
-        """Every piece within `reach` of the probe."""
-        space, pieces, angle, mask, ignored, margin, ahead = self
-        return space.kernel.near(
-            pieces, (position.real, position.imag), angle, reach, mask, ignored, False, margin, ahead
-        )
+    """The pieces that a moving probe meets, or the first and its ties. An overlap of up to `tolerance` is resting."""
+    return named(space.kernel.sweep(probe, position, angle, translation, *selection, first_only, tolerance))
 
 
 def named(found: Iterable[ShapeHitRecord]) -> list[ShapeHit]:

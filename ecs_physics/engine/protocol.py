@@ -252,21 +252,17 @@ class Kernel(Protocol):
 
     def near(
         self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,
-        first_only: bool, margin: float, ahead: float, /,
+        first_only: bool, /,
     ) -> list[ShapeHitRecord]:  # fmt: skip
-        """The pieces within `reach` of a probe, or only the nearest and its ties.
-
-        Targets are taken where they will be in `ahead` seconds, and none moves further than `margin`.
-        """
+        """The pieces within `reach` of a probe, or only the nearest and its ties."""
 
     def sweep(
         self, pieces: bytes, position: Point, angle: float, move: Point, mask: int, ignored: int,
-        first_only: bool, resting: float, skin: float, margin: float, ahead: float, /,
+        first_only: bool, resting: float, /,
     ) -> list[ShapeHitRecord]:  # fmt: skip
-        """The pieces that a probe, grown by `skin`, heads into on its way, or only the first and its ties.
+        """The pieces that a probe heads into on its way, or only the first and its ties.
 
         An overlap at the start of up to `resting` is a resting contact. With `first_only` a deeper one is a hit.
-        `margin` and `ahead` are as for `near`.
         """
 
 

@@ -12,7 +12,7 @@ from ecs_physics.core.geometry import Geometry, Segment
 from ecs_physics.core.geometry.base import contains, pieces_of
 from ecs_physics.core.memo import Memo
 from ecs_physics.core.vectors import Point, rotated
-from ecs_physics.engine.probe import ForwardProbe, ShapeHit, named, near, probe_of
+from ecs_physics.engine.probe import ShapeHit, named, near, probe_of, sweep
 from ecs_physics.engine.protocol import Selection
 from ecs_physics.engine.space import Space
 
@@ -79,9 +79,9 @@ class SeamedProbe(NamedTuple):
         """What a short bar across the front end of a seam meets, and the geometry then has on both of its sides."""
         (x, y), (along_x, along_y), half = end.point, end.outward, 2 * graze
         bar = Segment(*((x - along_y * side, y + along_x * side) for side in (self.resting, -self.resting)))
-        probe = ForwardProbe(self.space, probe_of(bar), self.angle, *self.selection, 0.0, 0.0)
+        placed = probe_of(bar), self.position, self.angle
         entering = []
-        for hit in named(probe.slide(complex(*self.position), complex(*move), tolerance=0.0)):
+        for hit in sweep(self.space, *placed, move, self.selection, tolerance=0.0, first_only=False):
             at_x, at_y = self._local((hit.x - move[0] * hit.measure, hit.y - move[1] * hit.measure))
             back = min(end.length / 2, 10 * self.resting)
             behind = at_x - along_x * back, at_y - along_y * back

@@ -34,7 +34,7 @@ def test_the_kernel_checks_its_arguments():
         (lambda: native.reload(np.zeros(1, np.int32)), TypeError),
         (lambda: native.scan((0, 0), np.zeros(3), 1, 1, 0, arrays), ValueError),
         (lambda: native.raycast_many(np.zeros((2, 2)), np.zeros((1, 2)), 1, 0, arrays), ValueError),
-        (lambda: native.near(POINT[:-1], (0, 0), 0, 1, 1, 0, False, 0, 0), ValueError),
+        (lambda: native.near(POINT[:-1], (0, 0), 0, 1, 1, 0, False), ValueError),
         (lambda: native.load(bytes(3), b"", b""), TypeError),
         (lambda: native.load(bytes(CONTACT.itemsize)), ValueError),
         (lambda: type(native)().step(0.1), RuntimeError),

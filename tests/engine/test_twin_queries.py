@@ -75,19 +75,16 @@ def test_single_queries_are_equal(on_grid):
         assert repr(ours) == repr(twins)
 
 
-def test_probes_that_look_ahead_are_equal():
+def test_probes_are_equal_with_all_their_hits():
     worlds, rng = both(lambda: clutter(5, on_grid=False)), np.random.default_rng(6)
     for world in worlds:
         world.step()
-        for body in world.bodies:
-            if body.motion == "kinematic":
-                body.velocity, body.angular_velocity = (1, -2), 3
     for i, (start, move) in enumerate(zip(points(rng, 40, False), points(rng, 40, False) / 4, strict=True)):
         probe, first_only = (probe_of(LOOSE[i % 8]), tuple(start), float(i)), i % 3 == 0
         ours, twins = (
             (
-                sorted(kernel.near(*probe, 0.3, EVERY_LAYER, 1, first_only, 0.2, 0.05)),
-                sorted(kernel.sweep(*probe, tuple(move), EVERY_LAYER, 1, first_only, 0.02, 0.01, 0.2, 0.05)),
+                sorted(kernel.near(*probe, 0.3, EVERY_LAYER, 1, first_only)),
+                sorted(kernel.sweep(*probe, tuple(move), EVERY_LAYER, 1, first_only, 0.02)),
             )
             for kernel in (world._registry.space.kernel for world in worlds)
         )

@@ -341,17 +341,17 @@ class PortableKernel:
 
     def near(
         self, pieces: bytes, position: Point, angle: float, reach: float, mask: int, ignored: int,
-        first_only: bool, margin: float, ahead: float, /,
+        first_only: bool, /,
     ) -> list[ShapeHitRecord]:  # fmt: skip
-        given = ProbeInput(Filter(mask, ignored), complex(*position), angle, first_only, margin, ahead, reach=reach)
+        given = ProbeInput(Filter(mask, ignored), complex(*position), angle, first_only, reach=reach)
         return run_probe(self._updated(), given, pieces_in(pieces))
 
     def sweep(
         self, pieces: bytes, position: Point, angle: float, move: Point, mask: int, ignored: int,
-        first_only: bool, resting: float, skin: float, margin: float, ahead: float, /,
+        first_only: bool, resting: float, /,
     ) -> list[ShapeHitRecord]:  # fmt: skip
         given = ProbeInput(
-            Filter(mask, ignored), complex(*position), angle, first_only, margin, ahead,
-            moves=True, move=complex(*move), resting=resting, skin=skin,
+            Filter(mask, ignored), complex(*position), angle, first_only,
+            moves=True, move=complex(*move), resting=resting,
         )  # fmt: skip
         return run_probe(self._updated(), given, pieces_in(pieces))

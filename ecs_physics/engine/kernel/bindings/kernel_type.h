@@ -25,8 +25,8 @@ typedef struct {
     /* sensing.c */ X(scan_from, 8) X(overlapping, 4) X(contact_forces, 4) X(rasterize, 2) X(touch_entries, 0) \
     /* saving.c */ X(save, 0) X(load, 1) \
     /* hits.c */ X(ray_hit, 7) X(cast_hit, 10) \
-    /* querying.c */ X(raycast, 4) X(raycast_all, 4) X(raycast_many, 5) X(scan, 6) X(scan_many, 7) X(near, 9) \
-    X(sweep, 11)
+    /* querying.c */ X(raycast, 4) X(raycast_all, 4) X(raycast_many, 5) X(scan, 6) X(scan_many, 7) X(near, 7) \
+    X(sweep, 8)
 
 /* A method may assume that it has that many arguments, that the kernel has its tables, that no step is running and that
  * the world's `failed` is 0. */

@@ -174,8 +174,6 @@ PyObject *kernel_near(Kernel *kernel, Call *call, Arguments arguments)
         .reach = take_number(call, arguments[3]),
         .filter = take_filter(call, arguments[4], arguments[5]),
         .first_only = take_flag(call, arguments[6]),
-        .margin = take_number(call, arguments[7]),
-        .ahead = take_number(call, arguments[8]),
     };
     return call->failed ? NULL : probe_hits(&kernel->world, &input, pieces);
 }
@@ -191,9 +189,6 @@ PyObject *kernel_sweep(Kernel *kernel, Call *call, Arguments arguments)
         .filter = take_filter(call, arguments[4], arguments[5]),
         .first_only = take_flag(call, arguments[6]),
         .resting = take_number(call, arguments[7]),
-        .skin = take_number(call, arguments[8]),
-        .margin = take_number(call, arguments[9]),
-        .ahead = take_number(call, arguments[10]),
     };
     return call->failed ? NULL : probe_hits(&kernel->world, &input, pieces);
 }

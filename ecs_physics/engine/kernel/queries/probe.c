@@ -25,25 +25,13 @@ typedef struct {
     ShapeHits *hits;
 } Probe;
 
-/* A piece where its body is, or will be. */
+/* A piece where its body is. */
 typedef struct {
     PlacedPiece placed;
     Hull hull;
     double slack;
     Corner corners[MAX_CORNERS];
 } Target;
-
-/* Moves a piece to where its body's velocity will have taken it. */
-static void move_ahead(const BodyRow *body, double seconds, PlacedPiece *placed)
-{
-    if (body->spin != 0) {
-        Vec rotation = rotation_by(body->angle + body->spin * seconds);
-        Vec swing = sub(turned(body->centre, placed->rotation), turned(body->centre, rotation));
-        placed->position = add(placed->position, swing);
-        placed->rotation = rotation;
-    }
-    placed->position = add(placed->position, times(body->velocity, seconds));
-}
 
 INLINE Pose pose_of_piece(const PlacedPiece *placed)
 {
@@ -54,9 +42,6 @@ static void place_target(const Probe *probe, int index, Target *target)
 {
     PlacedPiece *placed = &target->placed;
     *placed = placed_piece(probe->world, index);
-    if (probe->input.ahead > 0) {
-        move_ahead(&probe->world->bodies[placed->body], probe->input.ahead, placed);
-    }
     target->hull = placed_hull(hull_of(placed->piece), pose_of_piece(placed), target->corners);
     target->slack = SLACK * (magnitude(probe->input.position) + probe->piece->reach + magnitude(placed->position) +
                              placed->piece->reach);
@@ -220,7 +205,7 @@ static void try_ahead(Probe *probe, double graze)
 /* Lists those in `found` that a moving probe heads into. */
 static void try_moving(Probe *probe)
 {
-    Box start = box_grown(box_around(&probe->mover), probe->input.margin);
+    Box start = box_around(&probe->mover);
     keep_shapes_in_path(probe, start);
     try_ahead(probe, try_start(probe, start));
 }
@@ -244,9 +229,8 @@ void run_probe(World *world, const ProbeInput *input, const PieceRow *pieces, in
     Corner corners[MAX_CORNERS];
     for (int i = 0; i < count; i++) {
         probe.mover = placed_hull(hull_of(probe.piece), pose, corners);
-        probe.mover.radius += input->skin;
         Box box = box_swept(box_around(&probe.mover), input->move);
-        select_colliders(world, box_grown(box, input->margin + input->reach + margin_in(box)), input->filter);
+        select_colliders(world, box_grown(box, input->reach + margin_in(box)), input->filter);
         if (input->moves) {
             try_moving(&probe);
         } else {
@@ -281,7 +265,7 @@ static void select_anew(World *world, Box box, Box before, Filter filter)
  * searches the way in legs, and stops after the one in which it has hit something. */
 void cast_piece(World *world, const ProbeInput *input, const PieceRow *piece, ShapeHits *hits)
 {
-    ASSERT(input->moves && input->first_only && input->margin == 0 && input->skin == 0 && input->reach == 0);
+    ASSERT(input->moves && input->first_only && input->reach == 0);
     Probe probe = {.input = *input, .world = world, .piece = piece, .nearest = INFINITY, .hits = hits};
     Corner corners[MAX_CORNERS];
     Pose pose = {.point = input->position, .rotation = rotation_by(input->angle)};

@@ -17,7 +17,7 @@ typedef ARRAY(ShapeHit) ShapeHits;
 typedef struct {
     Filter filter;
     Vec position, move;
-    double angle, margin, ahead, skin, resting, reach;
+    double angle, resting, reach;
     int moves, first_only;
 } ProbeInput;
 

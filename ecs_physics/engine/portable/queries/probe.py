@@ -14,8 +14,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ecs_physics.core.planar import dot, pair, size, turned
-from ecs_physics.engine.layout import BodyRow
+from ecs_physics.core.planar import dot, pair, size
 from ecs_physics.engine.portable.body import Collider, pose_of
 from ecs_physics.engine.portable.collision.seams import faces_outward
 from ecs_physics.engine.portable.piece import Hull, Piece, placed_hull
@@ -47,17 +46,14 @@ class ProbeInput(NamedTuple):
     position: complex
     angle: float
     first_only: bool
-    margin: float
-    ahead: float
     reach: float = 0.0
     moves: bool = False
     move: complex = 0j
     resting: float = 0.0
-    skin: float = 0.0
 
 
 class Target(NamedTuple):
-    """A target is a piece where its body is, or will be."""
+    """A target is a piece where its body is."""
 
     collider: Collider
     pose: Pose
@@ -94,21 +90,9 @@ class Probe:
     hits: list[ShapeHit] = field(default_factory=list)
 
 
-def move_ahead(row: BodyRow, seconds: float, pose: Pose) -> Pose:
-    """Return the pose that a body's velocity will have taken it to."""
-    if row.spin != 0:
-        rotation = rotation_by(row.angle + row.spin * seconds)
-        swing = turned(row.centre, pose.rotation) - turned(row.centre, rotation)
-        pose = Pose(pose.point + swing, rotation)
-    return Pose(pose.point + times(row.velocity, seconds), pose.rotation)
-
-
-def place_target(world: World, probe: Probe, collider: Collider) -> Target:
-    """Put a piece where its body will be in `ahead` seconds."""
+def place_target(probe: Probe, collider: Collider) -> Target:
+    """Put a piece where its body is."""
     pose, piece = pose_of(collider.body), collider.piece
-    if probe.given.ahead > 0:
-        world.tables.read_bodies([collider.body])  # Python sets a velocity without telling the kernel.
-        pose = move_ahead(collider.body.row, probe.given.ahead, pose)
     slack = SLACK * (magnitude(probe.given.position) + probe.piece.reach + magnitude(pose.point) + piece.reach)
     return Target(collider, pose, placed_hull(piece.hull, pose), slack)
 
@@ -133,10 +117,10 @@ def add_hit(
     probe.nearest = min(probe.nearest, measure)
 
 
-def try_standing(world: World, probe: Probe, colliders: list[Collider]) -> None:
+def try_standing(probe: Probe, colliders: list[Collider]) -> None:
     """Note the pieces that are within reach of a standing probe."""
     for collider in colliders:
-        target = place_target(world, probe, collider)
+        target = place_target(probe, collider)
         gap, normal = gap_between(probe.mover, 0j, target.hull, target.slack)
         if abs(gap) <= target.slack:
             gap = 0.0
@@ -204,14 +188,14 @@ def keep_shapes_in_path(colliders: list[Collider], start: Box, move: complex) ->
     return [collider for _, collider in sorted(kept, key=operator.itemgetter(0))]
 
 
-def try_moving(world: World, probe: Probe, colliders: list[Collider]) -> None:
+def try_moving(probe: Probe, colliders: list[Collider]) -> None:
     """Note the pieces that a moving probe heads into.
 
     A probe that rests a little way into a floor must not catch on the next stretch of it. So what it would overlap no
     more deeply than that, it only grazes.
     """
-    start, graze = box_grown(box_around(probe.mover), probe.given.margin), 0.0
-    targets = [place_target(world, probe, each) for each in keep_shapes_in_path(colliders, start, probe.given.move)]
+    start, graze = box_around(probe.mover), 0.0
+    targets = [place_target(probe, each) for each in keep_shapes_in_path(colliders, start, probe.given.move)]
     for target in targets:
         if not boxes_meet(target.collider.box, start):
             continue
@@ -236,12 +220,11 @@ def run_probe(world: World, given: ProbeInput, pieces: Sequence[Piece]) -> list[
     probe, pose = Probe(given), Pose(given.position, rotation_by(given.angle))
     for piece in pieces:
         probe.piece, probe.mover = piece, placed_hull(piece.hull, pose)
-        probe.mover.radius += given.skin
         box = box_swept(box_around(probe.mover), given.move)
-        box = box_grown(box, given.margin + given.reach + margin_in(box))
+        box = box_grown(box, given.reach + margin_in(box))
         colliders = select_colliders(world, box, given.selection)
         if given.moves:
-            try_moving(world, probe, colliders)
+            try_moving(probe, colliders)
         else:
-            try_standing(world, probe, colliders)
+            try_standing(probe, colliders)
     return [shape_record(hit) for hit in probe.hits if not given.first_only or hit.measure <= probe.nearest + hit.slack]

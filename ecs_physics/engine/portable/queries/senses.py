@@ -25,7 +25,7 @@ def fan_of(body: Body, offset: complex, turns: bool, angles: Floats, distance: f
 
 def overlaps_any(world: World, body: Body, selection: Filter) -> bool:
     """Return whether a solid piece of a body overlaps another body's piece that a filter selects."""
-    given = ProbeInput(Filter(selection.mask, body.row.id), body.row.position, body.row.angle, False, 0.0, 0.0)
+    given = ProbeInput(Filter(selection.mask, body.row.id), body.row.position, body.row.angle, first_only=False)
     found = run_probe(world, given, [each.piece for each in body.colliders if not each.piece.sensor])
     return any(hit.gap < 0 and hit.id != selection.ignored for hit in map(ShapeHit._make, found))
 
