@@ -9,6 +9,8 @@ from ecs_physics import (
     Capsule,
     Chain,
     Circle,
+    Fluid,
+    Gravity,
     Hinge,
     LayerMembership,
     Polygon,
@@ -99,6 +101,8 @@ def signs():
     put(world, zones, Circle(1), (14.6, 2.3), "static", {"sensor": True})
     put(world, crates, Box(0.9, 0.9), (5, 4.1))
     put(world, crates, Polygon([(0, 0), (2, 0), (2, 1.2), (1.5, 1.2), (1.5, 0.5), (0, 0.5)]), (4, 1))
+    put(world, zones, Box(3, 2.5), (17.8, 1.25), "static", {"field": Fluid(3)})
+    put(world, zones, Box(3, 2.5), (17.8, 5), "static", {"field": Gravity((4, 0))})
     world.step(count=60)
 
     put(world, crates, Triangle((0, 0), (1.4, 0), (0.7, 1.2)), (7.5, 1))
@@ -108,7 +112,7 @@ def signs():
     world.connect(Weld(put(world, crates, Capsule((-0.6, 0), (0.6, 0), 0.25), (12.8, 6.1)), None))
     world.step(count=5)
     rays = [((15.5, 5.5), end, [terrain, balls]) for end in [(10, 1.5), (12.5, 0), (14.8, 0), (12.3, 5)]]
-    render(world, (800, 400), rays=rays).save(IMAGES / "signs.png", optimize=True)
+    render(world, (920, 400), rays=rays).save(IMAGES / "signs.png", optimize=True)
 
 
 if __name__ == "__main__":

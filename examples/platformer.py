@@ -69,6 +69,10 @@ class Shuttle:
     period: float
     age: float = 0
 
+    @property
+    def velocity(self):
+        return self.reach * math.pi / self.period * math.sin(math.tau * self.age / self.period)
+
 
 @dataclass
 class Fuse:
@@ -203,7 +207,7 @@ class Movers(esper.Processor):
         for _, (body, shuttle) in world.each(Body, Shuttle):
             shuttle.age += dt
             goal = shuttle.home + shuttle.reach * (1 - math.cos(math.tau * shuttle.age / shuttle.period)) / 2
-            body.velocity = (goal - body.position) / dt  # By velocity, not by teleport, so that it carries riders.
+            body.move_to(goal)  # Unlike a teleport, this carries its riders.
         for _, (body, character, slime) in world.each(Body, Character, Slime):
             ahead = body.position + Vec2(slime.heading * 16, 0)
             at_edge = character.grounded and not world.raycast(ahead, ahead + Vec2(0, 20), terrain)
@@ -218,12 +222,10 @@ class Grenades(esper.Processor):
             fuse.left -= dt
             if fuse.left > 0 and not any(other.layer in (slimes, crates) for other in body.touching):
                 continue
-            for victim in world.overlap(Circle(80), body.position, [slimes, crates]):
+            for victim in world.explode(body.position, 80, 300, [slimes, crates]):
                 if victim.layer is slimes:
                     pop(victim, "green")
                     hero()[2].blasted += 1
-                else:
-                    victim.apply_impulse(((victim.position - body.position).normalized() - (0, 0.6)) * 8000)
             esper.create_entity(Flash("orange", body.position, radius=80))
             world.destroy(body)
 
@@ -398,7 +400,8 @@ class Autopilot(esper.Processor):
         footing = world.raycast(ahead, ahead + Vec2(0, 80), [terrain, planks])
         riding = character.grounded and character.ground.layer is planks
         spiky = bool(world.overlap(Box(70, 300), ahead, spikes))
-        player.run = int(spiky or (footing is not None and (riding or abs(footing.body.velocity.y) < 60)))
+        lift = footing and footing.body.get(Shuttle)
+        player.run = int(spiky or (footing is not None and (riding or not lift or abs(lift.velocity.y) < 60)))
         target = world.nearest(body.position, 200, [slimes, crates])
         if target and target.point.x > body.position.x and reloaded:
             player.aim = target.body.position
@@ -412,7 +415,7 @@ class Autopilot(esper.Processor):
         player.climb = 0
         if crusher := world.nearest(body.position, 200, crushers):
             way = crusher.body.position - body.position
-            is_clear = crusher.body.velocity.y < 0 and way.y < -50
+            is_clear = crusher.body.get(Shuttle).velocity.y < 0 and way.y < -50
             player.run = int(is_clear or not 55 < way.x < 75)
         elif hook := world.nearest(body.position, 260, hooks):
             way = hook.body.position - body.position

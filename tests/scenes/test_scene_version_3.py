@@ -1,4 +1,4 @@
-"""What version 3 adds: objects of levels, joints on their bodies' entities, and edits that overrule `rest`."""
+"""What version 3 adds: objects of levels, joints on their bodies' entities, edits that overrule `rest`, and forces."""
 
 import json
 from pathlib import Path
@@ -21,6 +21,18 @@ def test_the_sample_opens_whole():
     world = World.load(SAMPLE)
     door = world.body("door")
     assert door.user_data == {"source": GATE} and door.get(ep.Hinge).angle == approx(0.5)
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_the_samples_fields_materials_and_joints_open_whole(load, saved, again):
+    world = load(saved(World.load(SAMPLE))) if again else World.load(SAMPLE)
+    ice, shape = world.layer("ice"), world.body("planet").shape
+    assert (world.hit_threshold, world.layer_material(ice, ice), shape.rolling_resistance) == (2, (0.1, 0.2), 0.1)
+    fields = [ep.Fluid(9, drag=3, flow=(1, 0)), ep.Gravity((0, 1), pull=5, radius=2, add=True)]
+    assert [part.field for part in shape.parts[1:]] == fields
+    for joint, entry in zip(world.joints[1:], json.loads(SAMPLE.read_bytes())["joints"][1:], strict=True):
+        for name in entry.keys() - {"type", "a", "anchor", "anchor_a", "anchor_b", "axis", "direction"}:
+            assert getattr(joint, name) == (tuple(entry[name]) if isinstance(entry[name], list) else entry[name])
 
 
 @pytest.mark.parametrize("y_up", [True, False])
