@@ -18,19 +18,17 @@ class Gravity:
     """A shape's `field` that gives the bodies whose centres of mass are inside it another gravity.
 
     Fields that overlap add up, and together replace the world's gravity unless all of them have `add`.
-
-    Attributes:
-        acceleration: A gravity that is the same everywhere, in the frame of the field's body.
-        pull: An acceleration towards the origin of the field's body. A negative one pushes away.
-        radius: Beyond this distance `pull` falls with the square of the distance. With None it never falls.
-        add: Whether the world's gravity goes on acting inside.
     """
 
     acceleration: PointLike = (0.0, 0.0)
+    """A gravity that is the same everywhere, in the frame of the field's body."""
     _: KW_ONLY
     pull: float = 0.0
+    """An acceleration towards the origin of the field's body. A negative one pushes away."""
     radius: float | None = None
+    """The distance beyond which `pull` falls with the square of the distance. With None it never falls."""
     add: bool = False
+    """Whether the world's gravity goes on acting inside the field."""
 
     def __post_init__(self) -> None:
         _keep(
@@ -44,18 +42,15 @@ class Gravity:
 
 @dataclass(frozen=True, slots=True)
 class Fluid:
-    """A shape's `field` that buoys bodies up and drags them along. Wind is a light fluid with much drag.
-
-    Attributes:
-        density: Kilograms a square metre, as a shape's is. A body of a lower density floats.
-        drag: A rate a second. The force of drag is this times the displaced mass times the speed through the fluid.
-        flow: The velocity of the fluid, in the frame of the field's body.
-    """
+    """A shape's `field` that buoys bodies up and drags them along. Wind is a light fluid with much drag."""
 
     density: float
+    """The fluid's kilograms a square metre, as a shape's `density` is. A body of a lower one floats."""
     _: KW_ONLY
     drag: float = 2.0
+    """A rate a second. The force of drag is this times the displaced mass times the speed through the fluid."""
     flow: PointLike = (0.0, 0.0)
+    """The velocity of the fluid, in the frame of the field's body."""
 
     def __post_init__(self) -> None:
         _keep(

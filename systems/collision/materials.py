@@ -14,15 +14,12 @@ from ecs_physics.systems.base import Kept, Restoring, System, Validated, are_dis
 
 
 class LayerMaterial(NamedTuple):
-    """What the contacts between two layers have in place of their shapes' mixed values. None leaves one mixed.
-
-    Attributes:
-        friction: The coefficient of friction.
-        restitution: The share of the speed of approach that a bounce keeps.
-    """
+    """What the contacts between two layers have in place of their shapes' mixed values. None leaves one mixed."""
 
     friction: float | None = None
+    """The coefficient of friction between the two layers."""
     restitution: float | None = None
+    """The share of the speed of approach that a bounce between them keeps."""
 
 
 MIXED = LayerMaterial()
