@@ -1,8 +1,9 @@
 """Spawns many like bodies at once. The first is spawned as any other is, and the rest are copies of it."""
 
 import gc
+from collections.abc import Iterator
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +25,16 @@ from ecs_physics.systems import composition
 from ecs_physics.systems.lifecycle import Lifecycle
 
 _PLURALS = dict(zip(Kinematics._fields, Starts._fields, strict=True))
+
+
+class _Numbers(NamedTuple):
+    """Who each of the new bodies is."""
+
+    ids: list[int]
+    slots: list[int]
+    generations: list[int]
+    births: list[int]
+    entities: list[int]
 
 
 def checked_starts(positions: ArrayLike, angles: ArrayLike, velocities: ArrayLike, spins: ArrayLike) -> Starts:
@@ -68,44 +79,17 @@ def spawn_many(
     if not count:
         return []
     ids, slots, generations = registry.bodies.next_numbers_of(count)
-    births, start = lifecycle.births_of(_kinematics_in(starts), first.options, dynamics), first.start
+    births, start = lifecycle.births_of(_kinematics_in(starts), first.options, dynamics), cast(Kinematics, first.start)
     registry.space.make_room(bodies=max(slots) + 1)
-    entities, bodies = registry.context.new_entities(count), [first]
-    assert start is not None
+    numbers, bodies = _Numbers(ids, slots, generations, births, registry.context.new_entities(count)), [first]
 
     def add_all() -> None:
-        lifecycle.add(
-            first, (ids[0], slots[0], generations[0], births[0]), entities[0], components, parts, dynamics, start
-        )
-        registry.entities.file(entities[0])
-        if count == 1:
-            return
-        later = {"id": ids[1:], "slot": slots[1:], "entity": entities[1:]}
-        try:
-            rigids = copies_of(
-                first.live(), later["slot"], later["id"], later["entity"], Starts(*(each[1:] for each in starts))
-            )
-        except MemoryError:
-            lifecycle.destroy([first])
-            raise
-        others, handles = quick.clones(first, count - 1), quick.clones(first.handle, count - 1)
-        tables = list(map(dict.copy, repeat(components, count - 1)))
-        for table, handle in zip(tables, handles, strict=True):
-            table[Body] = handle
-        quick.fill(handles, _state=others)
-        quick.fill(
-            others,
-            handle=handles,
-            rigid=rigids,
-            components=tables,
-            generation=generations[1:],
-            birth=births[1:],
-            **later,
-        )
-        registry.bodies.add_many(others, later["id"], later["slot"], generations[1:])
-        registry.entities.settle_many(others, later["entity"], tables)
-        lifecycle.announce(others)
-        bodies[1:] = others
+        own = next(zip(*numbers, strict=True))
+        lifecycle.add(first, own[:4], own[4], components, parts, dynamics, start)
+        registry.entities.file(first.entity)
+        if count > 1:
+            later = _Numbers(*(each[1:] for each in numbers)), Starts(*(each[1:] for each in starts))
+            bodies[1:] = _add_copies(registry, lifecycle, first, *later)
 
     # None of the new objects is garbage, and the collector would go through them many times over.
     was_collecting = gc.isenabled()
@@ -118,6 +102,29 @@ def spawn_many(
     return bodies
 
 
+def _add_copies(
+    registry: Registry, lifecycle: Lifecycle, first: BodyState, numbers: _Numbers, starts: Starts
+) -> list[BodyState]:
+    """It does no harm if it is run twice. If the memory for the copies runs out, it destroys the first body too."""
+    ids, slots, generations, births, entities = numbers
+    try:
+        bodies, handles = quick.clones(first, len(ids)), quick.clones(first.handle, len(ids))
+        tables = list(map(dict.copy, repeat(first.components, len(ids))))
+        rigids = copies_of(first.live(), slots, ids, entities, starts)
+    except MemoryError:
+        lifecycle.destroy([first])
+        raise
+    for table, handle in zip(tables, handles, strict=True):
+        table[Body] = handle
+    quick.fill(handles, _state=bodies)
+    quick.fill(bodies, handle=handles, rigid=rigids, components=tables)
+    quick.fill(bodies, id=ids, slot=slots, generation=generations, birth=births, entity=entities)
+    registry.bodies.add_many(bodies, ids, slots, generations)
+    registry.entities.settle_many(bodies, entities, tables)
+    lifecycle.announce(bodies)
+    return bodies
+
+
 def _first_body(starts: Starts, options: dict[str, Any]) -> BodyState:
     for name in options.keys() & _PLURALS.keys():
         raise TypeError(f"spawn_many() takes {_PLURALS[name]!r}, and not {name!r}")
@@ -125,7 +132,7 @@ def _first_body(starts: Starts, options: dict[str, Any]) -> BodyState:
     return state_of(Body(**options, **dict(start)))
 
 
-def _kinematics_in(starts: Starts) -> Any:
+def _kinematics_in(starts: Starts) -> Iterator[tuple[Any, ...]]:
     """Plain tuples that are equal to each body's `Kinematics`."""
 
     def listed(rows: Floats) -> Any:

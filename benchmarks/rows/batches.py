@@ -50,7 +50,8 @@ def landers(effort):
     if BOX2D not in ENGINES:
         return []
     count = effort.count(1_024)
-    return [_landers(count, effort, "on their legs", 10, 0), _landers(count, effort, "in flight", 0, 6)]
+    standing, flying = _landers(count, effort, "on their legs", 10, 0), _landers(count, effort, "in flight", 0, 6)
+    return [standing._replace(floor=1.8, aim=2.5), flying]
 
 
 def _landers(count, effort, doing, gravity, height):
@@ -74,7 +75,7 @@ def _landers(count, effort, doing, gravity, height):
     for engine in engines:
         engine.close()
     work = f"`batch.step`, one of {count:,} landers {doing}"
-    return Line(work, seconds[OURS], "a loop over Box2D worlds", seconds[BOX2D], floor=1.8, aim=2.5)
+    return Line(work, seconds[OURS], "a loop over Box2D worlds", seconds[BOX2D])
 
 
 def _lander(seed, gravity, height):

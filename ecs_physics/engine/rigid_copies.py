@@ -27,6 +27,8 @@ class Starts(NamedTuple):
 def copies_of(first: Rigid, slots: list[int], ids: list[int], entities: list[int], starts: Starts) -> list[Rigid]:
     """Do what `Rigid` would for more bodies like one that was just made. The space must have room for them."""
     space, collision, places = first.space, first.collision, np.array(slots, np.int64)
+    rigids = quick.clones(first, len(slots))
+    quick.fill(rigids, slot=slots, id=ids, entity=entities, at=(places * (BODY.itemsize // 8)).tolist())
     _write_rows(first, places, ids, starts)
     try:
         space.kernel.share_pieces(places, np.array(entities, np.int64), collision.pieces, collision.sensor_layers)
@@ -39,8 +41,6 @@ def copies_of(first: Rigid, slots: list[int], ids: list[int], entities: list[int
     space.kernel.disturb(places)
     if space.settings.sleep and first.dynamics.motion != DYNAMIC:
         space.kernel.wake_neighbours(places)
-    rigids = quick.clones(first, len(slots))
-    quick.fill(rigids, slot=slots, id=ids, entity=entities, at=(places * (BODY.itemsize // 8)).tolist())
     return rigids
 
 

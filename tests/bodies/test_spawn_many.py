@@ -1,5 +1,6 @@
 """`spawn_many` makes the world that a loop of `spawn` does, or nothing."""
 
+import gc
 import pickle
 
 import esper
@@ -13,11 +14,13 @@ from ecs_physics import (
     Box,
     Circle,
     ForeignHandleError,
+    Gravity,
     InvalidValueError,
     LayerMembership,
     Shape,
     StaleHandleError,
     TileGrid,
+    UserData,
     World,
 )
 
@@ -32,6 +35,7 @@ SHAPES = {
     "none": lambda _: None,
     "subclass": lambda _: Crate(Box(0.5, 0.5)),
     "grid": lambda _: Shape(TileGrid([[1, 1], [1, 0]], (0.3, 0.3))),
+    "field": lambda _: Shape(Circle(1.5), field=Gravity((0, 30))),
     "sensor": lambda world: Shape(Box(0.4, 0.4), Shape(Circle(0.6), sensor=True, layer=world.layer("eyes"))),
 }
 OPTIONS = [
@@ -48,6 +52,8 @@ def used_world(seed):
     """It has sleepers, and free slots in no order, some of them above its last id."""
     world, random = World(sleep=True), np.random.default_rng(seed)
     world.create_layer("eyes"), world.create_layer("things")
+    if seed % 5 == 0:
+        world.track(UserData)
     put(world, Box(30, 1), (0, -0.5))
     bodies = [world.spawn(Body(position=(x - 3, 0.3)), BALL) for x in range(7)]
     world.step(count=35)
@@ -109,9 +115,9 @@ def story(seed, shape, options, spawn):
     return told
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(36))
 def test_it_makes_the_world_that_a_loop_makes(seed):
-    case = seed, list(SHAPES)[seed % 5], OPTIONS[seed // 5]
+    case = seed, list(SHAPES)[(seed + seed // 6) % 6], OPTIONS[seed // 6]
     assert story(*case, World.spawn_many) == story(*case, in_a_loop)
 
 
@@ -184,3 +190,13 @@ def test_an_interrupt_leaves_all_or_none():
     places, whole = attempt(10**9)
     _, none = attempt(0)
     assert {attempt(at)[1] for at in range(0, places, 1 + places // 150)} == {whole, none}
+
+
+def test_a_lack_of_memory_leaves_no_body(space, monkeypatch):
+    def run_out(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("ecs_physics.engine.quick.clones", run_out)
+    with pytest.raises(MemoryError):
+        space.spawn_many(BALL, [(0, 0), (1, 0)])
+    assert space.bodies == [] and space.raycast((-5, 0), (5, 0)) is None and gc.isenabled()
