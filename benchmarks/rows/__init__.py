@@ -22,6 +22,7 @@ from benchmarks.rows import (
 
 ROWS = {
     **races.ROWS,
+    "threads": races.threads,
     "net-growth": races.net_growth,
     "raycast": queries.raycast,
     "many": queries.raycast_many,
