@@ -20,11 +20,11 @@ from ecs_physics.engine.tables import (
     Table,
 )
 
-_COUNTS = struct.Struct("=7q")
+_COUNTS = struct.Struct("=8q")
 
 
 class Tables(NamedTuple):
-    """The parts of a block of saved state. A block is seven counts and then the bytes of these, in this order."""
+    """The parts of a block of saved state. A block is eight counts and then the bytes of these, in this order."""
 
     world: Table
     slots: Slots
@@ -38,6 +38,8 @@ class Tables(NamedTuple):
     touches: Table
     characters: Table
     character_contacts: Table
+    spent: Table
+    """The contacts that pushed in the last step, and ended in it."""
 
     def of_kernel(self) -> tuple[Table, ...]:
         """Return the last tables, which the kernel owns and which have any number of rows."""
@@ -53,7 +55,19 @@ def packed(tables: Tables) -> bytes:
 def unpacked(block: bytes) -> Tables:
     """Return read-only views of the tables in a block."""
     bodies, joints, *own = _COUNTS.unpack_from(block)
-    dtypes = WORLD, np.dtype(np.int64), BODY, JOINT, CONSTRAINT, CONTACT, CONTACT, TOUCH, CHARACTER, CHARACTER_CONTACT
+    dtypes = (
+        WORLD,
+        np.dtype(np.int64),
+        BODY,
+        JOINT,
+        CONSTRAINT,
+        CONTACT,
+        CONTACT,
+        TOUCH,
+        CHARACTER,
+        CHARACTER_CONTACT,
+        CONTACT,
+    )
     counts = 1, bodies, bodies, joints, MOST_CONSTRAINTS * joints, *own
     views, offset = [], _COUNTS.size
     for dtype, count in zip(dtypes, counts, strict=True):

@@ -120,3 +120,24 @@ def test_a_sleeping_stack_on_a_slope_still_has_its_weight_and_a_filter_picks_who
         assert each.contact_forces() / 9.81 == approx(np.array([(0, -4), (0, 2), (0, 2)]), abs=0.01)
     assert group.contact_forces(ground.layer)[:, 1] / 9.81 == approx([0, 4, 0], abs=0.01)
     assert group.contact_forces({"ignore": ground})[:, 1] / 9.81 == approx([-4, -2, 2], abs=0.01)
+
+
+@pytest.mark.parametrize("substeps", [None, 4])
+def test_contacts_that_end_within_the_step_count_too(substeps, either_engine):
+    world = World(substeps=substeps)
+    turns = np.linspace(np.pi, 2 * np.pi, 90)
+    world.spawn(Body("static"), Shape(Chain(3 * np.column_stack([np.cos(turns), np.sin(turns)]))))
+    starts = [((-2, -1.8), (3, -3), 0), ((1, -2.2), (0, -5), 0.8)]
+    balls = [
+        world.spawn(Body(position=at, velocity=velocity, mass=1), Shape(Circle(0.3), restitution=bounce))
+        for at, velocity, bounce in starts
+    ]
+    group, batch, impulses = world.group(balls), world.batch(1), 0
+    before = group.velocities()
+    for _ in range(15):
+        world.step(), batch.step()
+        saved = World.from_snapshot(ep.Snapshot.from_bytes(batch.snapshot(0).to_bytes()))
+        assert np.array_equal(saved.group(saved.bodies[1:]).contact_forces(), group.contact_forces())
+        impulses += group.contact_forces() * world.dt
+    assert impulses == approx(group.velocities() - before - world.time * np.array(world.gravity), abs=0.02)
+    assert np.all(impulses[:, 1] > 2)

@@ -10,13 +10,14 @@ typedef struct {
     TouchRow *touches;
     CharacterRow *characters;
     CharacterContactRow *character_contacts;
-    int contact_count, resting_count, touch_count, character_count, character_contact_count;
+    ContactRow *spent;
+    int contact_count, resting_count, touch_count, character_count, character_contact_count, spent_count;
 } ContactTables;
 
 /* Each table with its count, in the order in which they lie in a block. A world's array has the table's name. */
 #define CONTACT_TABLES(X) \
     X(contacts, contact_count) X(resting, resting_count) X(touches, touch_count) X(characters, character_count) \
-    X(character_contacts, character_contact_count)
+    X(character_contacts, character_contact_count) X(spent, spent_count)
 
 INLINE ContactTables contact_tables_of(const World *world)
 {

@@ -233,7 +233,11 @@ class PortableKernel:
         touches = table_of(sorted(world.touches.values(), key=key_of), TOUCH)
         characters = table_of(world.characters, CHARACTER), table_of(world.character_contacts, CHARACTER_CONTACT)
         rows = tables.bodies[slots], tables.joints, tables.constraints
-        return saved_state.packed(saved_state.Tables(tables.settings, slots, *rows, *contacts, touches, *characters))
+        return saved_state.packed(
+            saved_state.Tables(
+                tables.settings, slots, *rows, *contacts, touches, *characters, table_of(world.spent, CONTACT)
+            )
+        )
 
     def load(self, block: bytes, /) -> None:
         world, saved = self._world, saved_state.unpacked(block)
@@ -252,6 +256,7 @@ class PortableKernel:
         world.contacts, world.resting = rows_of(saved.contacts, ContactRow), rows_of(saved.resting, ContactRow)
         world.touches = {key_of(touch): touch for touch in rows_of(saved.touches, TouchRow)}
         world.characters = rows_of(saved.characters, CharacterRow)
+        world.spent = rows_of(saved.spent, ContactRow)
         world.character_contacts = rows_of(saved.character_contacts, CharacterContactRow)
         world.partition_outdated = True
 

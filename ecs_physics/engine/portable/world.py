@@ -71,6 +71,8 @@ class World:
         self.contacts: list[ContactRow] = []
         self.resting: list[ContactRow] = []
         """A contact rests here while one of its bodies is asleep and neither is active."""
+        self.spent: list[ContactRow] = []
+        """These pushed in the last step, and ended in it. Only readings use them."""
         self.touches: dict[PairKey, TouchRow] = {}
         self.characters: list[CharacterRow] = []
         self.character_contacts: list[CharacterContactRow] = []

@@ -33,6 +33,7 @@ class SavedSpace(NamedTuple):
     has_contacts: bool
     characters: Columns = 0, {}
     character_contacts: Columns = 0, {}
+    spent: Columns = 0, {}
 
 
 def columns_of(table: Table, fields: list[str] | None = None) -> Columns:
@@ -42,7 +43,7 @@ def columns_of(table: Table, fields: list[str] | None = None) -> Columns:
 
 def from_state(state: SpaceState) -> SavedSpace:
     """Return what is saved of a state."""
-    world, slots, bodies, joints, constraints, contacts, resting, touches, characters, character_contacts = (
+    world, slots, bodies, joints, constraints, contacts, resting, touches, characters, character_contacts, spent = (
         state.tables()
     )
     used = np.flatnonzero(joints["serial"])
@@ -59,6 +60,7 @@ def from_state(state: SpaceState) -> SavedSpace:
         state.has_contacts,
         columns_of(characters),
         columns_of(character_contacts),
+        columns_of(spent, ["a", "b", "key_a", "key_b", "impulse", "push"]),
     )
 
 
@@ -93,6 +95,7 @@ def to_state(plain: object, joint_slots: list[int]) -> SpaceState:
         _table(saved.touches, tables.TOUCH),
         _table(saved.characters, tables.CHARACTER),
         _table(saved.character_contacts, tables.CHARACTER_CONTACT),
+        _table(saved.spent, tables.CONTACT),
     )
     return SpaceState.of(whole, saved.has_contacts)
 

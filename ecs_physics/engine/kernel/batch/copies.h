@@ -14,7 +14,7 @@
 typedef struct {
     void *block;     /* Its `ContactTables`. */
     size_t capacity; /* In bytes. */
-    int contact_count, resting_count, touch_count, character_count, character_contact_count;
+    int contact_count, resting_count, touch_count, character_count, character_contact_count, spent_count;
     TouchEntries began; /* In the last call that stepped it. */
 } Copy;
 

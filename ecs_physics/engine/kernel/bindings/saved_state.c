@@ -9,7 +9,7 @@ uint64_t saved_size(const RowCounts *counts)
     uint64_t size = sizeof(RowCounts) + sizeof(WorldRow);
     size += (uint64_t)counts->bodies * (sizeof(int64_t) + sizeof(BodyRow));
     size += (uint64_t)counts->joints * (sizeof(JointRow) + MOST_CONSTRAINTS * sizeof(ConstraintRow));
-    size += (uint64_t)(counts->contacts + counts->resting) * sizeof(ContactRow);
+    size += (uint64_t)(counts->contacts + counts->resting + counts->spent) * sizeof(ContactRow);
     size += (uint64_t)counts->touches * sizeof(TouchRow);
     size += (uint64_t)counts->characters * sizeof(CharacterRow);
     size += (uint64_t)counts->character_contacts * sizeof(CharacterContactRow);
@@ -70,7 +70,7 @@ static int is_whole_block(const RowCounts *counts, size_t size)
         return 0;
     }
     int64_t all_bits = counts->bodies | counts->joints | counts->contacts | counts->resting | counts->touches |
-                       counts->characters | counts->character_contacts;
+                       counts->characters | counts->character_contacts | counts->spent;
     return (uint64_t)all_bits >> COUNT_BITS == 0 && saved_size(counts) == size;
 }
 

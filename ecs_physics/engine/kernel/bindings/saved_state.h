@@ -7,7 +7,7 @@
 
 /* A block starts with these. */
 typedef struct {
-    int64_t bodies, joints, contacts, resting, touches, characters, character_contacts;
+    int64_t bodies, joints, contacts, resting, touches, characters, character_contacts, spent;
 } RowCounts;
 
 /* Where the parts of a block are, in their order. */

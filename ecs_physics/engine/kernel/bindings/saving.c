@@ -14,6 +14,7 @@ PyObject *kernel_save(Kernel *kernel, Call *call, Arguments arguments)
         .touches = world->touches.count,
         .characters = world->characters.count,
         .character_contacts = world->character_contacts.count,
+        .spent = world->spent.count,
     };
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)saved_size(&counts));
     if (!bytes) {

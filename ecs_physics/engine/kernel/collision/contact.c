@@ -121,7 +121,7 @@ INLINE void fill_contact(const World *world, const Collider *a, const Collider *
         .flags = has_two * TWO_POINTS | (manifold->face == FACE_A) * FACE_OF_A,
         .features = manifold->features[0] | manifold->features[has_two] << FEATURE_BITS,
         .impulse = 0,
-        .tangent_impulse = 0,
+        .push = vec(0, 0),
         .rolling_impulse = 0,
         .rebound = 0,
         .restitution = restitution_between(world, a, b),
@@ -155,7 +155,7 @@ INLINE void inherit(ContactRow *contact, const ContactRow *old)
         return;
     }
     contact->impulse = old->impulse;
-    contact->tangent_impulse = old->tangent_impulse;
+    contact->push = old->push;
     contact->rebound = old->rebound;
     if (!(dot(old->normal, contact->normal) > WARM_START_FACING)) {
         return;

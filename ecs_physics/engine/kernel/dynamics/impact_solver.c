@@ -269,7 +269,7 @@ static void store_impact(World *world, const RowSource *source)
     } else {
         report_late_hit(world, contact, source->total_impulse);
     }
-    add_to_totals(contact, source->total_impulse, source->total_friction);
+    add_to_totals(world, contact, source->total_impulse, source->total_friction);
     const Row *points = rows_of(world, source);
     int has_bounced = points[0].target_speed > 0 || points[point_rows_in(source) - 1].target_speed > 0;
     if (has_bounced) {

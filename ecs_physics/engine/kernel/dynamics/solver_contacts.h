@@ -14,9 +14,10 @@ typedef struct {
 } ContactImpulses;
 
 /* Adds to what a contact has given in this step. */
-INLINE void add_to_totals(ContactRow *contact, double along_normal, double friction)
+INLINE void add_to_totals(const World *world, ContactRow *contact, double along_normal, double friction)
 {
-    contact->tangent_impulse = contact->impulse > 0 ? contact->tangent_impulse + friction : friction;
+    Vec push = turned(vec(along_normal, friction), normal_of(world, contact));
+    contact->push = contact->impulse > 0 ? add(contact->push, push) : push;
     contact->impulse += along_normal;
 }
 
@@ -39,7 +40,7 @@ INLINE void store_impulses(World *world, int index, ContactImpulses impulses)
         status[contact->a] |= pushed;
     }
     status[contact->b] |= pushed;
-    add_to_totals(contact, impulses.total, impulses.total_friction);
+    add_to_totals(world, contact, impulses.total, impulses.total_friction);
     if (!is_old_touch(contact)) {
         report_push(world, contact, impulses.total);
     }

@@ -229,6 +229,7 @@ void step_world(World *world, double dt)
     }
     catch_up(world, engine_dt);
     world->events.early_reports = world->events.reports.count;
+    world->spent.count = 0;
     if (!world->failed) {
         start_joints(world);
     }

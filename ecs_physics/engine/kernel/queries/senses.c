@@ -111,14 +111,14 @@ INLINE void add_impulse(const World *world, int slot, int other_slot, Vec impuls
 static void add_impulses_of(const World *world, const Contacts *contacts, Filter filter, Vec *impulses)
 {
     EACH(contact, *contacts) {
-        if (!(contact->impulse > 0) || contact->flags & INERT || !is_alive(world, contact->a, contact->key_a) ||
-            !is_alive(world, contact->b, contact->key_b)) {
+        int has_slots =
+            (unsigned)contact->a < (unsigned)world->slot_count && (unsigned)contact->b < (unsigned)world->slot_count;
+        if (!has_slots || !(contact->impulse > 0) || contact->flags & INERT ||
+            !is_alive(world, contact->a, contact->key_a) || !is_alive(world, contact->b, contact->key_b)) {
             continue;
         }
-        Vec normal = turned(contact->normal, world->bodies[contact->a].rotation);
-        Vec on_b = turned(vec(contact->impulse, contact->tangent_impulse), normal);
-        add_impulse(world, contact->a, contact->b, negated(on_b), filter, impulses);
-        add_impulse(world, contact->b, contact->a, on_b, filter, impulses);
+        add_impulse(world, contact->a, contact->b, negated(contact->push), filter, impulses);
+        add_impulse(world, contact->b, contact->a, contact->push, filter, impulses);
     }
 }
 
@@ -136,6 +136,7 @@ void sum_contact_forces(World *world, Members members, Filter filter, Vec *force
     if (dt > 0) {
         add_impulses_of(world, &world->contacts, filter, forces);
         add_impulses_of(world, &world->resting, filter, forces);
+        add_impulses_of(world, &world->spent, filter, forces);
         for (size_t i = 0; i < members.count; i++) {
             forces[i] = over(forces[i], dt);
         }

@@ -108,7 +108,7 @@ def fill_contact(
         tangent_lever=along if a.motion == DYNAMIC else along + half_gap,
         friction=friction_between(world, a, b),
         lever_0=cross(first, normal), lever_1=cross(last, normal), gap_0=gaps[0], gap_1=gaps[-1],
-        impulse_0=0.0, impulse_1=0.0, friction_impulse=0.0, impulse=0.0, tangent_impulse=0.0, rebound=0.0,
+        impulse_0=0.0, impulse_1=0.0, friction_impulse=0.0, impulse=0.0, push=0j, rebound=0.0,
         rolling_impulse=0.0, slip=cross(normal, turned(b.piece.belt, centres.rotation) - a.piece.belt),
         tilt_by_turn=0.0, tilt_by_slide=0.0, lever_by_turn=0.0, lever_by_slide=0.0,
         key_a=a.key, key_b=b.key, a=a.body.slot, b=b.body.slot, part_a=a.piece.part, part_b=b.piece.part,
@@ -138,7 +138,7 @@ def inherit(contact: ContactRow, old: ContactRow) -> None:
     contact.flags |= old.flags & (TOUCHING | FRESH | STRUCK)
     if contact.flags & INERT:
         return
-    contact.impulse, contact.tangent_impulse, contact.rebound = old.impulse, old.tangent_impulse, old.rebound
+    contact.impulse, contact.push, contact.rebound = old.impulse, old.push, old.rebound
     if not dot(old.normal, contact.normal) > WARM_START_FACING:
         return
     contact.friction_impulse, contact.rolling_impulse = old.friction_impulse, old.rolling_impulse

@@ -4,6 +4,7 @@ It runs after the bodies have moved. If any was disturbed since the last step, i
 those bodies only, and then it starts no touch: that is for the solver's push, or for the end of the step.
 """
 
+import dataclasses
 import itertools
 import operator
 from typing import TypeAlias
@@ -122,6 +123,9 @@ def collide(world: World, dt: float, *, only_disturbed: bool) -> None:
         is_disturbed = is_either_disturbed(world, world.bodies[old.a], world.bodies[old.b])
         if only_disturbed and is_alive(world, old) and not is_disturbed:
             contacts.append(old)
-        elif old.flags & TOUCHING:
+            continue
+        if old.impulse > 0:
+            world.spent.append(dataclasses.replace(old))
+        if old.flags & TOUCHING:
             end_touch(world, old)
     world.contacts = sorted(contacts, key=contact_order)

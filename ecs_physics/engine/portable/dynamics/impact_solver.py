@@ -219,7 +219,7 @@ def store_impact(world: World, rows: ContactRows) -> None:
         report_impulse(world, contact, rows.total_impulse)
     else:
         report_late_hit(world, contact, rows.total_impulse)
-    add_to_totals(contact, rows.total_impulse, rows.total_friction)
+    add_to_totals(world, contact, rows.total_impulse, rows.total_friction)
     has_bounced = any(point.target_speed > 0 for point in rows.points)
     if has_bounced:
         clear_warm_start(contact)  # Its last push is no guide to the next.

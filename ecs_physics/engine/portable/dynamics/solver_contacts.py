@@ -11,7 +11,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ecs_physics.core.planar import dot
+from ecs_physics.core.planar import dot, turned
 from ecs_physics.engine.layout import FRESH, ROLLS, STATIC, STRUCK, TOUCHING, TWO_POINTS, ContactRow
 from ecs_physics.engine.portable.body import Body, are_uneven, collider_with, is_anchored, mass_with_figure, sunk_of
 from ecs_physics.engine.portable.collision.time_of_impact import CLEAR, Path, Tolerances, path_of, time_of_impact
@@ -259,9 +259,10 @@ def report_push(world: World, contact: ContactRow, impulse: float) -> None:
     report_impulse(world, contact, impulse)
 
 
-def add_to_totals(contact: ContactRow, along_normal: float, friction: float) -> None:
+def add_to_totals(world: World, contact: ContactRow, along_normal: float, friction: float) -> None:
     """Add to what a contact has given in this step."""
-    contact.tangent_impulse = contact.tangent_impulse + friction if contact.impulse > 0 else friction
+    push = turned(complex(along_normal, friction), turned(contact.normal, world.bodies[contact.a].frame.rotation))
+    contact.push = contact.push + push if contact.impulse > 0 else push
     contact.impulse += along_normal
 
 
@@ -283,6 +284,6 @@ def store_impulses(
     if a.status & MOVABLE:
         a.status |= pushed
     b.status |= pushed
-    add_to_totals(contact, total, total_friction)
+    add_to_totals(world, contact, total, total_friction)
     if not is_old_touch(contact):
         report_push(world, contact, total)

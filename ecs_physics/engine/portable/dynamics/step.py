@@ -159,7 +159,7 @@ def step_world(world: World, dt: float) -> Outcome:
         move_characters(cast)
         catch_up(world, dt / engine_steps)
         begun = True
-        world.early_reports = len(world.reports)
+        world.early_reports, world.spent = len(world.reports), []
         start_joints(world)
         for index in range(engine_steps):
             engine_step(world, dt / engine_steps, is_first=index == 0)

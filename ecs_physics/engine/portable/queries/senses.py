@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ecs_physics.core.planar import pair, turned
+from ecs_physics.core.planar import pair
 from ecs_physics.core.vectors import Floats
 from ecs_physics.engine.layout import INERT
 from ecs_physics.engine.portable.body import Body, pose_of
@@ -33,12 +33,11 @@ def overlaps_any(world: World, body: Body, selection: Filter) -> bool:
 def contact_forces(world: World, slots: list[int], selection: Filter) -> Floats:
     """Return what the bodies that a filter selects pushed each of some with, as the mean over the last step."""
     impulses, dt = dict.fromkeys(slots, 0j), float(world.tables.settings["last_step"][0])
-    for contact in world.contacts + world.resting:
+    spent = [each for each in world.spent if 0 <= min(each.a, each.b) <= max(each.a, each.b) < len(world.bodies)]
+    for contact in world.contacts + world.resting + spent:
         if not contact.impulse > 0 or contact.flags & INERT or not is_alive(world, contact):
             continue
-        normal = turned(contact.normal, world.bodies[contact.a].row.rotation)
-        on_b = turned(complex(contact.impulse, contact.tangent_impulse), normal)
-        for slot, other, impulse in ((contact.a, contact.b, -on_b), (contact.b, contact.a, on_b)):
+        for slot, other, impulse in ((contact.a, contact.b, -contact.push), (contact.b, contact.a, contact.push)):
             row = world.bodies[other].row
             if slot in impulses and selection.mask >> (row.layer - 1) & 1 and row.id != selection.ignored:
                 impulses[slot] += impulse
