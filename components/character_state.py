@@ -86,7 +86,7 @@ def new_row(options: CharacterOptions, intent: Intent) -> Table:
         row[name] = UNSET if value is None else value
     for name in ("move", "knock", "inherited", "carried", "walk"):
         row[name] = complex(*getattr(intent, name))
-    row["rise"], row["drops"] = intent.rise, intent.drop
+    row["rise"], row["given_rise"], row["drops"] = intent.rise, intent.rise, intent.drop
     return row
 
 

@@ -78,3 +78,12 @@ def test_other_bodies_refuse(motion):
             group.move_to((1, 1))
     world.step()
     assert bodies[0].position == (0, 0)
+
+
+def test_a_teleport_calls_the_move_off():
+    world = World()
+    door = world.spawn(Body("kinematic"), Shape(Box(1, 1)))
+    door.move_to((3, 0), 1)
+    door.position = (100, 0)
+    world.step()
+    assert (door.position, door.angle) == ((100, 0), 0)

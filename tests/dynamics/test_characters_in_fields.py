@@ -87,3 +87,16 @@ def test_a_landing_and_a_run_into_a_wall_of_the_same_level_are_one_hit_each():
     hero.move = (5, 0)
     landing, crash = world.step(count=200).hits
     assert (landing.speed, crash.speed) == approx((math.sqrt(2 * 9.81), 5), rel=0.05) and crash.cell[1] == 9
+
+
+def test_a_jump_before_the_first_step_and_one_in_a_scene_go_along_the_fields_up(tmp_path):
+    world, hero = World(), Character()
+    world.spawn(Body("static"), Shape(Box(99, 99), field=Gravity((-4, 0))))
+    world.spawn(Body("kinematic", name="hero"), Shape(Circle(0.5)), hero)
+    hero.jump(4)
+    hero.move = (0, 2)
+    world.step(count=30)
+    world.save(tmp_path / "jump.json")
+    for each in (world, World.load(tmp_path / "jump.json")):
+        each.step(count=30)
+        assert tuple(each.body("hero").position) == approx((2, 2))

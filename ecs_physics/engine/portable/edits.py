@@ -92,16 +92,19 @@ def with_load(body: BodyRow, force: complex, torque: float) -> Fields | None:
     return {"force": body.force + force} | ({} if body.fixed_rotation else {"torque": body.torque + torque})
 
 
+def called_off(body: BodyRow, field: str) -> Fields:
+    """Return the change that ends a kinematic body's move to its goal, or just its turn."""
+    return {field: 0} if body.motion == KINEMATIC else {}
+
+
 def with_velocity(body: BodyRow, velocity: complex) -> Fields | None:
     """Return the fields for a new velocity, at which the travel that a sweep held back is not made up."""
-    goal = {"arrives_at": 0} if body.motion == KINEMATIC else {}
-    return None if body.motion == STATIC else {"velocity": velocity, "lag": 0.0, **goal}
+    return None if body.motion == STATIC else {"velocity": velocity, "lag": 0.0, **called_off(body, "arrives_at")}
 
 
 def with_spin(body: BodyRow, spin: float) -> Fields | None:
     """Return the fields for a new spin."""
-    goal = {"turns_to_goal": 0} if body.motion == KINEMATIC else {}
-    return None if body.motion == STATIC or body.fixed_rotation else {"spin": spin, **goal}
+    return None if body.motion == STATIC or body.fixed_rotation else {"spin": spin, **called_off(body, "turns_to_goal")}
 
 
 def with_impulse(body: BodyRow, impulse: complex, point: Numbers | None) -> Fields | None:
@@ -130,10 +133,11 @@ def edited_body(body: BodyRow, kind: int, value: Numbers, extra: Numbers | None)
     vector = complex(*value[:2])
     match kind:
         case access.SET_POSITION:
-            return {"position": vector, "previous_position": vector}
+            return {"position": vector, "previous_position": vector, **called_off(body, "arrives_at")}
         case access.SET_ANGLE:
             [angle] = value
-            return {"angle": angle, "previous_angle": angle, "winding": rewound(body.winding, body.angle, angle)}
+            winding = rewound(body.winding, body.angle, angle)
+            return {"angle": angle, "previous_angle": angle, "winding": winding, **called_off(body, "turns_to_goal")}
         case access.SET_VELOCITY:
             return with_velocity(body, vector)
         case access.SET_SPIN:

@@ -140,11 +140,17 @@ INLINE Effect edit_body(WorldRow *settings, BodyRow *body, int kind, const Given
     case SET_POSITION:
         body->position = vector_in(given->value);
         body->previous_position = body->position;
+        if (body->motion == KINEMATIC) {
+            body->arrives_at = 0;
+        }
         return DISTURBS;
     case SET_ANGLE:
         body->winding = winding_after(body, given->value[0]);
         body->angle = given->value[0];
         body->previous_angle = body->angle;
+        if (body->motion == KINEMATIC) {
+            body->turns_to_goal = 0;
+        }
         return DISTURBS;
     case DISTURB:
         return DISTURBS;

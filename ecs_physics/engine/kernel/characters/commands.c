@@ -122,6 +122,7 @@ int command_character(const Rows *rows, BodyRow *body, int kind, const double *v
     case SET_RISE:
     case JUMP:
         row->rise = value[0];
+        row->given_rise = value[0];
         return 1;
     case SET_KNOCK:
         row->knock = vec(value[0], value[1]);

@@ -93,6 +93,7 @@ void set_whole_velocity(CharacterRow *row, Vec velocity, Vec before, int has_wei
         rise = row->rise + upward_part(row->ground_id ? row->knock : add(row->knock, row->inherited), up);
     }
     row->rise = rise;
+    row->given_rise = 0;
     row->knock = vec(0, 0);
     row->inherited = vec(0, 0);
     row->is_thrown = rise > 0;

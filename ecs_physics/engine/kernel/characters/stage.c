@@ -231,6 +231,21 @@ static void prepare_solver(World *world)
     load_ballast(world);
 }
 
+/* A character that has just been put in a field learns its up only now, so a jump that it was given turns with that. */
+static void find_up(World *world, CharacterRow *row, double dt)
+{
+    follow_gravity(row, world->settings, &world->bodies[row->slot]);
+    if (world->fields.colliders.count) {
+        find_own_gravity(world, row->slot, dt);
+        row->rise -= row->given_rise;
+        follow_gravity(row, world->settings, &world->bodies[row->slot]);
+        row->rise += row->given_rise;
+    } else {
+        world->bodies[row->slot].has_field_gravity = 0;
+    }
+    row->given_rise = 0;
+}
+
 static int start_stage(World *world, double dt)
 {
     Cast *cast = &world->cast;
@@ -253,10 +268,7 @@ static int start_stage(World *world, double dt)
         row->contact_count = 0;
     }
     EACH(actor, cast->actors) {
-        if (world->fields.colliders.count) {
-            find_own_gravity(world, actor->slot, dt);
-        }
-        follow_gravity(&world->characters.items[actor->index], world->settings, &world->bodies[actor->slot]);
+        find_up(world, &world->characters.items[actor->index], dt);
         actor->last_velocity = world->bodies[actor->slot].velocity;
         keep_body(world, actor->slot);
     }

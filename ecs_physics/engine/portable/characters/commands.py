@@ -94,7 +94,7 @@ def command_character(row: CharacterRow, kind: int, value: complex) -> bool:
     elif kind == access.DROP:
         row.drops = 1
     else:
-        row.rise = value.real
+        row.rise = row.given_rise = value.real
     return True
 
 

@@ -120,4 +120,5 @@ def set_whole_velocity(row: CharacterRow, velocity: complex, before: complex, ha
     if rise != 0 and abs(rise - dot(before, up)) <= NEGLIGIBLE * abs(rise):
         rise = row.rise + upward_part(row.knock if row.ground_id else row.knock + row.inherited, up)
     row.rise, row.knock, row.inherited, row.is_thrown = rise, 0j, 0j, int(rise > 0)
+    row.given_rise = 0.0
     set_sideways_velocity(row, across(velocity, up), has_weight)

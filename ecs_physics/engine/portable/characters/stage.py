@@ -146,14 +146,26 @@ def prepare_solver(cast: Cast) -> None:
     load_ballast(cast)
 
 
+def find_up(world: World, actor: Actor, dt: float) -> None:
+    """Take up a character's gravity. One that has just been put in a field learns it only now, so a jump turns too."""
+    row = actor.row
+    follow_gravity(row, world.settings, actor.body.row)
+    if world.fields:
+        find_own_gravity(world, actor.body, dt)
+        row.rise -= row.given_rise
+        follow_gravity(row, world.settings, actor.body.row)
+        row.rise += row.given_rise
+    else:
+        actor.body.row.has_field_gravity = 0
+    row.given_rise = 0.0
+
+
 def move_characters(cast: Cast) -> None:
     """Walk each character for a step, push what is in its way, and report what it touches."""
     if not cast.actors:
         return
     for actor in cast.actors.values():
-        if cast.world.fields:
-            find_own_gravity(cast.world, actor.body, cast.dt)
-        follow_gravity(actor.row, cast.world.settings, actor.body.row)
+        find_up(cast.world, actor, cast.dt)
     order = order_actors(cast)
     survey_bodies(cast)
     expect_on_ground(cast, order)
