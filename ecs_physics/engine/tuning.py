@@ -121,8 +121,10 @@ MOST_BUCKLING = 0.25
 """The share of its buckling load that a stack may carry."""
 LARGE_HEAP, LARGE_HEAP_BUCKLING = 256.0, 0.75
 """In a heap of more contacts than the first, that share is the second."""
-HUGE_HEAP = 2048
+HUGE_HEAP = 1024
 """In a heap of more contacts, a measured pressure counts for half."""
+CHURNING, STIRRED_SPEED = 0.1, 0.25
+"""A huge heap is not surveyed while over this share of its contacts join bodies whose speeds differ by so many m/s."""
 WIDEST_GAP = 0.01
 """How far a body's turning may open its joint."""
 WIDEST_TURN = 0.25
@@ -193,6 +195,8 @@ LEAST_REBOUND = 0.25
 """Metres a second. A contact that is not new never bounces below this, or a bouncy pile could not rest."""
 HARD_IMPACT = 4.0
 """Metres a second. An impact that is this hard, or bounces, reaches into a heap instead of moving one body of it."""
+HEMMED_IN = 3
+"""Two bodies that jostle each other are solved alone if both have this many contacts."""
 MOST_STRUCK = 8
 """The most loose bodies and figures that one impact is solved with."""
 BODIES_A_FIGURE = 4

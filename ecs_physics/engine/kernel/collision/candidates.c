@@ -12,6 +12,7 @@
 #define FEW_COLLIDERS 32 /* A world of no more has a bit for each in a mask, and needs no tree. */
 #define LEAP 16 /* The candidates that a merge skips at a time. */
 #define STALE_SHARE 4 /* Candidates are weeded once one in so many is new. */
+#define MANY_NEAR 12 /* A search that finds more is in a crowd. */
 #define DIGIT_BITS 8
 #define DIGIT_COUNT (1 << DIGIT_BITS)
 
@@ -104,6 +105,20 @@ INLINE int was_near(const World *world, const Box *old_box, int other)
     return (unpaired != UNPAIRED) & boxes_are_near(old_box, box, 0);
 }
 
+/* Takes what a collider's search has found into its leaf, and into theirs if it is a wall. */
+INLINE void note_surroundings(World *world, int index, int has_looked_for_walls)
+{
+    Leaf *leaves = world->forest.leaves.items;
+    int is_wall = world->colliders.items[index].motion != DYNAMIC;
+    int is_clear = has_looked_for_walls && !is_wall;
+    EACH(other, world->found) {
+        is_clear &= has_tree(DYNAMIC_TREES, leaves[*other].tree);
+        leaves[*other].is_clear_of_walls &= !is_wall;
+    }
+    leaves[index].is_clear_of_walls = (unsigned char)is_clear;
+    leaves[index].is_in_crowd = world->found.count > MANY_NEAR;
+}
+
 /* Adds a collider's new candidates to `new_pairs`. */
 static void search_for_pairs(World *world, int index)
 {
@@ -117,6 +132,7 @@ static void search_for_pairs(World *world, int index)
         trees_with(&world->forest, world->matrix[own->layer - 1]) & (may_meet_static ? EVERY_TREE : ~STATIC_TREES);
     Box fat = world->forest.leaves.items[index].fat;
     world->failed |= !find_filtered_leaves(&world->forest, trees, fat, search_filter_of(world, own), &world->found);
+    note_surroundings(world, index, may_meet_static);
     Box old_box = own->unpaired == MOVED ? world->broadphase.old_fat_boxes.items[index] : EMPTY_BOX;
     EACH_WHERE(other_index, world->found, !was_near(world, &old_box, *other_index)) {
         const Collider *other = &world->colliders.items[*other_index];
@@ -283,6 +299,7 @@ static int pair_directly(World *world)
     world->broadphase.added_count = 0;
     for (int i = 0; i < few.count; i++) {
         const Collider *b = &world->colliders.items[few.indices[i]];
+        world->forest.leaves.items[few.indices[i]].is_clear_of_walls = 0;
         if (b->motion == STATIC) {
             continue;
         }

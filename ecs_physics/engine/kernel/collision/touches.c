@@ -57,10 +57,9 @@ static inline int are_touches_sorted(const Touches *touches)
     return 1;
 }
 
-/* The place of the first touch that is not before a key, among the first `count`. */
-INLINE int place_of_touch(const World *world, int count, const TouchRow *key)
+/* The place of the first touch that is not before a key. It is known to be from `low` up to `high`. */
+INLINE int place_between(const World *world, int low, int high, const TouchRow *key)
 {
-    int low = 0, high = count;
     while (low < high) {
         int middle = (low + high) / 2;
         int order = compare_touches(&world->touches.items[middle], key);
@@ -76,12 +75,34 @@ INLINE int place_of_touch(const World *world, int count, const TouchRow *key)
     return low;
 }
 
+/* The same among the first `count`. */
+INLINE int place_of_touch(const World *world, int count, const TouchRow *key)
+{
+    return place_between(world, 0, count, key);
+}
+
+/* The same from a place on. Where keys come in order it is seldom far, so the strides double. */
+INLINE int place_from(const World *world, int low, const TouchRow *key)
+{
+    int count = world->touches.count;
+    int stride = 4;
+    while (low + stride < count && compare_touches(&world->touches.items[low + stride], key) < 0) {
+        low += stride;
+        stride *= 2;
+    }
+    return place_between(world, low, low + stride < count ? low + stride : count, key);
+}
+
+INLINE TouchRow *touch_at(const World *world, int place, const TouchRow *key)
+{
+    int is_there = place < world->touches.count && compare_touches(&world->touches.items[place], key) == 0;
+    return is_there ? &world->touches.items[place] : NULL;
+}
+
 /* The touch that has the same key as this one, or NULL. */
 static TouchRow *find_touch(const World *world, const TouchRow *key)
 {
-    int place = place_of_touch(world, world->touches.count, key);
-    int is_there = place < world->touches.count && compare_touches(&world->touches.items[place], key) == 0;
-    return is_there ? &world->touches.items[place] : NULL;
+    return touch_at(world, place_of_touch(world, world->touches.count, key), key);
 }
 
 /* Whether two bodies were in solid contact after the last step. */
@@ -173,10 +194,9 @@ static int starts_afresh(const World *world, const TouchRow *touch, const Report
 }
 
 /* A new touch waits in `began` until all the reports have been applied. One that is replaced goes to `ended`. */
-INLINE void apply_sum(World *world, const TouchRow *key, const ReportSum *sum)
+INLINE void apply_sum(World *world, TouchRow *touch, const ReportSum *sum)
 {
     Events *events = &world->events;
-    TouchRow *touch = find_touch(world, key);
     if (!touch && !sum->opening) {
         return;
     }
@@ -201,13 +221,12 @@ INLINE void apply_sum(World *world, const TouchRow *key, const ReportSum *sum)
 }
 
 /* A `began` that is fast enough is a hit too, so that most hits cost nothing. This lists the others. */
-INLINE void list_late_hit(World *world, const ReportSum *sum, int has_begun)
+INLINE void list_late_hit(World *world, const TouchRow *touch, const ReportSum *sum, int has_begun)
 {
     const TouchRow *hit = &sum->fastest->touch;
     if (hit->sensor_part != SOLID || !(hit->speed >= world->settings->hit_speed)) {
         return;
     }
-    const TouchRow *touch = has_begun ? NULL : find_touch(world, hit);
     int is_told = has_begun ? sum->fastest == sum->opening : touch && touch->absence >= OWED;
     if (!is_told) {
         PUSH(world->events.late_hits, *hit);
@@ -220,6 +239,7 @@ static void apply_reports(World *world)
     const Report *reports = world->events.reports.items;
     const int *order = sort_reports(world);
     int count = world->events.reports.count;
+    int place = 0;
     for (int i = 0; i < count;) {
         const TouchRow *key = &reports[order[i]].touch;
         ReportSum sum = {0};
@@ -227,9 +247,11 @@ static void apply_reports(World *world)
             add_to_sum(&sum, &reports[order[i]], order[i] < world->events.early_reports);
         }
         int began_before = world->events.began.count;
-        apply_sum(world, key, &sum);
+        place = place_from(world, place, key);
+        TouchRow *touch = touch_at(world, place, key);
+        apply_sum(world, touch, &sum);
         if (sum.fastest) {
-            list_late_hit(world, &sum, world->events.began.count > began_before);
+            list_late_hit(world, touch, &sum, world->events.began.count > began_before);
         }
     }
 }

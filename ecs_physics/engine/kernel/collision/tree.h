@@ -35,6 +35,8 @@ typedef struct {
     unsigned char stale_in;      /* The set of trees whose `stale` lists it. An index may be used again in another. */
     unsigned char must_reinsert; /* Its proxy is to be taken out and put in again, and not merely updated. */
     unsigned char is_giant;      /* It is in its tree's `giants`. */
+    unsigned char is_in_crowd;   /* Its last search found many others. */
+    unsigned char is_clear_of_walls; /* No immovable piece that it may collide with has met its fat box. */
 } Leaf;
 
 typedef struct {

@@ -157,6 +157,10 @@ WallHit first_wall_hit(World *world, int slot, const Path *path, double elapsed,
         /* What buries a piece need not collide with it, so a deep one searches with no filter. */
         int is_deep = sunk_of(world, slot) > thickness_of(own->piece, unit) / 2;
         Box passed = box_over_move(box_of(own->piece, end), path->shift, path->turn, world->frames.items[slot].reach);
+        const Leaf *leaf = &world->forest.leaves.items[colliders_of(cache)[i]];
+        if (leaf->is_clear_of_walls && own->unpaired == PAIRED && box_covers(leaf->fat, passed)) {
+            continue;
+        }
         find_colliders(world, EVERY_TREE & ~DYNAMIC_TREES, passed, is_deep ? NO_FILTER : search_filter_of(world, own));
         int buried_in = is_deep ? burying_body(world, own, path) : NO_BODY;
         EACH(index, world->found) {

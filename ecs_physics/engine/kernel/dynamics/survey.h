@@ -6,6 +6,7 @@
 /* All the movable bodies that contacts and joints tie together. */
 typedef struct {
     double work;     /* What one solve of it costs, in contacts. */
+    double stirred;  /* How many of its contacts are between bodies that move against each other. */
     double weight;   /* Of the bodies that were surveyed. */
     double squash;   /* Of its worst contact at the least effort, as a share of the thinner body. */
     double buckling; /* The share of its buckling load that its worst stack then carries. */

@@ -18,16 +18,18 @@ from ecs_physics.engine.layout import ContactRow
 from ecs_physics.engine.portable.body import Body, is_anchored
 from ecs_physics.engine.portable.dynamics.demands import find_demands
 from ecs_physics.engine.portable.dynamics.disjoint_sets import root_in, unite
-from ecs_physics.engine.portable.dynamics.shorthand import SolverContact, last_impulse_of
+from ecs_physics.engine.portable.dynamics.shorthand import SolverContact, last_impulse_of, velocity_between
 from ecs_physics.engine.portable.dynamics.solver_contacts import Assignment
 from ecs_physics.engine.portable.dynamics.statics import survey_heaps
 from ecs_physics.engine.portable.dynamics.survey import Demand, Heap
+from ecs_physics.engine.portable.vector import magnitude
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.status import MOVABLE
 from ecs_physics.engine.tuning import (
-    HUGE_HEAP,
+    CHURNING,
     EASING,
     HIGHEST_LEVEL,
+    HUGE_HEAP,
     JOINT_WORK,
     LARGE_HEAP,
     LARGE_HEAP_BUCKLING,
@@ -35,6 +37,7 @@ from ecs_physics.engine.tuning import (
     MOST_SQUASH,
     MOST_WORK,
     SMALL_HEAP,
+    STIRRED_SPEED,
     SURVEY_PERIOD,
 )
 
@@ -63,6 +66,7 @@ def find_heaps(world: World, contacts: list[SolverContact]) -> dict[Body, Heap]:
     for entry in contacts:
         heap = join_heap(heaps, parents, entry.b)
         heap.work += 1
+        heap.stirred += magnitude(velocity_between(entry.a, entry.b)) > STIRRED_SPEED * world.settings.unit
         if entry.a.status & MOVABLE:
             join_heap(heaps, parents, entry.a)
         else:
@@ -75,6 +79,11 @@ def find_heaps(world: World, contacts: list[SolverContact]) -> dict[Body, Heap]:
     return heaps
 
 
+def is_churning(heap: Heap) -> bool:
+    """Return whether a huge heap is being poured or stirred, and so is in no balance that a survey could keep."""
+    return heap.work > HUGE_HEAP and heap.stirred > CHURNING * heap.work
+
+
 def take_demands(heaps: dict[Body, Heap], demands: list[Demand], is_survey_due: bool) -> None:
     """Raise the heaps' measures to their demands, and say which need a survey. One above level 0 always does."""
     for demand in demands:
@@ -85,7 +94,7 @@ def take_demands(heaps: dict[Body, Heap], demands: list[Demand], is_survey_due: 
         heap.needs_survey |= demand.needs_survey
         heap.is_pressed |= demand.is_pressed
     for heap in heaps.values():
-        heap.needs_survey |= is_survey_due or heap.level > 0
+        heap.needs_survey = (heap.needs_survey or is_survey_due or heap.level > 0) and not is_churning(heap)
 
 
 def needed_effort(heap: Heap) -> float:

@@ -28,6 +28,7 @@ from ecs_physics.engine.status import CROWDED, JOINTED, MOVABLE
 from ecs_physics.engine.tuning import (
     BODIES_A_FIGURE,
     HARD_IMPACT,
+    HEMMED_IN,
     LIVELY_RESTITUTION,
     MOST_IMPACT_ROUNDS,
     MOST_SOFTLY_STRUCK,
@@ -102,10 +103,13 @@ def gather_group(
 ) -> bool:
     """Fill an empty group with all that an impact reaches, breadth first. Return whether it may be used."""
     jostles = is_jostle(world, world.contacts[seed])
+    ends = world.bodies[world.contacts[seed].a], world.bodies[world.contacts[seed].b]
+    if jostles and all(len(contacts_of[body]) >= HEMMED_IN for body in ends):
+        return False  # The group would hardly be small enough to use.
     bounces = approach.bounces and not jostles
     is_hard = bounces or (approach.fastest > HARD_IMPACT * world.settings.unit and not jostles)
-    add_figure(group, world.bodies[world.contacts[seed].a])
-    add_figure(group, world.bodies[world.contacts[seed].b])
+    for body in ends:
+        add_figure(group, body)
     for body in group.bodies:
         for index in contacts_of[body]:
             contact = world.contacts[index]

@@ -21,6 +21,8 @@ class Heap:
     opening: float = 0.0
     """The worst joint is then opened this many times too far."""
     level: int = 0
+    stirred: float = 0.0
+    """So many of its contacts are between bodies that move against each other."""
     is_grounded: bool = False
     """The heap has a contact or a joint with a wall. If not, it is falling and bears no weight."""
     is_pressed: bool = False
