@@ -149,3 +149,18 @@ def test_what_sinks_or_drifts_slowly_stays_awake(density, flow):
     body = world.spawn(Body(position=(0, -5 * (flow == 0)), linear_damping=0.001), Shape(Box(2, 1), density=density))
     world.step(count=1500)
     assert body.velocity.length == approx(0.01, rel=0.03)
+
+
+def test_a_capsule_displaces_the_same_at_any_pose_whether_one_side_of_the_fluid_cuts_it_or_two():
+    def lift(parts, height, angle):
+        world = World()
+        world.spawn(Body("static"), Shape(*parts, field=Fluid(1, drag=0)))
+        body = world.spawn(Body(position=(0, height), angle=angle), Shape(ep.Capsule((-0.5, 0), (0.5, 0), 0.5)))
+        world.step()
+        return body.velocity.y, body.angular_velocity
+
+    whole, halves = [Box(8, 8, center=(0, -4))], [Box(4, 8, center=(x, -4)) for x in (-2, 2)]
+    for height in range(-9, 10):
+        for turn in range(24):
+            pose = height / 8, turn * math.tau / 24
+            assert lift(whole, *pose) == approx(lift(halves, *pose), abs=1e-9)

@@ -269,10 +269,92 @@ static int add_segment(Patch *sum, const PieceRow *piece, const PieceRow *field,
     return 1;
 }
 
+/* Adds what lies between an arc of at most half a turn and its chord, whose ends go to the polygon. `from` and `to`
+ * are from the disc's centre. */
+static void add_arc(Patch *sum, Polygon *polygon, Disc disc, Vec from, Vec to)
+{
+    Vec by = turned_back(to, from);
+    Vec chord = sub(to, from);
+    double area = (disc.radius * disc.radius * angle_of(vec(by.x, fabs(by.y))) - fabs(by.y)) / 2;
+    add_patch(sum, area, sub(times(disc.centre, area), times(left_of(chord), dot(chord, chord) * (1. / 12))));
+    polygon->points[polygon->count++] = add(disc.centre, from);
+    polygon->points[polygon->count++] = add(disc.centre, to);
+}
+
+/* Adds the arcs of a capsule's end that are under a line. The end begins at `aside` from its centre, which is `height`
+ * above the line, and runs counter-clockwise. */
+static void add_end(Patch *sum, Polygon *polygon, Disc disc, Vec aside, Vec normal, double height)
+{
+    int begins_under = !(height + dot(aside, normal) > 0);
+    int ends_under = !(height - dot(aside, normal) > 0);
+    Vec across = times(left_of(normal), sqrt(most(disc.radius * disc.radius - height * height, 0)));
+    Vec dives = sub(across, times(normal, height));
+    Vec surfaces = sub(negated(across), times(normal, height));
+    int is_cut = fabs(height) < disc.radius && (cross(aside, normal) > 0) == begins_under;
+    if (begins_under == ends_under && !is_cut) {
+        if (begins_under) {
+            add_arc(sum, polygon, disc, aside, negated(aside));
+        }
+        return;
+    }
+    if (begins_under) {
+        add_arc(sum, polygon, disc, aside, surfaces);
+    }
+    if (ends_under || !begins_under) {
+        add_arc(sum, polygon, disc, dives, ends_under ? negated(aside) : surfaces);
+    }
+}
+
+/* A capsule that at most one side of a polygon cuts is a few arcs around a polygon. Returns whether it was so. */
+static int add_capsule(Patch *sum, const PieceRow *piece, const PieceRow *field, const Placement *placement)
+{
+    Vec ends[2] = {placed(placement, corners_of(piece)[0].point), placed(placement, corners_of(piece)[1].point)};
+    double radius = piece->radius;
+    double heights[2] = {-radius, -radius};
+    Vec normal = vec(0, 0);
+    int cuts = 0;
+    for (int i = 0; i < field->corner_count; i++) {
+        const Corner *side = &corners_of(field)[i];
+        double first = dot(sub(add(placement->pose.point, ends[0]), side->point), side->normal);
+        double second = dot(sub(add(placement->pose.point, ends[1]), side->point), side->normal);
+        if (least(first, second) >= radius) {
+            return 1;
+        }
+        if (most(first, second) > -radius) {
+            cuts++;
+            heights[0] = first;
+            heights[1] = second;
+            normal = side->normal;
+        }
+    }
+    if (cuts > 1) {
+        return 0;
+    }
+    Vec room[MOST_POINTS];
+    Polygon polygon = {.points = room};
+    Vec aside = times(turned(corners_of(piece)[1].normal, placement->pose.rotation), radius);
+    for (int i = 0; i < 2; i++) {
+        add_end(sum, &polygon, (Disc){.centre = ends[i], .radius = radius}, aside, normal, heights[i]);
+        aside = negated(aside);
+        double from = heights[i] + dot(aside, normal);
+        double to = heights[1 - i] + dot(aside, normal);
+        if ((from > 0) != (to > 0)) {
+            polygon.points[polygon.count++] =
+                add(add(ends[i], aside), times(sub(ends[1 - i], ends[i]), from / (from - to)));
+        }
+    }
+    add_polygon(sum, &polygon, (Disc){0});
+    return 1;
+}
+
 /* Adds what a piece of a body has in common with a piece of a field. */
 void add_overlap(Patch *sum, const PieceRow *piece, const PieceRow *field, const Placement *placement)
 {
     if (piece->corner_count == 1 && field->corner_count > 2 && add_segment(sum, piece, field, placement)) {
+        return;
+    }
+    int is_capsule = count_cells(piece) == CAPSULE_CELLS;
+    if (is_capsule && field->corner_count > 2 && add_capsule(sum, piece, field, placement)) {
         return;
     }
     Vec room[2][MOST_POINTS];

@@ -234,9 +234,57 @@ def add_segment(total: Patch, piece: Piece, field: Piece, placement: Placement) 
     return True
 
 
+def arcs_under(radius: float, aside: complex, normal: complex, height: float) -> list[tuple[complex, complex]]:
+    """Return the arcs of a capsule's end that are under a line, from its centre, which is `height` above that.
+
+    The end begins at `aside`, and runs counter-clockwise.
+    """
+    begins_under, ends_under = not height + dot(aside, normal) > 0, not height - dot(aside, normal) > 0
+    across = times(left_of(normal), math.sqrt(max(radius * radius - height * height, 0.0)))
+    dives, surfaces = across - times(normal, height), -across - times(normal, height)
+    is_cut = abs(height) < radius and (cross(aside, normal) > 0) == begins_under
+    if begins_under == ends_under and not is_cut:
+        return [(aside, -aside)] * begins_under
+    return [(aside, surfaces)] * begins_under + [(dives, -aside)] * ends_under or [(dives, surfaces)]
+
+
+def add_arc(total: Patch, disc: Disc, start: complex, end: complex) -> None:
+    """Add what lies between an arc of at most half a turn and its chord. Its ends are from the disc's centre."""
+    by, chord = turned_back(end, start), end - start
+    area = (disc.radius * disc.radius * angle_of(complex(by.real, abs(by.imag))) - abs(by.imag)) / 2
+    total.add(area, times(disc.centre, area) - times(left_of(chord), dot(chord, chord) * (1 / 12)))
+
+
+def add_capsule(total: Patch, piece: Piece, field: Piece, placement: Placement) -> bool:
+    """Add a capsule that at most one side of a polygon cuts, as arcs around a polygon. Return whether it was so."""
+    ends, radius = [placed(placement, point) for point in piece.hull.points], piece.radius
+    sides = [
+        ([dot(placement.pose.point + end - side.a, side.normal) for end in ends], side.normal) for side in field.sides
+    ]
+    if any(min(heights) >= radius for heights, _ in sides):
+        return True
+    cuts = [(heights, normal) for heights, normal in sides if max(heights) > -radius]
+    if len(cuts) > 1:
+        return False
+    heights, normal = cuts[0] if cuts else ([-radius, -radius], 0j)
+    aside, polygon = times(turned(piece.hull.normals[1], placement.pose.rotation), radius), list[complex]()
+    for index, centre in enumerate(ends):
+        for start, end in arcs_under(radius, aside, normal, heights[index]):
+            add_arc(total, Disc(centre, radius), start, end)
+            polygon += centre + start, centre + end
+        aside = -aside
+        first, last = heights[index] + dot(aside, normal), heights[1 - index] + dot(aside, normal)
+        if (first > 0) != (last > 0):
+            polygon.append(centre + aside + times(ends[1 - index] - centre, first / (first - last)))
+    add_polygon(total, polygon, Disc())
+    return True
+
+
 def add_overlap(total: Patch, piece: Piece, field: Piece, placement: Placement) -> None:
     """Add what a piece of a body has in common with a piece of a field."""
     if piece.corner_count == 1 and field.corner_count > 2 and add_segment(total, piece, field, placement):
+        return
+    if count_cells(piece) == 3 and field.corner_count > 2 and add_capsule(total, piece, field, placement):
         return
     for cell in range(count_cells(piece)):
         whole, own = cell_of(piece, cell, placement)
