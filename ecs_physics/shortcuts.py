@@ -7,19 +7,22 @@ from ecs_physics.components.body import Body
 from ecs_physics.core.geometry import Geometry
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.vectors import Floats, PointLike
+from ecs_physics.engine.quick import QueryScope, cast_hit, ray_hit
 from ecs_physics.systems.collision.materials import LayerMaterial
 from ecs_physics.systems.collision.system import CollisionSystem
 from ecs_physics.systems.query.filters import FilterLike
 from ecs_physics.systems.query.hits import Hit, Hits
-from ecs_physics.systems.query.system import QuerySystem
+from ecs_physics.systems.query.system import QuerySystem, ShortAnswer
 
 
 class Shortcuts:
     """The base of `World`, with the calls that it hands to its collision system and its query system."""
 
-    __slots__ = ("_collisions", "_queries")
+    __slots__ = ("_collisions", "_queries", "_scope")
     _collisions: CollisionSystem
     _queries: QuerySystem
+    _scope: QueryScope
+    """One more call in Python would be a tenth of a ray, so the short ways are tried from here."""
 
     @property
     def collisions(self) -> CollisionSystem:
@@ -63,7 +66,8 @@ class Shortcuts:
 
         A ray that starts inside a body hits it at distance 0, so leave a shooter out with `{"ignore": body}`.
         """
-        return self._queries.raycast(start, end, filter)
+        hit: ShortAnswer = ray_hit(self._scope, start, end, filter)
+        return self._queries.raycast(start, end, filter) if hit is False else hit
 
     def raycast_all(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> list[Hit]:
         """Return one hit for each body on the way from `start` to `end`, nearest first."""
@@ -90,7 +94,8 @@ class Shortcuts:
         self, geometry: Geometry, start: PointLike, end: PointLike, filter: FilterLike = None, *, angle: float = 0.0
     ) -> Hit | None:
         """Return the first hit of a geometry that moves from `start` to `end` at a fixed `angle`, or None."""
-        return self._queries.shape_cast(geometry, start, end, filter, angle=angle)
+        hit: ShortAnswer = cast_hit(self._scope, geometry, start, end, filter, angle)
+        return self._queries.shape_cast(geometry, start, end, filter, angle=angle) if hit is False else hit
 
     def overlap(
         self, geometry: Geometry, position: PointLike = (0, 0), filter: FilterLike = None, *, angle: float = 0.0

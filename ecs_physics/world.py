@@ -43,6 +43,7 @@ from ecs_physics.shortcuts import Shortcuts
 from ecs_physics.systems import explosions
 from ecs_physics.systems.bulk_spawn import checked_starts, spawn_many
 from ecs_physics.systems.query.filters import FilterLike, selection_of
+from ecs_physics.systems.query.system import scope_of
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -111,6 +112,7 @@ class World(Shortcuts, Extensible):
         forks.watch(simulation)
         self._registry, self._stepper, self._clock = simulation.registry, simulation.stepper, simulation.clock
         self._collisions, self._queries = simulation.collisions, simulation.queries
+        self._scope = scope_of(simulation.queries)
         self._noted = simulation.registry.context.noted
         self._looks: dict[int, Any] = {}
         """What drawing has worked out for the shapes. Those can hold the world, so no global cache may have it."""

@@ -73,6 +73,9 @@ ByNumber: TypeAlias = tuple[Layer | None, ...]
 class LayerTable:
     """A world's live layers, by name and by number."""
 
+    # The kernel's short ways read this in place.
+    __slots__ = ("__dict__", "__weakref__", "by_number")
+
     def __init__(self, reduce: Callable[[str, int], tuple[Any, ...]]) -> None:
         self.reduce = reduce
         self.by_name: dict[str, Layer] = {}

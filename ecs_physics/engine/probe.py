@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ecs_physics.core.geometry import Geometry
-from ecs_physics.core.geometry.base import mass_data_of, pieces_of
+from ecs_physics.core.geometry.base import mass_data_of
 from ecs_physics.core.memo import Memo, new
 from ecs_physics.core.vectors import Point
 from ecs_physics.engine.model import Model, Surface
@@ -16,7 +16,7 @@ from ecs_physics.engine.space import Space
 RESTING = 0.01
 """Metres. An overlap of no more than this is a resting contact."""
 
-known_probes: Memo[tuple[Geometry, bytes, float, bool]] = Memo(32)
+known_probes: Memo[tuple[Geometry, bytes, float]] = Memo(32)
 """The probes of recent geometries by `id`, as hashing one is slow. Each entry keeps its geometry, and so its id."""
 
 
@@ -92,15 +92,10 @@ def probe_of(geometry: Geometry) -> bytes:
     return measured_probe(geometry)[1]
 
 
-def measured_probe(geometry: Geometry) -> tuple[Geometry, bytes, float, bool]:
-    """The geometry, its pieces, its thickness, and whether it is one piece.
-
-    The thickness is that of a rod with the same area and spread.
-    """
+def measured_probe(geometry: Geometry) -> tuple[Geometry, bytes, float]:
+    """The geometry, its pieces, and its thickness, taken as that of a rod with the same area and spread."""
     if known := known_probes.get(id(geometry)):
         return known
     length = math.sqrt(12 * mass_data_of(geometry).gyration)
     thickness = geometry.area / length if length else 0.0
-    return known_probes.keep(
-        id(geometry), (geometry, Model([Surface(geometry)]).pieces, thickness, len(pieces_of(geometry)) == 1)
-    )
+    return known_probes.keep(id(geometry), (geometry, Model([Surface(geometry)]).pieces, thickness))

@@ -196,21 +196,6 @@ class Kernel(Protocol):
     def raycast(self, start: object, end: object, mask: int, ignored: int, /) -> RayHit | Literal[False] | None:
         """The nearest hit. False if a point is not a tuple of two plain numbers within the limit."""
 
-    def ray_hit(
-        self, start: object, end: object, mask: int, ignored: int, bodies: dict[int, Any], layers: tuple[Any, ...],
-        grid_ids: set[int], /,
-    ) -> Any:  # fmt: skip
-        """The short way to `raycast`'s finding as a `Hit`, or None. It may return False, for the long way to be taken.
-
-        It takes the states of the bodies by id, the layers by number, and the ids of the bodies that have a grid.
-        """
-
-    def cast_hit(
-        self, pieces: bytes, start: object, end: object, angle: object, mask: int, ignored: int, resting: float,
-        bodies: dict[int, Any], layers: tuple[Any, ...], grid_ids: set[int], /,
-    ) -> Any:  # fmt: skip
-        """As `ray_hit`, for the first hit of a probe that is convex and thicker than two resting contacts."""
-
     def raycast_all(self, start: Point, end: Point, mask: int, ignored: int, /) -> list[RayHit]:
         """A hit for each piece, nearest first."""
 

@@ -41,10 +41,41 @@ def read_rows_directly(body: type, state: type, rigid: type, *names: str) -> Non
             setattr(body, name, property(_native.reader(name, old.fget), old.fset, doc=old.__doc__))
 
 
-def make_hits_directly(hit: type, place_of: Callable[[Any], object]) -> None:
-    """Let `Kernel.ray_hit` and `Kernel.cast_hit` make a `Hit`. `place_of` takes the state of a body with a grid."""
+class QueryScope(NamedTuple):
+    """What the short ways of one ray and one cast read of a world."""
+
+    registry: object
+    space: object
+    bodies: object
+    layers: object
+    link: object
+    noted: set[int]
+    """The entities that plain esper calls have changed, which only the long way takes in."""
+    grid_ids: set[int]
+    probes: dict[object, Any]
+    """The probes of the geometries that the long way has cast lately."""
+    resting: float
+    """The metres of overlap that are a resting contact."""
+
+
+def _no_short_way(*_: object) -> Any:
+    return False
+
+
+ray_hit: Callable[[QueryScope, object, object, object], Any] = _native.ray_hit if kernel.accelerated else _no_short_way
+"""Takes a scope and the arguments of `raycast`. It returns what that would, or False for the long way to be taken."""
+
+cast_hit: Callable[..., Any] = _native.cast_hit if kernel.accelerated else _no_short_way
+"""The same for `shape_cast`."""
+
+
+def make_hits_directly(*classes: type, place_of: Callable[[Any], object]) -> None:
+    """Prepare `ray_hit` and `cast_hit`. `place_of` takes the state of a body with a grid.
+
+    The classes are those of a scope's first four parts, a body's state, a layer, a filter and a hit.
+    """
     if kernel.accelerated:
-        _native.describe_hits(hit, place_of)
+        _native.describe_queries(*classes, place_of)
 
 
 class QuietStep(NamedTuple):
@@ -82,6 +113,6 @@ def quiet_stepper(classes: QuietStep) -> Callable[[QuietStep], Any]:
     events are barred, it calls the stepper's `_finish` and returns the `StepLog`.
     """
     if not kernel.accelerated:
-        return lambda _: False
+        return _no_short_way
     _native.describe_steps(*classes)
     return _native.step_quietly

@@ -22,8 +22,8 @@ class Roster(Generic[State, Record]):
     A record is made only when a snapshot needs it, and then serves every snapshot until its member changes.
     """
 
-    # The short way through a step reads these in place.
-    __slots__ = ("__dict__", "__weakref__", "last_id")
+    # The kernel's short ways read these in place.
+    __slots__ = ("__dict__", "__weakref__", "by_id", "last_id")
 
     def __init__(self, record_of: Callable[[State], Record]) -> None:
         self._record_of = record_of

@@ -60,8 +60,6 @@ def read_filter(given: object) -> tuple[tuple[Layer, ...], int, Body | None]:
         return given.layers or (), given.mask or 0, given.ignore
     if type(given) is Layer:
         return (given,), 0, None
-    if type(given) is dict and len(given) == 1 and isinstance(ignore := given.get("ignore"), Body):
-        return (), 0, ignore
     if isinstance(given, _COLLECTIONS):
         return _checked_layers(given), 0, None
     if isinstance(given, (dict, Mapping)):
@@ -80,21 +78,15 @@ def read_filter(given: object) -> tuple[tuple[Layer, ...], int, Body | None]:
 
 def selection_of(registry: Registry, given: object) -> Selection:
     """Return a filter as a mask and the id of the ignored body. Its handles are checked anew at each query."""
-    if registry.closed or registry.context.noted:
-        registry.check_open()
+    registry.check_open()
+    if registry.context.noted:
         registry.refresh()
     if given is None:
         return EVERY_LAYER, 0
-    if type(given) is QueryFilter:  # A call of `read_filter` would be a tenth of a ray.
-        layers, mask, ignore = given.layers, given.mask, given.ignore
-    else:
-        layers, mask, ignore = read_filter(given)
+    layers, mask, ignore = read_filter(given)
     if layers:
         mask = registry.layers.mask_of("a filter's layer", layers)
-    if ignore is None:
-        return mask or EVERY_LAYER, 0
-    body = ignore._state  # noqa: SLF001 (`state_of` and `own` would be a tenth of a ray.)
-    return mask or EVERY_LAYER, (body if body.link is registry.link else registry.own("a filter's ignore", ignore)).id
+    return mask or EVERY_LAYER, 0 if ignore is None else registry.own("a filter's ignore", ignore).id
 
 
 def refuse_ignored(ignored: int) -> None:

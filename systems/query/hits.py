@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecs_physics.components.body import Body
-from ecs_physics.components.grid_place import GridPlace, place_of
+from ecs_physics.components.grid_place import GridPlace
 from ecs_physics.core.layers import Layer
 from ecs_physics.core.memo import new
 from ecs_physics.core.vectors import Floats, Vec2
-from ecs_physics.engine import quick
 from ecs_physics.engine.protocol import RayHit
 
 _ROW = struct.Struct("=q4d")
@@ -92,9 +91,6 @@ class Hit:
 
     def __repr__(self) -> str:
         return f"<Hit on {self.body!r} at ({self.point.x:g}, {self.point.y:g}), distance {self.distance:g}>"
-
-
-quick.make_hits_directly(Hit, place_of)
 
 
 @dataclass(slots=True, eq=False)

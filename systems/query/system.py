@@ -1,32 +1,43 @@
 """The system that answers questions about space. It never sees the collision matrix."""
 
 import math
-from typing import Any, Literal
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ecs_physics.components.body import Body
+from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.grid_place import place_of
 from ecs_physics.core import checks
 from ecs_physics.core.attributes import NoNewAttributes
 from ecs_physics.core.elementary import length
 from ecs_physics.core.errors import GeometryError, InvalidValueError
 from ecs_physics.core.geometry.base import Geometry, contains
-from ecs_physics.core.layers import EVERY_LAYER
+from ecs_physics.core.layers import Layer, LayerTable
 from ecs_physics.core.vectors import Floats, Point, PointLike
-from ecs_physics.engine import rays
+from ecs_physics.engine import quick, rays
 from ecs_physics.engine.model import POINT
 from ecs_physics.engine.probe import RESTING, ShapeHit, known_probes, measured_probe, near, probe_of, sweep
 from ecs_physics.engine.protocol import RayHit, Selection
+from ecs_physics.engine.quick import cast_hit, ray_hit
+from ecs_physics.engine.space import Space
 from ecs_physics.engine.thin_probes import ThinProbe
 from ecs_physics.storage.registry import Registry
-from ecs_physics.systems.query.filters import FilterLike, selection_of
+from ecs_physics.storage.roster import Roster
+from ecs_physics.systems.query.filters import FilterLike, QueryFilter, selection_of
 from ecs_physics.systems.query.hits import Hit, Hits
 from ecs_physics.systems.query.seams import SeamedProbe, has_seams
 
 LONGEST = 4e9
 """Further than any two points within the limit are apart."""
+
+ShortAnswer: TypeAlias = Hit | Literal[False] | None
+"""What a short way returns. False means that the long way must be taken."""
+
+quick.make_hits_directly(Registry, Space, Roster, LayerTable, BodyState, Layer, QueryFilter, Hit, place_of=place_of)
 
 
 class QuerySystem(NoNewAttributes):
@@ -40,25 +51,24 @@ class QuerySystem(NoNewAttributes):
     _instead = "give each query its own arguments"
 
     def __init__(self, registry: Registry) -> None:
-        self._registry, self._noted = registry, registry.context.noted
+        self._registry = registry
+        self._scope = quick.QueryScope(
+            registry, registry.space, registry.bodies, registry.layers, registry.link, registry.context.noted,
+            registry.grid_ids, known_probes, RESTING,
+        )  # fmt: skip
 
     def raycast(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> Hit | None:
         """Return the nearest hit on the way from `start` to `end`, or None.
 
         A ray that ends on a surface hits it. One that starts exactly on a surface hits it only when heading in.
         """
-        registry = self._registry
-        if filter is None and not (registry.closed or self._noted):
-            mask, ignored = EVERY_LAYER, 0
-        else:
-            mask, ignored = selection_of(registry, filter)
-        kernel = registry.space.kernel  # A wrapper in the engine would add a tenth to the time of this call.
-        hit: Hit | Literal[False] | None = kernel.ray_hit(
-            start, end, mask, ignored, registry.bodies.by_id, registry.layers.by_number, registry.grid_ids
-        )
+        hit: ShortAnswer = ray_hit(self._scope, start, end, filter)
         if hit is not False:
             return hit
-        found = kernel.raycast(checks.point("start", start), checks.point("end", end), mask, ignored)
+        mask, ignored = selection_of(self._registry, filter)
+        found = self._registry.space.kernel.raycast(
+            checks.point("start", start), checks.point("end", end), mask, ignored
+        )
         return self._hit(found) if found else None
 
     def raycast_all(self, start: PointLike, end: PointLike, filter: FilterLike = None) -> list[Hit]:
@@ -116,30 +126,13 @@ class QuerySystem(NoNewAttributes):
         The hit's `point` is where the two touch once the geometry has moved by `distance`. A geometry that starts in
         resting contact, within 1 cm, hits that surface only when heading in.
         """
-        registry = self._registry
-        if filter is None and not (registry.closed or self._noted):
-            mask, ignored = selection = EVERY_LAYER, 0
-        else:
-            mask, ignored = selection = selection_of(registry, filter)
-        if not (known := known_probes.get(id(geometry))) and not isinstance(geometry, Geometry):
+        hit: ShortAnswer = cast_hit(self._scope, geometry, start, end, filter, angle)
+        if hit is not False:
+            return hit
+        selection, space = selection_of(self._registry, filter), self._registry.space
+        if not isinstance(geometry, Geometry):
             raise _not_a_geometry(geometry)
-        (_, probe, thickness, is_convex), space = known or measured_probe(geometry), registry.space
-        resting = RESTING * space.settings.length_unit
-        if is_convex and thickness >= 2 * resting:
-            hit: Hit | Literal[False] | None = space.kernel.cast_hit(
-                probe,
-                start,
-                end,
-                angle,
-                mask,
-                ignored,
-                resting,
-                registry.bodies.by_id,
-                registry.layers.by_number,
-                registry.grid_ids,
-            )
-            if hit is not False:
-                return hit
+        (_, probe, thickness), resting = measured_probe(geometry), RESTING * space.settings.length_unit
         angle, (x, y), (end_x, end_y) = (
             checks.number("angle", angle),
             checks.point("start", start),
@@ -220,6 +213,10 @@ class QuerySystem(NoNewAttributes):
     def _hit(self, found: Any) -> Hit:
         body = self._registry.bodies.by_id[found[0]]
         return Hit(body.handle, self._registry.layers.by_number[found[2]], found, place_of(body))
+
+
+scope_of: Callable[[QuerySystem], quick.QueryScope] = attrgetter("_scope")
+"""What the short ways take of a query system."""
 
 
 def _not_a_geometry(given: object) -> Exception:

@@ -1,5 +1,6 @@
 """The kernel's short ways give what the Python beside them does."""
 
+import functools
 import math
 import pickle
 
@@ -13,6 +14,9 @@ from ecs_physics import (
     Box,
     Capsule,
     Circle,
+    LayerMembership,
+    PhysicsError,
+    QueryFilter,
     Rope,
     Shape,
     SimulationError,
@@ -219,3 +223,30 @@ def test_an_interrupt_on_the_short_way_loses_no_step_and_no_event():
 
     places, whole = attempt(10**9)
     assert whole[2] == [2] and all(attempt(at)[1] == whole for at in range(0, places, 1 + places // 50))
+
+
+def test_every_form_of_filter_means_the_same_on_the_short_way():
+    world, other = World(), World()
+    red, blue, gone = (world.create_layer(name) for name in ("red", "blue", "gone"))
+    near, _, _, dead = (
+        world.spawn(Body(position=(x, 0)), Shape(Circle(0.4)), *membership)
+        for x, membership in enumerate([[LayerMembership(red)], [LayerMembership(blue)], [], []])
+    )
+    stale_filter = QueryFilter(gone)
+    world.destroy(dead), world.destroy_layer(gone)
+    layers = [None, red, blue, [], [blue], (blue, red), {blue}, gone, [red, 3], other.create_layer("red"), "red"]
+    masks = [None, 0, 2, 2.0, 1 << 31, 1 << 32, -1, 1 << 70, True]
+    ignores = [None, near, dead, Body(), other.spawn(Body()), 1, [near]]
+    filters = [*layers, *masks, near, stale_filter, {}, {"layer": red}, {1: 2}, QueryFilter([red, blue], ignore=near)]
+    filters += [QueryFilter(mask=2), QueryFilter(ignore=dead), *({"ignore": each} for each in ignores)]
+    filters += [{"layers": a, "mask": b, "ignore": c} for a in layers for b in masks for c in ignores[:3]]
+
+    def answer(query, *arguments):
+        try:
+            return query(*arguments)
+        except PhysicsError as error:
+            return type(error), str(error)
+
+    for query in (world.raycast, world.queries.raycast, functools.partial(world.shape_cast, BOX)):
+        for given in filters:
+            assert answer(query, (-5, 0), (5, 0), given) == answer(query, [-5, 0], [5, 0], given), given

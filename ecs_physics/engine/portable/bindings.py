@@ -274,20 +274,6 @@ class PortableKernel:
         hit = cast_in_trees(self._updated(), ray, Filter(mask, ignored))
         return ray_record(ray, hit) if hit else None
 
-    def ray_hit(
-        self, start: object, end: object, mask: int, ignored: int, bodies: dict[int, Any], layers: tuple[Any, ...],
-        grid_ids: set[int], /,
-    ) -> Any:  # fmt: skip
-        """The twin has no short ways."""
-        return False
-
-    def cast_hit(
-        self, pieces: bytes, start: object, end: object, angle: object, mask: int, ignored: int, resting: float,
-        bodies: dict[int, Any], layers: tuple[Any, ...], grid_ids: set[int], /,
-    ) -> Any:  # fmt: skip
-        """The twin has no short ways."""
-        return False
-
     def raycast_all(self, start: Point, end: Point, mask: int, ignored: int, /) -> list[RayHit]:
         ray = ray_between(complex(*start), complex(*end))
         return [ray_record(ray, hit) for hit in cast_through_all(self._updated(), ray, Filter(mask, ignored))]

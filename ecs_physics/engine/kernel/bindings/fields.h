@@ -48,7 +48,8 @@ INLINE int set_field(PyObject *object, Field field, PyObject *value)
 
 /* The module's functions, which `engine/quick.py` explains. */
 typedef PyObject *ModuleFunction(PyObject *module, Arguments arguments, Py_ssize_t given);
-ModuleFunction make_clones, fill_field, describe_bodies, make_reader, describe_hits, describe_steps;
+ModuleFunction make_clones, fill_field, describe_bodies, make_reader, describe_queries, ray_hit, cast_hit,
+    describe_steps;
 PyObject *step_quietly(PyObject *module, PyObject *parts);
 
 /* readers.c: from a `Body` to its `BodyState` and back, and on to its `Rigid`. */

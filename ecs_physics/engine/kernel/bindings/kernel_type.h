@@ -24,7 +24,6 @@ typedef struct {
     /* reports.c */ X(last_step, 0) X(owners_of, 3) X(contacts_of, 1) X(touches_of, 1) \
     /* sensing.c */ X(scan_from, 8) X(overlapping, 4) X(contact_forces, 4) X(rasterize, 2) X(touch_entries, 0) \
     /* saving.c */ X(save, 0) X(load, 1) \
-    /* hits.c */ X(ray_hit, 7) X(cast_hit, 10) \
     /* querying.c */ X(raycast, 4) X(raycast_all, 4) X(raycast_many, 5) X(scan, 6) X(scan_many, 7) X(near, 7) \
     X(sweep, 8)
 
