@@ -111,6 +111,9 @@ typedef struct {
     int checked, near;
 } PairCount;
 
+/* searches.c */
+void search_for_candidates(World *world);
+
 /* candidates.c */
 int update_candidates(World *world);
 

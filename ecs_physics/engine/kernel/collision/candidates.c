@@ -12,7 +12,6 @@
 #define FEW_COLLIDERS 32 /* A world of no more has a bit for each in a mask, and needs no tree. */
 #define LEAP 16 /* The candidates that a merge skips at a time. */
 #define STALE_SHARE 4 /* Candidates are weeded once one in so many is new. */
-#define MANY_NEAR 12 /* A search that finds more is in a crowd. */
 #define DIGIT_BITS 8
 #define DIGIT_COUNT (1 << DIGIT_BITS)
 
@@ -91,59 +90,6 @@ static void sort_pairs(Pairs *pairs, Pairs *spare)
     }
 }
 
-/* For the statuses of two bodies, or-ed together. A static sensor that has just been disturbed watches the sleepers. */
-INLINE int needs_pairs(uint32_t either)
-{
-    return either & ACTIVE || (either & (WATCHING | ASLEEP)) == (WATCHING | ASLEEP);
-}
-
-/* Whether a collider that has MOVED, and had this fat box, is a candidate with another already if it needs to be. */
-INLINE int was_near(const World *world, const Box *old_box, int other)
-{
-    int unpaired = world->colliders.items[other].unpaired;
-    const Box *box = unpaired ? &world->broadphase.old_fat_boxes.items[other] : &world->forest.leaves.items[other].fat;
-    return (unpaired != UNPAIRED) & boxes_are_near(old_box, box, 0);
-}
-
-/* Takes what a collider's search has found into its leaf, and into theirs if it is a wall. */
-INLINE void note_surroundings(World *world, int index, int has_looked_for_walls)
-{
-    Leaf *leaves = world->forest.leaves.items;
-    int is_wall = world->colliders.items[index].motion != DYNAMIC;
-    int is_clear = has_looked_for_walls && !is_wall;
-    EACH(other, world->found) {
-        is_clear &= has_tree(DYNAMIC_TREES, leaves[*other].tree);
-        leaves[*other].is_clear_of_walls &= !is_wall;
-    }
-    leaves[index].is_clear_of_walls = (unsigned char)is_clear;
-    leaves[index].is_in_crowd = world->found.count > MANY_NEAR;
-}
-
-/* Adds a collider's new candidates to `new_pairs`. */
-static void search_for_pairs(World *world, int index)
-{
-    const Collider *own = &world->colliders.items[index];
-    if (!own->piece || !world->matrix[own->layer - 1]) {
-        return;
-    }
-    uint32_t status = world->status.items[own->body];
-    int may_meet_static = status & ACTIVE || (status & ASLEEP && world->sleep.any_watching);
-    int trees =
-        trees_with(&world->forest, world->matrix[own->layer - 1]) & (may_meet_static ? EVERY_TREE : ~STATIC_TREES);
-    Box fat = world->forest.leaves.items[index].fat;
-    world->failed |= !find_filtered_leaves(&world->forest, trees, fat, search_filter_of(world, own), &world->found);
-    note_surroundings(world, index, may_meet_static);
-    Box old_box = own->unpaired == MOVED ? world->broadphase.old_fat_boxes.items[index] : EMPTY_BOX;
-    EACH_WHERE(other_index, world->found, !was_near(world, &old_box, *other_index)) {
-        const Collider *other = &world->colliders.items[*other_index];
-        int is_left_to_other = other->unpaired && *other_index <= index; /* Both search, and one must list it. */
-        if (!is_left_to_other && needs_pairs(status | world->status.items[other->body]) &&
-            may_collide(world, own, other)) {
-            APPEND(world->failed, world->broadphase.new_pairs, pair_of(world, index, *other_index));
-        }
-    }
-}
-
 /* Drops the candidates of the colliders that are UNPAIRED, and those whose fat boxes no longer meet. */
 static void weed_candidates(World *world)
 {
@@ -212,16 +158,10 @@ static int pair_by_search(World *world)
 {
     Broadphase *broadphase = &world->broadphase;
     Pairs *new_pairs = &broadphase->new_pairs;
-    new_pairs->count = 0;
-    PairCount count = {0};
+    search_for_candidates(world);
     int must_weed = broadphase->added_count > broadphase->candidates.count / STALE_SHARE;
     EACH(index, broadphase->unpaired) {
-        if (world->failed) {
-            return 0;
-        }
         must_weed |= world->colliders.items[*index].unpaired == UNPAIRED;
-        search_for_pairs(world, *index);
-        check_pair_limit(world, new_pairs, &count);
     }
     size_t most_candidates = (size_t)broadphase->candidates.count + (size_t)new_pairs->count;
     if (world->failed || !RESERVE(world->failed, broadphase->spare_pairs, new_pairs->count) ||
