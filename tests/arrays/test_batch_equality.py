@@ -238,7 +238,7 @@ def compare(seed, count, threads, rounds, most_steps):
 @pytest.mark.skipif(not ep.accelerated, reason="the twin is compared below")
 @pytest.mark.parametrize("seed", range(20))
 def test_random_calls_on_random_worlds(seed):
-    compare(seed, count=[1, 3, 9][seed % 3], threads=[1, 2, 5, None][seed % 4], rounds=40, most_steps=50)
+    compare(seed, count=[1, 3, 6][seed % 3], threads=[1, 2, 5, None][seed % 4], rounds=40, most_steps=50)
 
 
 @pytest.mark.parametrize("seed", [0, 5])

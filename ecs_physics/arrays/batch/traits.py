@@ -60,11 +60,10 @@ class Cells:
     def masses(self, traits: Table | None = None, fixed: Table | None = None) -> Masses:
         """Return how the bodies respond to forces, or would with other traits or another `fixed_rotation`."""
         traits, unit = self.traits if traits is None else traits, self._copies.settings.length_unit
-        amount, gyration = self.fact("mass", traits), self.fact("gyration", traits)
+        amount = self.fact("mass", traits)
         mass = np.where(amount != 0, np.maximum(amount / (unit * unit), LIGHTEST), 1.0)
         mass = np.where(np.isnan(traits["mass"]), mass, traits["mass"])
-        moment = mass * np.where(gyration != 0, gyration, BodyOptions().gyration(Inertia(), unit))
-        moment = np.where(np.isnan(traits["moment"]), moment, traits["moment"])
+        moment = np.where(np.isnan(traits["moment"]), mass * self._gyration(traits), traits["moment"])
         moment[(self.field("fixed_rotation") if fixed is None else fixed) != 0] = np.inf
         return Masses(mass, moment, np.where(np.isnan(traits["centre"]), self.fact("centre", traits), traits["centre"]))
 
@@ -74,13 +73,18 @@ class Cells:
         scales = ~np.isnan(traits["moment"]) & np.isfinite(now.moment) & (masses != now.mass)
         traits["mass"] = masses
         traits["moment"][scales] = np.clip(masses * (now.moment / now.mass), LEAST_MOMENT, GREATEST_MOMENT)[scales]
-        return self.with_traits(traits, told=masses != self.traits["mass"])
+        moment = np.where(np.isnan(traits["moment"]), masses * self._gyration(traits), traits["moment"])
+        new = Masses(masses, np.where(np.isfinite(now.moment), moment, np.inf), now.centre)
+        changed = (now.mass != new.mass) | (now.moment != new.moment)
+        fields = self._inertia(new, changed)
+        return lambda: self._write(traits, fields, changed, changed | (masses != self.traits["mass"]))
 
     def with_material(self, name: str, values: Floats) -> Change:
         """Prepare to give every part of each body a friction or a restitution."""
-        traits = self.traits.copy()
-        traits[name] = np.where((values == self.fact(name)) | (traits["form"] == 0), -1.0, values)
-        return self.with_traits(traits, told=traits["form"] != 0)
+        traits, of_form, has_shape = self.traits.copy(), self.fact(name), self.traits["form"] != 0
+        changed = has_shape & (values != np.where(traits[name] < 0, of_form, traits[name]))
+        traits[name] = np.where(has_shape & (values != of_form), values, -1.0)
+        return lambda: self._write(traits, {}, changed, has_shape)
 
     def with_forms(self, numbers: Slots) -> Change:
         """Prepare to give the bodies other forms, with those forms' own materials."""
@@ -101,15 +105,23 @@ class Cells:
         changed = reshaped | (old.mass != new.mass) | (old.moment != new.moment) | (old.centre != new.centre)
         for name, values in fields.items():
             changed |= values != self.field(name)
-        is_dynamic = self.field("motion") == DYNAMIC
-        inertia = {"centre": new.centre, "inverse_mass": 1 / new.mass, "inverse_moment": 1 / new.moment}
-        fields |= {name: np.where(is_dynamic & changed, values, self.field(name)) for name, values in inertia.items()}
-        fields["mass"] = new.mass
+        fields |= self._inertia(new, changed)
         if "fixed_rotation" in fields:
             fields["spin"] = np.where(fields["fixed_rotation"], 0.0, self.field("spin"))
         if "disabled" in fields:
             fields |= self._when_disabled(fields["disabled"] != 0)
-        return lambda: self._write(traits, fields, new.mass, changed, changed | told)
+        return lambda: self._write(traits, fields, changed, changed | told)
+
+    def _gyration(self, traits: Table) -> Floats:
+        gyration, unit = self.fact("gyration", traits), self._copies.settings.length_unit
+        return np.where(gyration != 0, gyration, BodyOptions().gyration(Inertia(), unit))
+
+    def _inertia(self, new: Masses, changed: Flags) -> dict[str, Table]:
+        """The fields of the bodies' rows that follow from their masses."""
+        renewed = changed & (self.field("motion") == DYNAMIC)
+        inertia = {"centre": new.centre, "inverse_mass": 1 / new.mass, "inverse_moment": 1 / new.moment}
+        fields = {name: np.where(renewed, values, self.field(name)) for name, values in inertia.items()}
+        return fields | {"mass": new.mass}
 
     def _when_disabled(self, disabled: Flags) -> dict[str, Table]:
         ticks = self._copies.worlds["tick"][self._indices, None]
@@ -138,7 +150,7 @@ class Cells:
             reshaped[at] = known[pair]
         return reshaped
 
-    def _write(self, traits: Table, fields: dict[str, Table], masses: Floats, changed: Flags, told: Flags) -> None:
+    def _write(self, traits: Table, fields: dict[str, Table], changed: Flags, told: Flags) -> None:
         copies = self._copies
         picked = np.zeros((self._batch.count, len(self._slots)), np.bool_)
         picked[self._indices] = changed
@@ -149,18 +161,21 @@ class Cells:
             copies.bodies[name][self._at] = values
         copies.kernel.edit(access.DISTURB, self._slots, None, None, picked)
         if copies.joints.size:
-            self._tell_joints(masses, told)
+            self._tell_joints(told)
 
-    def _tell_joints(self, masses: Floats, told: Flags) -> None:
+    def _tell_joints(self, told: Flags) -> None:
         """Do what `JointSystem.body_changed` does."""
         copies, member_in = self._copies, {slot: member for member, slot in enumerate(self._slots.tolist())}
         gone = told & (self.field("disabled") != 0)
-        ends = copies.joints[["a", "b"]][0].tolist()
+        any_gone = gone.any()
         for joint in self._batch.first.state.record_of(JointSystem).joints.values():
-            slots = [slot for slot in ends[joint.slot] if slot != NO_BODY]
+            pulls_by_mass = JOINT_KINDS[joint.tag] is Drag and joint.arguments["max_force"] is None
+            if not (pulls_by_mass or any_gone):
+                continue
+            slots = [slot for end in "ab" if (slot := int(copies.joints[end][0, joint.slot])) != NO_BODY]
             members = [member_in[slot] for slot in slots if slot in member_in]
-            if JOINT_KINDS[joint.tag] is Drag and joint.arguments["max_force"] is None and members:
-                pull = default_pull(masses[:, members[0]], copies.settings.length_unit)
+            if pulls_by_mass and members:
+                pull = default_pull(self.field("mass")[:, members[0]], copies.settings.length_unit)
                 copies.joints["max_effort"][self._indices, joint.slot] = pull
             if members and len(dormant := self._indices[gone[:, members].any(axis=1)]):
                 dormant = dormant[copies.joints["serial"][dormant, joint.slot] > 0]
