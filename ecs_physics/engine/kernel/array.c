@@ -9,6 +9,7 @@
 #define SPARE_ITEMS 8
 #define WORDS_AN_ITEM 32
 #define MOST_TO_INSERT 32 /* Up to this many, an insertion sort beats `qsort`. */
+#define HUGE_PAGE (1 << 21) /* Bytes. */
 #define LARGEST_PAGE 65536 /* Bytes. */
 
 /* Glibc keeps the pages of a large block that is freed amid its heap, and they go on counting as the process's. */
@@ -24,6 +25,18 @@ void array_release(void *any, size_t item_size)
 #endif
     free(array->block);
     *array = (AnyArray){0};
+}
+
+/* A step goes through a large array many times, and with small pages it would often wait for their addresses. */
+static void ask_for_huge_pages(void *items, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    uintptr_t start = ((uintptr_t)items + HUGE_PAGE - 1) / HUGE_PAGE;
+    uintptr_t end = ((uintptr_t)items + size) / HUGE_PAGE;
+    if (end > start) {
+        (void)madvise((void *)(start * HUGE_PAGE), (end - start) * HUGE_PAGE, MADV_HUGEPAGE);
+    }
+#endif
 }
 
 /* Grows an array by at least half. Returns 0, with the array as it was, if memory runs out. */
@@ -43,6 +56,7 @@ int array_grow(void *any, size_t item_size, size_t needed)
         return 0;
     }
     void *items = block + CACHE_LINE - (uintptr_t)block % CACHE_LINE;
+    ask_for_huge_pages(items, needed * item_size);
     if (array->count) {
         memcpy(items, array->items, (size_t)array->count * item_size);
     }
