@@ -178,3 +178,62 @@ def test_a_large_one_touches_all_the_small_ones_around_it():
         stage.actor(5.506 * math.cos(index * math.tau / 24), 5.506 * math.sin(index * math.tau / 24) - 0.5)
     stage.run()
     assert len(stage.body.touching) == 24
+
+
+@pytest.mark.parametrize("speed, thickness", [(3, 3), (3, 0.4), (30, 0.05)])
+def test_two_presses_that_go_through_it_and_each_other_leave_it_there(stage, speed, thickness):
+    stage.floor()
+    hero = stage.enter(feet=0.005)
+    stage.block(-0.7 - thickness, 0.02, -0.7, 3, "kinematic", (speed, 0))
+    stage.block(0.7, 0.02, 0.8 + 1.1 * thickness, 3, "kinematic", (-speed, 0))
+    assert max(abs(stage.x) for _ in stage.steps((3 + 2 * thickness) / speed)) < 0.02 and not hero.crushed
+
+
+@pytest.mark.parametrize("seam", [-0.25, 0.1])
+def test_the_seam_of_a_press_does_not_wedge_it_aside(stage, seam):
+    stage.floor()
+    hero = stage.enter(feet=0.005)
+    for left, right in ((-2, seam), (seam, 2)):
+        stage.block(left, 1.1, right, 2, "kinematic", (0, -3))
+    assert max(abs(stage.x) for _ in stage.steps(0.4)) < 0.02 and hero.crushed
+
+
+@pytest.mark.parametrize("speed", [8, 90])
+def test_a_queue_that_a_wall_sweeps_along_is_not_crushed(stage, speed):
+    stage.floor()
+    queue = [stage.actor(x, 0.005) for x in (2.6, 0, 1.3)]
+    queue[0][1].move = stage.out(-5, 0)
+    wall = stage.block(-1, 0.05, -0.8, 3, "kinematic", (speed, 0))
+    assert not any(each.crushed for _ in stage.steps(0.45) for _, each in queue)
+    assert all(stage.back(body.position - wall.position).real > stage.half_width for body, _ in queue)
+
+
+def test_one_that_another_is_pushed_into_at_a_wall_is_crushed(stage):
+    stage.floor()
+    stage.block(2, 0, 3, 3)
+    stage.enter(1.995 - stage.half_width, 0.005)
+    stage.actor(1.9 - 3 * stage.half_width, 0.005)
+    stage.block(-1, 0.05, 1.85 - 4 * stage.half_width, 3, "kinematic", (1, 0))
+    stage.run(0.3)
+    assert stage.hero.crushed
+
+
+def test_a_wall_that_keeps_pace_with_its_jump_crushes_it_at_a_post(stage):
+    hero = stage.enter(feet=0.005, inherit=True)
+    wagon = [stage.block(-1, -1, 1, 0, "kinematic"), stage.block(-2.6, 0, -0.6, 3, "kinematic")]
+    stage.block(12, 0.3, 13, 3)
+    stage.run()
+    for part in wagon:
+        part.velocity = stage.out(50, 0)
+    stage.run(0.1)
+    hero.jump(6 * stage.unit)
+    assert any(hero.crushed for _ in stage.steps(0.3)) and stage.x == approx(11.995 - stage.half_width)
+
+
+def test_the_buried_ones_of_a_pile_that_is_spawned_on_it_touch_it():
+    stage = Stage()
+    stage.floor()
+    stage.enter()
+    pile = [stage.actor()[0] for _ in range(9)]
+    stage.run()
+    assert set(pile[2:]) <= {each.b for each in stage.began if each.a is stage.body}

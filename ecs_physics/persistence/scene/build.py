@@ -163,7 +163,7 @@ class _Builder:
             components.append(UserData(self._user_data_of(entry)))
         if entry.character is not None:
             with Within("character"):
-                components.append(_character(entry.character))
+                components.append(_character(entry.character, self._scene.version))
         return self._simulation.lifecycle.spawn(tuple(components))
 
     def _user_data_of(self, entry: types.Body) -> object:
@@ -265,19 +265,23 @@ def _unspelled(value: object) -> object:
     return float(value) if isinstance(value, str) else value
 
 
-def _character(entry: types.Character) -> Character:
+def _character(entry: types.Character, version: int) -> Character:
     character = Character(
         **_arguments(entry, "move", "rise", "knock_back", "inherited_velocity", "carried_velocity", "walk")
     )
     intent = Intent(
         checks.point("move", entry.move),
-        checks.number("rise", entry.rise),
+        0.0 if entry.rise is msgspec.UNSET else checks.number("rise", entry.rise),
         checks.point("knock_back", entry.knock_back),
         inherited=checks.point("inherited_velocity", entry.inherited_velocity),
         carried=checks.point("carried_velocity", entry.carried_velocity),
         walk=checks.point("walk", entry.walk),
     )
-    character_state_of(character).start_with(intent)
+    # Before version 3, a saved character that only rode a platform had a velocity and no `rise`.
+    if version < 3 or entry.rise is not msgspec.UNSET or intent != Intent(intent.move):
+        character_state_of(character).start_with(intent)
+    else:
+        character.move = intent.move
     return character
 
 

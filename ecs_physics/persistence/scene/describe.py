@@ -167,7 +167,7 @@ def _body(body: BodyState, shapes: Mapping[int, Members | str], user_data: UserD
         if found:
             entry["level_objects"] = [_level_object(*each) for each in found]
     if Character in body.extras:
-        entry["character"] = _character(body.extras[Character])
+        entry["character"] = _character(body.extras[Character], is_moving="velocity" in entry)
     if body.shape is not None:
         entry["shape"] = shapes[id(body.shape)]
     return entry
@@ -182,18 +182,18 @@ def _level_object(place: Place, item: LevelObject) -> Members:
     )
 
 
-def _character(character: Character) -> Members:
+def _character(character: Character, *, is_moving: bool) -> Members:
     state = character_state_of(character)
     intent = state.intent
     motion = {
         "move": intent.move,
-        "rise": intent.rise,
         "knock_back": intent.knock,
         "inherited_velocity": intent.inherited,
         "carried_velocity": intent.carried,
         "walk": state.lasting_walk(),
     }
-    return _entry(types.Character, state.options._asdict() | motion)
+    rise = {"rise": intent.rise} if intent.rise or is_moving else {}  # Without it, the body's velocity is a throw.
+    return _entry(types.Character, state.options._asdict() | motion | rise)
 
 
 def _joint(joint: JointState, names: Mapping[int, str | int]) -> Members:

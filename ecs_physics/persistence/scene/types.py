@@ -13,7 +13,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_type_hints
 
-from msgspec import NODEFAULT, UNSET, Meta, Struct, defstruct, field
+from msgspec import NODEFAULT, UNSET, Meta, Struct, UnsetType, defstruct, field
 
 from ecs_physics.components import joints
 from ecs_physics.components.body_options import BodyOptions
@@ -182,7 +182,10 @@ class Character(Entry):
     air_acceleration: Unbounded = "inf"
     enabled: bool = True
     move: Pair = ZERO
-    rise: Annotated[float, Meta(description="Its speed against gravity, as `jump` sets it.")] = 0.0
+    rise: (
+        Annotated[float, Meta(description="Its speed against gravity. With it, its body's velocity does not throw it.")]
+        | UnsetType
+    ) = UNSET
     knock_back: Annotated[Pair, Meta(description="What is left of the velocity that `push` gave it.")] = ZERO
     inherited_velocity: Annotated[Pair, Meta(description="The velocity that it has from its platform.")] = ZERO
     carried_velocity: Annotated[Pair, Meta(description="What it has kept of being thrown, pushed or swung.")] = ZERO

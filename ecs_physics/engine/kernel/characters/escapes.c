@@ -28,6 +28,9 @@ static int keeps_pace(const Stride *stride, const Obstacle *obstacle)
 /* Of free dynamic bodies, it yields only to its floor, and to a crate that must come out of a wall after a push. */
 static int yields_to(Stride *stride, const Obstacle *obstacle, int ground)
 {
+    if (obstacle->is_piled) {
+        return !stride->seeker.is_buried;
+    }
     if (!is_loose(obstacle) || (slot_of(obstacle) == ground && is_floor(stride, obstacle->normal))) {
         return 1;
     }
@@ -46,6 +49,35 @@ static int can_be_shouldered(Stride *stride, const Obstacle *obstacle, Vec move)
     return gives_way(stride->world, obstacle);
 }
 
+static int is_pinned(const Stride *stride, const Obstacle *obstacle)
+{
+    EACH(pin, stride->world->cast.pins) {
+        if (pin->other_id == body_of(stride->world, obstacle)->id) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Whether the front of a press has gone through the whole character, which it then pushes no more. */
+static int has_gone_over(const Stride *stride, const Obstacle *obstacle)
+{
+    Hull hull = stride->seeker.hull;
+    return is_pinned(stride, obstacle) &&
+           -obstacle->gap > support(hull, obstacle->normal) + support(hull, negated(obstacle->normal));
+}
+
+/* Whether an obstacle comes along with a press. The seam between them must not wedge the character aside. */
+static int is_same_press(const Stride *stride, const Obstacle *obstacle, const Obstacle *press)
+{
+    const World *world = stride->world;
+    if (obstacle->collider->motion == STATIC || gives_way(world, obstacle)) {
+        return 0;
+    }
+    Vec lead = sub(velocity_of_obstacle(world, obstacle), velocity_of_obstacle(world, press));
+    return length_of(lead) < CREEP_SPEED * stride->unit && dot(obstacle->normal, press->normal) > -BRUSHING;
+}
+
 /* Whether it got any way out. To leave what cannot give way, it shoulders aside what can. */
 static int leave(Stride *stride, const Obstacle *obstacle)
 {
@@ -61,19 +93,34 @@ static int leave(Stride *stride, const Obstacle *obstacle)
     return length_of(sub(stride->position, before)) > stride->skin / 100;
 }
 
+/* Leaves the deepest solid that it can, and returns whether there was one. */
+static int leave_one(Stride *stride, int ground)
+{
+    Obstacles *near = &stride->world->cast.near;
+    const Obstacle *press = NULL;
+    list_near(&stride->seeker, stride->position, stride->skin / 2, near, NULL);
+    EACH(obstacle, *near) {
+        if (keeps_pace(stride, obstacle) || !yields_to(stride, obstacle, ground) ||
+            (press && is_same_press(stride, obstacle, press))) {
+            continue;
+        }
+        if (!has_gone_over(stride, obstacle) && leave(stride, obstacle)) {
+            return 1;
+        }
+        if (!press && obstacle->collider->motion != STATIC && !gives_way(stride->world, obstacle)) {
+            press = obstacle;
+        }
+    }
+    return 0;
+}
+
 /* It leaves the stride's blockers as they were. */
 static void get_free(Stride *stride, int ground)
 {
-    Obstacles *near = &stride->world->cast.near;
-    int blocker_count = stride->blockers->count, has_moved = 1;
-    for (int tries = 0; tries < MOST_SLIDES && has_moved; tries++) {
-        list_near(&stride->seeker, stride->position, stride->skin / 2, near, NULL);
-        has_moved = 0;
-        EACH(obstacle, *near) {
-            if (!keeps_pace(stride, obstacle) && yields_to(stride, obstacle, ground) && leave(stride, obstacle)) {
-                has_moved = 1;
-                break;
-            }
+    int blocker_count = stride->blockers->count;
+    for (int tries = 0; tries < MOST_SLIDES; tries++) {
+        if (!leave_one(stride, ground)) {
+            break;
         }
     }
     stride->blockers->count = blocker_count;
@@ -85,32 +132,81 @@ void get_free_again(Stride *stride)
     feel_around(stride);
 }
 
-static int is_pinned(const Stride *stride, const Obstacle *obstacle)
-{
-    EACH(pin, stride->world->cast.pins) {
-        if (pin->other_id == body_of(stride->world, obstacle)->id) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
 static int is_deep_in(const Stride *stride, const Obstacle *obstacle)
 {
     return obstacle->gap < -stride->skin && obstacle->collider->motion != STATIC && !is_one_way(obstacle) &&
            !obstacle->is_piled && !keeps_pace(stride, obstacle);
 }
 
+/* Whether a kinematic body, in the last step, drove another character at this one. */
+static int is_shoved(const Stride *stride, const Obstacle *obstacle)
+{
+    const World *world = stride->world;
+    const CharacterRow *last = &world->cast.old_characters.items[actor_in(world, slot_of(obstacle))->index];
+    for (int i = 0; i < last->contact_count; i++) {
+        const CharacterContactRow *contact = &world->character_contacts.items[last->first_contact + i];
+        int slot = slot_if_alive(world, contact->other, contact->other_id);
+        if (contact->kind != TOUCHED || slot == NO_BODY || world->bodies[slot].motion != KINEMATIC ||
+            actor_in(world, slot)) {
+            continue;
+        }
+        int is_behind = dot(contact->normal, obstacle->normal) < -BEHIND_FACING;
+        if (is_behind && dot(point_velocity(&world->bodies[slot], contact->point), obstacle->normal) > 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
 /* Whether a kinematic body moves a solid into the character, or did so and has stopped. */
+static int presses(Stride *stride, const Obstacle *obstacle)
+{
+    if (!is_deep_in(stride, obstacle)) {
+        return 0;
+    }
+    if (is_loose(obstacle)) {
+        return is_driven(stride, obstacle);
+    }
+    int goes_on = stride->last->crushed || is_pinned(stride, obstacle);
+    return goes_on || dot(velocity_of_obstacle(stride->world, obstacle), obstacle->normal) > 0;
+}
+
 static int is_pressed(Stride *stride)
 {
     EACH(obstacle, *stride->touched) {
-        if (!is_deep_in(stride, obstacle)) {
+        if (presses(stride, obstacle)) {
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Whether another character presses this one against a solid, and no solid sweeps this one along. */
+static int is_cornered_by(const Stride *stride, const Obstacle *other)
+{
+    int has_backing = 0;
+    EACH(obstacle, *stride->touched) {
+        if (actor_in(stride->world, slot_of(obstacle))) {
             continue;
         }
-        double speed = dot(velocity_of_obstacle(stride->world, obstacle), obstacle->normal);
-        int goes_on = stride->last->crushed || is_pinned(stride, obstacle);
-        if (is_loose(obstacle) ? is_driven(stride, obstacle) : goes_on || speed > 0) {
+        if (dot(velocity_of_obstacle(stride->world, obstacle), obstacle->normal) >= CREEP_SPEED * stride->unit) {
+            return 0;
+        }
+        has_backing |= dot(obstacle->normal, other->normal) < -SAME_SURFACE;
+    }
+    return has_backing;
+}
+
+/* Whether an obstacle that the character cannot leave crushes it. One of a queue has only yet to move. */
+static int is_crushed(Stride *stride)
+{
+    EACH(obstacle, *stride->touched) {
+        if (!actor_in(stride->world, slot_of(obstacle))) {
+            if (presses(stride, obstacle)) {
+                return 1;
+            }
+        } else if (is_deep_in(stride, obstacle) && (stride->last->crushed || is_shoved(stride, obstacle)) &&
+                   is_cornered_by(stride, obstacle)) {
             return 1;
         }
     }
@@ -129,7 +225,7 @@ void check_crushing(Stride *stride)
             break;
         }
     }
-    if (!is_stuck) {
+    if (!is_crushed(stride)) {
         return;
     }
     World *world = stride->world;

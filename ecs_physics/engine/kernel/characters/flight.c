@@ -122,8 +122,9 @@ void approach_move(Stride *stride)
     row->walk = size <= most_change ? goal : add(across(row->walk, up), times(change, most_change / size));
 }
 
-/* A velocity without the part that runs into a wall or a ceiling, but for a `spare` speed. */
-static Vec stopped_by(const Stride *stride, Vec velocity, const Obstacle *wall, double spare)
+/* A velocity without the part that runs into a wall or a ceiling, but for a `spare` speed. Another character may have
+ * yet to move, so it is taken to keep its velocity, unless this looks `ahead` for a crush. */
+static Vec stopped_by(const Stride *stride, Vec velocity, const Obstacle *wall, double spare, int ahead)
 {
     Vec outward = has_weight(stride) ? across(wall->normal, stride->up) : wall->normal;
     double size = length_of(outward);
@@ -134,7 +135,33 @@ static Vec stopped_by(const Stride *stride, Vec velocity, const Obstacle *wall, 
         outward = over(outward, size);
     }
     double closing = dot(sub(velocity, velocity_of_obstacle(stride->world, wall)), outward);
+    const Actor *other = actor_in(stride->world, slot_of(wall));
+    if (other && !ahead) {
+        closing = most(closing, dot(sub(velocity, other->last_velocity), outward));
+    }
     return sub(velocity, times(outward, least(most(closing, least(dot(velocity, outward), 0)) + spare, 0)));
+}
+
+static int goes_along(Stride *stride, const Obstacle *obstacle, Vec move)
+{
+    return is_alongside(stride, obstacle);
+}
+
+/* Makes a carry of the inherited velocity that a wall will stop in this step, if something fast is near. What keeps
+ * pace with the character then counts as moving against it, and so cannot pass through it at the wall. */
+void foresee_wall(Stride *stride)
+{
+    CharacterRow *row = stride->row;
+    Vec move = times(row->inherited, stride->dt);
+    if (slices_for(&stride->seeker, stride->position, move, vec(0, 0)) == 1) {
+        return;
+    }
+    Obstacle wall = first_obstacle(stride, stride->position, move, stride->skin, goes_along);
+    if (wall.collider && !is_ceiling(stride, wall.normal)) {
+        Vec kept = stopped_by(stride, row->inherited, &wall, 0, 1);
+        stride->carry = add(stride->carry, times(sub(row->inherited, kept), stride->dt));
+        row->inherited = kept;
+    }
 }
 
 /* Applies the step's accelerations, and ends the motion that a floor, a ceiling or a wall has stopped. */
@@ -164,9 +191,14 @@ void end_flight(Stride *stride)
     /* On the ground it keeps enough of its walk to tell a step from a wall. */
     double spare = is_grounded(stride) ? stride->skin / 25 / stride->dt : 0;
     EACH(wall, *blockers) {
-        row->carried = stopped_by(stride, row->carried, wall, 0);
+        Vec stopped = stopped_by(stride, row->carried, wall, 0, 0);
+        if (is_loose(wall)) { /* A light body takes only its share, as in a collision that does not bounce. */
+            double own = mass_of_character(row, stride->body);
+            stopped = add(stopped, times(sub(row->carried, stopped), own / (own + body_of(stride->world, wall)->mass)));
+        }
+        row->carried = stopped;
         if (has_inertia && !is_loose(wall)) {
-            row->walk = stopped_by(stride, row->walk, wall, spare);
+            row->walk = stopped_by(stride, row->walk, wall, spare, 0);
         }
     }
 }
@@ -177,7 +209,7 @@ void meet_platforms(Stride *stride)
     CharacterRow *row = stride->row;
     EACH(wall, *stride->blockers) {
         if (!is_ceiling(stride, wall->normal)) {
-            row->inherited = stopped_by(stride, row->inherited, wall, 0);
+            row->inherited = stopped_by(stride, row->inherited, wall, 0, 0);
         }
     }
     int was_grounded = is_grounded(stride);
@@ -194,6 +226,19 @@ void meet_platforms(Stride *stride)
     }
 }
 
+/* On landing, it carries only what goes beyond the velocity of the ground, which from now on takes it along. */
+static void match_ground(Stride *stride, const Obstacle *ground)
+{
+    CharacterRow *row = stride->row;
+    double speed = length_of(row->carried);
+    if (speed > 0) {
+        Vec heading = over(row->carried, speed);
+        Vec belt = belt_of(body_of(stride->world, ground), ground->collider->piece, ground->normal);
+        Vec deck = add(velocity_of_obstacle(stride->world, ground), belt);
+        row->carried = sub(row->carried, times(heading, clamped(dot(sub(deck, row->inherited), heading), 0, speed)));
+    }
+}
+
 static Vec faded(const Stride *stride, Vec velocity, double least_speed)
 {
     if (is_zero(velocity)) {
@@ -207,6 +252,9 @@ void fade_momentum(Stride *stride)
 {
     CharacterRow *row = stride->row;
     double least_speed = FADED_SPEED * stride->unit;
+    if (is_grounded(stride) && stride->actor->ground == NO_BODY) {
+        match_ground(stride, &stride->ground);
+    }
     row->knock = faded(stride, row->knock, least_speed);
     if (is_grounded(stride) || !has_weight(stride)) {
         int is_driven = !is_zero(row->force) || !is_zero(stride->acceleration) || has_tethers(stride);

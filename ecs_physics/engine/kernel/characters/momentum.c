@@ -27,11 +27,12 @@ static void keep_velocity(CharacterRow *row, Vec up)
     row->walk = across(row->walk, up);
 
     /* The part of `move` that gravity hid until now must not count twice, as a walk and as the fall that it was. */
-    double speed = length_of(row->carried);
+    Vec fall = across(old_rise, up);
+    double speed = length_of(fall);
     if (speed > 0) {
-        Vec heading = over(row->carried, speed);
+        Vec heading = over(fall, speed);
         double regained = dot(sub(across(row->move, up), row->walk), heading);
-        Vec shared = times(heading, clamped(regained, 0, least(speed, length_of(across(old_rise, up)))));
+        Vec shared = times(heading, clamped(regained, 0, clamped(dot(row->carried, heading), 0, speed)));
         row->carried = sub(row->carried, shared);
         row->walk = add(row->walk, shared);
     }

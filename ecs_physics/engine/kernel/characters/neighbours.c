@@ -3,7 +3,7 @@
  *
  * Characters that start a step deep inside each other are *piled*. They do not block each other, and the newer one
  * leaves if it has room. All but the oldest few of a pile are *buried*, and no character sees those, or a pile would
- * cost the square of its size. */
+ * cost the square of its size. They touch the oldest few, and stay where they are. */
 #include "characters/surroundings.h"
 #include "collision/broadphase.h"
 #include "queries/queries.h"
@@ -120,25 +120,22 @@ static int are_piled(const World *world, const Collider *own, const Collider *ot
     return dot(way, way) < reach * reach;
 }
 
-/* Drops the piled characters that the seeker does not heed: the newer ones, and all if it is buried. */
+/* Drops the piled characters that are newer than the seeker. */
 static void thin_out_pile(Seeker *seeker)
 {
     World *world = seeker->world;
     Ints *candidates = &world->cast.candidates;
-    int older[MOST_PILED], older_count = 0, kept = 0;
+    int older_count = 0, kept = 0;
     EACH(index, *candidates) {
         const Collider *other = &world->colliders.items[*index];
-        if (!are_piled(world, seeker->collider, other)) {
+        int is_piled = are_piled(world, seeker->collider, other);
+        if (!is_piled || other->key < seeker->collider->key) {
             candidates->items[kept++] = *index;
-        } else if (other->key < seeker->collider->key && older_count < MOST_PILED) {
-            older[older_count++] = *index;
+            older_count += is_piled;
         }
     }
     candidates->count = kept;
-    seeker->is_buried = older_count == MOST_PILED;
-    for (int i = 0; i < older_count && !seeker->is_buried; i++) {
-        PUSH(*candidates, older[i]);
-    }
+    seeker->is_buried = older_count >= MOST_PILED;
 }
 
 /* By insertion, as they are few. */

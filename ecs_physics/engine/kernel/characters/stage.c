@@ -49,13 +49,14 @@ static int has_touched(const Stride *stride, const CharacterContactRow *contact)
     return 0;
 }
 
-/* Until its turn, each of some actors is expected where its ground takes it. */
+/* Until its turn, each of some actors is expected where its ground or its inherited velocity takes it. */
 static void expect_on_ground(World *world, const Ints *places)
 {
     EACH(place, *places) {
         Actor *actor = &world->cast.actors.items[*place];
         actor->carry = carry_of(world, actor);
-        head_for(world, actor->slot, actor->carry);
+        const CharacterRow *row = &world->characters.items[actor->index];
+        head_for(world, actor->slot, row->ground_id ? actor->carry : times(row->inherited, world->cast.dt));
     }
 }
 

@@ -314,6 +314,9 @@ void take_stride(Stride *stride, World *world, Actor *actor)
     }
     row->inherited = has_ground ? vec(0, 0) : platform;
     guess_region(stride);
+    if (!is_zero(row->inherited)) {
+        foresee_wall(stride);
+    }
     ride_and_get_free(stride);
     if (row->drops && has_ground) {
         drop_through(stride);

@@ -135,6 +135,7 @@ double rising_speed(const Stride *stride);
 Vec floor_to_walk_on(const Stride *stride);
 double flight_height(const Stride *stride);
 void approach_move(Stride *stride);
+void foresee_wall(Stride *stride);
 void end_flight(Stride *stride);
 void meet_platforms(Stride *stride);
 void fade_momentum(Stride *stride);

@@ -5,15 +5,23 @@ one is near, the step is cut into *slices*, and the character is carried and get
 """
 
 from ecs_physics.core.planar import dot, size
-from ecs_physics.engine.character_tuning import CREEP_SPEED, MOST_ESCAPES, MOST_SLIDES
-from ecs_physics.engine.layout import PINNED, STATIC, CharacterContactRow
+from ecs_physics.engine.character_tuning import (
+    BEHIND_FACING,
+    BRUSHING,
+    CREEP_SPEED,
+    MOST_ESCAPES,
+    MOST_SLIDES,
+    SAME_SURFACE,
+)
+from ecs_physics.engine.layout import KINEMATIC, PINNED, STATIC, TOUCHED, CharacterContactRow
 from ecs_physics.engine.portable.body import Body
-from ecs_physics.engine.portable.characters.bodies import driver_behind
+from ecs_physics.engine.portable.characters.bodies import body_if_alive, driver_behind, point_velocity
 from ecs_physics.engine.portable.characters.convoy import is_jammed
 from ecs_physics.engine.portable.characters.neighbours import slices_for
 from ecs_physics.engine.portable.characters.state import Obstacle, Stride, contact_with
 from ecs_physics.engine.portable.characters.surroundings import list_near, velocity_of_obstacle
 from ecs_physics.engine.portable.characters.walker import first_obstacle, is_alongside, slide
+from ecs_physics.engine.portable.piece import support
 from ecs_physics.engine.portable.vector import over, times
 
 
@@ -36,10 +44,31 @@ def keeps_pace(stride: Stride, obstacle: Obstacle) -> bool:
 
 def yields_to(stride: Stride, obstacle: Obstacle, ground: Body | None) -> bool:
     """Of free dynamic bodies, yield only to the floor, and to a crate that must come out of a wall after a push."""
+    if obstacle.is_piled:
+        return not stride.seeker.is_buried
     if not obstacle.is_loose or (obstacle.body is ground and stride.is_floor(obstacle.normal)):
         return True
     creeps = dot(obstacle.body.row.velocity, obstacle.normal) < CREEP_SPEED * stride.unit
     return (creeps and stride.last_push_of(obstacle.body) is not None) or is_driven(stride, obstacle)
+
+
+def is_pinned(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether an obstacle's body has a pin."""
+    return any(pin.other_id == obstacle.body.row.id for pin in stride.seeker.pins)
+
+
+def has_gone_over(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether the front of a press has gone through the whole character, which it then pushes no more."""
+    hull, normal = stride.seeker.hull, obstacle.normal
+    return is_pinned(stride, obstacle) and -obstacle.gap > support(hull, normal) + support(hull, -normal)
+
+
+def is_same_press(stride: Stride, obstacle: Obstacle, press: Obstacle) -> bool:
+    """Return whether an obstacle comes along with a press. The seam between them must not wedge the character aside."""
+    if obstacle.collider.motion == STATIC or stride.gives_way(obstacle):
+        return False
+    keeps_up = size(velocity_of_obstacle(obstacle) - velocity_of_obstacle(press)) < CREEP_SPEED * stride.unit
+    return keeps_up and dot(obstacle.normal, press.normal) > -BRUSHING
 
 
 def leave(stride: Stride, obstacle: Obstacle) -> bool:
@@ -54,13 +83,26 @@ def leave(stride: Stride, obstacle: Obstacle) -> bool:
     return size(stride.position - before) > stride.skin / 100
 
 
+def leave_one(stride: Stride, ground: Body | None) -> bool:
+    """Leave the deepest solid that it can, and return whether there was one."""
+    press = None
+    for each in list_near(stride.seeker, stride.position, stride.skin / 2):
+        if keeps_pace(stride, each) or not yields_to(stride, each, ground):
+            continue
+        if press and is_same_press(stride, each, press):
+            continue
+        if not has_gone_over(stride, each) and leave(stride, each):
+            return True
+        if not press and each.collider.motion != STATIC and not stride.gives_way(each):
+            press = each
+    return False
+
+
 def get_free(stride: Stride, ground: Body | None) -> None:
     """Move out of what overlaps the character. That leaves the stride's blockers as they were."""
     blocker_count = len(stride.blockers)
     for _ in range(MOST_SLIDES):
-        near = list_near(stride.seeker, stride.position, stride.skin / 2)
-        firm = (each for each in near if not keeps_pace(stride, each) and yields_to(stride, each, ground))
-        if not any(leave(stride, each) for each in firm):
+        if not leave_one(stride, ground):
             break
     del stride.blockers[blocker_count:]
 
@@ -71,15 +113,23 @@ def get_free_again(stride: Stride) -> None:
     feel_around(stride)
 
 
-def is_pinned(stride: Stride, obstacle: Obstacle) -> bool:
-    """Return whether an obstacle's body has a pin."""
-    return any(pin.other_id == obstacle.body.row.id for pin in stride.seeker.pins)
-
-
 def is_deep_in(stride: Stride, obstacle: Obstacle) -> bool:
     """Return whether an obstacle that could crush the character overlaps it."""
     could_crush = obstacle.collider.motion != STATIC and not obstacle.collider.piece.one_way and not obstacle.is_piled
     return obstacle.gap < -stride.skin and could_crush and not keeps_pace(stride, obstacle)
+
+
+def is_shoved(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether a kinematic body, in the last step, drove another character at this one."""
+    cast, last = stride.cast, stride.cast.actors[obstacle.body].last
+    for each in cast.world.character_contacts[last.first_contact : last.first_contact + last.contact_count]:
+        body = body_if_alive(cast.world, each.other, each.other_id)
+        if each.kind != TOUCHED or body is None or body.row.motion != KINEMATIC or body in cast.actors:
+            continue
+        is_behind = dot(each.normal, obstacle.normal) < -BEHIND_FACING
+        if is_behind and dot(point_velocity(body.row, each.point), obstacle.normal) > 0:
+            return True
+    return False
 
 
 def presses(stride: Stride, obstacle: Obstacle) -> bool:
@@ -97,16 +147,32 @@ def is_pressed(stride: Stride) -> bool:
     return any(presses(stride, each) for each in stride.touched)
 
 
+def is_cornered_by(stride: Stride, other: Obstacle) -> bool:
+    """Return whether another character presses this one against a solid, and no solid sweeps this one along."""
+    solids = [each for each in stride.touched if each.body not in stride.cast.actors]
+    if any(dot(velocity_of_obstacle(each), each.normal) >= CREEP_SPEED * stride.unit for each in solids):
+        return False
+    return any(dot(each.normal, other.normal) < -SAME_SURFACE for each in solids)
+
+
+def crushes(stride: Stride, obstacle: Obstacle) -> bool:
+    """Return whether an obstacle that the character cannot leave crushes it. One of a queue has only yet to move."""
+    if obstacle.body not in stride.cast.actors:
+        return presses(stride, obstacle)
+    is_forced = is_deep_in(stride, obstacle) and (stride.actor.last.crushed or is_shoved(stride, obstacle))
+    return bool(is_forced) and is_cornered_by(stride, obstacle)
+
+
 def check_crushing(stride: Stride) -> None:
     """Set `is_crushed`, and pin the bodies that do it, if the character cannot get out of what it touches."""
     for _ in range(MOST_ESCAPES):
         if not is_pressed(stride):
-            return
+            break
         before = stride.position
         get_free_again(stride)
         if stride.position == before:
             break
-    if is_pressed(stride):
+    if any(crushes(stride, each) for each in stride.touched):
         stride.is_crushed = True
         for obstacle in stride.touched:
             if is_deep_in(stride, obstacle) and not stride.gives_way(obstacle) and not is_pinned(stride, obstacle):

@@ -10,13 +10,16 @@ from ecs_physics.core.checks import LIMIT
 from ecs_physics.core.elementary import decay
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.character_tuning import FADED_SPEED, KNOCK_FADE, SAME_FORCE
+from ecs_physics.engine.portable.characters.bodies import belt_of
 from ecs_physics.engine.portable.characters.escapes import get_free_again
 from ecs_physics.engine.portable.characters.momentum import across, add_momentum, mass_of_character, upward_part
+from ecs_physics.engine.portable.characters.neighbours import slices_for
 from ecs_physics.engine.portable.characters.state import Obstacle, Stride
 from ecs_physics.engine.portable.characters.surroundings import velocity_of_obstacle
+from ecs_physics.engine.portable.characters.walker import first_obstacle, is_alongside
 from ecs_physics.engine.portable.dynamics.fields import immerse_character
 from ecs_physics.engine.portable.dynamics.flight import flight_for
-from ecs_physics.engine.portable.vector import linear, magnitude, over, times
+from ecs_physics.engine.portable.vector import clamped, linear, magnitude, over, times
 from ecs_physics.engine.tuning import DUST, NEGLIGIBLE, RUNAWAY
 
 
@@ -109,15 +112,37 @@ def approach_move(stride: Stride) -> None:
     row.walk = goal if size(change) <= most_change else walk + times(change, most_change / size(change))
 
 
-def stopped_by(stride: Stride, velocity: complex, wall: Obstacle, spare: float = 0.0) -> complex:
-    """Return a velocity without the part that runs into a wall or a ceiling, but for a `spare` speed."""
+def stopped_by(
+    stride: Stride, velocity: complex, wall: Obstacle, spare: float = 0.0, *, ahead: bool = False
+) -> complex:
+    """Return a velocity without the part that runs into a wall or a ceiling, but for a `spare` speed.
+
+    Another character may have yet to move, so it is taken to keep its velocity, unless this looks `ahead` for a crush.
+    """
     outward = across(wall.normal, stride.up) if stride.pull else wall.normal
     if size(outward) <= NEGLIGIBLE or (stride.pull and stride.is_floor(wall.normal)):
         return velocity
     if not stride.is_ceiling(wall.normal):
         outward = over(outward, size(outward))
     closing = dot(velocity - velocity_of_obstacle(wall), outward)
+    if not ahead and (other := stride.cast.actors.get(wall.body)):
+        closing = max(closing, dot(velocity - other.last_velocity, outward))
     return velocity - times(outward, min(max(closing, min(dot(velocity, outward), 0.0)) + spare, 0.0))
+
+
+def foresee_wall(stride: Stride) -> None:
+    """Make a carry of the inherited velocity that a wall will stop in this step, if something fast is near.
+
+    What keeps pace with the character then counts as moving against it, and so cannot pass through it at the wall.
+    """
+    row, move = stride.row, times(stride.row.inherited, stride.dt)
+    if slices_for(stride.seeker, stride.position, move, 0j) == 1:
+        return
+    wall = first_obstacle(stride, stride.position, move, lambda each: is_alongside(stride, each))
+    if wall and not stride.is_ceiling(wall.normal):
+        kept = stopped_by(stride, row.inherited, wall, ahead=True)
+        stride.carry += times(row.inherited - kept, stride.dt)
+        row.inherited = kept
 
 
 def end_flight(stride: Stride) -> None:
@@ -137,7 +162,11 @@ def end_flight(stride: Stride) -> None:
     # On the ground it keeps enough of its walk to tell a step from a wall.
     spare = stride.skin / 25 / stride.dt if stride.ground else 0.0
     for wall in stride.blockers:
-        row.carried = stopped_by(stride, row.carried, wall)
+        stopped = stopped_by(stride, row.carried, wall)
+        if wall.is_loose:  # A light body takes only its share, as in a collision that does not bounce.
+            own = mass_of_character(row, stride.actor.body.row)
+            stopped += times(row.carried - stopped, own / (own + wall.body.row.mass))
+        row.carried = stopped
         if has_inertia and not wall.is_loose:
             row.walk = stopped_by(stride, row.walk, wall, spare)
 
@@ -157,6 +186,15 @@ def meet_platforms(stride: Stride) -> None:
         get_free_again(stride)
 
 
+def match_ground(stride: Stride, ground: Obstacle) -> None:
+    """On landing, carry only what goes beyond the velocity of the ground, which from now on takes it along."""
+    row, speed = stride.row, size(stride.row.carried)
+    if speed > 0:
+        heading = over(row.carried, speed)
+        deck = velocity_of_obstacle(ground) + belt_of(ground.body.row, ground.collider.piece, ground.normal)
+        row.carried -= times(heading, clamped(dot(deck - row.inherited, heading), 0.0, speed))
+
+
 def faded(stride: Stride, velocity: complex, least_speed: float) -> complex:
     """Return what a step leaves of a velocity that fades."""
     velocity = times(velocity, decay(KNOCK_FADE * stride.dt)) if velocity else 0j
@@ -166,6 +204,8 @@ def faded(stride: Stride, velocity: complex, least_speed: float) -> complex:
 def fade_momentum(stride: Stride) -> None:
     """Let a knock-back fade, and also what the character carries unless it is in the air."""
     row, least_speed = stride.row, FADED_SPEED * stride.unit
+    if stride.ground and not stride.actor.ground:
+        match_ground(stride, stride.ground)
     row.knock = faded(stride, row.knock, least_speed)
     if stride.ground or not stride.pull:
         is_driven = row.force or stride.acceleration or stride.tethers

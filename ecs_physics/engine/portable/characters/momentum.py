@@ -64,10 +64,11 @@ def keep_velocity(row: CharacterRow, up: complex) -> None:
     row.carried, row.walk = across(carried, up), across(row.walk, up)
 
     # The part of `move` that gravity hid until now must not count twice, as a walk and as the fall that it was.
-    if (speed := size(row.carried)) > 0:
-        heading = over(row.carried, speed)
+    fall = across(old_rise, up)
+    if (speed := size(fall)) > 0:
+        heading = over(fall, speed)
         regained = dot(across(row.move, up) - row.walk, heading)
-        shared = times(heading, clamped(regained, 0.0, min(speed, size(across(old_rise, up)))))
+        shared = times(heading, clamped(regained, 0.0, clamped(dot(row.carried, heading), 0.0, speed)))
         row.carried -= shared
         row.walk += shared
 

@@ -2,7 +2,7 @@
 
 Characters that start a step deep inside each other are *piled*. They do not block each other, and the newer one leaves
 if it has room. All but the oldest few of a pile are *buried*, and no character sees those, or a pile would cost the
-square of its size.
+square of its size. They touch the oldest few, and stay where they are.
 """
 
 import math
@@ -63,11 +63,11 @@ def are_piled(cast: Cast, own: Collider, other: Collider) -> bool:
 
 
 def new_seeker(cast: Cast, collider: Collider, rotation: complex) -> Seeker:
-    """Return a seeker. Of those that it is piled with, it heeds the older ones unless it is buried."""
+    """Return a seeker. Of those that it is piled with, it heeds the older ones."""
     near = candidates_in(cast, collider, [KINEMATIC], collider.box) if collider.body in cast.actors else []
     pile = [other for other in near if are_piled(cast, collider, other)]
     is_buried = sum(other.key < collider.key for other in pile) >= MOST_PILED
-    unheeded = {other for other in pile if is_buried or other.key > collider.key}
+    unheeded = {other for other in pile if other.key > collider.key}
     pose, unit = Pose(0j, rotation), cast.world.settings.unit
     hull, box = placed_hull(collider.piece.hull, pose), box_of(collider.piece, pose)
     return Seeker(cast, collider, hull, box, unit, SKIN * unit, cast.dt, cast.dt, unheeded, is_buried)

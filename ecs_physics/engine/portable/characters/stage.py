@@ -55,10 +55,10 @@ def has_touched(stride: Stride, contact: CharacterContactRow) -> bool:
 
 
 def expect_on_ground(cast: Cast, actors: list[Actor]) -> None:
-    """Expect each of some actors where its ground takes it, until its turn."""
+    """Expect each of some actors where its ground or its inherited velocity takes it, until its turn."""
     for actor in actors:
         actor.carry = carry_of(cast, actor)
-        head_for(cast, actor.body, actor.carry)
+        head_for(cast, actor.body, actor.carry if actor.row.ground_id else times(actor.row.inherited, cast.dt))
 
 
 def report_touch(stride: Stride, obstacle: Obstacle) -> CharacterContactRow:

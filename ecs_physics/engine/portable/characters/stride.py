@@ -19,6 +19,7 @@ from ecs_physics.engine.portable.characters.flight import (
     fade_momentum,
     flight_height,
     floor_to_walk_on,
+    foresee_wall,
     meet_platforms,
     rising_speed,
     start_flight,
@@ -218,6 +219,8 @@ def take_stride(stride: Stride) -> None:
     if ground and platform and row.rise + upward_part(row.knock, stride.up) > 0:
         stride.carry = times(platform - row.belt, stride.dt)  # It leaves a turning platform along the tangent.
     row.inherited = 0j if ground else platform
+    if row.inherited:
+        foresee_wall(stride)
     ride_and_get_free(stride)
     if row.drops and ground:
         drop_through(stride)
