@@ -105,7 +105,7 @@ static void aim_contact(World *world, const RowSource *source, double h, double 
     const double *shift_a = as_axes(&world->motions.items[contact->a].shift);
     const double *shift_b = as_axes(&world->motions.items[contact->b].shift);
     Row *points = rows_of(world, source);
-    int is_in_net = island_of(&world->system, points)->is_net;
+    int is_in_net = is_of_net(&world->system, source->node);
     Vec curving = vec(0, 0);
     double load = 0;
     for (int i = 0; i < point_rows_in(source); i++) {

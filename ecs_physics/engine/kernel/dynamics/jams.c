@@ -69,6 +69,12 @@ static void limit_drive(World *world, JointRow *joint, const ConstraintRow *cons
 void limit_drives(World *world, double h)
 {
     add_up_wall_loads(world);
+    EACH(island, world->system.islands) {
+        world->islands.any_jammed |= limit_in_jam(world, island, 1, h) < INFINITY;
+    }
+    if (!world->islands.any_jammed && !world->islands.any_adjusting) {
+        return; /* The bounds are still as they were prepared. */
+    }
     EACH(source, world->islands.joints) {
         JointRow *joint = &world->joints[source->index];
         const ConstraintRow *constraints = constraints_for(world, source);

@@ -158,8 +158,7 @@ static void start_constraints(System *system, const Island *island)
 {
     system->net_pins.count = 0;
     system->net_rows.count = 0;
-    EACH_PIN(pin, system, island)
-    {
+    EACH_PIN(pin, system, island) {
         PUSH(system->net_pins, net_pin_for(system, pin));
     }
     EACH_ROW(row, system, island) {
@@ -219,7 +218,7 @@ INLINE void sweep(System *system)
     }
 }
 
-/* Leaves the answer in the nodes' `change`, the pins' `impulse` and the rows' `unclamped`. */
+/* Leaves the answer in the nodes' `change`, and the pins' and the rows' `impulse`. */
 void sweep_net(System *system, const Island *island)
 {
     system->net_bodies.items[system->nodes.count] = (NetBody){0};
@@ -233,15 +232,14 @@ void sweep_net(System *system, const Island *island)
         set_axes(node->change, body->linear, body->spin);
     }
     const NetPin *net_pin = system->net_pins.items;
-    EACH_PIN(pin, system, island)
-    {
+    EACH_PIN(pin, system, island) {
         pin->impulse = net_pin->impulse;
         net_pin++;
     }
     const NetRow *net_row = system->net_rows.items;
     EACH_ROW(row, system, island) {
-        row->unclamped = net_row->impulse;
-        row->state = row->unclamped <= row->low ? AT_LOW : row->unclamped >= row->high ? AT_HIGH : FREE;
+        row->impulse = net_row->impulse;
+        row->state = row->impulse <= row->low ? AT_LOW : row->impulse >= row->high ? AT_HIGH : FREE;
         net_row++;
     }
 }

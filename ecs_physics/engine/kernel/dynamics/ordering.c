@@ -29,6 +29,7 @@ static void find_islands(System *system)
         Island *island = &system->islands.items[node->island];
         island->end_node++;
         island->is_net |= node->is_in_net;
+        system->has_net |= node->is_in_net;
     }
 }
 
@@ -41,12 +42,15 @@ INLINE int is_in_net_island(const System *system, const Node *node)
 static void update_graph(System *system, Graph *graph, int *failed)
 {
     GraphEdges *edges = &system->edges;
-    int kept = 0;
-    EACH(edge, *edges) {
-        edges->items[kept] = *edge;
-        kept += !is_in_net_island(system, &system->nodes.items[edge->a]);
+    int kept = edges->count;
+    if (system->has_net) {
+        kept = 0;
+        EACH(edge, *edges) {
+            edges->items[kept] = *edge;
+            kept += !is_in_net_island(system, &system->nodes.items[edge->a]);
+        }
+        edges->count = kept;
     }
-    edges->count = kept;
     int is_same = graph->is_ordered && graph->edges.count == kept &&
                   (!kept || !memcmp(graph->edges.items, edges->items, (size_t)kept * sizeof *edges->items));
     if (!is_same) {
@@ -58,11 +62,13 @@ static void update_graph(System *system, Graph *graph, int *failed)
 /* The first half of a counting sort: gives each island runs that are still empty, with room for all that it has. */
 static void lay_out_islands(System *system)
 {
-    EACH(pin, system->pins) {
-        island_at(system, pin->node)->end_pin++;
-    }
-    EACH(row, system->rows) {
-        island_of(system, row)->end_row++;
+    if (system->islands.count > 1) {
+        EACH(pin, system->pins) {
+            island_at(system, pin->node)->end_pin++;
+        }
+        EACH(row, system->rows) {
+            island_of(system, row)->end_row++;
+        }
     }
     Island before = {0};
     EACH(island, system->islands) {
@@ -137,12 +143,22 @@ static void place_constraints(System *system)
         island->end_pin++;
         pin->coupling = find_coupling(system, island, pin->node);
     }
-    for (int index = 0; index < system->rows.count; index++) {
-        Row *row = &system->rows.items[index];
-        Island *island = island_of(system, row);
-        system->row_order.items[island->end_row] = index;
-        island->end_row++;
-        row->coupling = find_coupling(system, island, row->node);
+    Node *nodes = system->nodes.items;
+    Row *rows = system->rows.items;
+    int count = system->rows.count;
+    for (int index = 0; index < count;) {
+        /* The rows of one source are together, and have the same nodes. */
+        int a = rows[index].node[0], b = rows[index].node[1];
+        Island *island = island_of(system, &rows[index]);
+        CouplingPlace coupling = find_coupling(system, island, rows[index].node);
+        int *place = system->row_order.items + island->end_row;
+        for (; index < count && rows[index].node[0] == a && rows[index].node[1] == b; index++) {
+            *place++ = index;
+            rows[index].ends[0] = &nodes[a];
+            rows[index].ends[1] = &nodes[b];
+            rows[index].coupling = coupling;
+        }
+        island->end_row = (int)(place - system->row_order.items);
     }
 }
 
@@ -163,6 +179,7 @@ int order_system(System *system, Graph *graph)
 {
     int failed = 0;
     system->islands.count = 0;
+    system->has_net = 0;
     (void)RESERVE(failed, system->islands, system->nodes.count);
     (void)RESERVE(failed, system->node_order, system->nodes.count);
     (void)RESERVE(failed, system->pin_order, system->pins.count + 1); /* Even none must have an address. */

@@ -66,7 +66,7 @@ void prepare_pins(World *world, double impulse_scale)
             pin->lever[end] = inverse[ANGULAR_AXIS] > 0 ? length_of(pin->anchor[end]) : 0;
         }
         const ConstraintRow *constraints = constraints_of(world, pin->joint);
-        pin->is_in_net = island_at(system, pin->node)->is_net;
+        pin->is_in_net = is_of_net(system, pin->node);
         pin->stiffness = times(vec(1 / mobility.x, 1 / mobility.y), pin->is_in_net ? NET_STIFFNESS : RIGID_STIFFNESS);
         pin->impulse = times(vec(constraints[0].impulse, constraints[1].impulse), impulse_scale);
     }

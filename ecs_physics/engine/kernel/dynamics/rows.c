@@ -120,9 +120,9 @@ INLINE void add_up_joint(World *world, const RowSource *source)
     double turning = 0;
     for (int i = 0; i < source->row_count; i++) {
         Twist direction = as_twist(rows[i].jacobian[0]);
-        impulse = add(impulse, times(direction.linear, rows[i].impulse));
-        if (constraints[i].measure == GEARED) {
-            impulse.x = direction.angular * rows[i].impulse;
+        if (!source->first_constraint) {
+            impulse = add(impulse, times(direction.linear, rows[i].impulse));
+            impulse.x = constraints[i].measure == GEARED ? direction.angular * rows[i].impulse : impulse.x;
         }
         if (is_angular(&constraints[i]) && constraints[i].mode != MOTOR) {
             turning += direction.angular * rows[i].impulse;

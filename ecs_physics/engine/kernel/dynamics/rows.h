@@ -52,9 +52,17 @@ INLINE Node *node_at(const System *system, const Row *row, int end)
 /* The island of a pin's or a row's nodes, in a system that has been ordered. */
 INLINE Island *island_at(const System *system, const int ends[2])
 {
+    if (system->islands.count == 1) {
+        return system->islands.items;
+    }
     const Node *node = &system->nodes.items[ends[system->nodes.items[ends[0]].is_movable ? 0 : 1]];
     ASSERT(node->is_movable && 0 <= node->island && node->island < system->islands.count);
     return &system->islands.items[node->island];
+}
+
+INLINE int is_of_net(const System *system, const int ends[2])
+{
+    return system->has_net && island_at(system, ends)->is_net;
 }
 
 INLINE Island *island_of(const System *system, const Row *row)

@@ -72,8 +72,7 @@ static void snap_island(World *world, const Island *island)
 {
     System *system = &world->system;
     clear_matrix(system, island);
-    EACH_PIN(pin, system, island)
-    {
+    EACH_PIN(pin, system, island) {
         add_pin_violation(system, pin);
     }
     EACH_ROW(row, system, island) {

@@ -91,7 +91,7 @@ typedef ARRAY(RowSource) RowSources;
 /* What the rows of the direct solver's system stand for. The joints' rows come first. */
 typedef struct {
     RowSources joints, contacts;
-    unsigned char any_adjusting;
+    unsigned char any_adjusting, any_jammed; /* The second is for any solve so far in the engine step. */
 } Islands;
 
 /* The choice of each heap's effort. */

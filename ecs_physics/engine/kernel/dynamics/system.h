@@ -85,6 +85,7 @@ typedef struct {
     };
 
     int node[2];
+    Node *ends[2]; /* The same nodes, once the system has been ordered. */
     CouplingPlace coupling;
     RowState state;
     unsigned char is_bounded; /* If not, its state never changes. */
@@ -129,6 +130,7 @@ typedef struct {
     double mass;
     double wall_load;                     /* The impulse that walls gave it in the last solve. */
     unsigned char is_snapping, is_opened; /* For `snapping.c`. */
+    unsigned char has_levers;             /* One of its rows may need geometric stiffness. None does in an impact. */
     unsigned char is_net;                 /* It has a body of a net, and so is swept and not factored. */
 } Island;
 
@@ -147,7 +149,8 @@ typedef struct {
     ARRAY(Coupling) couplings;
     ARRAY(Island) islands;
     Ints node_order, pin_order, row_order; /* Island by island. An island's nodes are in the order of elimination. */
-    Graph graph, passing_graph;            /* The first is that of the last islands, which impacts must not push out. */
+    unsigned char has_net;
+    Graph graph, passing_graph; /* The first is that of the last islands, which impacts must not push out. */
 
     /* Scratch. */
     ARRAY(Breakpoint) breakpoints;
