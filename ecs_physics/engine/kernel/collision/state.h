@@ -115,9 +115,13 @@ INLINE int point_count(const ContactRow *contact)
     return 1 + (contact->flags & TWO_POINTS);
 }
 
+_Static_assert(TWO_POINTS == 1 && offsetof(ContactRow, gap_1) == offsetof(ContactRow, gap_0) + sizeof(double),
+               "the flag indexes the gaps");
+
+/* In a mixed pile a branch on the number of points would be a coin toss. */
 INLINE double least_gap(const ContactRow *contact)
 {
-    return contact->flags & TWO_POINTS ? least(contact->gap_0, contact->gap_1) : contact->gap_0;
+    return least(contact->gap_0, (&contact->gap_0)[contact->flags & TWO_POINTS]);
 }
 
 /* Which piece of two reports the other. Of two sensors it is the one that senses, or the older if both do. */

@@ -285,8 +285,10 @@ static TARGET void store_contacts(World *world)
     EACH(entry, world->solver.contacts) {
         const Packet *packet = packet_at(world, (unsigned)entry->lane / LANES);
         int lane = (unsigned)entry->lane % LANES;
+        /* By table, since a branch on the number of points would be a coin toss. */
+        const double second[2] = {0, packet->points[entry->has_two_points].impulse[lane]};
         ContactImpulses impulses = {
-            .normal = {packet->points[0].impulse[lane], entry->has_two_points ? packet->points[1].impulse[lane] : 0},
+            .normal = {packet->points[0].impulse[lane], second[entry->has_two_points]},
             .friction = packet->friction_impulse[lane],
             .total = packet->total_impulse[lane],
             .total_friction = packet->total_friction[lane],

@@ -81,7 +81,7 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
             start_body(world, contact->b, dt);
         }
         double gap = least_gap(contact);
-        if (gap < 0 && !is_movable(world, contact->a)) {
+        if ((gap < 0) & !is_movable(world, contact->a)) {
             note_depth(world, contact, gap, dt);
         }
         note_neighbours(world, contact);
@@ -93,7 +93,7 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
             .a = contact->a,
             .b = contact->b,
             .has_two_points = contact->flags & TWO_POINTS,
-            .is_speculative = gap > 0 && !(contact->flags & TOUCHING),
+            .is_speculative = (gap > 0) & !(contact->flags & TOUCHING),
         };
         PUSH(world->solver.contacts, entry);
     }
