@@ -208,14 +208,34 @@ def test_a_queue_that_a_wall_sweeps_along_is_not_crushed(stage, speed):
     assert all(stage.back(body.position - wall.position).real > stage.half_width for body, _ in queue)
 
 
-def test_one_that_another_is_pushed_into_at_a_wall_is_crushed(stage):
+@pytest.mark.parametrize("speed", [1, 30])
+def test_a_press_leaves_a_stack_as_it_stands(stage, speed):
+    stage.floor()
+    riders = tower(stage, 3)
+    stage.block(-2, 3.1, 2, 9, "kinematic", (0, -speed))
+    stage.run(3 / speed)
+    assert [complex(stage.x, stage.feet), *(stage.feet_of(body) for body, _ in riders)] == approx([0, 1j, 2j], abs=0.02)
+    assert stage.hero.crushed and all(each.crushed for _, each in riders)
+
+
+def test_a_lift_crushes_its_rider_at_a_ceiling():
+    stage = Stage()
+    stage.block(-2, -1, 2, 0, "kinematic", (0, 1))
+    [(_, rider)] = tower(stage)
+    stage.block(-2, 2.2, 2, 3)
+    stage.run(0.3)
+    assert rider.crushed
+
+
+def test_a_crate_that_crushes_it_does_not_throw_it_on_top():
+    stage = Stage("circle")
     stage.floor()
     stage.block(2, 0, 3, 3)
-    stage.enter(1.995 - stage.half_width, 0.005)
-    stage.actor(1.9 - 3 * stage.half_width, 0.005)
-    stage.block(-1, 0.05, 1.85 - 4 * stage.half_width, 3, "kinematic", (1, 0))
-    stage.run(0.3)
-    assert stage.hero.crushed
+    hero = stage.enter(1, 0.005)
+    stage.block(-1, 0, 0, 1, "dynamic", mass=20)
+    stage.block(-2, 0.05, -1, 2, "kinematic", (2, 0))
+    stage.run(0.85)
+    assert hero.crushed and stage.feet < 0.5
 
 
 def test_a_wall_that_keeps_pace_with_its_jump_crushes_it_at_a_post(stage):
@@ -237,3 +257,13 @@ def test_the_buried_ones_of_a_pile_that_is_spawned_on_it_touch_it():
     pile = [stage.actor()[0] for _ in range(9)]
     stage.run()
     assert set(pile[2:]) <= {each.b for each in stage.began if each.a is stage.body}
+
+
+@pytest.mark.parametrize("degrees, is_crushed", [(1, True), (3, True), (30, False)])
+def test_a_press_that_is_a_little_askew_does_not_shoot_it_out(stage, degrees, is_crushed):
+    stage.floor()
+    hero = stage.enter(feet=0.005)
+    press = Shape(Box(6 * stage.unit, stage.unit))
+    stage.place(press, 0, 1.8, "kinematic", tilt=math.radians(degrees), velocity=(0, -2))
+    stage.run(0.5)
+    assert hero.crushed == is_crushed == (abs(stage.x) < 0.1)

@@ -28,8 +28,10 @@ static int keeps_pace(const Stride *stride, const Obstacle *obstacle)
 /* Of free dynamic bodies, it yields only to its floor, and to a crate that must come out of a wall after a push. */
 static int yields_to(Stride *stride, const Obstacle *obstacle, int ground)
 {
-    if (obstacle->is_piled) {
-        return !stride->seeker.is_buried;
+    if (actor_in(stride->world, slot_of(obstacle))) {
+        /* Under a press, the way out of another character would be sideways. */
+        int is_held = stride->last->crushed || is_shoved(stride, stride->actor, vec(0, 0));
+        return !(is_held || (obstacle->is_piled && stride->seeker.is_buried));
     }
     if (!is_loose(obstacle) || (slot_of(obstacle) == ground && is_floor(stride, obstacle->normal))) {
         return 1;
@@ -41,7 +43,9 @@ static int yields_to(Stride *stride, const Obstacle *obstacle, int ground)
 
 static int is_not_jammed(Stride *stride, const Obstacle *obstacle, Vec move)
 {
-    return !is_jammed(stride, obstacle, move);
+    const Actor *other = actor_in(stride->world, slot_of(obstacle));
+    return !(other ? is_backed(stride, other, over(move, length_of(move)), MOST_BETWEEN)
+                   : is_jammed(stride, obstacle, move));
 }
 
 static int can_be_shouldered(Stride *stride, const Obstacle *obstacle, Vec move)
@@ -89,6 +93,10 @@ static int leave(Stride *stride, const Obstacle *obstacle)
         /* To slide along a crate that is caught behind it would drag that about. */
         Obstacle jam = first_obstacle(stride, before, move, stride->skin, is_not_jammed);
         slide(stride, jam.collider ? times(move, jam.share) : move, can_be_shouldered);
+    }
+    Vec moved = sub(stride->position, before);
+    if (is_pinned(stride, obstacle) && dot(moved, obstacle->normal) < PUSH_WEDGING * length_of(moved)) {
+        stride->position = before; /* It would only creep along a press that is a little askew. */
     }
     return length_of(sub(stride->position, before)) > stride->skin / 100;
 }
@@ -138,26 +146,6 @@ static int is_deep_in(const Stride *stride, const Obstacle *obstacle)
            !obstacle->is_piled && !keeps_pace(stride, obstacle);
 }
 
-/* Whether a kinematic body, in the last step, drove another character at this one. */
-static int is_shoved(const Stride *stride, const Obstacle *obstacle)
-{
-    const World *world = stride->world;
-    const CharacterRow *last = &world->cast.old_characters.items[actor_in(world, slot_of(obstacle))->index];
-    for (int i = 0; i < last->contact_count; i++) {
-        const CharacterContactRow *contact = &world->character_contacts.items[last->first_contact + i];
-        int slot = slot_if_alive(world, contact->other, contact->other_id);
-        if (contact->kind != TOUCHED || slot == NO_BODY || world->bodies[slot].motion != KINEMATIC ||
-            actor_in(world, slot)) {
-            continue;
-        }
-        int is_behind = dot(contact->normal, obstacle->normal) < -BEHIND_FACING;
-        if (is_behind && dot(point_velocity(&world->bodies[slot], contact->point), obstacle->normal) > 0) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
 /* Whether a kinematic body moves a solid into the character, or did so and has stopped. */
 static int presses(Stride *stride, const Obstacle *obstacle)
 {
@@ -201,11 +189,13 @@ static int is_cornered_by(const Stride *stride, const Obstacle *other)
 static int is_crushed(Stride *stride)
 {
     EACH(obstacle, *stride->touched) {
-        if (!actor_in(stride->world, slot_of(obstacle))) {
+        const Actor *other = actor_in(stride->world, slot_of(obstacle));
+        if (!other) {
             if (presses(stride, obstacle)) {
                 return 1;
             }
-        } else if (is_deep_in(stride, obstacle) && (stride->last->crushed || is_shoved(stride, obstacle)) &&
+        } else if (is_deep_in(stride, obstacle) &&
+                   (stride->last->crushed || is_shoved(stride, other, obstacle->normal)) &&
                    is_cornered_by(stride, obstacle)) {
             return 1;
         }
@@ -231,7 +221,8 @@ void check_crushing(Stride *stride)
     World *world = stride->world;
     stride->is_crushed = 1;
     EACH(obstacle, *stride->touched) {
-        if (is_deep_in(stride, obstacle) && !gives_way(world, obstacle) && !is_pinned(stride, obstacle)) {
+        int is_press = is_loose(obstacle) ? presses(stride, obstacle) : is_deep_in(stride, obstacle);
+        if (is_press && !actor_in(world, slot_of(obstacle)) && !is_pinned(stride, obstacle)) {
             CharacterContactRow pin = {
                 .other_id = body_of(world, obstacle)->id,
                 .other = slot_of(obstacle),

@@ -121,6 +121,10 @@ void fall(Stride *stride, double distance);
 int rise(Stride *stride, double distance);
 void choose_ground(Stride *stride);
 
+/* queues.c */
+int is_shoved(const Stride *stride, const Actor *actor, Vec direction);
+int is_backed(const Stride *stride, const Actor *actor, Vec direction, int most_between);
+
 /* escapes.c */
 void feel_around(Stride *stride);
 void ride_and_get_free(Stride *stride);

@@ -6,18 +6,20 @@ one is near, the step is cut into *slices*, and the character is carried and get
 
 from ecs_physics.core.planar import dot, size
 from ecs_physics.engine.character_tuning import (
-    BEHIND_FACING,
     BRUSHING,
     CREEP_SPEED,
+    MOST_BETWEEN,
     MOST_ESCAPES,
     MOST_SLIDES,
+    PUSH_WEDGING,
     SAME_SURFACE,
 )
-from ecs_physics.engine.layout import KINEMATIC, PINNED, STATIC, TOUCHED, CharacterContactRow
+from ecs_physics.engine.layout import PINNED, STATIC, CharacterContactRow
 from ecs_physics.engine.portable.body import Body
-from ecs_physics.engine.portable.characters.bodies import body_if_alive, driver_behind, point_velocity
+from ecs_physics.engine.portable.characters.bodies import driver_behind
 from ecs_physics.engine.portable.characters.convoy import is_jammed
 from ecs_physics.engine.portable.characters.neighbours import slices_for
+from ecs_physics.engine.portable.characters.queues import is_backed, is_shoved
 from ecs_physics.engine.portable.characters.state import Obstacle, Stride, contact_with
 from ecs_physics.engine.portable.characters.surroundings import list_near, velocity_of_obstacle
 from ecs_physics.engine.portable.characters.walker import first_obstacle, is_alongside, slide
@@ -44,8 +46,9 @@ def keeps_pace(stride: Stride, obstacle: Obstacle) -> bool:
 
 def yields_to(stride: Stride, obstacle: Obstacle, ground: Body | None) -> bool:
     """Of free dynamic bodies, yield only to the floor, and to a crate that must come out of a wall after a push."""
-    if obstacle.is_piled:
-        return not stride.seeker.is_buried
+    if obstacle.body in stride.cast.actors:  # Under a press, the way out of another character would be sideways.
+        is_held = stride.actor.last.crushed or is_shoved(stride, stride.actor, 0j)
+        return not (is_held or (obstacle.is_piled and stride.seeker.is_buried))
     if not obstacle.is_loose or (obstacle.body is ground and stride.is_floor(obstacle.normal)):
         return True
     creeps = dot(obstacle.body.row.velocity, obstacle.normal) < CREEP_SPEED * stride.unit
@@ -71,6 +74,13 @@ def is_same_press(stride: Stride, obstacle: Obstacle, press: Obstacle) -> bool:
     return keeps_up and dot(obstacle.normal, press.normal) > -BRUSHING
 
 
+def has_no_room(stride: Stride, obstacle: Obstacle, move: complex) -> bool:
+    """Return whether a dynamic body or another character cannot get out of the way of a move."""
+    if other := stride.cast.actors.get(obstacle.body):
+        return is_backed(stride, other, over(move, size(move)), MOST_BETWEEN)
+    return is_jammed(stride, obstacle, move)
+
+
 def leave(stride: Stride, obstacle: Obstacle) -> bool:
     """Return whether it got any way out. To leave what cannot give way, it shoulders aside what can."""
     before, move = stride.position, times(obstacle.normal, stride.skin - obstacle.gap)
@@ -78,8 +88,11 @@ def leave(stride: Stride, obstacle: Obstacle) -> bool:
         slide(stride, move)
     else:
         # To slide along a crate that is caught behind it would drag that about.
-        jam = first_obstacle(stride, before, move, lambda each: not is_jammed(stride, each, move))
+        jam = first_obstacle(stride, before, move, lambda each: not has_no_room(stride, each, move))
         slide(stride, times(move, jam.share) if jam else move, stride.gives_way)
+    moved = stride.position - before
+    if is_pinned(stride, obstacle) and dot(moved, obstacle.normal) < PUSH_WEDGING * size(moved):
+        stride.position = before  # It would only creep along a press that is a little askew.
     return size(stride.position - before) > stride.skin / 100
 
 
@@ -119,19 +132,6 @@ def is_deep_in(stride: Stride, obstacle: Obstacle) -> bool:
     return obstacle.gap < -stride.skin and could_crush and not keeps_pace(stride, obstacle)
 
 
-def is_shoved(stride: Stride, obstacle: Obstacle) -> bool:
-    """Return whether a kinematic body, in the last step, drove another character at this one."""
-    cast, last = stride.cast, stride.cast.actors[obstacle.body].last
-    for each in cast.world.character_contacts[last.first_contact : last.first_contact + last.contact_count]:
-        body = body_if_alive(cast.world, each.other, each.other_id)
-        if each.kind != TOUCHED or body is None or body.row.motion != KINEMATIC or body in cast.actors:
-            continue
-        is_behind = dot(each.normal, obstacle.normal) < -BEHIND_FACING
-        if is_behind and dot(point_velocity(body.row, each.point), obstacle.normal) > 0:
-            return True
-    return False
-
-
 def presses(stride: Stride, obstacle: Obstacle) -> bool:
     """Return whether a kinematic body moves a solid into the character, or did so and has stopped."""
     if not is_deep_in(stride, obstacle):
@@ -157,9 +157,11 @@ def is_cornered_by(stride: Stride, other: Obstacle) -> bool:
 
 def crushes(stride: Stride, obstacle: Obstacle) -> bool:
     """Return whether an obstacle that the character cannot leave crushes it. One of a queue has only yet to move."""
-    if obstacle.body not in stride.cast.actors:
+    if (other := stride.cast.actors.get(obstacle.body)) is None:
         return presses(stride, obstacle)
-    is_forced = is_deep_in(stride, obstacle) and (stride.actor.last.crushed or is_shoved(stride, obstacle))
+    is_forced = is_deep_in(stride, obstacle) and (
+        stride.actor.last.crushed or is_shoved(stride, other, obstacle.normal)
+    )
     return bool(is_forced) and is_cornered_by(stride, obstacle)
 
 
@@ -175,7 +177,8 @@ def check_crushing(stride: Stride) -> None:
     if any(crushes(stride, each) for each in stride.touched):
         stride.is_crushed = True
         for obstacle in stride.touched:
-            if is_deep_in(stride, obstacle) and not stride.gives_way(obstacle) and not is_pinned(stride, obstacle):
+            is_press = presses(stride, obstacle) if obstacle.is_loose else is_deep_in(stride, obstacle)
+            if is_press and obstacle.body not in stride.cast.actors and not is_pinned(stride, obstacle):
                 stride.seeker.pins.append(contact_with(obstacle.body, PINNED, obstacle.normal))
 
 
