@@ -76,7 +76,7 @@ sanitize: $(VENV)/with-dev
 	tests/checked.sh address $(abspath $(BIN))/python -m pytest -q -n auto $(SANITIZED)
 
 sanitize-threads: $(VENV)/with-dev
-	tests/checked.sh threads $(abspath $(BIN))/python -m pytest -q --capture=sys tests/arrays
+	tests/checked.sh threads $(abspath $(BIN))/python -m pytest -q --capture=sys tests/arrays tests/dynamics/test_solver_threads.py
 
 fuzz: $(VENV)/with-fuzz
 	for target in scene snapshot; do \
