@@ -68,6 +68,7 @@ def test_it_has_the_settings_of_the_scene_that_the_release_wrote(world, folder, 
         del scene["version"]
         for body in scene["bodies"]:
             body.pop("user_data", None)
+            body.get("character", {}).setdefault("rise", 0)  # Version 3 writes it beside any velocity.
         for joint in scene["joints"]:
             joint.get("rest", {}).pop("saved_for", None)
     assert new == old
