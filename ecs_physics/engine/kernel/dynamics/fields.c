@@ -3,7 +3,8 @@
  *
  * It is sampled where the body's velocity would take it in half of that step. The step is then Verlet's method, which
  * adds no energy, so an orbit stays round. The direct solver moves a body by the velocity at the end of each solve,
- * which is half a solve ahead, so a jointed body is sampled that much sooner.
+ * which is half a solve ahead, so a jointed body is sampled that much sooner. A step across the edge of a field is
+ * sampled in slices.
  *
  * Fields do not go by the sensors' contacts. Those would show a fluid to a body only once it was deep inside. */
 #include "dynamics/fields.h"
@@ -14,6 +15,7 @@
 #include "dynamics/integration.h"
 #include "dynamics/overlap.h"
 #include "dynamics/sleep.h"
+#include "dynamics/slices.h"
 
 #define FEW_FIELDS 48 /* To go through so few pieces is quicker than to search the trees. */
 
@@ -57,8 +59,40 @@ static int senses_body(World *world, const Collider *field, int slot)
     return 0;
 }
 
-/* Lists in `near` the fields that sense a body, and whose boxes it can reach in some time. */
-static void find_near_fields(World *world, int slot, double time)
+/* A speed that no point of a field exceeds on account of its spin. */
+static double whirl_of(const World *world, const Collider *field)
+{
+    return fabs(world->bodies[field->body].spin) * (frame_of(world, field->body)->reach + field->piece->radius);
+}
+
+/* The box of all the places that a field passes in some time. */
+INLINE Box box_ahead(const World *world, int index, double time)
+{
+    const Collider *field = &world->colliders.items[index];
+    Box box = world->boxes.items[index];
+    if (field->motion == STATIC) {
+        return box;
+    }
+    return box_swept(box_grown(box, whirl_of(world, field) * time), times(world->bodies[field->body].velocity, time));
+}
+
+/* It widens a search of the trees, with room for rounding. */
+static void find_top_speed(World *world)
+{
+    Fields *fields = &world->fields;
+    fields->top_speed = 0;
+    EACH(slot, fields->bodies) {
+        BodyCache *cache = &world->caches.items[*slot];
+        for (int i = 0; world->bodies[*slot].motion != STATIC && i < cache->collider_count; i++) {
+            double whirl = whirl_of(world, &world->colliders.items[colliders_of(cache)[i]]);
+            fields->top_speed = most(fields->top_speed, 2 * (length_of(world->bodies[*slot].velocity) + whirl));
+        }
+    }
+}
+
+/* Lists in `near` the fields that sense a body, and whose boxes it can reach in some time. The fields move on for
+ * `field_time`, which needs `top_speed` unless it is 0. */
+static void find_near_fields(World *world, int slot, double time, double field_time)
 {
     Fields *fields = &world->fields;
     BodyCache *cache = &world->caches.items[slot];
@@ -67,17 +101,19 @@ static void find_near_fields(World *world, int slot, double time)
         radius = most(radius, world->colliders.items[colliders_of(cache)[i]].piece->radius);
     }
     const Frame *frame = frame_of(world, slot);
-    Box box = box_swept(box_grown(box_at(frame->pose.point), frame->reach + radius),
-                        times(world->bodies[slot].velocity, time));
+    fields->extent = frame->reach + radius;
+    Box box =
+        box_swept(box_grown(box_at(frame->pose.point), fields->extent), times(world->bodies[slot].velocity, time));
     const Ints *candidates = &fields->colliders;
     if (candidates->count > FEW_FIELDS) {
-        find_colliders(world, EVERY_TREE, box, NO_FILTER);
+        find_colliders(world, EVERY_TREE, box_grown(box, fields->top_speed * field_time), NO_FILTER);
         candidates = &world->found;
     }
     fields->near.count = 0;
     EACH(index, *candidates) {
         const Collider *field = &world->colliders.items[*index];
-        if (boxes_meet(world->boxes.items[*index], box) && field->piece->field && senses_body(world, field, slot)) {
+        if (field->piece->field && boxes_meet(box_ahead(world, *index, field_time), box) &&
+            senses_body(world, field, slot)) {
             PUSH(fields->near, *index);
         }
     }
@@ -114,9 +150,10 @@ static void wake_in_fields(World *world)
     /* They are all found first, since a field's body may be among them. */
     Ints *woken = &world->sleep.newly_asleep;
     woken->count = 0;
+    find_top_speed(world);
     EACH(slot, world->movers) {
         if (is_asleep(world, *slot)) {
-            find_near_fields(world, *slot, 0);
+            find_near_fields(world, *slot, 0, 1 / world->steps_a_second);
             int count = world->settings->field_count ? world->bodies[*slot].near_fields : 0;
             if (world->fields.near.count != count || is_any_near_stirring(world)) {
                 APPEND(world->failed, *woken, *slot);
@@ -200,12 +237,82 @@ static double lead_of(const World *world, int slot, double dt)
     return most(dt - solve, 0) / 2;
 }
 
+/* Flies a body through the `near` fields in slices, as if it were free. Returns the means of what they do, and its
+ * path. For each sample the body is put where it would have had to start, at the velocity that it has by then. */
+static Immersion fly_in_slices(World *world, int slot, Twist own, int count, double dt)
+{
+    BodyRow *body = &world->bodies[slot];
+    const Start *start = &world->starts.items[slot];
+    Vec *centre = &world->frames.items[slot].pose.point;
+    double slice = dt / count;
+    double part = 1. / count;
+    Immersion mean = {.before = start->velocity, .after = start->velocity};
+    for (int i = 0; i < count; i++) {
+        Twist back = twist_plus(mean.shift, mean.after, -(i * slice));
+        if (!(fabs(back.linear.x) + fabs(back.linear.y) + fabs(back.angular) + fabs(mean.after.angular) <= RUNAWAY)) {
+            break;
+        }
+        *centre = add(start->centre, back.linear);
+        body->angle = start->angle + back.angular;
+        body->rotation = back.angular != 0 ? rotation_by(body->angle) : start->rotation;
+        body->velocity = mean.after.linear;
+        body->spin = mean.after.angular;
+        Immersion sample;
+        find_gravity(world, slot, (i + 0.5) * slice, dt);
+        immerse_or_fall(world, slot, own, (i + 0.5) * slice, dt, &sample);
+        Motion path = path_through(&sample, mean.after, slice);
+        mean.after = path.velocity;
+        mean.shift = twist_plus(mean.shift, path.shift, 1);
+        mean.push = twist_plus(mean.push, sample.push, part);
+        mean.heave.rate += sample.heave.rate * part;
+        mean.turn.rate += sample.turn.rate * part;
+        mean.stiffness = most(mean.stiffness, sample.stiffness);
+    }
+    *centre = start->centre;
+    body->angle = start->angle;
+    body->rotation = start->rotation;
+    body->velocity = start->velocity.linear;
+    body->spin = start->velocity.angular;
+    return mean;
+}
+
+/* Takes a body across the edge of a field, if it meets one. The slices are counted by the mean velocity, which is the
+ * same backwards in time, or a float would gain energy at each bob.
+ *
+ * A body that proves not to be free meets the means of the slices, if its present velocity takes it across too. A light
+ * one keeps its single sample, since its added inertia goes with that. */
+static void cross_edges(World *world, int slot, Twist own, double lead, double dt)
+{
+    Start *start = &world->starts.items[slot];
+    int count = count_slices(world, slot, add(start->velocity.linear, times(start->acceleration.linear, dt / 2)), dt);
+    if (count == 1 || world->failed) {
+        return;
+    }
+    Immersion mean = fly_in_slices(world, slot, own, count, dt);
+    find_gravity(world, slot, lead, dt);
+    if (!(status_of(world, slot) & IMMERSED)) {
+        immerse_or_fall(world, slot, own, lead, dt, add_immersion(world, slot));
+    }
+    Immersion *immersion = &world->fields.immersions.items[world->fields.places.items[slot]];
+    int is_light = most(mean.stiffness, immersion->stiffness) * dt * dt > STIFFEST_FIELD;
+    if (!is_light && count_slices(world, slot, start->velocity.linear, dt) > 1) {
+        immersion->push = mean.push;
+        immersion->heave.rate = mean.heave.rate;
+        immersion->turn.rate = mean.turn.rate;
+    }
+    immersion->is_sliced = 1;
+    immersion->before = mean.before;
+    immersion->after = mean.after;
+    immersion->shift = mean.shift;
+    start->acceleration = twist_plus((Twist){0}, twist_plus(mean.after, mean.before, -1), 1 / dt);
+}
+
 /* Returns whether a field that is near the body stirs. */
 static int apply_to_body(World *world, int slot, double dt)
 {
     BodyRow *body = &world->bodies[slot];
     double lead = lead_of(world, slot, dt);
-    find_near_fields(world, slot, lead);
+    find_near_fields(world, slot, dt, dt);
     body->near_fields = world->fields.near.count;
     find_gravity(world, slot, lead, dt);
     if (!body->near_fields) {
@@ -215,7 +322,7 @@ static int apply_to_body(World *world, int slot, double dt)
         start_body(world, slot, dt);
     }
     if (!(status_of(world, slot) & RAN_AWAY)) {
-        accelerate_in_fields(world, slot, lead, dt);
+        cross_edges(world, slot, accelerate_in_fields(world, slot, lead, dt), lead, dt);
     }
     return world->settings->sleep && is_any_near_stirring(world);
 }
@@ -225,6 +332,7 @@ void apply_fields(World *world, double dt)
 {
     Ints *stirred = &world->sleep.newly_asleep;
     stirred->count = 0;
+    find_top_speed(world);
     EACH(slot, world->active) {
         if (is_movable(world, *slot) && apply_to_body(world, *slot, dt)) {
             APPEND(world->failed, *stirred, *slot);
@@ -238,7 +346,7 @@ void apply_fields(World *world, double dt)
 /* Sets a character's `field_gravity` for a step. */
 void find_own_gravity(World *world, int slot, double dt)
 {
-    find_near_fields(world, slot, dt / 2);
+    find_near_fields(world, slot, dt / 2, 0);
     find_gravity(world, slot, dt / 2, dt);
 }
 
@@ -249,7 +357,7 @@ int immerse_character(World *world, int slot, double mass, Vec velocity, double 
     double inverse_mass = 1 / mass;
     SWAP(body->velocity, velocity);
     SWAP(body->inverse_mass, inverse_mass);
-    find_near_fields(world, slot, dt / 2);
+    find_near_fields(world, slot, dt / 2, 0);
     int is_immersed = immerse(world, slot, dt / 2, dt, immersion);
     body->velocity = velocity;
     body->inverse_mass = inverse_mass;

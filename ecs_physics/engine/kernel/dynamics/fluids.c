@@ -30,6 +30,8 @@ typedef struct {
     double density;       /* Of the densest, for each square world unit. */
     Twist surface;        /* The velocity of that one's body. */
     double reach, extent; /* Of the body's solid pieces from its centre of mass, without and with their radii. */
+    Placement placement;  /* With `patch`, of the last piece of a fluid, so that it need not be measured again. */
+    Patch patch;
 } Displacement;
 
 static void measure_solids(World *world, int slot, Displacement *displacement)
@@ -63,6 +65,8 @@ static void displace(World *world, int slot, Pose pose, const Collider *fluid, d
     if (!(patch.area > SLACK * sum->extent * sum->extent)) {
         return;
     }
+    sum->placement = placement;
+    sum->patch = patch;
     const FieldRow *field = field_of(fluid->piece);
     const BodyRow *vessel = &world->bodies[fluid->body];
     double density = field->strength / (world->settings->unit * world->settings->unit);
@@ -104,12 +108,10 @@ typedef struct {
 } Waterline;
 
 /* Adds the stretch of one piece in one fluid. It is the strip that the piece gains if it is lowered by a little. */
-static void add_stretch(Waterline *line, const PieceRow *piece, const PieceRow *fluid, Placement placement, Vec up,
-                        double depth, double unit)
+static void add_stretch(Waterline *line, const PieceRow *piece, const PieceRow *fluid, Placement placement, Patch now,
+                        Vec up, double depth, double unit)
 {
-    Patch now = {0};
     Patch lowered = {0};
-    add_overlap(&now, piece, fluid, &placement);
     placement.pose.point = sub(placement.pose.point, times(up, depth));
     add_overlap(&lowered, piece, fluid, &placement);
     double area = lowered.area - now.area;
@@ -129,19 +131,26 @@ static Waterline waterline_of(World *world, int slot, const Displacement *displa
                               double lead)
 {
     BodyCache *cache = &world->caches.items[slot];
-    Pose pose = centre_ahead(world, slot, lead);
+    int is_measured = cache->collider_count == 1 && world->fields.near.count == 1;
     Waterline line = {0};
     EACH(index, world->fields.near) {
         const Collider *fluid = &world->colliders.items[*index];
         Pose origin = origin_ahead(world, fluid->body, lead);
-        Placement placement = {
-            .pose = relative(origin, pose), .centre = world->bodies[slot].centre, .extent = displacement->extent};
+        Placement placement = displacement->placement;
+        if (!is_measured) {
+            placement.pose = relative(origin, centre_ahead(world, slot, lead));
+        }
         for (int i = 0; i < cache->collider_count && fluid->piece->field == FLUID; i++) {
             const PieceRow *piece = world->colliders.items[colliders_of(cache)[i]].piece;
-            if (!piece->sensor) {
-                add_stretch(&line, piece, fluid->piece, placement, turned_back(up, origin.rotation), depth,
-                            world->settings->unit);
+            if (piece->sensor) {
+                continue;
             }
+            Patch now = is_measured ? displacement->patch : (Patch){0};
+            if (!is_measured) {
+                add_overlap(&now, piece, fluid->piece, &placement);
+            }
+            add_stretch(&line, piece, fluid->piece, placement, now, turned_back(up, origin.rotation), depth,
+                        world->settings->unit);
         }
     }
     line.width = most(line.width, 0);
@@ -206,13 +215,11 @@ static Travel travel_against(const Resistance *resistance, double speed, double 
     return travel_in(flight_for(resistance->rate * resistance->share, dt), speed, push * resistance->share);
 }
 
-/* Gives a body that has neither contacts nor joints its exact path through the fluids. */
-void float_freely(World *world, int slot, double dt)
+/* The exact path of a free body that starts at a velocity. */
+Motion path_through(const Immersion *immersion, Twist start, double dt)
 {
-    const Immersion *immersion = immersion_of(world, slot);
-    const Start *start = &world->starts.items[slot];
     /* The x of these is up. */
-    Vec velocity = turned_back(start->velocity.linear, immersion->up);
+    Vec velocity = turned_back(start.linear, immersion->up);
     Vec push = turned_back(immersion->push.linear, immersion->up);
     Flight flight = flight_for(immersion->heave.rate, dt);
     Travel across = travel_in(flight, velocity.y, push.y);
@@ -220,12 +227,23 @@ void float_freely(World *world, int slot, double dt)
     Travel up = immersion->heave.share == 1 ? travel_in(flight, velocity.x, push.x)
                                             : travel_against(&immersion->heave, velocity.x, push.x, dt);
     Travel turn = immersion->turn.share == 1 && immersion->turn.rate == immersion->heave.rate
-                      ? travel_in(flight, start->velocity.angular, immersion->push.angular)
-                      : travel_against(&immersion->turn, start->velocity.angular, immersion->push.angular, dt);
-    world->motions.items[slot] = (Motion){
+                      ? travel_in(flight, start.angular, immersion->push.angular)
+                      : travel_against(&immersion->turn, start.angular, immersion->push.angular, dt);
+    return (Motion){
         .velocity = twist(turned(vec(up.speed, across.speed), immersion->up), turn.speed),
         .shift = twist(turned(vec(up.shift, across.shift), immersion->up), turn.shift),
     };
+}
+
+/* Gives a body that has neither contacts nor joints its path through the fields. */
+void float_freely(World *world, int slot, double dt)
+{
+    const Immersion *immersion = immersion_of(world, slot);
+    Twist start = world->starts.items[slot].velocity;
+    int keeps_path = immersion->is_sliced && start.linear.x == immersion->before.linear.x &&
+                     start.linear.y == immersion->before.linear.y && start.angular == immersion->before.angular;
+    world->motions.items[slot] = keeps_path ? (Motion){.velocity = immersion->after, .shift = immersion->shift}
+                                            : path_through(immersion, start, dt);
 }
 
 /* A free body's mean acceleration in an engine step, to first order. */
@@ -234,27 +252,21 @@ INLINE double mean_acceleration(const Resistance *resistance, double speed, doub
     return (push - resistance->rate * speed) * resistance->share / (1 + resistance->rate * resistance->share * dt);
 }
 
-static Immersion immersion_for(const BodyRow *body, int slot, const Displacement *displacement, Vec gravity,
-                               double weight)
+/* What the fluids alone do to a body. Its `stiffness` is for a waterline that is as wide as can be. */
+INLINE void set_immersion(Immersion *immersion, const BodyRow *body, const Displacement *displacement, Vec gravity,
+                          double weight)
 {
     double rate = displacement->drag * body->inverse_mass;
     Vec force = sub(displacement->carrying.linear, times(gravity, displacement->mass));
     double turning = displacement->carrying.angular * body->inverse_mass -
                      cross(displacement->moment, gravity) * body->inverse_moment;
-    return (Immersion){
-        .slot = slot,
-        .up = weight > 0 ? over(gravity, -weight) : vec(1, 0),
-        .push = twist(times(force, body->inverse_mass), body->inverse_moment > 0 ? turning : 0),
-        .heave = {.rate = rate + body->linear_damping, .share = 1},
-        .turn = {.rate = rate + body->angular_damping, .share = 1},
-    };
-}
-
-/* Whether the surface would be too stiff for a body if its waterline were as wide as can be. */
-INLINE int may_be_light(const BodyRow *body, const Displacement *displacement, double weight, double dt)
-{
     double mobility = body->inverse_mass + displacement->reach * displacement->extent * body->inverse_moment;
-    return displacement->density * weight * 2 * displacement->extent * mobility * dt * dt > STIFFEST_FIELD;
+    immersion->is_sliced = 0;
+    immersion->stiffness = displacement->density * weight * 2 * displacement->extent * mobility;
+    immersion->up = weight > 0 ? over(gravity, -weight) : vec(1, 0);
+    immersion->push = twist(times(force, body->inverse_mass), body->inverse_moment > 0 ? turning : 0);
+    immersion->heave = (Resistance){.rate = rate + body->linear_damping, .share = 1};
+    immersion->turn = (Resistance){.rate = rate + body->angular_damping, .share = 1};
 }
 
 /* Finds what the fluids among the `near` fields do to a body. Returns 0 if it is in none. */
@@ -267,46 +279,66 @@ int immerse(World *world, int slot, double lead, double dt, Immersion *immersion
     const BodyRow *body = &world->bodies[slot];
     Vec gravity = times(gravity_around(world->settings, body), body->gravity_scale);
     double weight = length_of(gravity);
-    *immersion = immersion_for(body, slot, &displacement, gravity, weight);
-    if (may_be_light(body, &displacement, weight, dt)) {
+    immersion->slot = slot;
+    set_immersion(immersion, body, &displacement, gravity, weight);
+    if (immersion->stiffness * dt * dt > STIFFEST_FIELD) {
         steady_light_body(world, immersion, &displacement, weight, lead, dt);
     }
     return 1;
 }
 
-static Twist by_gravity_and_load(const World *world, const BodyRow *body, Vec gravity)
+INLINE Twist with_gravity(const World *world, const BodyRow *body, Twist own)
 {
-    if (!is_loaded(body)) {
-        return twist(gravity, 0);
-    }
-    Twist by_load = twist_plus(acceleration_by(body, body->force, body->torque), load_change(world, body), -1);
-    return twist(add(gravity, by_load.linear), by_load.angular);
+    return twist(add(own.linear, times(gravity_around(world->settings, body), body->gravity_scale)), own.angular);
 }
 
-/* Sets the acceleration of a body that has been started, from its gravity and from the fluids among the `near` fields.
- * That of an immersed body is only for the sweeps and the survey, which know nothing of drag. */
-void accelerate_in_fields(World *world, int slot, double lead, double dt)
+/* The same with the body's gravity and its own acceleration, and also for one that is in no fluid. */
+void immerse_or_fall(World *world, int slot, Twist own, double lead, double dt, Immersion *immersion)
+{
+    const BodyRow *body = &world->bodies[slot];
+    if (!immerse(world, slot, lead, dt, immersion)) {
+        set_immersion(immersion, body, &(Displacement){0}, vec(0, 0), 0);
+    }
+    immersion->push = twist_plus(immersion->push, with_gravity(world, body, own), 1);
+}
+
+/* Gives a body the next of the `immersions`, for which there must be room. */
+Immersion *add_immersion(World *world, int slot)
+{
+    Fields *fields = &world->fields;
+    world->status.items[slot] |= IMMERSED;
+    fields->places.items[slot] = fields->immersions.count;
+    fields->immersions.items[fields->immersions.count].slot = slot;
+    return &fields->immersions.items[fields->immersions.count++];
+}
+
+/* Gives a body that has been started its own gravity in place of the world's, and the fluids among the `near` fields.
+ * The acceleration of an immersed body is only for the sweeps and the survey, which know nothing of drag. Returns the
+ * part of it that is not due to gravity or fluids. */
+Twist accelerate_in_fields(World *world, int slot, double lead, double dt)
 {
     Fields *fields = &world->fields;
     BodyRow *body = &world->bodies[slot];
     Start *start = &world->starts.items[slot];
-    Vec gravity = times(gravity_around(world->settings, body), body->gravity_scale);
+    Twist own = start->acceleration;
+    own.linear = sub(own.linear, times(world->settings->gravity, body->gravity_scale));
     if (!RESERVE(world->failed, fields->immersions, fields->immersions.count + 1) ||
         !immerse(world, slot, lead, dt, &fields->immersions.items[fields->immersions.count])) {
-        start->acceleration = by_gravity_and_load(world, body, gravity);
-        return;
+        start->acceleration = with_gravity(world, body, own);
+        return own;
     }
-    world->status.items[slot] |= IMMERSED;
-    fields->places.items[slot] = fields->immersions.count;
-    Immersion *immersion = &fields->immersions.items[fields->immersions.count++];
+    Immersion *immersion = add_immersion(world, slot);
     if (least(immersion->heave.share, immersion->turn.share) < 1) {
-        body->loaded_at = 0; /* A kick would not meet the added inertia, so all of its load is held. */
+        /* A kick would not meet the added inertia, so all of its load is held. */
+        own = is_loaded(body) ? twist_plus(own, load_change(world, body), 1) : own;
+        body->loaded_at = 0;
     }
-    Twist push = twist_plus(immersion->push, by_gravity_and_load(world, body, gravity), 1);
+    Twist push = twist_plus(immersion->push, with_gravity(world, body, own), 1);
     immersion->push = push;
     start->acceleration = twist(vec(mean_acceleration(&immersion->heave, body->velocity.x, push.linear.x, dt),
                                     mean_acceleration(&immersion->heave, body->velocity.y, push.linear.y, dt)),
                                 mean_acceleration(&immersion->turn, body->spin, push.angular, dt));
+    return own;
 }
 
 INLINE double share_in_solver(const Resistance *resistance, double dt)

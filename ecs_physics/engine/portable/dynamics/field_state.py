@@ -15,9 +15,17 @@ class Resistance(NamedTuple):
     """This is its own inertia, as a share of that with the added inertia."""
 
 
+class Path(NamedTuple):
+    """A free body that starts at the velocity `before` moves by `shift`, and ends at the velocity `after`."""
+
+    before: Twist
+    after: Twist
+    shift: Twist
+
+
 @dataclass(slots=True)
 class Immersion:
-    """This is what the fluids do to a body in one engine step."""
+    """This is what the fields do in one engine step to a body that is in a fluid, or crosses the edge of a field."""
 
     up: complex
     """Across this direction, only the rate of `heave` acts."""
@@ -25,6 +33,10 @@ class Immersion:
     """This is the body's acceleration at rest."""
     heave: Resistance
     turn: Resistance
+    stiffness: float
+    """This is the most that the omega^2 of its bobbing can be."""
+    path: Path | None = None
+    """This is for a step that was sampled in slices."""
     acceleration: Twist = STILL
     """The solvers use this and `damping` in place of the body's own."""
     damping: Twist = STILL

@@ -5,7 +5,8 @@ contacts and joints meet it in every substep just as they meet the world's gravi
 
 It is sampled where the body's velocity would take it in half of that step. The step is then Verlet's method, which adds
 no energy, so an orbit stays round. The direct solver moves a body by the velocity at the end of each solve, which is
-half a solve ahead, so a jointed body is sampled that much sooner.
+half a solve ahead, so a jointed body is sampled that much sooner. A step across the edge of a field is sampled in
+slices.
 
 Fields do not go by the sensors' contacts. Those would show a fluid to a body only once it was deep inside.
 """
@@ -15,26 +16,56 @@ from ecs_physics.engine.field_tuning import STIFFEST_FIELD
 from ecs_physics.engine.layout import GRAVITY, KINEMATIC, FieldRow
 from ecs_physics.engine.portable.body import Body, Collider
 from ecs_physics.engine.portable.dynamics.effort import effort_at
-from ecs_physics.engine.portable.dynamics.field_state import Immersion
-from ecs_physics.engine.portable.dynamics.fluids import accelerate_in_fields, immerse, origin_ahead, senses
+from ecs_physics.engine.portable.dynamics.field_state import Immersion, Path, Resistance
+from ecs_physics.engine.portable.dynamics.fluids import (
+    accelerate_in_fields,
+    add_immersion,
+    immerse,
+    immerse_or_fall,
+    origin_ahead,
+    senses,
+)
+from ecs_physics.engine.portable.dynamics.immersion import path_through
 from ecs_physics.engine.portable.dynamics.integration import start_body
 from ecs_physics.engine.portable.dynamics.overlap import holds_point
 from ecs_physics.engine.portable.dynamics.sleep import is_disturbed, wake_body
-from ecs_physics.engine.portable.vector import box_between, box_grown, box_swept, boxes_meet, times, to_local
+from ecs_physics.engine.portable.dynamics.slices import count_slices, extent_of
+from ecs_physics.engine.portable.vector import (
+    ANGULAR,
+    STILL,
+    Box,
+    Pose,
+    Twist,
+    box_between,
+    box_grown,
+    box_swept,
+    boxes_meet,
+    linear,
+    rotation_by,
+    times,
+    to_local,
+    twist_plus,
+)
 from ecs_physics.engine.portable.world import World
-from ecs_physics.engine.status import ACTIVE, ASLEEP, JOINTED, MOVABLE, RAN_AWAY, STARTED
-from ecs_physics.engine.tuning import ISLAND_STRIDE
+from ecs_physics.engine.status import ACTIVE, ASLEEP, IMMERSED, JOINTED, MOVABLE, RAN_AWAY, STARTED
+from ecs_physics.engine.tuning import ISLAND_STRIDE, RUNAWAY
 
 
-def find_near_fields(world: World, body: Body, time: float) -> list[Collider]:
-    """Return the fields that sense a body, and whose boxes it can reach in some time."""
-    radius = max((each.piece.radius for each in body.colliders), default=0.0)
-    box = box_grown(box_between(body.frame.point, body.frame.point), body.reach + radius)
+def box_ahead(field: Collider, time: float) -> Box:
+    """Return the box of all the places that a field passes in some time."""
+    row = field.body.row
+    whirl = abs(row.spin) * (field.body.reach + field.piece.radius)
+    return box_swept(box_grown(field.box, whirl * time), times(row.velocity, time))
+
+
+def find_near_fields(world: World, body: Body, time: float, field_time: float = 0.0) -> list[Collider]:
+    """Return the fields that sense a body, and whose boxes it can reach in some time. They move on for `field_time`."""
+    box = box_grown(box_between(body.frame.point, body.frame.point), extent_of(body))
     box = box_swept(box, times(body.row.velocity, time))
     return [
         field
         for field in world.fields
-        if boxes_meet(field.box, box) and any(senses(world, field, each) for each in body.colliders)
+        if boxes_meet(box_ahead(field, field_time), box) and any(senses(world, field, each) for each in body.colliders)
     ]
 
 
@@ -53,7 +84,7 @@ def wake_in_fields(world: World) -> None:
     woken = []  # They are all found first, since a field's body may be among them.
     for body in world.movers:
         if body.status & ASLEEP:
-            near = find_near_fields(world, body, 0.0)
+            near = find_near_fields(world, body, 0.0, 1 / world.steps_a_second)
             if len(near) != (body.row.near_fields if had_fields else 0) or any(
                 stirs(world, each.body) for each in near
             ):
@@ -110,10 +141,66 @@ def lead_of(world: World, body: Body, dt: float) -> float:
     return max(dt - solve, 0.0) / 2
 
 
+def fly_in_slices(
+    world: World, body: Body, near: list[Collider], own: Twist, count: int, dt: float
+) -> tuple[Immersion, Path]:
+    """Fly a body through some fields in slices, as if it were free. Return the means of what they do, and its path.
+
+    For each sample the body is put where it would have had to start, at the velocity that it has by then.
+    """
+    row, start, frame = body.row, body.start, body.frame
+    time, part, after, shift = dt / count, 1 / count, start.velocity, STILL
+    mean = Immersion(0j, STILL, Resistance(), Resistance(), 0.0)
+    for index in range(count):
+        back = twist_plus(shift, after, -(index * time))
+        if not abs(back[0]) + abs(back[1]) + abs(back[ANGULAR]) + abs(after[ANGULAR]) <= RUNAWAY:
+            break
+        body.frame = Pose(start.centre + linear(back), frame.rotation)
+        row.angle = start.angle + back[ANGULAR]
+        row.rotation = rotation_by(row.angle) if back[ANGULAR] != 0 else start.rotation
+        row.velocity, row.spin = linear(after), after[ANGULAR]
+        find_gravity(world, body, near, (index + 0.5) * time, dt)
+        sample = immerse_or_fall(world, body, near, own, (index + 0.5) * time, dt)
+        after, move = path_through(sample, after, time)
+        shift = twist_plus(shift, move, 1.0)
+        mean.push = twist_plus(mean.push, sample.push, part)
+        mean.heave = Resistance(mean.heave.rate + sample.heave.rate * part)
+        mean.turn = Resistance(mean.turn.rate + sample.turn.rate * part)
+        mean.stiffness = max(mean.stiffness, sample.stiffness)
+    body.frame, row.angle, row.rotation = frame, start.angle, start.rotation
+    row.velocity, row.spin = linear(start.velocity), start.velocity[ANGULAR]
+    return mean, Path(start.velocity, after, shift)
+
+
+def cross_edges(world: World, body: Body, near: list[Collider], own: Twist, lead: float, dt: float) -> None:
+    """Take a body across the edge of a field, if it meets one.
+
+    The slices are counted by the mean velocity, which is the same backwards in time, or a float would gain energy at
+    each bob.
+
+    A body that proves not to be free meets the means of the slices, if its present velocity takes it across too. A
+    light one keeps its single sample, since its added inertia goes with that.
+    """
+    velocity = linear(body.start.velocity)
+    count = count_slices(world, body, near, velocity + times(linear(body.start.acceleration), dt / 2), dt)
+    if count == 1:
+        return
+    mean, path = fly_in_slices(world, body, near, own, count, dt)
+    find_gravity(world, body, near, lead, dt)
+    if not body.status & IMMERSED:
+        add_immersion(world, body, immerse_or_fall(world, body, near, own, lead, dt))
+    immersion = world.immersions[body]
+    is_light = max(mean.stiffness, immersion.stiffness) * dt * dt > STIFFEST_FIELD
+    if not is_light and count_slices(world, body, near, velocity, dt) > 1:
+        immersion.push, immersion.heave, immersion.turn = mean.push, mean.heave, mean.turn
+    immersion.path = path
+    body.start.acceleration = twist_plus(STILL, twist_plus(path.after, path.before, -1.0), 1 / dt)
+
+
 def apply_to_body(world: World, body: Body, dt: float) -> bool:
     """Start a body that is near fields. Return whether one of them stirs."""
     lead = lead_of(world, body, dt)
-    near = find_near_fields(world, body, lead)
+    near = find_near_fields(world, body, dt, dt)
     body.row.near_fields = len(near)
     find_gravity(world, body, near, lead, dt)
     if not near:
@@ -121,7 +208,7 @@ def apply_to_body(world: World, body: Body, dt: float) -> bool:
     if not body.status & STARTED:
         start_body(world, body, dt)
     if not body.status & RAN_AWAY:
-        accelerate_in_fields(world, body, near, lead, dt)
+        cross_edges(world, body, near, accelerate_in_fields(world, body, near, lead, dt), lead, dt)
     return bool(world.settings.sleep) and any(stirs(world, field.body) for field in near)
 
 

@@ -26,7 +26,7 @@ from ecs_physics.engine.layout import FLUID, SENSES_SENSORS, BodyRow
 from ecs_physics.engine.portable.body import Body, Collider
 from ecs_physics.engine.portable.collision.broadphase import may_collide
 from ecs_physics.engine.portable.dynamics.field_state import Immersion, Resistance, gravity_around
-from ecs_physics.engine.portable.dynamics.loads import acceleration_by, is_loaded, load_change
+from ecs_physics.engine.portable.dynamics.loads import is_loaded, load_change
 from ecs_physics.engine.portable.dynamics.overlap import Patch, Placement, add_overlap
 from ecs_physics.engine.portable.piece import Piece, reach_from
 from ecs_physics.engine.portable.vector import (
@@ -222,18 +222,14 @@ def immersion_for(row: BodyRow, displacement: Displacement, gravity: complex, we
     turning = (
         displacement.carrying[ANGULAR] * row.inverse_mass - cross(displacement.moment, gravity) * row.inverse_moment
     )
+    mobility = row.inverse_mass + displacement.reach * displacement.extent * row.inverse_moment
     return Immersion(
         up=over(gravity, -weight) if weight > 0 else 1 + 0j,
         push=twist(times(force, row.inverse_mass), turning if row.inverse_moment > 0 else 0.0),
         heave=Resistance(rate + row.linear_damping, 1.0),
         turn=Resistance(rate + row.angular_damping, 1.0),
+        stiffness=displacement.density * weight * 2 * displacement.extent * mobility,  # For the widest waterline.
     )
-
-
-def may_be_light(row: BodyRow, displacement: Displacement, weight: float, dt: float) -> bool:
-    """Return whether the surface would be too stiff for a body if its waterline were as wide as can be."""
-    mobility = row.inverse_mass + displacement.reach * displacement.extent * row.inverse_moment
-    return displacement.density * weight * 2 * displacement.extent * mobility * dt * dt > STIFFEST_FIELD
 
 
 def immerse(world: World, body: Body, near: list[Collider], lead: float, dt: float) -> Immersion | None:
@@ -244,36 +240,49 @@ def immerse(world: World, body: Body, near: list[Collider], lead: float, dt: flo
     gravity = times(gravity_around(world.settings, body.row), body.row.gravity_scale)
     weight = size(gravity)
     immersion = immersion_for(body.row, displacement, gravity, weight)
-    if may_be_light(body.row, displacement, weight, dt):
+    if immersion.stiffness * dt * dt > STIFFEST_FIELD:
         steady_light_body(world, body, immersion, displacement, weight, lead, dt)
     return immersion
 
 
-def by_gravity_and_load(world: World, row: BodyRow, gravity: complex) -> Twist:
-    """Return the acceleration by a gravity and by the steady part of a body's load."""
-    if not is_loaded(row):
-        return twist(gravity, 0.0)
-    by_load = twist_plus(acceleration_by(row, row.force, row.torque), load_change(world, row), -1.0)
-    return twist(gravity + linear(by_load), by_load[ANGULAR])
+def with_gravity(world: World, row: BodyRow, own: Twist) -> Twist:
+    """Return an acceleration with a body's gravity added."""
+    return twist(linear(own) + times(gravity_around(world.settings, row), row.gravity_scale), own[ANGULAR])
 
 
-def accelerate_in_fields(world: World, body: Body, near: list[Collider], lead: float, dt: float) -> None:
-    """Set the acceleration of a body that has been started, from its gravity and from the fluids among some fields.
+def immerse_or_fall(world: World, body: Body, near: list[Collider], own: Twist, lead: float, dt: float) -> Immersion:
+    """Return what its gravity, its own acceleration and any fluids do to a body."""
+    immersion = immerse(world, body, near, lead, dt) or immersion_for(body.row, Displacement([], [], 0.0, 0.0), 0j, 0.0)
+    immersion.push = twist_plus(immersion.push, with_gravity(world, body.row, own), 1.0)
+    return immersion
 
-    That of an immersed body is only for the sweeps and the survey, which know nothing of drag.
-    """
-    row = body.row
-    gravity = times(gravity_around(world.settings, row), row.gravity_scale)
-    if (immersion := immerse(world, body, near, lead, dt)) is None:
-        body.start.acceleration = by_gravity_and_load(world, row, gravity)
-        return
+
+def add_immersion(world: World, body: Body, immersion: Immersion) -> None:
+    """Note what the fields do to a body."""
     body.status |= IMMERSED
     world.immersions[body] = immersion
+
+
+def accelerate_in_fields(world: World, body: Body, near: list[Collider], lead: float, dt: float) -> Twist:
+    """Give a body that has been started its own gravity in place of the world's, and the fluids among some fields.
+
+    The acceleration of an immersed body is only for the sweeps and the survey, which know nothing of drag. Return the
+    part of it that is not due to gravity or fluids.
+    """
+    row, started = body.row, body.start.acceleration
+    own = twist(linear(started) - times(world.settings.gravity, row.gravity_scale), started[ANGULAR])
+    if (immersion := immerse(world, body, near, lead, dt)) is None:
+        body.start.acceleration = with_gravity(world, row, own)
+        return own
+    add_immersion(world, body, immersion)
     if min(immersion.heave.share, immersion.turn.share) < 1:
-        row.loaded_at = 0  # A kick would not meet the added inertia, so all of its load is held.
-    x, y, angular = immersion.push = twist_plus(immersion.push, by_gravity_and_load(world, row, gravity), 1.0)
+        # A kick would not meet the added inertia, so all of its load is held.
+        own = twist_plus(own, load_change(world, row), 1.0) if is_loaded(row) else own
+        row.loaded_at = 0
+    x, y, angular = immersion.push = twist_plus(immersion.push, with_gravity(world, row, own), 1.0)
     body.start.acceleration = (
         mean_acceleration(immersion.heave, row.velocity.real, x, dt),
         mean_acceleration(immersion.heave, row.velocity.imag, y, dt),
         mean_acceleration(immersion.turn, row.spin, angular, dt),
     )
+    return own

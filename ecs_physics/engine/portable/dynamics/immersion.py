@@ -3,10 +3,10 @@
 from ecs_physics.core.planar import turned
 from ecs_physics.engine.layout import ContactRow
 from ecs_physics.engine.portable.body import Body, mass_with_figure, square_speed
-from ecs_physics.engine.portable.dynamics.field_state import Resistance
+from ecs_physics.engine.portable.dynamics.field_state import Immersion, Resistance
 from ecs_physics.engine.portable.dynamics.flight import Flight, flight_for
 from ecs_physics.engine.portable.dynamics.shorthand import can_push, last_impulse_of
-from ecs_physics.engine.portable.vector import ANGULAR, linear, times, turned_back, twist, twist_plus
+from ecs_physics.engine.portable.vector import ANGULAR, Twist, linear, times, turned_back, twist, twist_plus
 from ecs_physics.engine.portable.world import World
 from ecs_physics.engine.status import MOVABLE
 from ecs_physics.engine.tuning import DRIFT_SPEED, IDLE_TIME, PUSH_OUT_SPEED
@@ -22,16 +22,26 @@ def travel_against(resistance: Resistance, speed: float, push: float, dt: float)
     return travel_in(flight_for(resistance.rate * resistance.share, dt), speed, push * resistance.share)
 
 
-def float_freely(world: World, body: Body, dt: float) -> None:
-    """Give a body that has neither contacts nor joints its exact path through the fluids."""
-    immersion, start = world.immersions[body], body.start.velocity
+def path_through(immersion: Immersion, start: Twist, dt: float) -> tuple[Twist, Twist]:
+    """Return the exact velocity and shift of a free body that starts at a velocity."""
     # The x of these is up.
     velocity, push = turned_back(linear(start), immersion.up), turned_back(linear(immersion.push), immersion.up)
     across = travel_in(flight_for(immersion.heave.rate, dt), velocity.imag, push.imag)
     up = travel_against(immersion.heave, velocity.real, push.real, dt)
     turn = travel_against(immersion.turn, start[ANGULAR], immersion.push[ANGULAR], dt)
-    body.velocity = twist(turned(complex(up[0], across[0]), immersion.up), turn[0])
-    body.shift = twist(turned(complex(up[1], across[1]), immersion.up), turn[1])
+    return (
+        twist(turned(complex(up[0], across[0]), immersion.up), turn[0]),
+        twist(turned(complex(up[1], across[1]), immersion.up), turn[1]),
+    )
+
+
+def float_freely(world: World, body: Body, dt: float) -> None:
+    """Give a body that has neither contacts nor joints its path through the fields."""
+    immersion, start = world.immersions[body], body.start.velocity
+    if immersion.path and immersion.path.before == start:
+        _, body.velocity, body.shift = immersion.path
+    else:
+        body.velocity, body.shift = path_through(immersion, start, dt)
 
 
 def share_in_solver(resistance: Resistance, dt: float) -> float:
