@@ -19,6 +19,7 @@ from ecs_physics import Body, Box, Circle, Shape, Snapshot, World
 assert ep.__file__.startswith(sys.argv[1])
 world = World(gravity=(0, 0))
 world.spawn(Body(name="rocket", position=(0, 10), angle=math.pi / 2, thrust=3), Shape(Circle(0.5)))
+world.spawn(Body("static", position=(0, 10)), Shape(Circle(5), field=ep.Gravity()))  # The thrust goes on in a field.
 world.spawn(Body("static", position=(10, -1)), Shape(Box(4, 1), cushioning=0.75))
 world.spawn(Body(name="ball", position=(10, 1), velocity=(0, -8)), Shape(Circle(0.5), restitution=1))
 top = world.spawn(Body(name="top", position=(20, 0), velocity=(1, 0), angular_velocity=5), Shape(Box(1, 1)))

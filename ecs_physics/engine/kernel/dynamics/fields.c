@@ -238,7 +238,8 @@ static double lead_of(const World *world, int slot, double dt)
 }
 
 /* Flies a body through the `near` fields in slices, as if it were free. Returns the means of what they do, and its
- * path. For each sample the body is put where it would have had to start, at the velocity that it has by then. */
+ * path. For each sample the body is put where it would have had to start, at the velocity that it has by then. It has
+ * the added inertia of a whole step, since a change of that would add energy. */
 static Immersion fly_in_slices(World *world, int slot, Twist own, int count, double dt)
 {
     BodyRow *body = &world->bodies[slot];

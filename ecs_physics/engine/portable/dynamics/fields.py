@@ -146,7 +146,8 @@ def fly_in_slices(
 ) -> tuple[Immersion, Path]:
     """Fly a body through some fields in slices, as if it were free. Return the means of what they do, and its path.
 
-    For each sample the body is put where it would have had to start, at the velocity that it has by then.
+    For each sample the body is put where it would have had to start, at the velocity that it has by then. It has
+    the added inertia of a whole step, since a change of that would add energy.
     """
     row, start, frame = body.row, body.start, body.frame
     time, part, after, shift = dt / count, 1 / count, start.velocity, STILL
