@@ -154,7 +154,7 @@ def respond_to_hit(world: World, sweep: Sweep, hit: WallHit, dt: float) -> bool:
     # From the moment of the hit there are two ways on: as the body was going, or with the wall.
     wall_path = path_of(hit.wall.body)
     time_left = 1 - sweep.elapsed
-    travel = times(sweep.path.shift - wall_path.shift, 1 / time_left)
+    travel = times(sweep.path.shift, 1 / time_left) - wall_path.shift
     sweep.elapsed += time_left * impact.time
     onward = path_from(sweep.path, impact.time)
     riding = ride_along(sweep.body, onward, hit.wall, path_from(wall_path, sweep.elapsed))
