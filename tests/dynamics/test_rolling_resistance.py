@@ -37,6 +37,15 @@ def test_a_disc_stays_on_a_slope_that_is_less_than_its_resistance(tangent):
     assert (before, disc.velocity.x - before) == approx((2 * acceleration, acceleration), rel=0.03, abs=1e-4)
 
 
+@pytest.mark.parametrize("length", [0.001, 0.01])
+def test_a_stubby_capsule_stops_as_a_disc_does_although_both_its_ends_are_near_the_floor(length):
+    world = slope()
+    pill = Body(position=(0, 0.5), velocity=(2, 0), angular_velocity=-4)
+    world.spawn(pill, Shape(Capsule((-length / 2, 0), (length / 2, 0), 0.5), rolling_resistance=0.1))
+    world.step(count=240)
+    assert pill.position.x == approx(0.75 * 2**2 / (0.1 * G), rel=0.04) and pill.velocity.length < 1e-3
+
+
 @pytest.mark.parametrize("angle", [0, 0.03])
 def test_a_cart_coasts_to_a_stop_and_stays(angle):
     world = slope(angle)

@@ -30,14 +30,19 @@ static double angle_of(Vec vector)
 {
     double x = fabs(vector.x);
     double y = fabs(vector.y);
-    double slope = least(x, y) / (most(x, y) + length_of(vector));
-    slope = slope / (1 + sqrt(1 + slope * slope));
+    double rise = least(x, y);
+    double run = most(x, y) + length_of(vector);
+    double slope = rise / (run + length_of(vec(run, rise)));
     double square = slope * slope;
-    double total = 0;
-#pragma GCC unroll 11
-    for (int order = 21; order > 0; order -= 2) {
-        total = 1. / order - square * total;
+    /* The positive and the negative terms are summed side by side, which takes half as long. */
+    double added = 1. / 21;
+    double taken = 0;
+#pragma GCC unroll 5
+    for (int order = 17; order > 0; order -= 4) {
+        added = 1. / order + square * square * added;
+        taken = 1. / (order + 2) + square * square * taken;
     }
+    double total = added - square * taken;
     double angle = y > x ? PI / 2 - 4 * slope * total : 4 * slope * total;
     return copysign(vector.x < 0 ? PI - angle : angle, vector.y);
 }

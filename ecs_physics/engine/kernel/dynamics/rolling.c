@@ -23,18 +23,19 @@ static void add_roller(World *world, const SolverContact *entry, double impulse_
     ContactRow *contact = &world->contacts.items[entry->index];
     const Collider *a = collider_with(world, contact->a, contact->key_a);
     const Collider *b = collider_with(world, contact->b, contact->key_b);
-    if (!a || !b || entry->has_two_points) {
+    if (!a || !b) {
         contact->rolling_impulse = 0;
         return;
     }
     double lever = most(a->piece->rolling_resistance, b->piece->rolling_resistance) * rolling_radius(a, b);
+    double load = entry->has_two_points ? contact->impulse_0 + contact->impulse_1 : contact->impulse_0;
     Roller roller = {
         .index = entry->index,
         .a = entry->a,
         .b = entry->b,
         .inverse_moment_a = is_movable(world, entry->a) ? world->bodies[entry->a].inverse_moment : 0,
         .inverse_moment_b = world->bodies[entry->b].inverse_moment,
-        .limit = lever * contact->impulse_0 * impulse_scale,
+        .limit = lever * load * impulse_scale,
     };
     double inverse_moment = roller.inverse_moment_a + roller.inverse_moment_b;
     if (!(roller.limit > 0 && inverse_moment > 0)) {

@@ -65,11 +65,12 @@ class Disc(NamedTuple):
 def angle_of(vector: complex) -> float:
     """Return the angle of a vector that is not zero. It is halved twice, and then Taylor's series is exact."""
     x, y = abs(vector.real), abs(vector.imag)
-    slope = min(x, y) / (max(x, y) + size(vector))
-    slope = slope / (1 + math.sqrt(1 + slope * slope))
-    square, total = slope * slope, 0.0
-    for order in range(21, 0, -2):
-        total = 1 / order - square * total
+    rise, run = min(x, y), max(x, y) + size(vector)
+    slope = rise / (run + size(complex(run, rise)))
+    square, added, taken = slope * slope, 1 / 21, 0.0
+    for order in range(17, 0, -4):
+        added, taken = 1 / order + square * square * added, 1 / (order + 2) + square * square * taken
+    total = added - square * taken
     angle = math.pi / 2 - 4 * slope * total if y > x else 4 * slope * total
     return math.copysign(math.pi - angle if vector.real < 0 else angle, vector.imag)
 

@@ -49,10 +49,11 @@ def start_rollers(contacts: list[SolverContact], impulse_scale: float) -> list[R
         contact = entry.contact
         last, contact.rolling_impulse = contact.rolling_impulse, 0.0
         a, b = collider_with(entry.a, contact.key_a), collider_with(entry.b, contact.key_b)
-        if a is None or b is None or contact.flags & TWO_POINTS:
+        if a is None or b is None:
             continue
         lever = max(a.piece.rolling_resistance, b.piece.rolling_resistance) * rolling_radius(a, b)
-        limit = lever * contact.impulse_0 * impulse_scale
+        load = contact.impulse_0 + contact.impulse_1 if contact.flags & TWO_POINTS else contact.impulse_0
+        limit = lever * load * impulse_scale
         inverses = entry.a.row.inverse_moment if entry.a.status & MOVABLE else 0.0, entry.b.row.inverse_moment
         if limit > 0 and inverses[0] + inverses[1] > 0:
             roller = Roller(contact, entry.a, entry.b, *inverses, limit, clamped(last * impulse_scale, -limit, limit))
