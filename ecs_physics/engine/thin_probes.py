@@ -17,7 +17,7 @@ from ecs_physics.engine.probe import ShapeHit, named, near, probe_of
 from ecs_physics.engine.protocol import Selection
 from ecs_physics.engine.space import Space
 
-_OCTAGON = [(x, y) for far in (1, -1) for near in (0.41, -0.41) for x, y in ((far, near), (near, far))]
+OCTAGON = [(x, y) for far in (1, -1) for near in (0.41, -0.41) for x, y in ((far, near), (near, far))]
 """Around the unit circle, with no corner on an axis or a diagonal, where outlines like to run."""
 
 
@@ -63,7 +63,7 @@ class ThinProbe(NamedTuple):
 
     def _is_buried(self, hit: ShapeHit) -> bool:
         """Whether it is deeper in the solid than a resting contact, whichever way the surface leans."""
-        around = ((hit.x + x * self.resting, hit.y + y * self.resting) for x, y in _OCTAGON)
+        around = ((hit.x + x * self.resting, hit.y + y * self.resting) for x, y in OCTAGON)
         return self._has_all(hit.id, around)
 
     def _scout(self, start: Point, move: Point, before: float, lift: float) -> Iterator[ShapeHit]:

@@ -15,8 +15,8 @@ from ecs_physics.core.vectors import Point, rotated
 from ecs_physics.engine.probe import ShapeHit, named, near, probe_of, sweep
 from ecs_physics.engine.protocol import Selection
 from ecs_physics.engine.space import Space
+from ecs_physics.engine.thin_probes import OCTAGON
 
-_AROUND = [(x, y) for far in (1, -1) for close in (0.41, -0.41) for x, y in ((far, close), (close, far))]
 _HAIR = 1e-4
 """The share of a length that is too small to matter, and yet far larger than any rounding error."""
 
@@ -50,7 +50,7 @@ class SeamedProbe(NamedTuple):
     def encloses(self, hit: ShapeHit, depth: float = 0.0) -> bool:
         """Say whether a hit's point is inside the geometry, by more than a depth."""
         (x, y), reach = self._local((hit.x, hit.y)), depth or _HAIR * self.resting
-        return all(contains(self.geometry, (x + dx * reach, y + dy * reach)) for dx, dy in _AROUND)
+        return all(contains(self.geometry, (x + dx * reach, y + dy * reach)) for dx, dy in OCTAGON)
 
     def first_hits(self, move: Point, swept: list[ShapeHit]) -> list[ShapeHit]:
         """Return the first hit of a cast and its ties, given what the sweep has found."""
