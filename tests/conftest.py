@@ -14,6 +14,14 @@ def _small_heap():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True)
+def _same_context():
+    """Esper's current context is global, so no test may leave another for the next."""
+    outer = esper.current_world
+    yield
+    esper.switch_world(outer)
+
+
 @pytest.fixture
 def space():
     """A world without gravity."""

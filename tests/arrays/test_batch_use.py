@@ -198,11 +198,11 @@ for count in 400_000, 80_000, 55_000:
         assert "count must be few enough" in str(error)
     else:
         raise SystemExit(f"{count} copies fit")
-# With room for few threads' stacks, the rest are done without. The copies' contacts have grown before that.
+# With no room for a thread's stack, it is done without. The copies' contacts have grown before that.
 resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
-batch = world.batch(15_000, threads=64)
+batch = world.batch(15_000, threads=4)
 batch.step(count=2), batch.reset()
-resource.setrlimit(resource.RLIMIT_AS, (used(0) + 20_000_000, -1))
+resource.setrlimit(resource.RLIMIT_AS, (used(0) + 7_000_000, -1))
 batch.step(count=2), world.step(count=2)
 assert_goes_on_as(batch, world, [0, 14_999], steps=2)
 """)

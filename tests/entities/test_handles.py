@@ -21,6 +21,7 @@ STILL_ANSWERED = {"alive", "id", "entity", "generation", "name", "layer", "user_
 CALLS = {
     "wake": (), "get": (Shape,), "apply_torque": (1,), "apply_force": ((1, 0),), "apply_impulse": ((1, 0),),
     "to_world": ((1, 0),), "to_local": ((1, 0),), "velocity_at": ((1, 0),), "set_tiles": ({},),
+    "move_to": ((1, 0),),
 }  # fmt: skip
 SETTABLE = [
     "motion", "position", "angle", "velocity", "angular_velocity", "mass", "fixed_rotation", "gravity_scale",

@@ -367,8 +367,7 @@ def test_only_a_snapshot_keeps_a_deleted_entity(world):
     assert not watched()
 
 
-def test_a_body_that_was_made_and_deleted_since_gives_up_its_id_at_once():
-    esper.switch_world("deferring")
+def test_a_body_that_was_made_and_deleted_since_gives_up_its_id_at_once(game):
     with build(World.attach()) as world:
         snapshot = world.snapshot()
         esper.delete_entity(entity := world.spawn(Body(), Sprite()).entity)
