@@ -4,6 +4,9 @@
 #include "array.h"
 #include "body.h"
 
+/* More than so many contacts do not stay in the cache, and a loop over them asks for one that far ahead. */
+enum { MANY_CONTACTS = 8192, CONTACTS_AHEAD = 12 };
+
 typedef ARRAY(ContactRow) Contacts;
 typedef ARRAY(TouchRow) Touches;
 
@@ -38,6 +41,7 @@ typedef struct {
 typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
+    int change_count; /* How many contacts came or went in the last narrowphase. */
     unsigned char has_every_candidate; /* The pairs are all the candidates, so near boxes do not matter. */
     ARRAY(Box) near_boxes;             /* By collider. */
 

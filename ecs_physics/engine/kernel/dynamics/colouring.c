@@ -89,8 +89,12 @@ void colour_contacts(World *world, int lane_count)
     }
     int sizes[BUCKET_COUNT] = {0};
     uint64_t colour_mask = 0;
+    const int is_task_of_many = world->contacts.count > MANY_CONTACTS && solver->contacts.count < MANY_CONTACTS / 4;
     EACH(entry, solver->contacts) {
         ASSERT(is_movable(world, entry->b));
+        if (is_task_of_many) {
+            PREFETCH_AHEAD(&world->contacts.items[entry->index], 0); /* The packets will need them out of order. */
+        }
         int colour = take_colour(status, colours, entry->a, entry->b);
         int bucket = bucket_of(colour, entry->has_two_points);
         colour_mask |= (uint64_t)1 << colour;

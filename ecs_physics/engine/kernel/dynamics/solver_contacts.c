@@ -57,12 +57,16 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
     world->solver.contacts.count = 0;
     world->impacts.seeds.count = 0;
     world->survey.any_uneven = 0;
+    const int is_large = world->contacts.count > MANY_CONTACTS;
     if (!RESERVE(world->failed, world->solver.contacts, world->contacts.count) ||
         !RESERVE(world->failed, world->impacts.seeds, world->contacts.count)) {
         return;
     }
     for (int index = 0; index < world->contacts.count; index++) {
         ContactRow *contact = &world->contacts.items[index];
+        if (is_large) {
+            PREFETCH_AHEAD(contact, CONTACTS_AHEAD);
+        }
         ASSERT(is_body_slot(world, contact->a) && is_body_slot(world, contact->b) && contact->a != contact->b);
         if (is_first_engine_step) {
             contact->flags &= ~FRESH;

@@ -10,9 +10,10 @@
 #include "dynamics/effort.h"
 #include "dynamics/joint_measures.h"
 
-#define TASK_WORK 600   /* A task is closed once it has this much, which fills about a third of a core's own cache. */
-#define FEWEST_TASKS 4  /* It does not pay to split less work than this many would have. */
+#define TASK_WORK 400   /* A task is closed once it has this much, which fills about a quarter of a core's own cache. */
+#define FEWEST_TASKS 6  /* It does not pay to split less work than this many would have. */
 #define WORTH_A_THREAD 2000 /* So much work takes several times as long as starting a thread. */
+#define LONGEST_RUN (4 * TASK_WORK)
 #define STEPS_TO_WAIT 16 /* Before heaps are looked for again, where nearly all the work has proved to be in one. */
 
 /* What a step's contacts and joints cost, in contacts. */
@@ -151,6 +152,39 @@ static void fill_tasks(World *world)
     }
 }
 
+/* Heaps that were made one after another have their slots, and so their contacts, in runs of their own. Then no more
+ * is needed than to cut the list where no later contact has a movable body below the highest slot so far. This is for
+ * loose bodies at one level. Returns 0 if there is a kinematic body, or the runs are too long. */
+static int cut_into_runs(World *world, int level)
+{
+    Tasks *tasks = &world->tasks;
+    SolverContact *contacts = world->solver.contacts.items;
+    const uint32_t *status = world->status.items;
+    int count = world->solver.contacts.count;
+    int *lowest_from = tasks->joints.items; /* There are no joints. */
+    int lowest = INT32_MAX, has_kinematic = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        int a = status[contacts[i].a] & MOVABLE ? contacts[i].a : INT32_MAX;
+        has_kinematic |= is_kinematic(world, contacts[i].a);
+        lowest = a < lowest ? a : lowest;
+        lowest = contacts[i].b < lowest ? contacts[i].b : lowest;
+        lowest_from[i] = lowest;
+    }
+    tasks->list.count = 0;
+    int first = 0, highest = -1;
+    for (int end = 1; end <= count && !has_kinematic && end - first < LONGEST_RUN; end++) {
+        const SolverContact *last = &contacts[end - 1];
+        int a = status[last->a] & MOVABLE ? last->a : -1;
+        highest = a > highest ? a : highest;
+        highest = last->b > highest ? last->b : highest;
+        if (end == count || (end - first >= TASK_WORK && lowest_from[end] > highest)) {
+            PUSH(tasks->list, (SolverTask){.contacts = {.items = contacts + first, .count = end - first}, .level = level});
+            first = end;
+        }
+    }
+    return first == count;
+}
+
 static int is_nearly_all_in_one(const Tasks *tasks)
 {
     int total = 0, greatest = 0;
@@ -180,8 +214,12 @@ int plan_tasks(World *world, uint32_t level_mask)
     if (!RESERVE(world->failed, tasks->parents, world->slot_count) ||
         !RESERVE(world->failed, tasks->shares, world->slot_count) || !RESERVE(world->failed, tasks->list, most_tasks) ||
         !RESERVE(world->failed, tasks->contacts, contact_count + 1) ||
-        !RESERVE(world->failed, tasks->joints, world->figures.joints.count + 1)) {
+        !RESERVE(world->failed, tasks->joints, contact_count + world->figures.joints.count + 1)) {
         return 0;
+    }
+    int is_loose = !world->figures.joints.count && !world->solver.direct_contacts.count;
+    if (is_one_level && is_loose && cut_into_runs(world, __builtin_ctz(level_mask))) {
+        return 1;
     }
     find_heaps(world);
     assign_heaps(world);
