@@ -82,10 +82,12 @@ void sort_indices(Ints *indices, int limit);
 /* Asks for the memory of an item that a loop will soon come to, or would if the array went on. */
 INLINE void prefetch_bytes(const void *base, size_t offset, size_t size)
 {
-    _Pragma("GCC unroll 4") for (size_t at = 0; at < size; at += CACHE_LINE) {
+    _Pragma("GCC unroll 4") for (size_t at = 0; at < size; at += CACHE_LINE)
+    {
         __builtin_prefetch((const void *)((uintptr_t)base + offset + at));
     }
 }
+
 #define PREFETCH_AHEAD(item, distance) prefetch_bytes(item, (distance) * sizeof *(item), sizeof *(item))
 
 /* As `memcpy`, but it counts items, and takes NULL for none. */

@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
-    int change_count; /* How many contacts came or went in the last narrowphase. */
+    int change_count;                  /* How many contacts came or went in the last narrowphase. */
     unsigned char has_every_candidate; /* The pairs are all the candidates, so near boxes do not matter. */
     ARRAY(Box) near_boxes;             /* By collider. */
 

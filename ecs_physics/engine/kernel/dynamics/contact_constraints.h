@@ -261,7 +261,7 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
 /* The contacts of one colour are far apart in memory, so their manifolds are asked for ahead of their use. */
 INLINE void prefetch_packet(const World *world, const int *indices)
 {
-    enum { CACHE_LINE_SIZE = 64, MANIFOLD_LINES = 3 };
+    enum { CACHE_LINE_SIZE = 64, MANIFOLD_LINES = 4 };
 
     for (int lane = 0; lane < LANES && indices[lane] != EMPTY_LANE; lane++) {
         for (int line = 0; line < MANIFOLD_LINES; line++) {

@@ -210,7 +210,8 @@ WIDE void solve_packet(Motion *motions, Packet *packet, const WideSoftness *soft
 
 WIDE void solve_packets(World *world, const Softness *softness, const Pass pass)
 {
-    WideSoftness wide = {.inverse_substep = ALL(1 / softness->substep), .lowest_bias = ALL(-softness->push_out_speed)};
+    WideSoftness wide = {.inverse_substep = ALL(softness->inverse_substep),
+                         .lowest_bias = ALL(-softness->push_out_speed)};
     for (int spring = 0; spring < SPRING_KINDS; spring++) {
         wide.springs[spring] = (WideSpring){.rate = ALL(softness->rate[spring]), .share = ALL(softness->share[spring])};
     }
@@ -282,7 +283,16 @@ static TARGET void integrate_positions(World *world, double substep)
 /* This goes in the contacts' order and not the packets', so that the reports do not depend on the number of lanes. */
 static TARGET void store_contacts(World *world)
 {
+    const int is_large = world->solver.contacts.count > MANY_CONTACTS;
     EACH(entry, world->solver.contacts) {
+        if (is_large && entry_end - entry > CONTACTS_AHEAD) {
+            const Packet *later = packet_at(world, (unsigned)entry[CONTACTS_AHEAD].lane / LANES);
+            __builtin_prefetch(&later->friction_impulse);
+            __builtin_prefetch(&later->total_friction);
+            __builtin_prefetch(&later->points[0].impulse);
+            __builtin_prefetch(&later->points[1].impulse);
+            PREFETCH_AHEAD(&world->contacts.items[entry[CONTACTS_AHEAD].index], 0);
+        }
         const Packet *packet = packet_at(world, (unsigned)entry->lane / LANES);
         int lane = (unsigned)entry->lane % LANES;
         /* By table, since a branch on the number of points would be a coin toss. */

@@ -85,12 +85,15 @@ INLINE void add_pin_to_matrix(System *system, const Pin *pin, Vec impulse)
         return;
     }
     double (*block)[3] = system->couplings.items[pin->coupling.index].block;
-    int owner = pin->coupling.is_flipped;
+    int is_flipped = pin->coupling.is_flipped;
+    Vec of_owner = is_flipped ? scaled[1] : scaled[0];
+    Vec of_other = is_flipped ? scaled[0] : scaled[1];
+    Vec other_swing = is_flipped ? swings[0] : swings[1];
     block[0][0] -= stiffness.x;
     block[1][1] -= stiffness.y;
-    block[0][2] -= scaled[!owner].x;
-    block[1][2] -= scaled[!owner].y;
-    block[2][0] -= scaled[owner].x;
-    block[2][1] -= scaled[owner].y;
-    block[2][2] = block[2][2] - scaled[owner].x * swings[!owner].x - scaled[owner].y * swings[!owner].y;
+    block[0][2] -= of_other.x;
+    block[1][2] -= of_other.y;
+    block[2][0] -= of_owner.x;
+    block[2][1] -= of_owner.y;
+    block[2][2] = block[2][2] - of_owner.x * other_swing.x - of_owner.y * other_swing.y;
 }

@@ -14,7 +14,7 @@ enum { BETWEEN_LOOSE, WITH_WALL, WITH_JOINTED, SPRING_KINDS };
 
 /* What the passes of a substep need. */
 typedef struct {
-    double substep;
+    double inverse_substep;
     double push_out_speed;
     double rate[SPRING_KINDS], share[SPRING_KINDS];
 } Softness;
@@ -67,7 +67,7 @@ INLINE double frequency_of(int spring)
 INLINE Softness softness_for(const World *world, double substep)
 {
     double push_out_speed = world->solver.effort > 1 ? RAISED_PUSH_OUT_SPEED : PUSH_OUT_SPEED;
-    Softness softness = {.substep = substep, .push_out_speed = push_out_speed * world->settings->unit};
+    Softness softness = {.inverse_substep = 1 / substep, .push_out_speed = push_out_speed * world->settings->unit};
     for (int spring = 0; spring < SPRING_KINDS; spring++) {
         double phase = contact_phase(substep * world->solver.effort) * frequency_of(spring);
         softness.rate[spring] = spring_rate(phase, substep);

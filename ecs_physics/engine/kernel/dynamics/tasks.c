@@ -178,7 +178,8 @@ static int cut_into_runs(World *world, int level)
         highest = a > highest ? a : highest;
         highest = last->b > highest ? last->b : highest;
         if (end == count || (end - first >= TASK_WORK && lowest_from[end] > highest)) {
-            PUSH(tasks->list, (SolverTask){.contacts = {.items = contacts + first, .count = end - first}, .level = level});
+            PUSH(tasks->list,
+                 (SolverTask){.contacts = {.items = contacts + first, .count = end - first}, .level = level});
             first = end;
         }
     }
