@@ -141,6 +141,22 @@ static Nearest nearest_corner(const Corner *corners_a, int count_a, const Corner
     return nearest;
 }
 
+/* Whether the lowest corner of a hull is over a face of another, and not beside it. */
+INLINE int has_corner_over(Hull hull, int face, Hull other)
+{
+    Vec normal = hull.corners[face].normal;
+    int lowest = 0;
+    double least_height = dot(normal, other.corners[0].point);
+    for (int i = 1; i < other.count; i++) {
+        double height = dot(normal, other.corners[i].point);
+        lowest = height < least_height ? i : lowest;
+        least_height = least(least_height, height);
+    }
+    Vec corner = other.corners[lowest].point;
+    return (cross(sub(corner, hull.corners[face].point), normal) <= 0) &
+           (cross(normal, sub(corner, end_of_side(hull, face))) <= 0);
+}
+
 /* The gap along the normal. Between the corners of two sharp polygons that is less than the distance. */
 double separation(const Hull *hull_a, const Hull *hull_b, Vec *normal)
 {
@@ -161,7 +177,9 @@ double separation(const Hull *hull_a, const Hull *hull_b, Vec *normal)
     double gap = most(gap_a, gap_b);
     /* Faces alone cannot tell how near two rounded corners are, nor whether two lines on one axis are apart. */
     int are_in_line = gap == 0 && a.count == 2 && b.count == 2;
-    if ((radius > 0 && gap > 0) || are_in_line) {
+    int meet_at_corners =
+        radius > 0 && gap > 0 && !(gap_a >= gap_b ? has_corner_over(a, face_a, b) : has_corner_over(b, face_b, a));
+    if (meet_at_corners || are_in_line) {
         Nearest nearest = nearest_corner(a.corners, a.count, b.corners, b.count);
         *normal = nearest.normal;
         return nearest.distance - radius;

@@ -127,6 +127,13 @@ def nearest_corner(a: Hull, b: Hull) -> Nearest:
     return Nearest(distance, outward, corner_b, on_face)
 
 
+def has_corner_over(hull: Hull, face: int, other: Hull) -> bool:
+    """Return whether the lowest corner of a hull is over a face of another, and not beside it."""
+    normal = hull.normals[face]
+    corner = min(other.points, key=lambda point: dot(normal, point))
+    return cross(corner - hull.points[face], normal) <= 0 and cross(normal, corner - end_of_side(hull, face)) <= 0
+
+
 def separation(a: Hull, b: Hull) -> tuple[float, complex]:
     """Return the gap between two hulls, and the normal that it is measured along.
 
@@ -144,7 +151,8 @@ def separation(a: Hull, b: Hull) -> tuple[float, complex]:
     gap = max(gap_a, gap_b)
     # Faces alone cannot tell how near two rounded corners are, nor whether two lines on one axis are apart.
     are_in_line = gap == 0 and len(a.points) == len(b.points) == 2
-    if (radius > 0 and gap > 0) or are_in_line:
+    widest = (a, face_a, b) if gap_a >= gap_b else (b, face_b, a)
+    if (radius > 0 and gap > 0 and not has_corner_over(*widest)) or are_in_line:
         nearest = nearest_corner(a, b)
         return nearest.distance - radius, nearest.normal
     return gap - radius, a.normals[face_a] if gap_a >= gap_b else -b.normals[face_b]
