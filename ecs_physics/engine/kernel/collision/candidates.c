@@ -10,7 +10,7 @@
 
 #define FEW_PAIRS 24     /* No more are sorted by insertion. */
 #define FEW_COLLIDERS 32 /* A world of no more has a bit for each in a mask, and needs no tree. */
-#define LEAP 16 /* The candidates that a merge skips at a time. */
+#define LEAP 8 /* The candidates that a merge skips at a time. */
 #define STALE_SHARE 4 /* Candidates are weeded once one in so many is new. */
 #define DIGIT_BITS 8
 #define DIGIT_COUNT (1 << DIGIT_BITS)

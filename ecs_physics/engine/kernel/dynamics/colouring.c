@@ -62,15 +62,19 @@ static inline int are_colours_independent(World *world)
 }
 
 /* Finds the first lane of each bucket of the colours in a mask. Returns how many lanes they take in all. */
-static int lay_out_buckets(uint64_t colour_mask, const int *sizes, int lane_count, int *first_lanes)
+static int lay_out_buckets(Solver *solver, uint64_t colour_mask, const int *sizes, int lane_count, int *first_lanes)
 {
     int lanes = 0;
+    solver->colour_count = 0;
     for (; colour_mask; colour_mask &= colour_mask - 1) {
         int bucket = 2 * __builtin_ctzll(colour_mask);
         int used = bucket == OVERFLOW_BUCKET ? lane_count * sizes[bucket] : sizes[bucket] + sizes[bucket + 1];
         first_lanes[bucket] = lanes;
         first_lanes[bucket + 1] = lanes + sizes[bucket];
         lanes += in_whole_packets(used, lane_count);
+        if (bucket != OVERFLOW_BUCKET) {
+            solver->colour_ends[solver->colour_count++] = lanes / lane_count;
+        }
     }
     return lanes;
 }
@@ -104,7 +108,7 @@ void colour_contacts(World *world, int lane_count)
     ASSERT(are_colours_independent(world));
 
     int next_lanes[BUCKET_COUNT];
-    int coloured_lanes = lay_out_buckets(colour_mask, sizes, lane_count, next_lanes);
+    int coloured_lanes = lay_out_buckets(solver, colour_mask, sizes, lane_count, next_lanes);
     int all_lanes = coloured_lanes + in_whole_packets(solver->direct_contacts.count, lane_count);
     if (!RESERVE(world->failed, solver->lanes, all_lanes + 1)) { /* Even none must have an address, for `memset`. */
         return;

@@ -37,10 +37,14 @@ typedef struct {
 
 _Static_assert(sizeof(Motion) == sizeof(Frame), "one offset serves both");
 
+INLINE size_t packet_size(int point_count)
+{
+    return point_count == 2 ? sizeof(Packet) : offsetof(Packet, points[0].coupling);
+}
+
 INLINE Packet *packet_after(Packet *packet)
 {
-    size_t size = packet->point_count == 2 ? sizeof *packet : offsetof(Packet, points[0].coupling);
-    return (Packet *)((char *)packet + size);
+    return (Packet *)((char *)packet + packet_size(packet->point_count));
 }
 
 INLINE const Packet *packet_at(const World *world, int number)

@@ -172,40 +172,86 @@ WIDE Wide solve_friction(Packet *packet, const Velocities *velocities, Wide load
     return added;
 }
 
-WIDE void solve_packet(Motion *motions, Packet *packet, const WideSoftness *softness, const Pass pass,
-                       const int point_count)
+/* A packet on its way through a pass. */
+typedef struct {
+    Packet *packet;
+    Velocities velocities;
+    PointEquation first, second;
+    Wide load;  /* The points' impulses together. */
+    Wide added; /* What this pass has added to that. */
+} Progress;
+
+WIDE void find_equations(const Motion *motions, Progress *progress, const WideSoftness *softness, const Pass pass,
+                         const int point_count)
 {
+    Packet *packet = progress->packet;
     WideSpring spring = {0};
     if (pass == RIGID_PASS) {
         update_gaps(motions, packet, point_count);
     } else {
         spring = spring_of(packet, softness);
     }
-    Velocities velocities = read_velocities(motions, packet);
+    Velocities velocities = progress->velocities = read_velocities(motions, packet);
     Wide parting = wide_dot(wide_sub(velocities.b.linear, velocities.a.linear), packet->normal);
-    PointEquation first = equation_of(packet, 0, &velocities, parting, softness, spring, pass, point_count);
-
-    Wide load;  /* The points' impulses together. */
-    Wide added; /* What this pass has added to that. */
-    if (point_count == 1) {
-        load = larger(first.alone, ALL(0));
-        added = set_point_impulse(packet, 0, &velocities, load);
-    } else {
-        PointEquation second = equation_of(packet, 1, &velocities, parting, softness, spring, pass, point_count);
-        Wide inverse_determinant =
-            pass == RIGID_PASS ? packet->inverse_determinant : 1 / (1 - first.coupling * second.coupling);
-        Wide first_impulse = solve_two_points(first, second, inverse_determinant);
-        Wide second_impulse = larger(second.alone - second.coupling * first_impulse, ALL(0));
-        load = first_impulse + second_impulse;
-        added = set_point_impulse(packet, 0, &velocities, first_impulse);
-        added += set_point_impulse(packet, 1, &velocities, second_impulse);
+    progress->first = equation_of(packet, 0, &velocities, parting, softness, spring, pass, point_count);
+    if (point_count == 2) {
+        progress->second = equation_of(packet, 1, &velocities, parting, softness, spring, pass, point_count);
     }
-    Wide added_friction = solve_friction(packet, &velocities, load);
+}
+
+WIDE void solve_points(Progress *progress, const Pass pass, const int point_count)
+{
+    Packet *packet = progress->packet;
+    PointEquation first = progress->first;
+    if (point_count == 1) {
+        progress->load = larger(first.alone, ALL(0));
+        progress->added = set_point_impulse(packet, 0, &progress->velocities, progress->load);
+        return;
+    }
+    PointEquation second = progress->second;
+    Wide inverse_determinant =
+        pass == RIGID_PASS ? packet->inverse_determinant : 1 / (1 - first.coupling * second.coupling);
+    Wide first_impulse = solve_two_points(first, second, inverse_determinant);
+    Wide second_impulse = larger(second.alone - second.coupling * first_impulse, ALL(0));
+    progress->load = first_impulse + second_impulse;
+    progress->added = set_point_impulse(packet, 0, &progress->velocities, first_impulse);
+    progress->added += set_point_impulse(packet, 1, &progress->velocities, second_impulse);
+}
+
+WIDE void finish_packet(Motion *motions, const Progress *progress, Wide added_friction, const Pass pass)
+{
+    Packet *packet = progress->packet;
     if (pass == RIGID_PASS) {
-        packet->total_impulse += load;
+        packet->total_impulse += progress->load;
         packet->total_friction += packet->friction_impulse;
     }
-    write_velocities(motions, packet, velocities, added, added_friction);
+    write_velocities(motions, packet, progress->velocities, progress->added, added_friction);
+}
+
+/* Solves up to `left` packets that share no movable body, for as long as they have one number of points, and counts
+ * them off. Returns the packet after them.
+ *
+ * Each stage of a packet waits long for the one before. So the stages of two packets take turns. */
+WIDE Packet *solve_run(Motion *motions, Packet *packet, int *left, const WideSoftness *softness, const Pass pass,
+                       const int point_count)
+{
+    Progress now, next;
+    now.packet = packet;
+    find_equations(motions, &now, softness, pass, point_count);
+    solve_points(&now, pass, point_count);
+    for (;;) {
+        next.packet = (Packet *)((char *)now.packet + packet_size(point_count));
+        *left -= 1;
+        if (*left == 0 || next.packet->point_count != point_count) {
+            finish_packet(motions, &now, solve_friction(now.packet, &now.velocities, now.load), pass);
+            return next.packet;
+        }
+        find_equations(motions, &next, softness, pass, point_count);
+        Wide added_friction = solve_friction(now.packet, &now.velocities, now.load);
+        solve_points(&next, pass, point_count);
+        finish_packet(motions, &now, added_friction, pass);
+        now = next;
+    }
 }
 
 WIDE void solve_packets(World *world, const Softness *softness, const Pass pass)
@@ -217,13 +263,14 @@ WIDE void solve_packets(World *world, const Softness *softness, const Pass pass)
     }
     Motion *motions = world->motions.items;
     Packet *packet = (Packet *)world->solver.packets.items;
-    for (int left = world->solver.packet_count; left > 0; left--) {
-        if (packet->point_count == 2) {
-            solve_packet(motions, packet, &wide, pass, 2);
-        } else {
-            solve_packet(motions, packet, &wide, pass, 1);
+    const Solver *solver = &world->solver;
+    for (int done = 0, colour = 0; done < solver->packet_count; colour++) {
+        int left = colour < solver->colour_count ? solver->colour_ends[colour] - done : 1;
+        done += left;
+        while (left > 0) {
+            packet = packet->point_count == 2 ? solve_run(motions, packet, &left, &wide, pass, 2)
+                                              : solve_run(motions, packet, &left, &wide, pass, 1);
         }
-        packet = packet_after(packet);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "array.h"
 #include "collision/pair_set.h"
 #include "dynamics/survey.h"
+#include "layout.h"
 
 /* The joints as a graph on the bodies. It is made anew when a joint comes or goes. */
 typedef struct {
@@ -70,6 +71,8 @@ typedef struct {
     ARRAY(uint32_t) colours; /* By slot, a bit for each colour that the body's contacts have taken. */
     Ints lanes;              /* The index of the contact in each lane of each packet, or EMPTY_LANE. */
     int packet_count;        /* Of the contact solver's own packets. The direct contacts fill some more. */
+    int colour_ends[COLOURS],
+        colour_count; /* For each colour in use, the packet after its last. Then come those that overflow. */
     ARRAY(char) packets;
     Ints packet_offsets;               /* In bytes, since a packet of one point is shorter than one of two. */
     ARRAY(ContactGeometry) geometries; /* For each direct contact. */
