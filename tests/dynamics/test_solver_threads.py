@@ -54,6 +54,34 @@ def test_each_heap_of_a_large_world_moves_as_it_does_alone():
 
 
 @needs_kernel
+def test_contacts_that_are_updated_in_place_come_and_go_as_in_a_small_world():
+    """Only a world of many thousands of contacts that hardly change takes that way."""
+
+    def stacks(columns):
+        world, bodies = World(), []
+        for x in columns:
+            world.spawn(Body("static", position=(3 * x, -0.5)), Shape(Box(2, 1)))
+            bodies.append([world.spawn(Body(position=(3 * x, y + 0.5)), Shape(Box(1, 1))) for y in range(3)])
+        world.step(count=5)
+        return world, bodies
+
+    def tossed(world, tops):
+        events = []
+        for step in range(45):
+            if step % 4 == 0 and step // 4 < len(tops):
+                tops[step // 4].velocity = 0.1, 2
+            done = world.step()
+            events.append((len(done.began), len(done.ended)))
+        return events, [(top.position, top.angle) for top in tops]
+
+    chosen = 2_900, 0, 1_500
+    (large, many), (small, few) = stacks(range(3_000)), stacks(chosen)
+    events, poses = tossed(large, [many[x][-1] for x in chosen])
+    assert (events, poses) == tossed(small, [stack[-1] for stack in few])
+    assert np.sum(events, axis=0).min() >= 3
+
+
+@needs_kernel
 @pytest.mark.parametrize("sleep", [False, True])
 def test_threads_change_no_bit(sleep):
     (one, _), (many, _) = yards(range(80), sleep=sleep), yards(range(80), sleep=sleep, threads=None)

@@ -179,7 +179,17 @@ static void look_around(World *world, int slot)
     }
 }
 
-/* The same for all the changed bodies at once, by going through the candidates. */
+static void look_at_candidates(World *world, const Candidate *candidates, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (world->colliders.items[candidates[i].a].motion == DYNAMIC) {
+            Pair pair = ordered_pair(world, candidates[i].a, candidates[i].b);
+            look_for_encounter(world, &pair);
+        }
+    }
+}
+
+/* As `look_around` for all the changed bodies at once, by going through the candidates. */
 static void look_through_candidates(World *world)
 {
     Sweeps *sweeps = &world->sweeps;
@@ -194,13 +204,22 @@ static void look_through_candidates(World *world)
             is_changed[colliders_of(cache)[i]] = 1;
         }
     }
+
+    enum { RUN_LENGTH = 256 };
+
     const Box *boxes = world->swept_boxes.items;
+    Candidate near[RUN_LENGTH];
+    int near_count = 0;
     EACH_WHERE(each, world->broadphase.candidates, is_changed[each->a] | is_changed[each->b]) {
-        if (boxes_are_near(&boxes[each->a], &boxes[each->b], 0) && world->colliders.items[each->a].motion == DYNAMIC) {
-            Pair pair = ordered_pair(world, each->a, each->b);
-            look_for_encounter(world, &pair);
+        /* Whether the boxes meet is a coin toss, so those that do are gathered without a branch. */
+        near[near_count] = *each;
+        near_count += boxes_are_near(&boxes[each->a], &boxes[each->b], 0);
+        if (near_count == RUN_LENGTH) {
+            look_at_candidates(world, near, near_count);
+            near_count = 0;
         }
     }
+    look_at_candidates(world, near, near_count);
 }
 
 /* Lists the encounters on the changed paths, in whichever way is quicker. */
