@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ecs_physics.components.body import Body, state_of
 from ecs_physics.components.body_state import BodyState
 from ecs_physics.components.events import details_of
 from ecs_physics.components.joints import Joint
+from ecs_physics.components.joints.joint import JointState
 from ecs_physics.components.shape import Shape, with_material
 from ecs_physics.core import checks
 from ecs_physics.core.errors import InvalidValueError
@@ -77,6 +78,22 @@ class InWorld(Members):
 
         atomically(both)
         return answers[-1]
+
+
+class FixedMembers(InWorld):
+    """Members in an order that the user has fixed. Their slots hold until something in the world is destroyed."""
+
+    _members: Sequence[BodyState] | Sequence[JointState]
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def slots(self) -> Slots:
+        if self._checked_at != (deaths := self._registry.deaths):
+            self._registry.check_open()
+            self._slots = np.array([each.live().slot for each in self._members], np.int64)
+            self._checked_at = deaths
+        return self._slots
 
 
 class WorldBodies(InWorld, Bodies):
@@ -172,8 +189,10 @@ class WorldBodies(InWorld, Bodies):
         self._registry.gate.run(self._simulation.lifecycle.change_many, changes)
 
 
-class FixedBodies(WorldBodies):
+class FixedBodies(FixedMembers, WorldBodies):
     """Bodies in an order that the user has fixed."""
+
+    _members: list[BodyState]
 
     def __init__(self, simulation: Simulation, bodies: Iterable[Body] | None) -> None:
         super().__init__(simulation)
@@ -191,16 +210,6 @@ class FixedBodies(WorldBodies):
 
     def handles(self) -> tuple[Body, ...]:
         return self._handles
-
-    def __len__(self) -> int:
-        return len(self._members)
-
-    def slots(self) -> Slots:
-        if self._checked_at != (deaths := self._registry.deaths):
-            self._registry.check_open()
-            self._slots = np.array([body.live().slot for body in self._members], np.int64)
-            self._checked_at = deaths
-        return self._slots
 
     def reduce(self) -> tuple[Any, ...]:
         return self._simulation.link.call_on_world("group", self._handles)
@@ -254,8 +263,10 @@ class LayerBodies(WorldBodies):
         return self._simulation.link.call_on_world("_follow", self._layer)
 
 
-class WorldJoints(InWorld):
+class WorldJoints(FixedMembers):
     """Some joints of a world, each of which has a motor."""
+
+    _members: list[JointState]
 
     def __init__(self, simulation: Simulation, joints: Iterable[Joint]) -> None:
         super().__init__(simulation)
@@ -265,16 +276,6 @@ class WorldJoints(InWorld):
 
     def handles(self) -> tuple[Joint, ...]:
         return tuple(joint.handle for joint in self._members)
-
-    def __len__(self) -> int:
-        return len(self._members)
-
-    def slots(self) -> Slots:
-        if self._checked_at != (deaths := self._registry.deaths):
-            self._registry.check_open()
-            self._slots = np.array([joint.live().slot for joint in self._members], np.int64)
-            self._checked_at = deaths
-        return self._slots
 
     def _rows(self, name: str, values: ArrayLike, count: int, axes: tuple[int, ...]) -> Floats:
         return checks.floats(name, values)
