@@ -1,6 +1,7 @@
 """The four tasks, against the originals where those are installed, and against geometry and simple controllers."""
 
 import ast
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,20 +14,11 @@ from shapely import affinity
 
 from ecs_physics import World
 from ecs_physics.envs import Landers, Mazes, PushTs, Walkers, maze, push_t, walker
+from examples import lander
 
 pytestmark = pytest.mark.filterwarnings("ignore:builtin type .* has no __module__")
 
-
-def play(envs, policy, seed=0):
-    """Return each copy's total reward and last reward in one episode."""
-    observations, _ = envs.reset(seed=seed)
-    totals, lasts, playing = *np.zeros((2, envs.num_envs)), np.ones(envs.num_envs, bool)
-    while playing.any():
-        observations, rewards, terminated, truncated, _ = envs.step(policy(observations))
-        totals[playing] += rewards[playing]
-        lasts[playing] = rewards[playing]
-        playing &= ~(terminated | truncated)
-    return totals, lasts
+play = partial(lander.play, seed=0)
 
 
 def from_gymnasium(module, name):
