@@ -23,6 +23,10 @@ ROUND = 0.05
 """Seconds. A long call is split into rounds of about this length, between which Ctrl-C can stop it."""
 WORTH_A_THREAD = 2e-4
 """Seconds of work. Less than this is done sooner than a thread is started for it."""
+SIDE_BY_SIDE = 4
+"""The copies that a thread steps together, each in a workspace, so that their figures can share vector lanes."""
+SMALL_LEVEL = 1_000_000
+"""Bytes of pieces. A larger level is not worth holding several times for that."""
 
 
 TRAITS = np.dtype(
@@ -101,6 +105,8 @@ class Copies:
         self._fixture_rows: Slots = np.zeros((count, 0, 2), np.int64)
         self._seconds_a_step = 1e-6 * (1 + shape[1])
         """What one step of one copy took in the last round."""
+        is_small = sum(len(pieces) for _, pieces, _ in self._pieces.values()) <= SMALL_LEVEL
+        self._workspaces_a_thread = SIDE_BY_SIDE if shape[2] and is_small else 1
         self._use_workspaces(1)
 
     def _use_workspaces(self, count: int) -> None:
@@ -123,11 +129,11 @@ class Copies:
             space.keep_apart(pair, apart=True)
         return space
 
-    def threads_for(self, seconds: float) -> int:
+    def threads_for(self, seconds: float, workspaces_a_thread: int = 1) -> int:
         """Return how many threads some work is worth, and make their workspaces."""
         threads = 1 if seconds < WORTH_A_THREAD else min(self._most_threads, int(seconds / WORTH_A_THREAD))
-        if threads > len(self._workspaces):
-            atomically(self._use_workspaces, threads)
+        if (wanted := min(threads * workspaces_a_thread, len(self._all))) > len(self._workspaces):
+            atomically(self._use_workspaces, wanted)
         return threads
 
     def start_from(self, space: Space, traits: Table, static_forms: Mapping[int, int]) -> Start:
@@ -241,7 +247,7 @@ class Copies:
             while done < count and copies:
                 each = self._seconds_a_step * copies
                 steps = 1 if count == 1 else max(1, min(count - done, int(ROUND / each), 8 * done + 8))
-                threads, started = self.threads_for(each * steps), time.perf_counter()
+                threads, started = self.threads_for(each * steps, self._workspaces_a_thread), time.perf_counter()
                 self.kernel.step(self.settings.dt, steps, not done, done + steps < count, chosen, ran_away, threads)
                 self._seconds_a_step = max((time.perf_counter() - started) * threads / (steps * copies), 1e-7)
                 done += steps

@@ -10,6 +10,7 @@ from playground import portable
 
 import ecs_physics as ep
 from ecs_physics import Body, Box, Circle, Shape, Snapshot, World
+from ecs_physics.engine.copies import SIDE_BY_SIDE
 
 HILLS = np.array(FLAT) + np.random.default_rng(0).uniform(-0.3, 0.3, (len(FLAT), 2))
 
@@ -229,7 +230,8 @@ def test_a_thread_that_starts_after_a_load_knows_the_bodies_that_came_and_went()
     batch.step(count=20), world.step(count=20)
     assert set(hashes(batch)) == {world.state_hash()}
     # The ended touch names the last slot. Only a sanitizer would see a workspace read past its table for that.
-    assert [len(space.bodies) > len(gone) for space in batch._state.copies._workspaces] == [True, True]
+    workspaces = batch._state.copies._workspaces
+    assert [len(space.bodies) > len(gone) for space in workspaces] == [True] * 2 * SIDE_BY_SIDE
 
 
 def test_the_batch_outlives_changes_to_its_world_and_the_world_itself():

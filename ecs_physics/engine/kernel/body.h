@@ -49,6 +49,7 @@ typedef struct {
     int first, count;
     int is_anchored; /* One of them is jointed to an immovable body. */
     int is_net;      /* It is swept, and not factored. */
+    int linkage;     /* Its place in the world's `linkages`, or -1. */
 } Figure;
 
 /* What a sweep has stopped a body against. The normal points at the body. */
@@ -66,6 +67,7 @@ typedef struct {
     int mover_at, watcher_at, field_at; /* They count from 1, and are 0 for a body that is not in the list. */
     int actor_at, ballast_at;           /* Likewise, in the lists of the world's `cast`. */
     int first_joint;                    /* Its list in `figures.edges`. */
+    int linkage_node;                   /* Its number among its linkage's nodes. */
     int node, mark, parent;             /* Scratch, each for the algorithm of the moment. */
     unsigned char outdated, is_held;
     double gain, loss; /* Scratch: the most energy that one body of its island has gained, and lost. */

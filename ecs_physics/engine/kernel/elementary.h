@@ -21,8 +21,8 @@
 #define LARGEST_ANGLE 8e8    /* A larger one has too many quarter turns for those products. */
 #define LARGEST_EXPONENT 700 /* Beyond it, the decay is taken to be 0. */
 
-/* The next four are the steps of `rotation_by`. The two in the middle have no branches, so a loop over many angles can
- * be vectorised. This one brings an angle within LARGEST_ANGLE, and makes it 0 if it is not finite. */
+/* The next four functions are the steps of `rotation_by`. The two in the middle have no branches, so a loop over many
+ * angles can be vectorised. This one brings an angle within LARGEST_ANGLE, and makes it 0 if it is not finite. */
 INLINE double tamed(double angle)
 {
     if (fabs(angle) <= LARGEST_ANGLE) {
@@ -38,21 +38,28 @@ INLINE int quarters_in(double angle)
     return (int)(angle * (2 / PI) + copysign(0.5, angle));
 }
 
-/* The rotation by what is left of an angle after those quarter turns. */
+/* Sets `cosine` and `sine` to those of what is left of an angle after its quarter turns. It serves vectors too. */
+#define ROTATE_PAST(angle, quarters, cosine, sine) \
+    do { \
+        typedef __typeof__(cosine) Number; \
+        Number rest = (angle) - (quarters) * QUARTER_TURN_HIGH - (quarters) * QUARTER_TURN_MIDDLE - (quarters) * QUARTER_TURN_LOW; \
+        Number square = rest * rest; \
+        Number fourth = square * square; \
+        Number odd = (-1. / 6 + square * (1. / 120)) + fourth * (-1. / 5040 + square * (1. / 362880)); \
+        Number odd_tail = (-1. / 39916800 + square * (1. / 6227020800)) + \
+                          fourth * (-1. / 1307674368000 + square * (1. / 355687428096000)); \
+        Number even = (-1. / 2 + square * (1. / 24)) + fourth * (-1. / 720 + square * (1. / 40320)); \
+        Number even_tail = \
+            (-1. / 3628800 + square * (1. / 479001600)) + fourth * (-1. / 87178291200 + square * (1. / 20922789888000)); \
+        (cosine) = 1 + square * (even + fourth * fourth * even_tail); \
+        (sine) = rest + rest * square * (odd + fourth * fourth * odd_tail); \
+    } while (0)
+
 INLINE Vec rotation_past(double angle, int quarters)
 {
-    double rest = angle - quarters * QUARTER_TURN_HIGH - quarters * QUARTER_TURN_MIDDLE - quarters * QUARTER_TURN_LOW;
-    double square = rest * rest;
-    double fourth = square * square;
-    double odd = (-1. / 6 + square * (1. / 120)) + fourth * (-1. / 5040 + square * (1. / 362880));
-    double odd_tail = (-1. / 39916800 + square * (1. / 6227020800)) +
-                      fourth * (-1. / 1307674368000 + square * (1. / 355687428096000));
-    double even = (-1. / 2 + square * (1. / 24)) + fourth * (-1. / 720 + square * (1. / 40320));
-    double even_tail =
-        (-1. / 3628800 + square * (1. / 479001600)) + fourth * (-1. / 87178291200 + square * (1. / 20922789888000));
-    double cosine = 1 + square * (even + fourth * fourth * even_tail);
-    double sine = rest + rest * square * (odd + fourth * fourth * odd_tail);
-    return vec(cosine, sine);
+    Vec rotation;
+    ROTATE_PAST(angle, quarters, rotation.x, rotation.y);
+    return rotation;
 }
 
 /* A rotation, turned on by whole quarters. */

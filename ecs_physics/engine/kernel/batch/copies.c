@@ -131,14 +131,14 @@ void prefetch_copy(const Copies *copies, size_t index)
     }
 }
 
-static Seat *seats_in(const Copies *copies, const World *workspace)
+int place_of_workspace(const Copies *copies, const World *workspace)
 {
     int place = 0;
     while (copies->workspaces.items[place] != workspace) {
         place++;
         ASSERT(place < copies->workspaces.count);
     }
-    return copies->seats.items[place];
+    return place;
 }
 
 /* A guess at all that some work will look at, around the seated movers. It is not limited if one of them is a one-way
@@ -167,7 +167,7 @@ static void choose_window(World *workspace, const Copies *copies, const BodyRow 
 /* Gives a workspace's bodies the pieces that they have in a copy. Returns 0, and sets `failed`, if memory runs out. */
 static int seat_bodies(World *workspace, const Copies *copies, size_t index, Outlook outlook)
 {
-    Seat *seats = seats_in(copies, workspace);
+    Seat *seats = copies->seats.items[place_of_workspace(copies, workspace)];
     size_t first = index * (size_t)copies->mover_count;
     int is_done = 1;
     for (int column = 0; column < copies->mover_count; column++) {

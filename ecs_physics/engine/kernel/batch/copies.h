@@ -62,8 +62,15 @@ typedef struct {
     double dt;
     int64_t steps;
     int is_first;
-    int keeps_loads; /* For the round that follows. */
+    int keeps_loads;         /* For the round that follows. */
+    unsigned char *ran_away; /* By copy. It is set if a body does. */
 } Round;
+
+/* A copy, and the workspace that it is stepped in. */
+typedef struct {
+    size_t index;
+    World *workspace;
+} Turn;
 
 INLINE ContactTables contact_tables_in(const Copy *copy)
 {
@@ -96,6 +103,7 @@ int enter_copy_near(World *workspace, const Copies *copies, size_t index, Purpos
 int leave_copy(World *workspace, Copies *copies, size_t index);
 void list_touches_in_copy(World *workspace, const Copies *copies, size_t index, TouchEntries *entries);
 int resample_copies(Copies *copies, const int64_t *sources, const unsigned char *chosen);
+int place_of_workspace(const Copies *copies, const World *workspace);
 int add_workspace(Copies *copies, World *workspace);
 void free_form(Copies *copies, int number);
 void free_copies(Copies *copies);
@@ -105,4 +113,4 @@ int64_t first_refused_in_copies(const World *workspace, const Copies *copies, co
 int edit_copies(World *workspace, Copies *copies, const Edit *edit);
 
 /* stepping.c */
-int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away);
+int step_copies(Copies *copies, const Turn *turns, int count, const Round *round);

@@ -1,4 +1,4 @@
-/* Steps one copy as a `World` would be stepped, with all that Python does for that between two steps. */
+/* Steps each copy as a `World` would be stepped, with all that Python does for that between two steps. */
 #include "batch/copies.h"
 #include "dynamics/joints.h"
 
@@ -80,53 +80,75 @@ static void note_beginnings(World *workspace, TouchEntries *began, int copy)
     }
 }
 
-/* Takes a round's steps in the workspace that a copy has entered. It stops early if the work leaves the window. */
-static void take_steps(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
+/* Does what follows a step of a copy. Returns 0 if it can take no more, as when the work has left the window. */
+static int follow_step(Copies *copies, Turn turn, const Round *round)
 {
-    BodyRow *own_rows = rows_of_copy(workspace, copies, index).bodies;
-    TouchEntries *began = &copies->copies[index].began;
+    World *workspace = turn.workspace;
     const Events *events = &workspace->events;
-    if (round->is_first) {
-        began->count = 0;
+    /* What follows a runaway changes the copy's own rows, and so could not be done again. */
+    workspace->forest.has_left_window |= workspace->forest.has_window && events->runaways.count;
+    if (workspace->failed || workspace->forest.has_left_window) {
+        return 0;
     }
-    for (int64_t step = 0; step < round->steps && !workspace->failed; step++) {
-        if (step > 0) {
-            apply_loads(workspace, copies, own_rows);
+    if (events->began.count) {
+        note_beginnings(workspace, &copies->copies[turn.index].began, (int)turn.index);
+    }
+    EACH(slot, events->broken) {
+        remove_broken_joint(workspace, &workspace->joints[*slot]);
+    }
+    if (events->runaways.count) {
+        round->ran_away[turn.index] = 1;
+        drop_loads_of_runaways(workspace, copies, rows_of_copy(workspace, copies, turn.index).bodies);
+    }
+    return !workspace->failed;
+}
+
+/* Puts some copies in their workspaces, and takes a round's steps in all of them together. */
+static void take_steps(Copies *copies, const Turn *turns, int count, const Round *round, Outlook outlook)
+{
+    Turn going[MOST_LANES];
+    int going_count = 0;
+    for (const Turn *turn = turns; turn < turns + count; turn++) {
+        if (enter_copy_near(turn->workspace, copies, turn->index, TO_STEP, outlook)) {
+            going[going_count++] = *turn;
+            copies->copies[turn->index].began.count *= !round->is_first;
         }
-        step_world(workspace, round->dt);
-        /* What follows a runaway changes the copy's own rows, and so could not be done again. */
-        workspace->forest.has_left_window |= workspace->forest.has_window && events->runaways.count;
-        if (workspace->failed || workspace->forest.has_left_window) {
-            break;
+    }
+    for (int64_t step = 0; step < round->steps && going_count; step++) {
+        World *workspaces[MOST_LANES];
+        for (int i = 0; i < going_count; i++) {
+            workspaces[i] = going[i].workspace;
+            if (step > 0) {
+                apply_loads(workspaces[i], copies, rows_of_copy(workspaces[i], copies, going[i].index).bodies);
+            }
         }
-        if (events->began.count) {
-            note_beginnings(workspace, began, (int)index);
+        step_worlds(workspaces, going_count, round->dt);
+        int kept = 0;
+        for (int i = 0; i < going_count; i++) {
+            going[kept] = going[i];
+            kept += follow_step(copies, going[i], round);
         }
-        EACH(slot, events->broken) {
-            remove_broken_joint(workspace, &workspace->joints[*slot]);
-        }
-        if (events->runaways.count) {
-            *ran_away = 1;
-            drop_loads_of_runaways(workspace, copies, own_rows);
-        }
+        going_count = kept;
     }
 }
 
-/* Takes a round's steps, and sets `ran_away` if a body did. Returns 0 if a step fails. The copy has then taken none of
- * them. */
-int step_copy(World *workspace, Copies *copies, size_t index, const Round *round, unsigned char *ran_away)
+/* Takes a round's steps in up to MOST_LANES copies. Returns 0 if a step fails in any. That copy has then taken none of
+ * them, and the others have taken all. */
+int step_copies(Copies *copies, const Turn *turns, int count, const Round *round)
 {
     int is_brief = round->is_first && round->steps <= FEW_STEPS;
     Outlook outlook = is_brief ? (Outlook){.seconds = round->dt * (double)round->steps} : EVERYWHERE;
-    do {
-        if (!enter_copy_near(workspace, copies, index, TO_STEP, outlook)) {
-            return 0;
+    take_steps(copies, turns, count, round, outlook);
+    int is_done = 1;
+    for (const Turn *turn = turns; turn < turns + count; turn++) {
+        World *workspace = turn->workspace;
+        if (workspace->forest.has_left_window) {
+            take_steps(copies, turn, 1, round, EVERYWHERE);
         }
-        take_steps(workspace, copies, index, round, ran_away);
-        outlook = EVERYWHERE;
-    } while (workspace->forest.has_left_window);
-    if (round->keeps_loads) {
-        apply_loads(workspace, copies, rows_of_copy(workspace, copies, index).bodies);
+        if (round->keeps_loads && !workspace->failed) {
+            apply_loads(workspace, copies, rows_of_copy(workspace, copies, turn->index).bodies);
+        }
+        is_done &= leave_copy(workspace, copies, turn->index);
     }
-    return leave_copy(workspace, copies, index);
+    return is_done;
 }

@@ -2,13 +2,17 @@
 #include "bindings/batch_type.h"
 #include "bindings/results.h"
 
-/* Runs a job over all the copies, on as many of the wanted threads as have a workspace. Returns whether it was done. */
+/* As many of the wanted threads as have a workspace. */
+static int usable_threads(const Batch *batch, int64_t wanted)
+{
+    int most = batch->copies.workspaces.count;
+    return wanted < 1 ? 1 : wanted < most ? (int)wanted : most;
+}
+
+/* Runs a job over all the copies. Returns whether it was done. */
 int run_on_copies(Batch *batch, Job *job, void *context, int64_t wanted_threads)
 {
-    int threads = batch->copies.workspaces.count;
-    if (wanted_threads < threads) {
-        threads = wanted_threads < 1 ? 1 : (int)wanted_threads;
-    }
+    int threads = usable_threads(batch, wanted_threads);
     batch->is_busy = 1;
     int is_done = run_jobs(job, context, batch->copies.count, batch->copies.workspaces.items, threads);
     batch->is_busy = 0;
@@ -19,25 +23,45 @@ typedef struct {
     Copies *copies;
     Round round;
     const unsigned char *chosen;
-    unsigned char *ran_away;
+    int threads;
     int has_too_many_pairs; /* In any copy. */
 } StepContext;
+
+/* A thread has every workspace that is a whole number of threads after its first, up to one for each lane of a bundle.
+ * Returns how many that is. */
+static int find_workspaces(const StepContext *context, const World *first, Turn *turns)
+{
+    const Copies *copies = context->copies;
+    int most = copies->joint_count ? MOST_LANES : 1;
+    int count = 0;
+    for (int place = place_of_workspace(copies, first); place < copies->workspaces.count && count < most;
+         place += context->threads) {
+        turns[count++].workspace = copies->workspaces.items[place];
+    }
+    return count;
+}
 
 /* A copy that fails does not keep the others from their steps. */
 static int step_job(World *workspace, size_t first, size_t end, void *untyped_context)
 {
     StepContext *context = untyped_context;
+    Turn turns[MOST_LANES];
+    int most_turns = find_workspaces(context, workspace, turns);
     int is_done = 1;
-    for (size_t index = first; index < end; index++) {
-        if (!context->chosen[index]) {
-            continue;
+    for (size_t index = first; index < end;) {
+        int count = 0;
+        for (; index < end && count < most_turns; index++) {
+            turns[count].index = index;
+            count += context->chosen[index] != 0;
         }
-        if (index + 1 < end && context->chosen[index + 1]) {
-            prefetch_copy(context->copies, index + 1);
+        for (size_t next = index; next < end && next < index + (size_t)most_turns && context->chosen[next]; next++) {
+            prefetch_copy(context->copies, next);
         }
-        is_done &= step_copy(workspace, context->copies, index, &context->round, &context->ran_away[index]);
-        if (workspace->failed == TOO_MANY_PAIRS) {
-            __atomic_store_n(&context->has_too_many_pairs, 1, __ATOMIC_RELAXED);
+        is_done &= step_copies(context->copies, turns, count, &context->round);
+        for (int i = 0; i < count; i++) {
+            if (turns[i].workspace->failed == TOO_MANY_PAIRS) {
+                __atomic_store_n(&context->has_too_many_pairs, 1, __ATOMIC_RELAXED);
+            }
         }
     }
     return is_done;
@@ -50,18 +74,18 @@ PyObject *batch_step(Batch *batch, Call *call, Arguments arguments)
         .steps = take_integer(call, arguments[1]),
         .is_first = take_flag(call, arguments[2]),
         .keeps_loads = take_flag(call, arguments[3]),
+        .ran_away = take_array(call, arguments[5], 1, batch->copies.count, WRITABLE),
     };
     StepContext context = {
         .copies = &batch->copies,
         .round = round,
         .chosen = take_array(call, arguments[4], 1, batch->copies.count, READABLE),
-        .ran_away = take_array(call, arguments[5], 1, batch->copies.count, WRITABLE),
+        .threads = usable_threads(batch, take_integer(call, arguments[6])),
     };
-    int64_t threads = take_integer(call, arguments[6]);
     if (call->failed) {
         return NULL;
     }
-    if (!run_on_copies(batch, step_job, &context, threads)) {
+    if (!run_on_copies(batch, step_job, &context, context.threads)) {
         return raise_failure(context.has_too_many_pairs ? TOO_MANY_PAIRS : OUT_OF_MEMORY);
     }
     return NONE;

@@ -69,6 +69,16 @@ static void join_worker(Worker *worker)
     }
 }
 
+/* Where there are enough items, a chunk is whole bundles of them. */
+static size_t chunk_size_for(size_t item_count, int threads)
+{
+    if (threads == 1) {
+        return item_count + 1;
+    }
+    size_t size = item_count / (CHUNKS_A_THREAD * (size_t)threads) + 1;
+    return item_count < MOST_LANES * (size_t)threads ? size : (size + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
+}
+
 /* Each thread has a workspace of its own. The calling thread works too, in the first, and does all that is left if no
  * other can be started. Returns whether every job was done. */
 int run_jobs(Job *job, void *context, size_t item_count, World **workspaces, int threads)
@@ -78,7 +88,7 @@ int run_jobs(Job *job, void *context, size_t item_count, World **workspaces, int
         .job = job,
         .context = context,
         .item_count = item_count,
-        .chunk_size = item_count / (CHUNKS_A_THREAD * (size_t)threads) + 1,
+        .chunk_size = chunk_size_for(item_count, threads),
     };
     Worker *workers = threads > 1 ? calloc((size_t)threads - 1, sizeof *workers) : NULL;
     int worker_count = workers ? threads - 1 : 0;

@@ -146,29 +146,33 @@ typedef struct {
 } Extrapolation;
 
 /* The time by which to look ahead. It is zero unless the contact bears a load, and is cut short for fast bodies. */
-WIDE Wide lead_for(const World *world, const WideManifold *manifold, WideTwist a, WideTwist b, double dt)
+WIDE Wide lead_for(const WideManifold *manifold, WideTwist a, WideTwist b, double unit, double dt)
 {
     WideVec velocity = wide_sub(b.linear, a.linear);
     Wide sliding = wide_abs(velocity.x) + wide_abs(velocity.y);
-    Wide turning = wide_abs(a.angular) + wide_abs(b.angular) + sliding * (LEAD_CURVATURE / world->settings->unit);
+    Wide turning = wide_abs(a.angular) + wide_abs(b.angular) + sliding * (LEAD_CURVATURE / unit);
     Wide lead = smaller(ALL(dt), MOST_LEAD / (turning + NEGLIGIBLE));
     return pick(manifold->impulse_0 + manifold->impulse_1 > ALL(0), lead, ALL(0));
 }
 
+/* The poses and the velocities of the contacts' bodies. */
+typedef struct {
+    WidePose pose_a, pose_b;
+    WideTwist a, b;
+} WideBodies;
+
 /* A manifold is kept in body a's frame, for the pose that b had when it was made. Here it is carried to the present
  * pose, and then a *lead* further by the bodies' velocities. Geometry that lagged behind would act as negative damping,
  * and a pile of discs and boxes would rock for ever. */
-WIDE Extrapolation extrapolate(const World *world, const Packet *packet, const WideManifold *manifold, double dt)
+WIDE Extrapolation extrapolate(const WideBodies *bodies, const WideManifold *manifold, double unit, double dt)
 {
-    WidePose pose_a = gather_poses(&world->frames.items->pose, packet->a);
-    WidePose pose_b = gather_poses(&world->frames.items->pose, packet->b);
-    WideTwist a = gather_twists(&world->motions.items->velocity, packet->a);
-    WideTwist b = gather_twists(&world->motions.items->velocity, packet->b);
+    WidePose pose_a = bodies->pose_a, pose_b = bodies->pose_b;
+    WideTwist a = bodies->a, b = bodies->b;
 
     /* Where body b is in a's frame, now and after the lead. */
     WideVec now = wide_turned_back(wide_sub(pose_b.point, pose_a.point), pose_a.rotation);
     Wide turned_by = wide_cross(manifold->turn, wide_turned_back(pose_b.rotation, pose_a.rotation));
-    Wide lead = lead_for(world, manifold, a, b, dt);
+    Wide lead = lead_for(manifold, a, b, unit, dt);
     WideVec velocity = wide_turned_back(wide_sub(b.linear, a.linear), pose_a.rotation);
     WideVec ahead = {
         .x = now.x + lead * (velocity.x + a.angular * now.y),
@@ -194,6 +198,30 @@ WIDE Extrapolation extrapolate(const World *world, const Packet *packet, const W
     };
 }
 
+/* A direct contact is led to where the joints are on average measured, or a figure that grips itself would turn. */
+INLINE double direct_lead(double dt, double substep)
+{
+    return dt / 2 - substep;
+}
+
+typedef struct {
+    Wide lever_a, lever_b, gap;
+} PointGeometry;
+
+/* Where a manifold's point is taken to be. */
+WIDE PointGeometry point_after(const Extrapolation *change, Wide lever, Wide gap)
+{
+    Wide lever_a = lever + change->lever_change;
+    Wide lever_b = lever_a - change->aside;
+    return (PointGeometry){lever_a, lever_b, gap + change->drift + change->turned_by * lever_b};
+}
+
+/* The lever of a manifold's friction about body a. */
+WIDE Wide tangent_after(const Extrapolation *change, const WideManifold *manifold, Wide has_two_points)
+{
+    return manifold->tangent_lever - change->tilt * manifold->lever_0 * (1 - has_two_points);
+}
+
 /* The speed that a unit impulse on one row gives another along the same direction. For one row that is 1 / m. */
 WIDE Wide mobility_between(const Packet *packet, Wide lever_a, Wide lever_b, Wide other_a, Wide other_b)
 {
@@ -201,15 +229,13 @@ WIDE Wide mobility_between(const Packet *packet, Wide lever_a, Wide lever_b, Wid
            packet->inverse_moment_b * lever_b * other_b;
 }
 
-WIDE void prepare_point(const Packet *packet, ContactPoint *point, const Extrapolation *change, Wide lever, Wide gap,
-                        Wide is_used)
+WIDE void prepare_point(const Packet *packet, ContactPoint *point, PointGeometry geometry, Wide is_used)
 {
-    Wide lever_a = lever + change->lever_change;
-    Wide lever_b = lever_a - change->aside;
+    Wide lever_a = geometry.lever_a, lever_b = geometry.lever_b;
     point->lever_a = lever_a;
     point->lever_b = lever_b;
     point->mass = is_used / mobility_between(packet, lever_a, lever_b, lever_a, lever_b);
-    point->first_gap = gap + change->drift + change->turned_by * lever_b;
+    point->first_gap = geometry.gap;
     point->gap = point->first_gap;
 }
 
@@ -231,7 +257,13 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
 {
     Lanes lanes = fill_lanes(world, packet, indices);
     WideManifold manifold = gather_manifolds(&lanes);
-    Extrapolation change = extrapolate(world, packet, &manifold, dt);
+    WideBodies bodies = {
+        .pose_a = gather_poses(&world->frames.items->pose, packet->a),
+        .pose_b = gather_poses(&world->frames.items->pose, packet->b),
+        .a = gather_twists(&world->motions.items->velocity, packet->a),
+        .b = gather_twists(&world->motions.items->velocity, packet->b),
+    };
+    Extrapolation change = extrapolate(&bodies, &manifold, world->settings->unit, dt);
     Four inverses_a = gather_at(&world->frames.items->inverse_mass, packet->a);
     Four inverses_b = gather_at(&world->frames.items->inverse_mass, packet->b);
     Wide scale = lanes.is_used * impulse_scale;
@@ -243,7 +275,7 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
     packet->total_impulse = ALL(0);
     packet->total_friction = ALL(0);
 
-    Wide tangent_a = manifold.tangent_lever - change.tilt * manifold.lever_0 * (1 - lanes.has_two_points);
+    Wide tangent_a = tangent_after(&change, &manifold, lanes.has_two_points);
     Wide tangent_b = tangent_a - change.along;
     packet->friction = manifold.friction;
     packet->slip = manifold.slip;
@@ -252,11 +284,11 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
     packet->tangent_mass = lanes.is_used / mobility_between(packet, tangent_a, tangent_b, tangent_a, tangent_b);
     packet->friction_impulse = manifold.friction_impulse * scale;
 
-    prepare_point(packet, &packet->points[0], &change, manifold.lever_0, manifold.gap_0, lanes.is_used);
+    prepare_point(packet, &packet->points[0], point_after(&change, manifold.lever_0, manifold.gap_0), lanes.is_used);
     packet->points[0].impulse = manifold.impulse_0 * scale;
     if (packet->point_count == 2) {
         Wide is_used = lanes.has_two_points * lanes.is_used;
-        prepare_point(packet, &packet->points[1], &change, manifold.lever_1, manifold.gap_1, is_used);
+        prepare_point(packet, &packet->points[1], point_after(&change, manifold.lever_1, manifold.gap_1), is_used);
         packet->points[1].impulse = manifold.impulse_1 * lanes.has_two_points * scale;
         couple_points(packet, lanes.has_two_points);
     }
@@ -295,8 +327,6 @@ static TARGET void prepare_contacts(World *world, double dt, double substep, dou
     Solver *solver = &world->solver;
     ASSERT(solver->lanes.count % LANES == 0);
     int count = solver->lanes.count / LANES;
-    /* A direct contact is led to where the joints are on average measured, or a figure that grips itself would turn. */
-    double direct_lead = dt / 2 - substep;
     Packet *packet = (Packet *)solver->packets.items;
     for (int i = 0; i < count; i++) {
         const int *indices = solver->lanes.items + LANES * i;
@@ -304,7 +334,7 @@ static TARGET void prepare_contacts(World *world, double dt, double substep, dou
             prefetch_packet(world, indices + LANES * PREFETCH_DISTANCE);
         }
         solver->packet_offsets.items[i] = (int)((char *)packet - solver->packets.items);
-        prepare_packet(world, packet, indices, i < solver->packet_count ? dt : direct_lead, impulse_scale);
+        prepare_packet(world, packet, indices, i < solver->packet_count ? dt : direct_lead(dt, substep), impulse_scale);
         packet = packet_after(packet);
     }
     for (int i = 0; i < solver->direct_contacts.count; i++) {

@@ -9,12 +9,6 @@
 #include "dynamics/softness.h"
 #include "dynamics/solver_contacts.h"
 
-/* The phase of a direct contact's spring in one solve. It is as stiff as a contact with a wall. */
-INLINE double direct_phase(const World *world, double h)
-{
-    return WALL_FREQUENCY * ISLAND_STRIDE * contact_phase(h * world->solver.effort / ISLAND_STRIDE);
-}
-
 /* From body b's centre of mass to the corner of its round piece's core that is nearest to the face that it rolls on. */
 static Vec axle_of(World *world, const ContactRow *contact, Vec normal)
 {

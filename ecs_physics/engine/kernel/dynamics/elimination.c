@@ -194,6 +194,18 @@ void order_graph(Graph *graph, double most_work, int *failed)
     }
 }
 
+/* Orders a graph for some edges, unless it has just those already. It may leave other edges in their array. */
+void use_edges(Graph *graph, GraphEdges *edges, int *failed)
+{
+    size_t size = (size_t)edges->count * sizeof *edges->items;
+    if (graph->is_ordered && graph->edges.count == edges->count &&
+        (!size || !memcmp(graph->edges.items, edges->items, size))) {
+        return;
+    }
+    SWAP(graph->edges, *edges);
+    order_graph(graph, INFINITY, failed);
+}
+
 void free_graph(Graph *graph)
 {
     free(graph->edges.block);

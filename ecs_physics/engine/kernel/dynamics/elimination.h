@@ -43,4 +43,5 @@ typedef struct {
 } Graph;
 
 void order_graph(Graph *graph, double most_work, int *failed);
+void use_edges(Graph *graph, GraphEdges *edges, int *failed);
 void free_graph(Graph *graph);

@@ -28,3 +28,9 @@ INLINE Flight flight_for(double damping, double dt)
     double p = (1 - kept) / damping;
     return (Flight){.kept = kept, .p = p, .q = (dt - p) / damping};
 }
+
+/* The share of a velocity that a damping leaves after a time. */
+INLINE double kept_after(double damping, double time)
+{
+    return damping != 0 ? decay(damping * time) : 1;
+}

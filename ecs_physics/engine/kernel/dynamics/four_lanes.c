@@ -1,5 +1,6 @@
-/* The contact solver for x86-64 processors with AVX2. No other file may use those instructions.
+/* The contact solver and the bundles for x86-64 processors with AVX2. No other file may use those instructions.
  * `wide.h` says what this file must define. */
+#include "dynamics/bundles.h"
 #include "dynamics/contact_solver.h"
 #include "dynamics/solver.h"
 
@@ -11,7 +12,7 @@
 #define TARGET __attribute__((target("avx2")))
 
 typedef double Wide __attribute__((vector_size(32)));
-typedef __typeof__((Wide){0} > (Wide){0}) Mask;
+typedef int64_t Mask __attribute__((vector_size(32)));
 
 typedef struct {
     Wide x, y, z, w;
@@ -30,6 +31,16 @@ INLINE TARGET Wide larger(Wide a, Wide b)
 INLINE TARGET Wide smaller(Wide a, Wide b)
 {
     return _mm256_min_pd(a, b);
+}
+
+INLINE TARGET Wide square_root(Wide a)
+{
+    return _mm256_sqrt_pd(a);
+}
+
+INLINE TARGET int in_any_lane(Mask mask)
+{
+    return _mm256_movemask_pd((Wide)mask) != 0;
 }
 
 INLINE TARGET Wide load_halves(const double *low, const double *high)
@@ -66,9 +77,11 @@ INLINE TARGET void scatter(double **rows, Four values)
     store_halves(rows[1] + 2, rows[3] + 2, _mm256_unpackhi_pd(values.z, values.z));
 }
 
+#include "dynamics/bundle_substeps.h"
 #include "dynamics/contact_passes.h"
 
 const ContactSolver FOUR_LANES = CONTACT_SOLVER;
+const BundleSolver FOUR_LANE_BUNDLES = BUNDLE_SOLVER;
 
 /* The processor must have AVX2, and the system must save its registers. */
 int has_four_lanes(void)
@@ -87,6 +100,7 @@ int has_four_lanes(void)
 }
 #else
 const ContactSolver FOUR_LANES = {0};
+const BundleSolver FOUR_LANE_BUNDLES = {0};
 
 int has_four_lanes(void)
 {

@@ -33,8 +33,7 @@ static double lever_of(const World *world, const ConstraintRow *constraint, cons
     for (int end = 0; end < 2; end++) {
         const Node *node = node_at(&world->system, row, end);
         if (node->is_movable) {
-            const Frame *frame = frame_of(world, node->slot);
-            lever = most(lever, frame->reach + least(frame->inner_radius, world->settings->unit));
+            lever = most(lever, size_of_body(world, node->slot));
         }
     }
     return lever;

@@ -35,6 +35,19 @@ INLINE Vec heading_of(const JointRow *tire, Vec rotation)
     return turned(turned(tire->axis, rotation_by(tire->target)), rotation);
 }
 
+/* A joint's angle, or the one for the same pose if that is within limits that span less than a turn. */
+INLINE double unwound(double angle, double low, double high)
+{
+    double middle = (low + high) / 2;
+    int is_narrow = high - low < 2 * PI - 4 * WINDING_SLACK;
+    if (!(is_narrow && fabs(angle - middle) > PI && fabs(angle - middle) < INFINITY)) {
+        return angle;
+    }
+    double other = angle - floor((angle - middle) / (2 * PI) + 0.5) * (2 * PI);
+    int is_locked = low == 0 && high == 0;
+    return is_locked || (low - WINDING_SLACK <= other && other <= high + WINDING_SLACK) ? other : angle;
+}
+
 INLINE int is_angular(const ConstraintRow *constraint)
 {
     return constraint->measure == ANGLE || constraint->measure == GEARED;

@@ -3,6 +3,7 @@
 
 #include "collision/broadphase.h"
 #include "dynamics/adjustment.h"
+#include "dynamics/linkages.h"
 #include "dynamics/nets.h"
 
 /* Whether a row holds a joint that has not broken, between two bodies that exist and are not disabled. */
@@ -71,7 +72,7 @@ static void find_figure(World *world, int first, int mark)
 {
     Ints *members = &world->figures.bodies;
     BodyNotes *notes = world->notes.items;
-    Figure figure = {.first = members->count};
+    Figure figure = {.first = members->count, .linkage = NO_INDEX};
     notes[first].mark = mark;
     PUSH(*members, first);
     for (int at = figure.first; at < members->count && is_dynamic(world, first); at++) {
@@ -127,6 +128,7 @@ void update_joints(World *world)
             world->failed = OUT_OF_MEMORY;
         }
     }
+    find_linkages(world);
     figures->are_outdated = world->failed != 0;
 }
 

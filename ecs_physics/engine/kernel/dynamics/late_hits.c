@@ -82,13 +82,12 @@ static int is_any_fast(const World *world)
     return 0;
 }
 
-/* Before the solver, which stops a point up to a substep past the step's end. Returns the place of the first report.
- * Until they are confirmed, each has its contact's index as its `count`. */
-int foresee_late_hits(World *world, double dt)
+/* Before the solver, which stops a point up to a substep past the step's end. Until they are confirmed, the reports
+ * each have its contact's index as its `count`. */
+void foresee_late_hits(World *world, double dt)
 {
-    int first = world->events.reports.count;
     if (world->solver.contacts.count > world->active.count && !is_any_fast(world)) {
-        return first;
+        return;
     }
     EACH(entry, world->solver.contacts) {
         const ContactRow *contact = &world->contacts.items[entry->index];
@@ -98,7 +97,6 @@ int foresee_late_hits(World *world, double dt)
             last_report(world)->count = entry->index;
         }
     }
-    return first;
 }
 
 /* After the solver. One at which that has not pushed was no hit. */

@@ -5,5 +5,5 @@
 #include "world.h"
 
 void report_late_hit(World *world, const ContactRow *contact, double impulse);
-int foresee_late_hits(World *world, double dt);
+void foresee_late_hits(World *world, double dt);
 void confirm_late_hits(World *world, int first_report);

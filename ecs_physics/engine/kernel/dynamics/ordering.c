@@ -42,21 +42,15 @@ INLINE int is_in_net_island(const System *system, const Node *node)
 static void update_graph(System *system, Graph *graph, int *failed)
 {
     GraphEdges *edges = &system->edges;
-    int kept = edges->count;
     if (system->has_net) {
-        kept = 0;
+        int kept = 0;
         EACH(edge, *edges) {
             edges->items[kept] = *edge;
             kept += !is_in_net_island(system, &system->nodes.items[edge->a]);
         }
         edges->count = kept;
     }
-    int is_same = graph->is_ordered && graph->edges.count == kept &&
-                  (!kept || !memcmp(graph->edges.items, edges->items, (size_t)kept * sizeof *edges->items));
-    if (!is_same) {
-        SWAP(graph->edges, *edges);
-        order_graph(graph, INFINITY, failed);
-    }
+    use_edges(graph, edges, failed);
 }
 
 /* The first half of a counting sort: gives each island runs that are still empty, with room for all that it has. */

@@ -4,19 +4,6 @@
 #include "dynamics/joint_rows.h"
 #include "dynamics/nets.h"
 
-/* Whether a joint starts with a pin, and has no other constraints than on its angle. */
-int has_pin(const World *world, int joint)
-{
-    const ConstraintRow *constraints = constraints_of(world, joint);
-    int count = world->joints[joint].constraint_count;
-    int is_pin = count >= PIN_CONSTRAINTS && constraints[0].measure == OFFSET_X && constraints[0].mode == RIGID &&
-                 constraints[1].measure == OFFSET_Y && constraints[1].mode == RIGID;
-    for (int i = PIN_CONSTRAINTS; i < count; i++) {
-        is_pin &= constraints[i].measure == ANGLE;
-    }
-    return is_pin;
-}
-
 void add_pin(World *world, int index)
 {
     System *system = &world->system;

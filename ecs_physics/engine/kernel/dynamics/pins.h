@@ -8,17 +8,30 @@
  * rows, which come before an island's others, and gets the same bits. */
 #pragma once
 
+#include "dynamics/joints.h"
 #include "dynamics/rows.h"
 
 enum { PIN_CONSTRAINTS = 2 };
 
-int has_pin(const World *world, int joint);
 void add_pin(World *world, int joint);
 void measure_pins(World *world);
 void prepare_pins(World *world, double impulse_scale);
 void aim_pins(World *world, double h, int are_measured);
 void add_up_pins(World *world);
 void store_pins(World *world);
+
+/* Whether a joint starts with a pin, and has no other constraints than on its angle. */
+INLINE int has_pin(const World *world, int joint)
+{
+    const ConstraintRow *constraints = constraints_of(world, joint);
+    int count = world->joints[joint].constraint_count;
+    int is_pin = count >= PIN_CONSTRAINTS && constraints[0].measure == OFFSET_X && constraints[0].mode == RIGID &&
+                 constraints[1].measure == OFFSET_Y && constraints[1].mode == RIGID;
+    for (int i = PIN_CONSTRAINTS; i < count; i++) {
+        is_pin &= constraints[i].measure == ANGLE;
+    }
+    return is_pin;
+}
 
 INLINE Node *pin_node(const System *system, const Pin *pin, int end)
 {

@@ -46,6 +46,12 @@ INLINE const Frame *frame_of(const World *world, int slot)
     return &world->frames.items[slot];
 }
 
+/* About how far a moving body's surface is from its centre of mass. */
+INLINE double size_of_body(const World *world, int slot)
+{
+    return frame_of(world, slot)->reach + least(frame_of(world, slot)->inner_radius, world->settings->unit);
+}
+
 INLINE Twist velocity_of(const World *world, int slot)
 {
     return world->motions.items[slot].velocity;
@@ -92,4 +98,10 @@ INLINE void clear_warm_start(ContactRow *contact)
     contact->impulse_0 = 0;
     contact->impulse_1 = 0;
     contact->friction_impulse = 0;
+}
+
+/* Whether the solvers may use four lanes. */
+INLINE int has_wide_lanes(const World *world)
+{
+    return world->solver.has_wide_lanes && world->settings->simd;
 }

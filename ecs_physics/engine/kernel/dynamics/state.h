@@ -135,10 +135,11 @@ typedef struct {
     X(sleep.parents) X(sleep.ring_ends)
 #define TASK_ARRAYS(X) \
     X(solver.bodies) X(solver.previous_velocities) X(solver.dampings) X(solver.lanes) X(solver.packet_offsets) \
-    X(solver.packets) X(solver.geometries) X(islands.joints) X(islands.contacts) X(rolling.rollers)
+    X(solver.packets) X(solver.geometries) X(islands.joints) X(islands.contacts) X(rolling.rollers) \
+    BUNDLING_ARRAYS(X)
 #define DYNAMICS_ARRAYS(X) \
     TASK_ARRAYS(X) X(figures.joints) X(figures.edges) X(figures.bodies) X(solver.contacts) X(solver.direct_contacts) \
     X(tasks.list) X(tasks.contacts) X(tasks.joints) X(tasks.parents) X(tasks.shares) X(survey.demands) \
     X(survey.heaps) X(survey.members) X(survey.supports) X(survey.beds) X(survey.bed_parents) X(survey.bodies) \
     X(survey.top_down) X(impacts.seeds) X(impacts.next_seeds) X(impacts.edges) X(impacts.stamps) X(impacts.bodies) \
-    X(impacts.contacts) X(sleep.newly_asleep)
+    X(impacts.contacts) X(sleep.newly_asleep) LINKAGE_ARRAYS(X)

@@ -7,6 +7,7 @@
 #include "collision/narrowphase.h"
 #include "collision/sweep.h"
 #include "collision/touches.h"
+#include "dynamics/bundles.h"
 #include "dynamics/fields.h"
 #include "dynamics/goals.h"
 #include "dynamics/impacts.h"
@@ -148,15 +149,9 @@ static void start_engine_step(World *world, double dt, int is_first)
     }
 }
 
-/* Solves, moves, sweeps, and finds the contacts and the impacts at the new poses. A step is one or more of these. */
-static void engine_step(World *world, double dt, int is_first)
+/* Moves the bodies that have been solved, sweeps them, and finds the contacts and the impacts at the new poses. */
+static void finish_engine_step(World *world, double dt, int is_first)
 {
-    start_engine_step(world, dt, is_first);
-    if (!world->failed) {
-        int first_hit = foresee_late_hits(world, dt);
-        solve(world, dt);
-        confirm_late_hits(world, first_hit);
-    }
     if (!world->failed) {
         move_bodies(world, dt, is_first);
     }
@@ -181,6 +176,43 @@ static void engine_step(World *world, double dt, int is_first)
     if (world->events.runaways.count) {
         forget_impulses(world);
     }
+}
+
+INLINE double engine_step_of(const World *world, double dt)
+{
+    return dt / world->settings->engine_steps;
+}
+
+/* A step is one or more engine steps. This takes the one that has a number, in each world that has it still to take.
+ * Returns whether any had. */
+static int take_engine_step(World *const *worlds, int count, double dt, int number)
+{
+    World *going[MOST_LANES];
+    int first_hits[MOST_LANES];
+    int going_count = 0;
+    for (int i = 0; i < count; i++) {
+        World *world = worlds[i];
+        if (number >= world->settings->engine_steps || world->failed || world->events.runaways.count) {
+            continue;
+        }
+        double engine_dt = engine_step_of(world, dt);
+        start_engine_step(world, engine_dt, /* is_first */ number == 0);
+        first_hits[going_count] = world->events.reports.count;
+        going[going_count++] = world;
+        if (!world->failed) {
+            foresee_late_hits(world, engine_dt);
+            solve(world, engine_dt);
+        }
+    }
+    if (!going_count) {
+        return 0;
+    }
+    solve_waiting_figures(going, going_count);
+    for (int i = 0; i < going_count; i++) {
+        confirm_late_hits(going[i], first_hits[i]);
+        finish_engine_step(going[i], engine_step_of(going[i], dt), /* is_first */ number == 0);
+    }
+    return 1;
 }
 
 /* Undoes a step that has failed. The bodies go back to where they were, and the next step finds their contacts anew. */
@@ -211,11 +243,10 @@ static void take_back(World *world)
     world->events.runaways.count = 0;
 }
 
-void step_world(World *world, double dt)
+static void start_step(World *world, double dt)
 {
     WorldRow *settings = world->settings;
     ASSERT(dt > 0 && settings->engine_steps >= 1);
-    double engine_dt = dt / settings->engine_steps;
     world->steps_a_second = 1 / dt;
     take_in_changes(world);
     if (settings->arrives_at > settings->tick) {
@@ -227,15 +258,17 @@ void step_world(World *world, double dt)
     if (!world->failed) {
         move_characters(world, dt);
     }
-    catch_up(world, engine_dt);
+    catch_up(world, engine_step_of(world, dt));
     world->events.early_reports = world->events.reports.count;
     world->spent.count = 0;
     if (!world->failed) {
         start_joints(world);
     }
-    for (int i = 0; i < settings->engine_steps && !world->failed && !world->events.runaways.count; i++) {
-        engine_step(world, engine_dt, /* is_first */ i == 0);
-    }
+}
+
+static void finish_step(World *world, double dt)
+{
+    WorldRow *settings = world->settings;
     if (!world->failed) {
         settle_touches(world);
     }
@@ -256,6 +289,27 @@ void step_world(World *world, double dt)
     }
     break_joints(world);
     world->failed = 0; /* Bodies that lacked the memory to fall asleep stay awake. */
+}
+
+/* Steps up to MOST_LANES worlds, just as one after another would be. Their like figures can then share bundles. */
+void step_worlds(World *const *worlds, int count, double dt)
+{
+    ASSERT(count <= MOST_LANES);
+    for (int i = 0; i < count; i++) {
+        start_step(worlds[i], dt);
+    }
+    int number = 0;
+    while (take_engine_step(worlds, count, dt, number)) {
+        number++;
+    }
+    for (int i = 0; i < count; i++) {
+        finish_step(worlds[i], dt);
+    }
+}
+
+void step_world(World *world, double dt)
+{
+    step_worlds(&world, 1, dt);
 }
 
 /* Finds the contacts of a state that has only its touches. Nothing moves, and no touch begins or ends. Every body must

@@ -1,4 +1,4 @@
-/* The contact solver for any processor. Without AVX2, four lanes are slower than two.
+/* The contact solver and the bundles for any processor. Without AVX2, four lanes are slower than two.
  * `wide.h` says what this file must define. */
 #include "dynamics/contact_solver.h"
 
@@ -6,7 +6,7 @@
 #define TARGET
 
 typedef double Wide __attribute__((vector_size(16)));
-typedef __typeof__((Wide){0} > (Wide){0}) Mask;
+typedef int64_t Mask __attribute__((vector_size(16)));
 
 typedef struct {
     Wide x, y, z, w;
@@ -29,6 +29,16 @@ INLINE Wide smaller(Wide a, Wide b)
 {
     return _mm_min_pd(a, b);
 }
+
+INLINE Wide square_root(Wide a)
+{
+    return _mm_sqrt_pd(a);
+}
+
+INLINE int in_any_lane(Mask mask)
+{
+    return _mm_movemask_pd((Wide)mask) != 0;
+}
 #else
 INLINE Wide larger(Wide a, Wide b)
 {
@@ -38,6 +48,16 @@ INLINE Wide larger(Wide a, Wide b)
 INLINE Wide smaller(Wide a, Wide b)
 {
     return pick(a < b, a, b);
+}
+
+INLINE Wide square_root(Wide a)
+{
+    return (Wide){sqrt(a[0]), sqrt(a[1])};
+}
+
+INLINE int in_any_lane(Mask mask)
+{
+    return (mask[0] | mask[1]) != 0;
 }
 #endif
 
@@ -60,6 +80,8 @@ INLINE void scatter(double **rows, Four values)
     }
 }
 
+#include "dynamics/bundle_substeps.h"
 #include "dynamics/contact_passes.h"
 
 const ContactSolver TWO_LANES = CONTACT_SOLVER;
+const BundleSolver TWO_LANE_BUNDLES = BUNDLE_SOLVER;
