@@ -30,7 +30,7 @@ def design(rng, size, hinges=HINGES):
 
 
 def build(world, rng, parts, origin, speed):
-    """A figure of a design, with masses and speeds of its own. A root whose options are not False hangs on the world."""
+    """A figure of a design, with masses and speeds of its own. A root with options hangs on the world."""
     bodies, group = [], len(world.bodies) + 1
     for _, place, geometry, _ in parts:
         velocity, spin = (rng.gauss(0, speed), rng.gauss(-speed, speed)), rng.gauss(0, 3 * speed)
@@ -41,7 +41,7 @@ def build(world, rng, parts, origin, speed):
     for body, (parent, _, _, options) in zip(bodies, parts, strict=True):
         other = None if parent is None else bodies[parent]
         ends = (other, body) if other and parent % 2 else (body, other)
-        anchor = (body.position + other.position) / 2 if other else body.position + (0.2, 0)
+        anchor = (body.position + other.position) / 2 if other else (body.position.x + 0.2, body.position.y)
         if options is not False:
             world.connect(Weld(*ends) if options is None else Hinge(*ends, anchor, **options))
     return bodies
