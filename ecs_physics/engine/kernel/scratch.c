@@ -28,5 +28,4 @@ void trim_scratch(World *world)
     GIVE_BACK(world->broadphase.new_pairs);
     GIVE_BACK(world->broadphase.spare_pairs);
     GIVE_BACK(world->broadphase.places);
-    GIVE_BACK(world->broadphase.searchers);
 }

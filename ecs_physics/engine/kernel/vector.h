@@ -186,6 +186,12 @@ INLINE Box box_joined(Box a, Box b)
     return (Box){.l = least(a.l, b.l), .b = least(a.b, b.b), .r = most(a.r, b.r), .t = most(a.t, b.t)};
 }
 
+/* A box as seen from a point. */
+INLINE Box box_from(Box box, Vec origin)
+{
+    return (Box){.l = box.l - origin.x, .b = box.b - origin.y, .r = box.r - origin.x, .t = box.t - origin.y};
+}
+
 INLINE int box_holds(Box box, Vec point)
 {
     return box.l <= point.x && point.x <= box.r && box.b <= point.y && point.y <= box.t;

@@ -28,10 +28,8 @@ typedef struct {
     X(cpBody *, cpSpaceGetStaticBody, (const cpSpace *)) \
     X(cpShape *, cpSpaceAddShape, (cpSpace *, cpShape *)) \
     X(void, cpSpaceRemoveShape, (cpSpace *, cpShape *)) \
-    X(void, cpSpaceReindexShape, (cpSpace *, cpShape *)) \
     X(void, cpSpaceBBQuery, (cpSpace *, cpBB, cpShapeFilter, void (*)(cpShape *, void *), void *)) \
     X(cpShape *, cpSegmentShapeNew, (cpBody *, cpVect, cpVect, double)) \
-    X(void, cpSegmentShapeSetEndpoints, (cpShape *, cpVect, cpVect)) \
     X(void, cpShapeSetUserData, (cpShape *, void *)) \
     X(void *, cpShapeGetUserData, (const cpShape *)) \
     X(void, cpShapeFree, (cpShape *))

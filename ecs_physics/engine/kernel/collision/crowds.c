@@ -1,17 +1,19 @@
-/* Pymunk's tree turns into a list when many boxes coincide, as in a parked pool or a volley from one gun.
+/* To tell pymunk of a box, or to go down one more branch of its tree, costs as much as to compare dozens of boxes that
+ * lie together in memory. Its tree also turns into a list when many boxes coincide, as in a volley from one gun.
  *
- * So each fat box is rounded out to a place, on a grid of about its own size, and the places are kept in a spatial
- * hash. Once a place has some loners, later leaves join a crowd there. A crowd's members have one filter, so a search
- * that does not want them skips them all at once.
+ * So its leaves are crowds. Each fat box is rounded out to a *place*, on a grid of a few times its own size, and the
+ * places are kept in a hash table. A crowd's box never changes, and most moves leave a member within it.
  *
- * A packed leaf always joins a crowd, on a wider grid, which leaves pymunk far fewer proxies to keep in order. */
+ * A crowd's members have one filter, so a search that does not want them skips them all at once. */
 #include "collision/crowds.h"
 
 #include "collision/pair_set.h"
 
-#define MOST_LONERS 16 /* In one bucket. */
-#define PACKED_CELLS 4 /* The spacing of a packed leaf's grid. */
-#define MOST_GROUPS 8  /* At one place. Any more share a crowd. */
+#define CELLS_A_PLACE 4    /* The spacing of a grid. */
+#define MOST_ELONGATION 64  /* The cells of a box that is longer than this for its width are not square. */
+#define LEAST_SHARE (1. / 80) /* A leaf that shrinks below this share of its crowd's size leaves it. */
+#define FEWEST_TO_SPLIT 32 /* Once so many share a crowd, later groups get their own there, */
+#define MOST_GROUPS 8      /* up to this many. */
 #define FEWEST_BUCKETS 64
 #define MANTISSA_BITS 52
 #define SMALLEST_CELL 1e-100 /* A range beyond these two is left as it is. */
@@ -24,33 +26,33 @@ INLINE uint64_t bits_in(double number)
     return bits;
 }
 
-INLINE double next_power_of_two(double number)
+INLINE double next_power_of_four(double number)
 {
-    uint64_t bits = ((bits_in(number) >> MANTISSA_BITS) + 1) << MANTISSA_BITS;
+    uint64_t bits = (((bits_in(number) >> MANTISSA_BITS) + 1) | 1) << MANTISSA_BITS;
     memcpy(&number, &bits, sizeof number);
     return number;
 }
 
-/* Moves a range out to a grid whose lines are `stride` cells apart, and to a cell beyond. A cell is the next power of
- * two above `size`, which is at least the range's length. */
-INLINE void round_out(double *low, double *high, double size, double stride)
+/* Moves a range out to the lines of a grid, and to a cell beyond. A cell is the next power of four above `size`, which
+ * is at least the range's length. */
+INLINE void round_out(double *low, double *high, double size)
 {
-    if (!(size > SMALLEST_CELL && size < LARGEST_CELL)) {
+    double cell = next_power_of_four(size);
+    double lines = *low / (CELLS_A_PLACE * cell);
+    if (!(size > SMALLEST_CELL && size < LARGEST_CELL && fabs(lines) < 0x1p50)) {
         return;
     }
-    double cell = next_power_of_two(size);
-    double lines = *low / (stride * cell);
     double whole = (double)(int64_t)lines;
-    *low = (whole - (whole > lines)) * (stride * cell); /* That is the floor of `lines`, with no call. */
-    *high = *low + (stride + 1) * cell;
+    *low = (whole - (whole > lines)) * (CELLS_A_PLACE * cell); /* That is the floor of `lines`, with no call. */
+    *high = *low + (CELLS_A_PLACE + 1) * cell;
 }
 
-INLINE Box place_of(Box fat, int is_packed)
+INLINE Box place_of(Box fat)
 {
     double width = fat.r - fat.l, height = fat.t - fat.b;
-    double stride = is_packed ? PACKED_CELLS : 1;
-    round_out(&fat.l, &fat.r, is_packed ? most(width, height) : width, stride);
-    round_out(&fat.b, &fat.t, is_packed ? most(width, height) : height, stride);
+    double size = most(width, height);
+    round_out(&fat.l, &fat.r, MOST_ELONGATION * width < height ? MOST_ELONGATION * width : size);
+    round_out(&fat.b, &fat.t, MOST_ELONGATION * height < width ? MOST_ELONGATION * height : size);
     return fat;
 }
 
@@ -66,7 +68,7 @@ INLINE uint32_t hash_of(Box place, int tree)
     return (uint32_t)(hash >> 32) | 1u << 31;
 }
 
-INLINE Bucket *bucket_for(const Crowds *crowds, uint32_t hash)
+INLINE int *bucket_for(const Crowds *crowds, uint32_t hash)
 {
     ASSERT(hash && crowds->buckets.count && !(crowds->buckets.count & (crowds->buckets.count - 1)));
     return &crowds->buckets.items[hash & (uint32_t)(crowds->buckets.count - 1)];
@@ -75,31 +77,23 @@ INLINE Bucket *bucket_for(const Crowds *crowds, uint32_t hash)
 static void add_to_bucket(Crowds *crowds, int number)
 {
     Crowd *crowd = crowd_at(crowds, number);
-    Bucket *bucket = bucket_for(crowds, crowd->hash);
-    crowd->next = bucket->first_crowd;
-    bucket->first_crowd = number;
+    int *bucket = bucket_for(crowds, crowd->hash);
+    crowd->next = *bucket;
+    *bucket = number;
 }
 
-/* Makes at least a bucket for each leaf, as `assign_crowd` needs. Returns 0 if memory runs out. */
-int reserve_buckets(Crowds *crowds)
+/* Keeps more buckets than crowds. Returns 0 if memory runs out. */
+static int reserve_buckets(Crowds *crowds)
 {
-    if (crowds->buckets.count >= crowds->memberships.count) {
+    if (crowds->buckets.count > crowds->all.count) {
         return 1;
     }
-    int count = FEWEST_BUCKETS;
-    while (count < crowds->memberships.count) {
-        count *= 2;
-    }
+    int count = crowds->buckets.count ? 2 * crowds->buckets.count : FEWEST_BUCKETS;
     if (!HAS_ROOM_FOR(crowds->buckets, count)) {
         return 0;
     }
     crowds->buckets.count = count;
-    memset(crowds->buckets.items, 0, (size_t)count * sizeof(Bucket));
-    EACH(membership, crowds->memberships) {
-        if (membership->hash) {
-            bucket_for(crowds, membership->hash)->loner_count++;
-        }
-    }
+    memset(crowds->buckets.items, NO_CROWD, (size_t)count * sizeof *crowds->buckets.items);
     for (int number = 1; number <= crowds->all.count; number++) {
         if (crowd_at(crowds, number)->hash) {
             add_to_bucket(crowds, number);
@@ -119,18 +113,20 @@ static int new_crowd(Crowds *crowds, LeafFilter filter, int tree, Box place, uin
     } else {
         return NO_CROWD;
     }
-    *crowd_at(crowds, number) = (Crowd){.box = place, .filter = filter, .hash = hash, .tree = tree, .first = NO_LEAF};
+    Vec origin = fabs(place.l) + fabs(place.b) < INFINITY ? vec(place.l, place.b) : vec(0, 0);
+    *crowd_at(crowds, number) = (Crowd){.origin = origin, .box = place, .filter = filter, .hash = hash, .tree = tree};
     add_to_bucket(crowds, number);
+    crowds->empty_count++;
     return number;
 }
 
-/* The crowd for a filter at a place, which may be new, or NO_CROWD if the place has room for a loner. */
-static int crowd_for(Crowds *crowds, LeafFilter filter, int tree, Box place, uint32_t hash, int is_packed)
+/* The crowd for a filter at a place, which may be new, or NO_CROWD if memory runs out. */
+static int crowd_for(Crowds *crowds, LeafFilter filter, int tree, Box place)
 {
-    const Bucket *bucket = bucket_for(crowds, hash);
+    uint32_t hash = hash_of(place, tree);
     int group_count = 0;
     int shared = NO_CROWD; /* The one here that takes any group. */
-    for (int number = bucket->first_crowd; number != NO_CROWD; number = crowd_at(crowds, number)->next) {
+    for (int number = *bucket_for(crowds, hash); number != NO_CROWD; number = crowd_at(crowds, number)->next) {
         const Crowd *crowd = crowd_at(crowds, number);
         if (crowd->tree != tree || crowd->filter.category != filter.category ||
             memcmp(&crowd->box, &place, sizeof place)) {
@@ -145,10 +141,7 @@ static int crowd_for(Crowds *crowds, LeafFilter filter, int tree, Box place, uin
             shared = number;
         }
     }
-    if (!is_packed && bucket->loner_count < MOST_LONERS) {
-        return NO_CROWD;
-    }
-    if (group_count >= MOST_GROUPS) {
+    if (shared == NO_CROWD || crowd_at(crowds, shared)->count < FEWEST_TO_SPLIT || group_count >= MOST_GROUPS) {
         if (shared != NO_CROWD) {
             return shared;
         }
@@ -157,70 +150,108 @@ static int crowd_for(Crowds *crowds, LeafFilter filter, int tree, Box place, uin
     return new_crowd(crowds, filter, tree, place, hash);
 }
 
-/* Takes up a leaf's new fat box. Returns its crowd, or NO_CROWD for a loner. Its old crowd may be left empty. */
-int assign_crowd(Crowds *crowds, int leaf, int tree, Box fat, int is_packed)
+/* Makes room for one more member. Returns 0 if memory runs out. */
+static int reserve_member(Crowd *crowd)
 {
-    Membership *membership = &crowds->memberships.items[leaf];
-    Box place = place_of(fat, is_packed);
-    uint32_t hash = hash_of(place, tree);
-    if (hash == membership->hash) {
-        return NO_CROWD;
+    if (crowd->count < crowd->capacity) {
+        return 1;
     }
-    leave_crowd(crowds, leaf);
-    membership->crowd = crowd_for(crowds, membership->filter, tree, place, hash, is_packed);
-    if (membership->crowd == NO_CROWD) {
-        membership->hash = hash;
-        bucket_for(crowds, hash)->loner_count++;
-        return NO_CROWD;
+    size_t had = (size_t)crowd->capacity / 4, fours = had + had / 2 + 1;
+    FourMembers *members = realloc(crowd->members, fours * sizeof *members);
+    if (!members) {
+        return 0;
     }
-    Crowd *crowd = crowd_at(crowds, membership->crowd);
-    membership->previous = NO_LEAF;
-    membership->next = crowd->first;
-    if (crowd->first != NO_LEAF) {
-        crowds->memberships.items[crowd->first].previous = leaf;
-    }
-    crowd->first = leaf;
-    return membership->crowd;
+    memset(members + had, 0, (fours - had) * sizeof *members); /* Spare lanes are compared too. */
+    crowd->members = members;
+    crowd->capacity = (int)(4 * fours);
+    return 1;
 }
 
-/* Takes a leaf out of its crowd, or out of the count of loners. */
+INLINE void set_member_box(Crowd *crowd, int place, Box fat)
+{
+    set_quad_box(&crowd->members[place / 4].boxes, place % 4, box_from(fat, crowd->origin));
+}
+
+/* Takes up a leaf's new fat box, and returns 1, if it is in a crowd that still suits that. */
+int stay_in_crowd(Crowds *crowds, int leaf, Box fat)
+{
+    const Membership *membership = &crowds->memberships.items[leaf];
+    if (membership->crowd == NO_CROWD) {
+        return 0;
+    }
+    Crowd *crowd = crowd_at(crowds, membership->crowd);
+    ASSERT(crowd->filter.category == membership->filter.category);
+    double size = most(fat.r - fat.l, fat.t - fat.b);
+    double span = most(crowd->box.r - crowd->box.l, crowd->box.t - crowd->box.b);
+    if (!box_covers(crowd->box, fat) || size < LEAST_SHARE * span) {
+        return 0;
+    }
+    set_member_box(crowd, membership->place, fat);
+    return 1;
+}
+
+/* Moves a leaf to the crowd for its fat box, and returns that. Returns NO_CROWD if memory runs out. */
+int join_crowd(Crowds *crowds, int leaf, int tree, Box fat)
+{
+    Membership *membership = &crowds->memberships.items[leaf];
+    leave_crowd(crowds, leaf);
+    int number = reserve_buckets(crowds) ? crowd_for(crowds, membership->filter, tree, place_of(fat)) : NO_CROWD;
+    if (number == NO_CROWD || !reserve_member(crowd_at(crowds, number))) {
+        return NO_CROWD;
+    }
+    Crowd *crowd = crowd_at(crowds, number);
+    crowds->empty_count -= !crowd->count;
+    membership->crowd = number;
+    membership->place = crowd->count++;
+    crowd->members[membership->place / 4].leaves[membership->place % 4] = leaf;
+    set_member_box(crowd, membership->place, fat);
+    return number;
+}
+
+/* Takes a leaf out of any crowd that it is in. The last member takes its place. */
 void leave_crowd(Crowds *crowds, int leaf)
 {
-    Membership *memberships = crowds->memberships.items;
-    Membership *membership = &memberships[leaf];
-    ASSERT(!membership->hash || membership->crowd == NO_CROWD);
-    if (membership->hash) {
-        bucket_for(crowds, membership->hash)->loner_count--;
+    Membership *membership = &crowds->memberships.items[leaf];
+    if (membership->crowd == NO_CROWD) {
+        return;
     }
-    if (membership->crowd != NO_CROWD) {
-        if (membership->previous != NO_LEAF) {
-            memberships[membership->previous].next = membership->next;
-        } else {
-            crowd_at(crowds, membership->crowd)->first = membership->next;
-        }
-        if (membership->next != NO_LEAF) {
-            memberships[membership->next].previous = membership->previous;
-        }
-    }
-    membership->hash = 0;
+    Crowd *crowd = crowd_at(crowds, membership->crowd);
+    crowd->count--;
+    FourMembers *to = &crowd->members[membership->place / 4];
+    const FourMembers *from = &crowd->members[crowd->count / 4];
+    int lane = membership->place % 4, last = crowd->count % 4;
+    ASSERT(to->leaves[lane] == leaf);
+    to->boxes.l[lane] = from->boxes.l[last];
+    to->boxes.b[lane] = from->boxes.b[last];
+    to->boxes.r[lane] = from->boxes.r[last];
+    to->boxes.t[lane] = from->boxes.t[last];
+    to->leaves[lane] = from->leaves[last];
+    crowds->memberships.items[to->leaves[lane]].place = membership->place;
+    crowds->empty_count += !crowd->count;
     membership->crowd = NO_CROWD;
 }
 
+/* For one that is empty. */
 void free_crowd(Crowds *crowds, int number)
 {
     Crowd *crowd = crowd_at(crowds, number);
-    ASSERT(crowd->first == NO_LEAF);
-    int *link = &bucket_for(crowds, crowd->hash)->first_crowd;
+    ASSERT(!crowd->count);
+    int *link = bucket_for(crowds, crowd->hash);
     while (*link != number) {
         link = &crowd_at(crowds, *link)->next;
     }
     *link = crowd->next;
+    free(crowd->members);
     *crowd = (Crowd){.next = crowds->first_free};
     crowds->first_free = number;
+    crowds->empty_count--;
 }
 
 void free_crowds(Crowds *crowds)
 {
+    EACH(crowd, crowds->all) {
+        free(crowd->members);
+    }
     free(crowds->memberships.block);
     free(crowds->all.block);
     free(crowds->buckets.block);

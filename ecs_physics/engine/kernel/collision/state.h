@@ -29,15 +29,6 @@ typedef struct {
     int a, b;
 } Candidate;
 
-/* A collider whose candidates are to be searched for. */
-typedef struct {
-    Box box;       /* Its fat box, or around those of its whole party if it leads one. */
-    uint64_t cell; /* Or 0 if it goes alone. */
-    int collider;
-    int next; /* The next searcher in its party, or NO_LEAF. */
-    int is_led;
-} Searcher;
-
 typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
@@ -52,8 +43,7 @@ typedef struct {
 
     /* Scratch. */
     Pairs new_pairs, spare_pairs;
-    ARRAY(Searcher) searchers;
-    Ints near_party, places;
+    Ints places;
 } Broadphase;
 
 /* Two dynamic pieces meet at this share of the step. The normal runs from a to b. */
@@ -100,7 +90,7 @@ typedef struct {
 #define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired) X(broadphase.near_boxes) X(broadphase.old_fat_boxes)
 #define COLLISION_ARRAYS(X) \
     X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(broadphase.candidates) \
-    X(broadphase.places) X(broadphase.searchers) X(broadphase.near_party) X(sweeps.encounters) X(sweeps.is_changed) \
+    X(broadphase.places) X(sweeps.encounters) X(sweeps.is_changed) \
     X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.late_hits) X(events.broken)
 
 /* Whether a body with this status is dynamic, awake or not. */

@@ -7,8 +7,6 @@
 
 #define FEW_LEAVES 24            /* A tree of no more is always searched directly. */
 #define FEW_SENSOR_SEARCHES 4    /* So many direct searches in a step cost less than keeping pymunk up to date. */
-#define MOST_DIRECT_SEARCHES 128 /* Inserting a leaf costs about as much as looking at it this often. */
-#define MOST_WAITING 4096        /* The new static leaves that may wait to be inserted together. */
 
 typedef struct {
     const Forest *forest;
@@ -44,7 +42,7 @@ void add_leaf(Forest *forest, int number, int index, uint32_t layers)
     ASSERT(number >= 0 && number < TREE_COUNT && index >= 0 && index < forest->leaves.count);
     Tree *tree = &forest->trees[number];
     Leaf *leaf = &forest->leaves.items[index];
-    ASSERT(leaf->tree == NO_TREE && !leaf->proxy);
+    ASSERT(leaf->tree == NO_TREE);
     tree->layers |= layers;
     if (!tree->members.count) {
         tree->bounds = EMPTY_BOX;
@@ -62,7 +60,7 @@ void remove_leaf(Forest *forest, int index)
     int last = members->items[members->count];
     members->items[leaf->member_at] = last;
     forest->leaves.items[last].member_at = leaf->member_at;
-    remove_proxy(forest, index);
+    withdraw_leaf(forest, index);
     leaf->tree = NO_TREE;
 }
 
@@ -71,8 +69,6 @@ void move_leaf(Forest *forest, int index, Box fat)
     Leaf *leaf = &forest->leaves.items[index];
     ASSERT(leaf->tree != NO_TREE);
     Tree *tree = &forest->trees[leaf->tree];
-    /* Pymunk keeps the old box if that covers the new, and a leaf that jumps must be shuffled like a new one. */
-    leaf->must_reinsert |= box_covers(leaf->fat, fat) || !boxes_meet(leaf->fat, fat);
     leaf->fat = fat;
     tree->bounds = box_joined(tree->bounds, fat);
     if (!has_tree(leaf->stale_in, leaf->tree)) {
@@ -81,24 +77,13 @@ void move_leaf(Forest *forest, int index, Box fat)
     leaf->stale_in |= 1 << leaf->tree;
 }
 
-/* Pymunk calls this for each proxy that a search finds. Its owner is a leaf, or a crowd negated. */
+/* Pymunk calls this for each proxy that a search finds. */
 static void list_leaves_of(cpShape *proxy, void *context)
 {
     const Search *search = context;
-    int owner = (int)(intptr_t)cpShapeGetUserData(proxy);
-    if (owner >= 0) {
-        PUSH(*search->found, owner);
-        return;
-    }
-    const Crowds *crowds = &search->forest->crowds;
-    const Crowd *crowd = crowd_at(crowds, -owner);
-    if (!passes_filter(search->filter, crowd->filter)) {
-        return;
-    }
-    for (int index = crowd->first; index != NO_LEAF; index = crowds->memberships.items[index].next) {
-        if (boxes_meet(search->forest->leaves.items[index].fat, search->box)) {
-            PUSH(*search->found, index);
-        }
+    const Crowd *crowd = crowd_at(&search->forest->crowds, (int)(intptr_t)cpShapeGetUserData(proxy));
+    if (passes_filter(search->filter, crowd->filter)) {
+        search_crowd(crowd, search->box, search->found);
     }
 }
 
@@ -108,7 +93,9 @@ INLINE void search_proxies(const Forest *forest, int number, Box box, SearchFilt
     Search search = {.forest = forest, .box = box, .filter = filter, .found = found};
     cpShapeFilter everything = {.group = 0, .categories = ~0u, .mask = ~0u};
     const Tree *tree = &forest->trees[number];
-    cpSpaceBBQuery(tree->space, box, everything, list_leaves_of, &search);
+    if (tree->space) {
+        cpSpaceBBQuery(tree->space, box, everything, list_leaves_of, &search);
+    }
     for (int i = 0; i < tree->giant_count; i++) {
         found->items[found->count] = tree->giants[i];
         found->count += boxes_meet(forest->leaves.items[tree->giants[i]].fat, box);
@@ -123,34 +110,6 @@ INLINE void search_directly(const Forest *forest, const Tree *tree, Box box, Int
     }
 }
 
-/* A level that comes in chunk by chunk is inserted in large batches, which shuffle well. Until then its new leaves are
- * searched directly. Returns 0, having listed nothing, if it is time to insert them. */
-static int search_waiting(Forest *forest, int number, Box box, Ints *found)
-{
-    Tree *tree = &forest->trees[number];
-    if (!has_tree(STATIC_TREES, number) || tree->stale.count > MOST_WAITING ||
-        tree->direct_searches >= MOST_DIRECT_SEARCHES) {
-        return 0;
-    }
-    tree->direct_searches++;
-    int count = found->count;
-    EACH(index, tree->stale) {
-        const Leaf *leaf = &forest->leaves.items[*index];
-        if (leaf->tree != number) {
-            continue;
-        }
-        int is_in_pymunk = leaf->proxy || forest->crowds.memberships.items[*index].crowd != NO_CROWD;
-        if (is_in_pymunk || leaf->is_giant) {
-            return 0; /* It would be found again. */
-        }
-        if (boxes_meet(leaf->fat, box)) {
-            found->items[count++] = *index;
-        }
-    }
-    found->count = count;
-    return 1;
-}
-
 /* Adds one tree's leaves to `found`. Returns 0 if memory runs out. */
 INLINE int search_tree(Forest *forest, int number, Box box, SearchFilter filter, Ints *found)
 {
@@ -161,8 +120,8 @@ INLINE int search_tree(Forest *forest, int number, Box box, SearchFilter filter,
         search_directly(forest, tree, box, found);
         return 1;
     }
-    int is_ready = !tree->stale.count || search_waiting(forest, number, box, found) || update_proxies(forest, number);
-    if (is_ready && tree->space) {
+    int is_ready = !tree->stale.count || update_proxies(forest, number);
+    if (is_ready) {
         search_proxies(forest, number, box, filter, found);
     }
     return is_ready;

@@ -29,26 +29,23 @@ enum {
 /* One for each collider, under the collider's index. */
 typedef struct {
     Box fat;
-    cpShape *proxy;              /* What stands for it in pymunk. NULL until it has one, in a crowd, and as a giant. */
-    int tree;                    /* Or NO_TREE. */
-    int member_at;               /* Its place in that tree's `members`. */
-    unsigned char stale_in;      /* The set of trees whose `stale` lists it. An index may be used again in another. */
-    unsigned char must_reinsert; /* Its proxy is to be taken out and put in again, and not merely updated. */
-    unsigned char is_giant;      /* It is in its tree's `giants`. */
-    unsigned char is_in_crowd;   /* Its last search found many others. */
+    int tree;                  /* Or NO_TREE. */
+    int member_at;             /* Its place in that tree's `members`. */
+    unsigned char stale_in;    /* The set of trees whose `stale` lists it. An index may be used again in another. */
+    unsigned char is_giant;    /* It is in its tree's `giants`. */
+    unsigned char is_in_crowd; /* Its last search found many others. */
     unsigned char is_clear_of_walls; /* No immovable piece that it may collide with has met its fat box. */
 } Leaf;
 
 typedef struct {
     cpSpace *space;
     Ints members;
-    Ints stale;          /* The leaves whose fat boxes pymunk has yet to be told of. */
-    Ints recent;         /* The owners of the proxies that have gone in lately, in that order. */
-    Box bounds;          /* Around every box that it has held. */
-    uint32_t layers;     /* The mask of every layer that it has held. */
-    int inserted;        /* How many proxies have gone in, modulo the largest reshuffle. */
-    int direct_searches; /* How many searches have gone through its stale leaves instead of inserting them. */
-    double mean_size;    /* About the mean of its leaves' widths plus heights. */
+    Ints stale;                           /* The leaves whose fat boxes pymunk has yet to be told of. */
+    Ints recent;                          /* The crowds whose proxies have gone in lately, in that order. */
+    Box bounds;                           /* Around every box that it has held. */
+    uint32_t layers;                      /* The mask of every layer that it has held. */
+    int inserted;                         /* How many proxies have gone in, modulo the largest reshuffle. */
+    double mean_size;                     /* About the mean of its leaves' widths plus heights. */
     int giants[MOST_GIANTS], giant_count; /* The leaves that are kept out of pymunk for their size. */
 } Tree;
 
@@ -103,5 +100,5 @@ INLINE int find_leaves(Forest *forest, int trees, Box box, Ints *found)
 
 /* proxies.c */
 int update_proxies(Forest *forest, int tree);
-void remove_proxy(Forest *forest, int leaf);
+void withdraw_leaf(Forest *forest, int leaf);
 void free_proxies(Forest *forest);

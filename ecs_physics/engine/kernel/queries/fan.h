@@ -38,12 +38,6 @@ typedef struct {
     float first_bearing, sectors_a_bearing;
 } Fan;
 
-/* A box as seen from a point. */
-INLINE Box box_from(Box box, Vec origin)
-{
-    return (Box){.l = box.l - origin.x, .b = box.b - origin.y, .r = box.r - origin.x, .t = box.t - origin.y};
-}
-
 /* The same, with room for its rounding to floats. */
 INLINE Box rough_box(Box box, Vec origin)
 {
