@@ -11,7 +11,7 @@
 #include "collision/yielding.h"
 #include "dynamics/joints.h"
 
-#define CANDIDATES_A_SEARCH 1000 /* To go through so many takes as long as one search of a tree. */
+#define CANDIDATES_A_SEARCH 200 /* To go through so many takes as long as one search of a tree. */
 
 /* Finds when two pieces are between half of `depth` and all of it deeper than the gap `level`. Returns 0 if never.
  *
