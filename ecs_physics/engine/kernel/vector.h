@@ -83,9 +83,17 @@ INLINE double length_of(Vec vector)
     return sqrt(dot(vector, vector));
 }
 
+/* A number's bits without its sign, which are quicker to test than the number. */
+INLINE uint64_t size_bits(double number)
+{
+    uint64_t bits;
+    __builtin_memcpy(&bits, &number, sizeof bits);
+    return bits << 1;
+}
+
 INLINE int is_zero(Vec vector)
 {
-    return vector.x == 0 && vector.y == 0;
+    return !(size_bits(vector.x) | size_bits(vector.y));
 }
 
 INLINE Vec turned(Vec vector, Vec rotation)

@@ -3,7 +3,6 @@
 
 #include "collision/broadphase.h"
 
-#define MOST_PREFETCHED 16384 /* Bytes of one table. */
 #define BYTES_AT_ONCE 32
 
 /* A window has room for the movers' fat boxes, which reach ahead of them. */
@@ -101,32 +100,27 @@ int resample_copies(Copies *copies, const int64_t *sources, const unsigned char 
     return is_done;
 }
 
-INLINE void prefetch(const void *start, size_t size)
-{
-    for (size_t offset = 0; offset < size && offset < MOST_PREFETCHED; offset += CACHE_LINE) {
-        __builtin_prefetch((const char *)start + offset, 1, 2); /* To be written, and into the second level. */
-    }
-}
-
 /* A large batch outgrows the processor's nearer caches, so a copy is sent for while the one before it is stepped. */
-void prefetch_copy(const Copies *copies, size_t index)
+void prefetch_copy(World *workspace, const Copies *copies, size_t index)
 {
+    Prefetches *later = &workspace->prefetches;
+    later->count = 0;
     const Copy *copy = &copies->copies[index];
     size_t mover_count = (size_t)copies->mover_count;
-    prefetch(copies->bodies + index * mover_count, mover_count * sizeof(BodyRow));
-    prefetch(copy->block, contact_tables_size(contact_tables_in(copy)));
+    prefetch_later(later, copies->bodies + index * mover_count, mover_count * sizeof(BodyRow));
+    prefetch_later(later, copy->block, contact_tables_size(contact_tables_in(copy)));
     size_t joint_count = (size_t)copies->joint_count, constraint_count = MOST_CONSTRAINTS * joint_count;
-    prefetch(copies->joints + index * joint_count, joint_count * sizeof(JointRow));
-    prefetch(copies->constraints + index * constraint_count, constraint_count * sizeof(ConstraintRow));
-    prefetch(copies->traits + index * mover_count, mover_count * sizeof(Traits));
-    prefetch(copies->settings + index, sizeof(WorldRow));
+    prefetch_later(later, copies->joints + index * joint_count, joint_count * sizeof(JointRow));
+    prefetch_later(later, copies->constraints + index * constraint_count, constraint_count * sizeof(ConstraintRow));
+    prefetch_later(later, copies->traits + index * mover_count, mover_count * sizeof(Traits));
+    prefetch_later(later, copies->settings + index, sizeof(WorldRow));
     for (size_t i = 0; i < copies->fixture_count; i++) {
         int64_t number = copies->fixtures[index * copies->fixture_count + i].form;
         const Form *form = number >= 0 ? copies->forms.items[number] : NULL;
         if (form && form->run_count) {
-            prefetch(form->runs, (size_t)form->run_count * sizeof(Box));
+            prefetch_later(later, form->runs, (size_t)form->run_count * sizeof(Box));
         } else if (form) {
-            prefetch(form, sizeof *form + (size_t)form->count * sizeof(FormPiece));
+            prefetch_later(later, form, sizeof *form + (size_t)form->count * sizeof(FormPiece));
         }
     }
 }

@@ -97,7 +97,7 @@ INLINE Rows rows_of_copy(const World *workspace, const Copies *copies, size_t in
 
 /* copies.c */
 int load_copies(Copies *copies, const unsigned char *chosen, ContactTables tables);
-void prefetch_copy(const Copies *copies, size_t index);
+void prefetch_copy(World *workspace, const Copies *copies, size_t index);
 int enter_copy(World *workspace, const Copies *copies, size_t index, Purpose purpose);
 int enter_copy_near(World *workspace, const Copies *copies, size_t index, Purpose purpose, Outlook outlook);
 int leave_copy(World *workspace, Copies *copies, size_t index);

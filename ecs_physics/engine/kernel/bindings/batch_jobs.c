@@ -55,7 +55,7 @@ static int step_job(World *workspace, size_t first, size_t end, void *untyped_co
             count += context->chosen[index] != 0;
         }
         for (size_t next = index; next < end && next < index + (size_t)most_turns && context->chosen[next]; next++) {
-            prefetch_copy(context->copies, next);
+            prefetch_copy(turns[next - index].workspace, context->copies, next);
         }
         is_done &= step_copies(context->copies, turns, count, &context->round);
         for (int i = 0; i < count; i++) {

@@ -60,6 +60,7 @@ typedef struct {
     ARRAY(unsigned char) is_changed; /* Scratch, by collider. */
     int crosser_count;               /* How many bodies have the status CROSSES. */
     unsigned char any_brisk;         /* Whether any body has the status BRISK. */
+    unsigned char any_speedy; /* Whether any is SPEEDY, MUST_SWEEP or kinematic. If not, none can reach a wall. */
 } Sweeps;
 
 /* The kinds of report. A pass is a touch that lasts for this step only, and a hit is an impact at a contact that

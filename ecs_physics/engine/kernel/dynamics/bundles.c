@@ -208,6 +208,9 @@ static void solve_bundle(const Bundle *bundle)
     solver->accelerate(bundle);
     solver->warm_start(bundle);
     for (int i = 0; i < bundle->linkages[0]->world->bundling.substeps.count; i++) {
+        for (int lane = 0; lane < bundle->count; lane++) {
+            prefetch_some(&bundle->linkages[lane]->world->prefetches);
+        }
         if (i > 0) {
             solver->integrate_velocities(bundle);
         }

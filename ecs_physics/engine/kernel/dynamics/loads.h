@@ -10,7 +10,7 @@ void use_up_loads(World *world);
 
 INLINE int is_loaded(const BodyRow *body)
 {
-    return !is_zero(body->force) || body->torque != 0;
+    return (size_bits(body->force.x) | size_bits(body->force.y) | size_bits(body->torque)) != 0;
 }
 
 INLINE Twist acceleration_by(const BodyRow *body, Vec force, double torque)

@@ -51,6 +51,16 @@ INLINE void note_neighbours(World *world, const ContactRow *contact)
     }
 }
 
+/* Asks for what `start_body` will need of the body b of a contact that is still to come. */
+INLINE void prefetch_start(const World *world, int index)
+{
+    if (index < world->contacts.count) {
+        int slot = world->contacts.items[index].b;
+        prefetch_bytes(&world->bodies[slot], 0, offsetof(BodyRow, disturbed_at));
+        PREFETCH_AHEAD(&world->starts.items[slot], 0);
+    }
+}
+
 /* Lists the contacts that can push, and starts their bodies. Those that may be impacts already become `seeds`. */
 void gather_contacts(World *world, double dt, int is_first_engine_step)
 {
@@ -66,6 +76,7 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
         ContactRow *contact = &world->contacts.items[index];
         if (is_large) {
             PREFETCH_AHEAD(contact, CONTACTS_AHEAD);
+            prefetch_start(world, index + CONTACTS_AHEAD / 2);
         }
         ASSERT(is_body_slot(world, contact->a) && is_body_slot(world, contact->b) && contact->a != contact->b);
         if (is_first_engine_step) {

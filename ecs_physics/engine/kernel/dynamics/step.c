@@ -153,12 +153,14 @@ static void start_engine_step(World *world, double dt, int is_first)
 static void finish_engine_step(World *world, double dt, int is_first)
 {
     if (!world->failed) {
+        prefetch_some(&world->prefetches);
         move_bodies(world, dt, is_first);
     }
     if (!world->failed) {
         find_pairs(world);
     }
     if (!world->failed) {
+        prefetch_some(&world->prefetches);
         sweep_bodies(world, dt);
     }
     if (!world->failed) {
@@ -171,6 +173,7 @@ static void finish_engine_step(World *world, double dt, int is_first)
         wake_touched(world);
     }
     if (!world->failed) {
+        prefetch_some(&world->prefetches);
         resolve_impacts(world, dt);
     }
     if (world->events.runaways.count) {
