@@ -67,6 +67,9 @@ void sort_indices(Ints *indices, int limit);
                  uint64_t mask = 0; \
                  item##_next = item##_end - item##_run > 64 ? item##_run + 64 : item##_end; \
                  item = item##_next; \
+                 if (item##_end - item >= 64) { \
+                     prefetch_bytes(item, 0, 64 * sizeof *item); \
+                 } \
                  while (item > item##_run) { \
                      item--; \
                      mask = 2 * mask + !!(test); \

@@ -5,7 +5,7 @@
 #include "body.h"
 
 /* More than so many contacts do not stay in the cache, and a loop over them asks for one that far ahead. */
-enum { MANY_CONTACTS = 8192, CONTACTS_AHEAD = 12 };
+enum { MANY_CONTACTS = 8192, CONTACTS_AHEAD = 20 };
 
 typedef ARRAY(ContactRow) Contacts;
 typedef ARRAY(TouchRow) Touches;

@@ -29,6 +29,13 @@ WIDE void set_velocity(WideNode *node, WideTwist velocity)
     }
 }
 
+WIDE void write_shift(const WideNode *node, WideTwist shift)
+{
+    if (node->is_coupled) {
+        write_twist(node, offsetof(Motion, shift), shift);
+    }
+}
+
 WIDE WideTwist damped_velocity(const WideNode *node)
 {
     return (WideTwist){wide_times(node->now.linear, node->linear_kept), node->now.angular * node->angular_kept};
@@ -44,6 +51,7 @@ static TARGET void accelerate_bundle(const Bundle *bundle)
 {
     WideIsland *island = load_bundle(bundle);
     EACH_BODY(node, island) {
+        write_shift(node, node->now); /* As `accelerate_bodies` does. */
         node->previous = damped_velocity(node);
         set_velocity(node, wide_twist_plus(node->previous, node->change, ALL(island->substeps.substep)));
         node->change = (WideTwist){0};
@@ -81,6 +89,7 @@ static TARGET void warm_start_bundle(const Bundle *bundle)
     }
     EACH_BODY(node, island) {
         read_velocity(node);
+        write_shift(node, node->shift);
         node->substep_change = wide_twist_times(node->change, ALL(1. / ISLAND_STRIDE));
         set_velocity(node, wide_twist_add(node->now, node->substep_change));
     }
@@ -139,9 +148,7 @@ static TARGET void solve_and_move_bundle(const Bundle *bundle, int substep_numbe
     Wide substep = ALL(island->substeps.substep);
     EACH_BODY(node, island) {
         node->shift = wide_twist_plus(node->shift, wide_twist_add(node->velocity, node->change), substep);
-        if (node->is_coupled) {
-            write_twist(node, offsetof(Motion, shift), node->shift);
-        }
+        write_shift(node, node->shift);
     }
 }
 

@@ -71,7 +71,7 @@ WIDE WideTwist load_node(const Bundle *bundle, WideIsland *island, int number)
     node->mass = 1 / inverses.x;
     node->moment = 1 / inverses.y;
     node->now = twist_in(GATHER(lane, node->motions[lane]->velocity));
-    node->shift = twist_in(GATHER(lane, node->motions[lane]->shift));
+    node->shift = (WideTwist){0};
     node->slow_velocity = twist_in(memory);
     node->stiffening = memory.w;
     node->last_stiffening = BY_LANE(lane, bodies[lane]->last_stiffening);

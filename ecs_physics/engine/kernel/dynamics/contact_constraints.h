@@ -16,30 +16,30 @@
 typedef struct {
     Wide lever_a, lever_b, mass, impulse;
     Wide gap, first_gap; /* Now, and at the start of the engine step. */
-    Wide coupling;       /* The point pushes this much less for each unit that the other point pushes. */
 } ContactPoint;
 
 /* LANES contacts that share no movable body. A body is an offset in bytes into the world's `motions` or `frames`. */
 typedef struct {
     uint32_t a[LANES], b[LANES];
-    uint32_t write_a[LANES], write_b[LANES]; /* The same, but a slot that is never read for a wall or an empty lane. */
-    int point_count;                         /* The most that any lane has. A point that a lane lacks has no mass. */
-    int any_jointed;
+    uint32_t write_a[LANES]; /* The same, but the bin for a wall. An empty lane has that as its b too. */
+    const Wide *slip; /* Of belts, or NULL. It is kept aside, since a large heap's speed goes by a packet's size. */
+    unsigned char point_count; /* The most that any lane has. A point that a lane lacks has no mass. */
+    unsigned char any_jointed;
     unsigned char springs[LANES]; /* Set only if a lane has a jointed body. */
     Wide inverse_mass_a, inverse_moment_a, inverse_mass_b, inverse_moment_b;
     WideVec normal;
-    Wide friction, slip, tangent_a, tangent_b, tangent_mass, friction_impulse;
+    Wide friction, tangent_a, tangent_b, tangent_mass, friction_impulse;
     Wide total_impulse;       /* Along the normal, so far in the engine step. */
     Wide total_friction;      /* The same, across it. */
-    ContactPoint points[2];   /* A packet of one point ends before that point's `coupling`. */
-    Wide inverse_determinant; /* Of the two points' equations, in the rigid pass. */
+    ContactPoint points[2];   /* A packet of one point ends before the second. */
+    Wide mobility; /* The speed that a unit impulse at one point gives the other. */
 } __attribute__((aligned(sizeof(Wide)))) Packet;
 
 _Static_assert(sizeof(Motion) == sizeof(Frame), "one offset serves both");
 
 INLINE size_t packet_size(int point_count)
 {
-    return point_count == 2 ? sizeof(Packet) : offsetof(Packet, points[0].coupling);
+    return point_count == 2 ? sizeof(Packet) : offsetof(Packet, points[1]);
 }
 
 INLINE Packet *packet_after(Packet *packet)
@@ -58,12 +58,17 @@ typedef struct {
     Wide is_used, has_two_points;
 } Lanes;
 
+/* The offset of a motion that stands for no body. */
+INLINE uint32_t bin_of(const World *world)
+{
+    return (uint32_t)(bin_slot(world) + world->solver.thread) * sizeof(Motion);
+}
+
 /* Sets a packet's bodies, springs and number of points. An empty lane reads what the first lane does. */
 WIDE Lanes fill_lanes(const World *world, Packet *packet, const int *indices)
 {
     ASSERT(indices[0] != EMPTY_LANE);
-    Lanes lanes = {0};
-    uint32_t nowhere = (uint32_t)(bin_slot(world) + world->solver.thread) * sizeof(Motion);
+    Lanes lanes = {.is_used = {0}, .has_two_points = {0}};
     uint32_t any_status = 0;
     int any_flags = 0;
     for (int lane = 0; lane < LANES; lane++) {
@@ -79,11 +84,10 @@ WIDE Lanes fill_lanes(const World *world, Packet *packet, const int *indices)
         lanes.has_two_points[lane] = contact->flags & TWO_POINTS;
         packet->a[lane] = a;
         packet->b[lane] = b;
-        packet->write_a[lane] = is_used && status_a & MOVABLE ? a : nowhere;
-        packet->write_b[lane] = is_used ? b : nowhere;
+        packet->write_a[lane] = is_used && status_a & MOVABLE ? a : bin_of(world);
     }
     packet->point_count = any_flags & TWO_POINTS ? 2 : 1;
-    packet->any_jointed = any_status & JOINTED;
+    packet->any_jointed = (any_status & JOINTED) != 0;
     if (any_status & JOINTED) {
         for (int lane = 0; lane < LANES; lane++) {
             const ContactRow *contact = lanes.contacts[lane];
@@ -247,21 +251,21 @@ WIDE void couple_points(Packet *packet, Wide has_two_points)
     Wide mobility = mobility_between(packet, first->lever_a, first->lever_b, second->lever_a, second->lever_b);
     mobility *= has_two_points;
     Wide almost_one = ALL(1 - NEGLIGIBLE);
-    mobility *= pick((first->mass * mobility) * (second->mass * mobility) > almost_one, almost_one, ALL(1));
-    first->coupling = first->mass * mobility;
-    second->coupling = second->mass * mobility;
-    packet->inverse_determinant = 1 / (1 - first->coupling * second->coupling);
+    Mask is_one_row = (first->mass * mobility) * (second->mass * mobility) > almost_one;
+    packet->mobility = mobility * pick(is_one_row, almost_one, ALL(1));
 }
 
-WIDE void prepare_packet(const World *world, Packet *packet, const int *indices, double dt, double impulse_scale)
+/* The bodies' velocities from before they were accelerated must be in their shifts. */
+WIDE void prepare_packet(const World *world, Packet *packet, int first_lane, double dt, double impulse_scale)
 {
+    const int *indices = world->solver.lanes.items + first_lane;
     Lanes lanes = fill_lanes(world, packet, indices);
     WideManifold manifold = gather_manifolds(&lanes);
     WideBodies bodies = {
         .pose_a = gather_poses(&world->frames.items->pose, packet->a),
         .pose_b = gather_poses(&world->frames.items->pose, packet->b),
-        .a = gather_twists(&world->motions.items->velocity, packet->a),
-        .b = gather_twists(&world->motions.items->velocity, packet->b),
+        .a = gather_twists(&world->motions.items->shift, packet->a),
+        .b = gather_twists(&world->motions.items->shift, packet->b),
     };
     Extrapolation change = extrapolate(&bodies, &manifold, world->settings->unit, dt);
     Four inverses_a = gather_at(&world->frames.items->inverse_mass, packet->a);
@@ -278,7 +282,12 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
     Wide tangent_a = tangent_after(&change, &manifold, lanes.has_two_points);
     Wide tangent_b = tangent_a - change.along;
     packet->friction = manifold.friction;
-    packet->slip = manifold.slip;
+    packet->slip = NULL;
+    if (in_any_lane(manifold.slip != ALL(0))) {
+        Wide *slip = (Wide *)(world->solver.slips.items + first_lane);
+        *slip = manifold.slip;
+        packet->slip = slip;
+    }
     packet->tangent_a = tangent_a;
     packet->tangent_b = tangent_b;
     packet->tangent_mass = lanes.is_used / mobility_between(packet, tangent_a, tangent_b, tangent_a, tangent_b);
@@ -291,6 +300,9 @@ WIDE void prepare_packet(const World *world, Packet *packet, const int *indices,
         prepare_point(packet, &packet->points[1], point_after(&change, manifold.lever_1, manifold.gap_1), is_used);
         packet->points[1].impulse = manifold.impulse_1 * lanes.has_two_points * scale;
         couple_points(packet, lanes.has_two_points);
+    }
+    for (int lane = LANES - 1; indices[lane] == EMPTY_LANE; lane--) {
+        packet->b[lane] = bin_of(world);
     }
 }
 
@@ -318,26 +330,4 @@ INLINE ContactGeometry geometry_in(const Packet *packet, int lane)
         .tangent_a = packet->tangent_a[lane],
         .tangent_b = packet->tangent_b[lane],
     };
-}
-
-static TARGET void prepare_contacts(World *world, double dt, double substep, double impulse_scale)
-{
-    enum { PREFETCH_DISTANCE = 2 };
-
-    Solver *solver = &world->solver;
-    ASSERT(solver->lanes.count % LANES == 0);
-    int count = solver->lanes.count / LANES;
-    Packet *packet = (Packet *)solver->packets.items;
-    for (int i = 0; i < count; i++) {
-        const int *indices = solver->lanes.items + LANES * i;
-        if (i + PREFETCH_DISTANCE < count) {
-            prefetch_packet(world, indices + LANES * PREFETCH_DISTANCE);
-        }
-        solver->packet_offsets.items[i] = (int)((char *)packet - solver->packets.items);
-        prepare_packet(world, packet, indices, i < solver->packet_count ? dt : direct_lead(dt, substep), impulse_scale);
-        packet = packet_after(packet);
-    }
-    for (int i = 0; i < solver->direct_contacts.count; i++) {
-        solver->geometries.items[i] = geometry_in(packet_at(world, solver->packet_count + i / LANES), i % LANES);
-    }
 }

@@ -51,23 +51,44 @@ WIDE void write_velocities(Motion *motions, const Packet *packet, Velocities vel
     velocities.b.linear.x += packet->inverse_mass_b * impulse.x;
     velocities.b.linear.y += packet->inverse_mass_b * impulse.y;
     scatter_twists(&motions->velocity, packet->write_a, velocities.a);
-    scatter_twists(&motions->velocity, packet->write_b, velocities.b);
+    scatter_twists(&motions->velocity, packet->b, velocities.b);
 }
 
-static TARGET void warm_start(World *world)
+/* Gives the bodies the impulses that the last engine step ended with. */
+WIDE void warm_start(Motion *motions, const Packet *packet)
 {
-    Motion *motions = world->motions.items;
-    Packet *packet = (Packet *)world->solver.packets.items;
-    for (int left = world->solver.packet_count; left > 0; left--) {
-        Velocities velocities = read_velocities(motions, packet);
-        Wide load = ALL(0);
-        for (int i = 0; i < packet->point_count; i++) {
-            const ContactPoint *point = &packet->points[i];
-            load += point->impulse;
-            add_spins(&velocities, packet, point->lever_a, point->lever_b, point->impulse);
+    Velocities velocities = read_velocities(motions, packet);
+    Wide load = ALL(0);
+    for (int i = 0; i < packet->point_count; i++) {
+        const ContactPoint *point = &packet->points[i];
+        load += point->impulse;
+        add_spins(&velocities, packet, point->lever_a, point->lever_b, point->impulse);
+    }
+    write_velocities(motions, packet, velocities, load, packet->friction_impulse);
+}
+
+/* Each packet is warm-started while it is at hand, since those of a large heap do not stay in the cache. */
+static TARGET void prepare_contacts(World *world, double dt, double substep, double impulse_scale)
+{
+    enum { PREFETCH_DISTANCE = 3 };
+
+    Solver *solver = &world->solver;
+    ASSERT(solver->lanes.count % LANES == 0);
+    int count = solver->lanes.count / LANES;
+    Packet *packet = (Packet *)solver->packets.items;
+    for (int i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count) {
+            prefetch_packet(world, solver->lanes.items + LANES * (i + PREFETCH_DISTANCE));
         }
-        write_velocities(motions, packet, velocities, load, packet->friction_impulse);
+        solver->packet_offsets.items[i] = (int)((char *)packet - solver->packets.items);
+        prepare_packet(world, packet, LANES * i, i < solver->packet_count ? dt : direct_lead(dt, substep), impulse_scale);
+        if (i < solver->packet_count) {
+            warm_start(world->motions.items, packet);
+        }
         packet = packet_after(packet);
+    }
+    for (int i = 0; i < solver->direct_contacts.count; i++) {
+        solver->geometries.items[i] = geometry_in(packet_at(world, solver->packet_count + i / LANES), i % LANES);
     }
 }
 
@@ -122,7 +143,7 @@ WIDE PointEquation equation_of(const Packet *packet, int i, const Velocities *ve
 {
     const ContactPoint *point = &packet->points[i];
     Wide turning = velocities->b.angular * point->lever_b - velocities->a.angular * point->lever_a;
-    Wide coupling = point_count == 2 ? point->coupling : ALL(0);
+    Wide coupling = point_count == 2 ? point->mass * packet->mobility : ALL(0);
     Wide last = point_count == 2 ? point->impulse + coupling * packet->points[1 - i].impulse : point->impulse;
     if (pass == RIGID_PASS) {
         Wide bias = larger(point->gap, ALL(0)) * softness->inverse_substep;
@@ -143,8 +164,9 @@ WIDE PointEquation equation_of(const Packet *packet, int i, const Velocities *ve
 }
 
 /* Returns the first point's impulse. It pushes alone, unless the second would then push too. */
-WIDE Wide solve_two_points(PointEquation first, PointEquation second, Wide inverse_determinant)
+WIDE Wide solve_two_points(PointEquation first, PointEquation second)
 {
+    Wide inverse_determinant = 1 / (1 - first.coupling * second.coupling);
     Wide if_alone = larger(first.alone, ALL(0));
     Wide if_both = larger((first.alone - first.coupling * second.alone) * inverse_determinant, ALL(0));
     return pick(second.alone > second.coupling * if_alone, if_both, if_alone);
@@ -165,7 +187,11 @@ WIDE Wide solve_friction(Packet *packet, const Velocities *velocities, Wide load
 {
     WideVec velocity = wide_sub(velocities->b.linear, velocities->a.linear);
     Wide turning = velocities->b.angular * packet->tangent_b - velocities->a.angular * packet->tangent_a;
-    Wide sliding = (wide_cross(packet->normal, velocity) + packet->slip) + turning;
+    Wide sliding = wide_cross(packet->normal, velocity);
+    if (__builtin_expect(packet->slip != NULL, 0)) {
+        sliding += *packet->slip;
+    }
+    sliding += turning;
     Wide impulse = within(packet->friction_impulse - packet->tangent_mass * sliding, packet->friction * load);
     Wide added = impulse - packet->friction_impulse;
     packet->friction_impulse = impulse;
@@ -199,7 +225,7 @@ WIDE void find_equations(const Motion *motions, Progress *progress, const WideSo
     }
 }
 
-WIDE void solve_points(Progress *progress, const Pass pass, const int point_count)
+WIDE void solve_points(Progress *progress, const int point_count)
 {
     Packet *packet = progress->packet;
     PointEquation first = progress->first;
@@ -209,9 +235,7 @@ WIDE void solve_points(Progress *progress, const Pass pass, const int point_coun
         return;
     }
     PointEquation second = progress->second;
-    Wide inverse_determinant =
-        pass == RIGID_PASS ? packet->inverse_determinant : 1 / (1 - first.coupling * second.coupling);
-    Wide first_impulse = solve_two_points(first, second, inverse_determinant);
+    Wide first_impulse = solve_two_points(first, second);
     Wide second_impulse = larger(second.alone - second.coupling * first_impulse, ALL(0));
     progress->load = first_impulse + second_impulse;
     progress->added = set_point_impulse(packet, 0, &progress->velocities, first_impulse);
@@ -238,7 +262,7 @@ WIDE Packet *solve_run(Motion *motions, Packet *packet, int *left, const WideSof
     Progress now, next;
     now.packet = packet;
     find_equations(motions, &now, softness, pass, point_count);
-    solve_points(&now, pass, point_count);
+    solve_points(&now, point_count);
     for (;;) {
         next.packet = (Packet *)((char *)now.packet + packet_size(point_count));
         *left -= 1;
@@ -248,7 +272,7 @@ WIDE Packet *solve_run(Motion *motions, Packet *packet, int *left, const WideSof
         }
         find_equations(motions, &next, softness, pass, point_count);
         Wide added_friction = solve_friction(now.packet, &now.velocities, now.load);
-        solve_points(&next, pass, point_count);
+        solve_points(&next, point_count);
         finish_packet(motions, &now, added_friction, pass);
         now = next;
     }
@@ -339,6 +363,7 @@ static TARGET void store_contacts(World *world)
             __builtin_prefetch(&later->points[0].impulse);
             __builtin_prefetch(&later->points[1].impulse);
             PREFETCH_AHEAD(&world->contacts.items[entry[CONTACTS_AHEAD].index], 0);
+            __builtin_prefetch(frame_of(world, entry[CONTACTS_AHEAD].a));
         }
         const Packet *packet = packet_at(world, (unsigned)entry->lane / LANES);
         int lane = (unsigned)entry->lane % LANES;
@@ -360,7 +385,6 @@ static TARGET void store_contacts(World *world)
         .lane_count = LANES, \
         .packet_size = sizeof(Packet), \
         .prepare_contacts = prepare_contacts, \
-        .warm_start = warm_start, \
         .integrate_velocities = integrate_velocities, \
         .soft_pass = soft_pass, \
         .integrate_positions = integrate_positions, \

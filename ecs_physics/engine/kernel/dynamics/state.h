@@ -75,6 +75,7 @@ typedef struct {
         colour_count; /* For each colour in use, the packet after its last. Then come those that overflow. */
     ARRAY(char) packets;
     Ints packet_offsets;               /* In bytes, since a packet of one point is shorter than one of two. */
+    ARRAY(double) slips; /* By lane. Only the packets that have a belt set theirs. */
     ARRAY(ContactGeometry) geometries; /* For each direct contact. */
     unsigned char any_damped, has_wide_lanes;
 } Solver;
@@ -135,8 +136,8 @@ typedef struct {
     X(sleep.parents) X(sleep.ring_ends)
 #define TASK_ARRAYS(X) \
     X(solver.bodies) X(solver.previous_velocities) X(solver.dampings) X(solver.lanes) X(solver.packet_offsets) \
-    X(solver.packets) X(solver.geometries) X(islands.joints) X(islands.contacts) X(rolling.rollers) \
-    BUNDLING_ARRAYS(X)
+    X(solver.packets) X(solver.slips) X(solver.geometries) X(islands.joints) X(islands.contacts) \
+    X(rolling.rollers) BUNDLING_ARRAYS(X)
 #define DYNAMICS_ARRAYS(X) \
     TASK_ARRAYS(X) X(figures.joints) X(figures.edges) X(figures.bodies) X(solver.contacts) X(solver.direct_contacts) \
     X(tasks.list) X(tasks.contacts) X(tasks.joints) X(tasks.parents) X(tasks.shares) X(survey.demands) \
