@@ -68,7 +68,7 @@ INLINE uint32_t bin_of(const World *world)
 WIDE Lanes fill_lanes(const World *world, Packet *packet, const int *indices)
 {
     ASSERT(indices[0] != EMPTY_LANE);
-    Lanes lanes = {.is_used = {0}, .has_two_points = {0}};
+    Lanes lanes;
     uint32_t any_status = 0;
     int any_flags = 0;
     for (int lane = 0; lane < LANES; lane++) {
@@ -80,12 +80,12 @@ WIDE Lanes fill_lanes(const World *world, Packet *packet, const int *indices)
         any_status |= status_a | status_of(world, contact->b);
         any_flags |= contact->flags;
         lanes.contacts[lane] = contact;
-        lanes.is_used[lane] = is_used;
-        lanes.has_two_points[lane] = contact->flags & TWO_POINTS;
         packet->a[lane] = a;
         packet->b[lane] = b;
         packet->write_a[lane] = is_used && status_a & MOVABLE ? a : bin_of(world);
     }
+    lanes.is_used = BY_LANE(lane, indices[lane] != EMPTY_LANE);
+    lanes.has_two_points = BY_LANE(lane, lanes.contacts[lane]->flags & TWO_POINTS);
     packet->point_count = any_flags & TWO_POINTS ? 2 : 1;
     packet->any_jointed = (any_status & JOINTED) != 0;
     if (any_status & JOINTED) {
