@@ -1,6 +1,7 @@
 /* A convex piece of a shape, as `model.py` lays it out: its row, its corners, its first point again, and its rim. */
 #pragma once
 
+#include "duo.h"
 #include "layout.h"
 
 /* The normal is that of the side which starts at the corner, so a corner can be read as an edge. */
@@ -64,10 +65,11 @@ INLINE Hull hull_of(const PieceRow *piece)
 INLINE Hull placed_hull(Hull hull, Pose pose, Corner *room)
 {
     ASSERT(hull.count <= MAX_CORNERS);
+    Axes axes = axes_of(pose.rotation);
     for (int i = 0; i < hull.count; i++) {
         room[i] = (Corner){
-            .point = to_world(pose, hull.corners[i].point),
-            .normal = turned(hull.corners[i].normal, pose.rotation),
+            .point = vec_of(duo_turned(hull.corners[i].point, axes) + duo_of(pose.point)),
+            .normal = vec_of(duo_turned(hull.corners[i].normal, axes)),
         };
     }
     return (Hull){.corners = room, .count = hull.count, .radius = hull.radius};
@@ -88,17 +90,15 @@ INLINE Box box_of(const PieceRow *piece, Pose pose)
 {
     ASSERT(piece->corner_count >= 1);
     const Corner *corners = corners_of(piece);
-    Box box = box_at(turned(corners[0].point, pose.rotation));
+    Axes axes = axes_of(pose.rotation);
+    Duo low = duo_turned(corners[0].point, axes), high = low;
     for (int i = 1; i < piece->corner_count; i++) {
-        box = box_joined(box, box_at(turned(corners[i].point, pose.rotation)));
+        Duo corner = duo_turned(corners[i].point, axes);
+        low = duo_least(low, corner);
+        high = duo_most(high, corner);
     }
-    Box placed = {
-        .l = box.l + pose.point.x,
-        .b = box.b + pose.point.y,
-        .r = box.r + pose.point.x,
-        .t = box.t + pose.point.y,
-    };
-    return box_grown(placed, piece->radius);
+    DuoBox placed = {low + duo_of(pose.point), high + duo_of(pose.point)};
+    return plain_box_of(duo_box_grown(placed, both(piece->radius)));
 }
 
 /* Whether a point of a piece's frame is further than `distance` outside one of its faces. It only saves time: the box

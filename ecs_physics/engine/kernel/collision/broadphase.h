@@ -37,7 +37,10 @@ INLINE int are_pairs_outdated(const World *world)
  * diameter, so no corner strays from its end position by more than that. */
 INLINE Box box_over_move(Box end, Vec shift, double turn, double reach)
 {
-    return box_grown(box_swept(end, negated(shift)), least(fabs(turn), 2) * reach);
+    DuoBox box = duo_box_of(end);
+    Duo back = -duo_of(shift);
+    box = (DuoBox){box.low + duo_least(back, both(0)), box.high + duo_most(back, both(0))};
+    return plain_box_of(duo_box_grown(box, both(least(fabs(turn), 2) * reach)));
 }
 
 /* Two plain sensors ignore each other. */

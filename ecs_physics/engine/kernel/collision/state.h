@@ -33,6 +33,7 @@ typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
     int change_count;                  /* How many contacts came or went in the last narrowphase. */
+    unsigned char is_calm; /* Nearly all were kept as they were. */
     unsigned char has_every_candidate; /* The pairs are all the candidates, so near boxes do not matter. */
     ARRAY(Box) near_boxes;             /* By collider. */
 

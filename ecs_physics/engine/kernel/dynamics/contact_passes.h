@@ -252,29 +252,40 @@ WIDE void finish_packet(Motion *motions, const Progress *progress, Wide added_fr
     write_velocities(motions, packet, progress->velocities, progress->added, added_friction);
 }
 
-/* Solves up to `left` packets that share no movable body, for as long as they have one number of points, and counts
- * them off. Returns the packet after them.
+/* Finishes a packet, and begins the next if that is of the same run. Returns whether it is.
  *
- * Each stage of a packet waits long for the one before. So the stages of two packets take turns. */
+ * Each stage of a packet waits long for the one before. So the stages of the two take turns. */
+WIDE int solve_next(Motion *motions, Progress *now, Progress *next, int *left, const WideSoftness *softness,
+                    const Pass pass, const int point_count)
+{
+    next->packet = (Packet *)((char *)now->packet + packet_size(point_count));
+    *left -= 1;
+    if (*left == 0 || next->packet->point_count != point_count) {
+        finish_packet(motions, now, solve_friction(now->packet, &now->velocities, now->load), pass);
+        return 0;
+    }
+    find_equations(motions, next, softness, pass, point_count);
+    Wide added_friction = solve_friction(now->packet, &now->velocities, now->load);
+    solve_points(next, point_count);
+    finish_packet(motions, now, added_friction, pass);
+    return 1;
+}
+
+/* Solves up to `left` packets that share no movable body, for as long as they have one number of points, and counts
+ * them off. Returns the packet after them. */
 WIDE Packet *solve_run(Motion *motions, Packet *packet, int *left, const WideSoftness *softness, const Pass pass,
                        const int point_count)
 {
-    Progress now, next;
-    now.packet = packet;
-    find_equations(motions, &now, softness, pass, point_count);
-    solve_points(&now, point_count);
+    Progress even = {.packet = packet}, odd;
+    find_equations(motions, &even, softness, pass, point_count);
+    solve_points(&even, point_count);
     for (;;) {
-        next.packet = (Packet *)((char *)now.packet + packet_size(point_count));
-        *left -= 1;
-        if (*left == 0 || next.packet->point_count != point_count) {
-            finish_packet(motions, &now, solve_friction(now.packet, &now.velocities, now.load), pass);
-            return next.packet;
+        if (!solve_next(motions, &even, &odd, left, softness, pass, point_count)) {
+            return odd.packet;
         }
-        find_equations(motions, &next, softness, pass, point_count);
-        Wide added_friction = solve_friction(now.packet, &now.velocities, now.load);
-        solve_points(&next, point_count);
-        finish_packet(motions, &now, added_friction, pass);
-        now = next;
+        if (!solve_next(motions, &odd, &even, left, softness, pass, point_count)) {
+            return even.packet;
+        }
     }
 }
 

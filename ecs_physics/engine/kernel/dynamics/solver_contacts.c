@@ -29,28 +29,6 @@ static void note_depth(World *world, const ContactRow *contact, double gap, doub
     world->status.items[contact->b] |= SUNK;
 }
 
-/* Sets the bits of status that tell the later stages what a contact's bodies are up against. */
-INLINE void note_neighbours(World *world, const ContactRow *contact)
-{
-    int a = contact->a;
-    int b = contact->b;
-    uint32_t *status = world->status.items;
-    int may_be_out_of_step = (status[a] | status[b]) & LAGGING && status[a] & ACTIVE;
-    if (may_be_out_of_step && world->bodies[a].lag != world->bodies[b].lag) {
-        status[a] |= OUT_OF_STEP;
-        status[b] |= OUT_OF_STEP;
-    }
-    uint32_t supported = last_impulse_of(contact) > 0 ? SUPPORTED : 0;
-    if (status[a] & MOVABLE) {
-        world->survey.any_uneven |= are_uneven(world, a, b);
-        status[a] |= CROWDED | supported;
-        status[b] |= CROWDED | supported;
-    } else {
-        int rolls = contact->flags & ROLLS && contact->impulse_0 > 0 && velocity_of(world, b).angular != 0;
-        status[b] |= (rolls ? ROLLING : 0) | supported;
-    }
-}
-
 /* Asks for what `start_body` will need of the body b of a contact that is still to come. */
 INLINE void prefetch_start(const World *world, int index)
 {
@@ -61,57 +39,99 @@ INLINE void prefetch_start(const World *world, int index)
     }
 }
 
+/* Notes which of two bodies have different times to make up. */
+static void compare_lags(World *world, int a, int b)
+{
+    if (is_active(world, a) && world->bodies[a].lag != world->bodies[b].lag) {
+        world->status.items[a] |= OUT_OF_STEP;
+        world->status.items[b] |= OUT_OF_STEP;
+    }
+}
+
+/* Sets the bits of status that tell the later stages of a body's contact with a wall. Returns whether it closes hard. */
+static int note_wall(World *world, const ContactRow *contact, double dt)
+{
+    double gap = least_gap(contact);
+    if (gap < 0) {
+        note_depth(world, contact, gap, dt);
+    }
+    int rolls = contact->flags & ROLLS && contact->impulse_0 > 0 && velocity_of(world, contact->b).angular != 0;
+    world->status.items[contact->b] |= (rolls ? ROLLING : 0) | (last_impulse_of(contact) > 0 ? SUPPORTED : 0);
+    return closes_hard(world, contact);
+}
+
+/* For a contact whose bodies are not simply loose, started and on time. Returns whether it closes hard on a wall. */
+static int note_bodies(World *world, const ContactRow *contact, double dt)
+{
+    int a = contact->a, b = contact->b;
+    if (needs_start(world, a)) {
+        start_body(world, a, dt);
+    }
+    if (needs_start(world, b)) {
+        start_body(world, b, dt);
+    }
+    if ((status_of(world, a) | status_of(world, b)) & LAGGING) {
+        compare_lags(world, a, b);
+    }
+    if (!is_movable(world, a)) {
+        return note_wall(world, contact, dt);
+    }
+    world->survey.any_uneven |= is_either_jointed(world, a, b) && are_uneven(world, a, b);
+    return 0;
+}
+
 /* Lists the contacts that can push, and starts their bodies. Those that may be impacts already become `seeds`. */
 void gather_contacts(World *world, double dt, int is_first_engine_step)
 {
     world->solver.contacts.count = 0;
     world->impacts.seeds.count = 0;
     world->survey.any_uneven = 0;
-    const int is_large = world->contacts.count > MANY_CONTACTS;
-    if (!RESERVE(world->failed, world->solver.contacts, world->contacts.count) ||
-        !RESERVE(world->failed, world->impacts.seeds, world->contacts.count)) {
+    const int count = world->contacts.count;
+    if (!RESERVE(world->failed, world->solver.contacts, count) || !RESERVE(world->failed, world->impacts.seeds, count)) {
         return;
     }
-    for (int index = 0; index < world->contacts.count; index++) {
-        ContactRow *contact = &world->contacts.items[index];
-        if (is_large) {
+    uint32_t *status = world->status.items;
+    const Frame *frames = world->frames.items;
+    SolverContact *entry = world->solver.contacts.items;
+    ContactRow *contact = world->contacts.items;
+    const int lasting_flags = is_first_engine_step ? ~FRESH : ~0;
+    for (int index = 0; index < count; index++, contact++) {
+        if (count > MANY_CONTACTS) {
             PREFETCH_AHEAD(contact, CONTACTS_AHEAD);
             prefetch_start(world, index + CONTACTS_AHEAD / 2);
         }
-        ASSERT(is_body_slot(world, contact->a) && is_body_slot(world, contact->b) && contact->a != contact->b);
-        if (is_first_engine_step) {
-            contact->flags &= ~FRESH;
-        }
-        if (!can_push(world, contact)) {
+        const int a = contact->a, b = contact->b, flags = contact->flags &= lasting_flags;
+        ASSERT(is_body_slot(world, a) && is_body_slot(world, b) && a != b);
+        if (flags & INERT || !(status[b] & MOVABLE)) {
             continue;
         }
         if (is_first_engine_step) {
             contact->impulse = 0;
         }
         contact->rebound = 0;
-        if (needs_start(world, contact->a)) {
-            start_body(world, contact->a, dt);
+        uint32_t either = status[a] | status[b];
+        int is_plain = (status[a] & status[b] & (MOVABLE | STARTED)) == (MOVABLE | STARTED) && !(either & (LAGGING | JOINTED));
+        int is_seed = !is_plain && note_bodies(world, contact, dt);
+        if (status[a] & MOVABLE) {
+            double inverse_a = frames[a].inverse_mass, inverse_b = frames[b].inverse_mass;
+            if (inverse_a != inverse_b && !(either & JOINTED)) {
+                world->survey.any_uneven |= (inverse_b > FAR_HEAVIER * inverse_a) | (inverse_a > FAR_HEAVIER * inverse_b);
+            }
+            uint32_t bits = last_impulse_of(contact) > 0 ? CROWDED | SUPPORTED : CROWDED;
+            status[a] |= bits;
+            status[b] |= bits;
         }
-        if (needs_start(world, contact->b)) {
-            start_body(world, contact->b, dt);
-        }
-        double gap = least_gap(contact);
-        if ((gap < 0) & !is_movable(world, contact->a)) {
-            note_depth(world, contact, gap, dt);
-        }
-        note_neighbours(world, contact);
-        if (contact->restitution > 0 || (!is_movable(world, contact->a) && closes_hard(world, contact))) {
+        if (is_seed || contact->restitution > 0) {
             PUSH(world->impacts.seeds, index);
         }
-        SolverContact entry = {
-            .index = index,
-            .a = contact->a,
-            .b = contact->b,
-            .has_two_points = contact->flags & TWO_POINTS,
-            .is_speculative = (gap > 0) & !(contact->flags & TOUCHING),
-        };
-        PUSH(world->solver.contacts, entry);
+        entry->index = index;
+        entry->a = a;
+        entry->b = b;
+        entry->has_two_points = flags & TWO_POINTS;
+        entry->is_speculative = (least_gap(contact) > 0) & !(flags & TOUCHING);
+        entry++;
     }
+    world->solver.contacts.count = count ? (int)(entry - world->solver.contacts.items) : 0;
 }
 
 /* The path that a body would take at its present velocity. */
@@ -257,10 +277,15 @@ static int needs_direct_solver(World *world, const SolverContact *entry)
 void assign_contacts(World *world, double dt)
 {
     Solver *solver = &world->solver;
+    const uint32_t *status = world->status.items;
     SolverContact *kept = solver->contacts.items;
     int kept_count = 0;
     solver->direct_contacts.count = 0;
     EACH(entry, solver->contacts) {
+        if (!entry->is_speculative && !((status[entry->a] | status[entry->b]) & (JOINTED | ROLLING))) {
+            kept[kept_count++] = *entry;
+            continue;
+        }
         ContactRow *contact = &world->contacts.items[entry->index];
         /* An impact may have made it touch since it was gathered. */
         int is_still_apart = entry->is_speculative && !(contact->flags & TOUCHING);
