@@ -182,9 +182,17 @@ WIDE Wide set_point_impulse(Packet *packet, int i, Velocities *velocities, Wide 
     return added;
 }
 
+/* The same packet. A compiler then reads its numbers again, which costs nothing, where it would have kept them aside. */
+INLINE Packet *afresh(Packet *packet)
+{
+    __asm__ volatile("" : "+r"(packet));
+    return packet;
+}
+
 /* Changes the impulse of friction, within Coulomb's limit for a load along the normal. Returns the change. */
 WIDE Wide solve_friction(Packet *packet, const Velocities *velocities, Wide load)
 {
+    packet = afresh(packet);
     WideVec velocity = wide_sub(velocities->b.linear, velocities->a.linear);
     Wide turning = velocities->b.angular * packet->tangent_b - velocities->a.angular * packet->tangent_a;
     Wide sliding = wide_cross(packet->normal, velocity);
@@ -227,7 +235,7 @@ WIDE void find_equations(const Motion *motions, Progress *progress, const WideSo
 
 WIDE void solve_points(Progress *progress, const int point_count)
 {
-    Packet *packet = progress->packet;
+    Packet *packet = afresh(progress->packet);
     PointEquation first = progress->first;
     if (point_count == 1) {
         progress->load = larger(first.alone, ALL(0));
@@ -244,7 +252,7 @@ WIDE void solve_points(Progress *progress, const int point_count)
 
 WIDE void finish_packet(Motion *motions, const Progress *progress, Wide added_friction, const Pass pass)
 {
-    Packet *packet = progress->packet;
+    Packet *packet = afresh(progress->packet);
     if (pass == RIGID_PASS) {
         packet->total_impulse += progress->load;
         packet->total_friction += packet->friction_impulse;
