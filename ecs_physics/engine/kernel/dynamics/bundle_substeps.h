@@ -106,14 +106,28 @@ static TARGET void integrate_bundle_velocities(const Bundle *bundle)
     }
 }
 
-WIDE void pose_wide_node(WideNode *node)
+WIDE void pose_wide_node(WideNode *node, WideVec rotation)
 {
     Mask has_turned = node->shift.angular != ALL(0);
     node->angle = node->start_angle + node->shift.angular;
     node->pose.point = wide_add(node->start.point, node->shift.linear);
-    WideVec rotation = wide_rotation_by(node->angle);
     node->pose.rotation.x = pick(has_turned, rotation.x, node->start.rotation.x);
     node->pose.rotation.y = pick(has_turned, rotation.y, node->start.rotation.y);
+}
+
+/* Puts the nodes where their shifts have taken them. A lone figure's lanes are all alike, so its nodes share them. */
+WIDE void pose_wide_nodes(WideIsland *island, int is_lone)
+{
+    WideNode *node = island->nodes;
+    for (; is_lone && island->end_body - node >= LANES; node += LANES) {
+        WideVec rotations = wide_rotation_by(BY_LANE(lane, node[lane].start_angle[0] + node[lane].shift.angular[0]));
+        EACH_LANE(lane) {
+            pose_wide_node(&node[lane], (WideVec){ALL(rotations.x[lane]), ALL(rotations.y[lane])});
+        }
+    }
+    for (; node < island->end_body; node++) {
+        pose_wide_node(node, wide_rotation_by(node->start_angle + node->shift.angular));
+    }
 }
 
 /* As `solve_islands`. */
@@ -125,9 +139,9 @@ WIDE void solve_stride(const Bundle *bundle, int is_first)
         WideTwist slow = node->slow_velocity;
         node->slow_velocity = wide_twist_plus(slow, wide_twist_sub(node->previous, slow), ALL(SLOW_SHARE));
         node->velocity = wide_twist_plus(next_velocity(node), node->substep_change, ALL(-ISLAND_STRIDE));
-        if (!is_first) {
-            pose_wide_node(node);
-        }
+    }
+    if (!is_first) {
+        pose_wide_nodes(island, /* is_lone */ bundle->count == 1);
     }
     aim_bundle(bundle);
     solve_wide_island(island);

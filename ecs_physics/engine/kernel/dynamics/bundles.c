@@ -118,7 +118,8 @@ static size_t close_bundle(Bundle *bundle)
     for (int lane = bundle->count; lane < MOST_LANES; lane++) {
         bundle->linkages[lane] = bundle->linkages[0];
     }
-    bundle->solver = bundle->count > 2 ? &FOUR_LANE_BUNDLES : &TWO_LANE_BUNDLES;
+    const BundleSolver *narrow = has_wide_lanes(bundle->linkages[0]->world) ? &TWO_LANE_AVX_BUNDLES : &TWO_LANE_BUNDLES;
+    bundle->solver = bundle->count > 2 ? &FOUR_LANE_BUNDLES : narrow;
     return (bundle->solver->size_of(bundle) + CACHE_LINE - 1) & -(size_t)CACHE_LINE;
 }
 

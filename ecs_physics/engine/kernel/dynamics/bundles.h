@@ -3,8 +3,8 @@
 
 #include "dynamics/shorthand.h"
 
-/* It is written once, in `bundle_parts.h` and the files that include that, for any number of lanes. `two_lanes.c` and
- * `four_lanes.c` each compile it for their own vectors. */
+/* It is written once, in `bundle_parts.h` and the files that include that, for any number of lanes. `two_lanes.c`,
+ * `two_lanes_avx.c` and `four_lanes.c` each compile it for their own vectors. */
 typedef struct BundleSolver {
     size_t (*size_of)(const Bundle *bundle); /* The bytes of `memory` that it needs. */
 
@@ -16,7 +16,7 @@ typedef struct BundleSolver {
     void (*finish)(const Bundle *bundle);
 } BundleSolver;
 
-extern const BundleSolver TWO_LANE_BUNDLES, FOUR_LANE_BUNDLES;
+extern const BundleSolver TWO_LANE_BUNDLES, TWO_LANE_AVX_BUNDLES, FOUR_LANE_BUNDLES;
 
 void bundle_figures(World *world, Substeps substeps, double impulse_scale);
 void solve_waiting_figures(World *const *worlds, int count);

@@ -1,4 +1,4 @@
-/* The contact solver and the bundles for x86-64 processors with AVX2. No other file may use those instructions.
+/* The contact solver and the bundles for x86-64 processors with AVX2. Only `two_lanes_avx.c` may use that too.
  * `wide.h` says what this file must define. */
 #include "dynamics/bundles.h"
 #include "dynamics/contact_solver.h"
