@@ -25,6 +25,7 @@ static int take_collider(World *world)
     world->boxes.count = world->colliders.count;
     world->swept_boxes.count = world->colliders.count;
     world->broadphase.near_boxes.count = world->colliders.count;
+    world->broadphase.rough_boxes.count = world->colliders.count;
     world->broadphase.old_fat_boxes.count = world->colliders.count;
     return world->colliders.count - 1;
 }
@@ -44,7 +45,7 @@ static int add_collider(World *world, int slot, int tree, const PieceRow *piece)
         add_leaf(&world->forest, tree, index, collider->layer_bit);
     }
     give_badge(world, index);
-    world->broadphase.near_boxes.items[index] = EMPTY_BOX;
+    set_near_box(world, index, EMPTY_BOX);
     unpair(world, index);
     return index;
 }

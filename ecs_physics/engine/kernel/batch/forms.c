@@ -148,7 +148,6 @@ static void write_colliders(World *workspace, int slot, const FormPiece *pieces,
     const int *indices = colliders_of(&workspace->caches.items[slot]);
     Collider *colliders = workspace->colliders.items;
     Box *boxes = workspace->boxes.items, *swept_boxes = workspace->swept_boxes.items;
-    Box *near_boxes = workspace->broadphase.near_boxes.items;
     Leaf *leaves = workspace->forest.leaves.items;
     double margin = margin_for(workspace, slot);
     for (int i = 0; i < count; i++) {
@@ -161,7 +160,7 @@ static void write_colliders(World *workspace, int slot, const FormPiece *pieces,
         boxes[index] = box;
         swept_boxes[index] = box;
         leaves[index].fat = fat;
-        near_boxes[index] = fat;
+        set_near_box(workspace, index, fat);
     }
 }
 

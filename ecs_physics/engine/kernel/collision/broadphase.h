@@ -20,6 +20,12 @@ INLINE void unpair(World *world, int index)
     world->colliders.items[index].unpaired = UNPAIRED;
 }
 
+INLINE void set_near_box(World *world, int index, Box box)
+{
+    world->broadphase.near_boxes.items[index] = box;
+    world->broadphase.rough_boxes.items[index] = rough_box_of(box);
+}
+
 /* Drops every pair. Each collider that moves must be unpaired too. */
 INLINE void forget_pairs(World *world)
 {

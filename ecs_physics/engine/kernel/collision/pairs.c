@@ -36,10 +36,10 @@ static inline int are_pairs_sorted(const Pairs *pairs)
 static int pick_pairs(World *world, int are_candidates_new)
 {
     Broadphase *broadphase = &world->broadphase;
-    const Box *boxes = broadphase->near_boxes.items;
+    const Quad *boxes = broadphase->rough_boxes.items;
     int takes_all = !are_candidates_new && 2 * (int64_t)broadphase->pairs.count >= broadphase->candidates.count;
     broadphase->pairs.count = 0;
-    EACH_WHERE(each, broadphase->candidates, takes_all | boxes_are_near(&boxes[each->a], &boxes[each->b], 0)) {
+    EACH_WHERE(each, broadphase->candidates, takes_all | rough_boxes_meet(boxes[each->a], boxes[each->b])) {
         APPEND(world->failed, broadphase->pairs, ordered_pair(world, each->a, each->b));
     }
     broadphase->has_every_candidate = takes_all && !world->failed;

@@ -3,6 +3,7 @@
 
 #include "array.h"
 #include "body.h"
+#include "queries/quads.h"
 
 /* More than so many contacts do not stay in the cache, and a loop over them asks for one that far ahead. */
 enum { MANY_CONTACTS = 8192, CONTACTS_AHEAD = 20 };
@@ -33,8 +34,9 @@ typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
     int change_count;                  /* How many contacts came or went in the last narrowphase. */
-    unsigned char is_calm; /* Nearly all were kept as they were. */
+    unsigned char is_calm;             /* Nearly all were kept as they were. */
     unsigned char has_every_candidate; /* The pairs are all the candidates, so near boxes do not matter. */
+    ARRAY(Quad) rough_boxes;           /* By collider: its near box, as `rough_box_of` gives it. */
     ARRAY(Box) near_boxes;             /* By collider. */
 
     ARRAY(Candidate) candidates;
@@ -89,7 +91,8 @@ typedef struct {
 
 /* Each list names the arrays that have a row for each slot, for each collider, or any other number. */
 #define COLLISION_SLOT_ARRAYS(X) X(sweeps.bodies) X(events.runaways)
-#define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired) X(broadphase.near_boxes) X(broadphase.old_fat_boxes)
+#define COLLISION_COLLIDER_ARRAYS(X) X(broadphase.unpaired) X(broadphase.near_boxes) X(broadphase.rough_boxes) \
+    X(broadphase.old_fat_boxes)
 #define COLLISION_ARRAYS(X) \
     X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(broadphase.candidates) \
     X(broadphase.places) X(sweeps.encounters) X(sweeps.is_changed) \

@@ -10,7 +10,7 @@ void place_body(World *world, int slot, double dt);
 void store_velocity(World *world, int slot);
 
 /* Whether a body's `step_velocity` is noted. If not, the velocity in its Start is that at the start of the step. */
-INLINE int keeps_step_velocity(const World *world, const BodyRow *body)
+INLINE int keeps_step_velocity(const World *world, int has_load)
 {
-    return world->settings->engine_steps > 1 || is_loaded(body);
+    return world->settings->engine_steps > 1 || has_load;
 }

@@ -227,8 +227,8 @@ static void take_back(World *world)
         if (body->moved_at != tick + 1) {
             continue;
         }
-        Twist velocity = keeps_step_velocity(world, body) ? world->notes.items[*slot].step_velocity
-                                                          : world->starts.items[*slot].velocity;
+        Twist velocity = keeps_step_velocity(world, is_loaded(body)) ? world->notes.items[*slot].step_velocity
+                                                                     : world->starts.items[*slot].velocity;
         body->position = body->previous_position;
         body->angle = body->previous_angle;
         body->rotation = rotation_by(body->angle);

@@ -123,6 +123,18 @@ INLINE QuadBox quad_box_at(const QuadBox *boxes, int i)
     return quad_box(four->l[i % 4], four->b[i % 4], four->r[i % 4], four->t[i % 4]);
 }
 
+/* One box in a Quad: its left and its bottom, and its right and its top negated. */
+INLINE Quad rough_box_of(Box box)
+{
+    return quad_of(box.l, box.b, box.r, box.t) * (Quad){1, 1, -1, -1};
+}
+
+/* Rounding keeps the order of numbers, so this holds for all boxes that meet. */
+INLINE int rough_boxes_meet(Quad a, Quad b)
+{
+    return bits_of(a <= -(Quad){b[2], b[3], b[0], b[1]}) == 15; /* In all four lanes. */
+}
+
 INLINE QuadInts quad_boxes_meet(const QuadBox *a, const QuadBox *b)
 {
     return (a->l <= b->r) & (a->r >= b->l) & (a->b <= b->t) & (a->t >= b->b);
