@@ -4,7 +4,7 @@
 
 #include "vector.h"
 
-typedef double Duo __attribute__((vector_size(16), aligned(8)));
+typedef double Duo __attribute__((vector_size(16)));
 typedef int64_t DuoMask __attribute__((vector_size(16)));
 
 /* A box by its two corners. */
@@ -58,6 +58,11 @@ INLINE Duo duo_most(Duo a, Duo b)
     return (Duo){most(a[0], b[0]), most(a[1], b[1])};
 }
 #endif
+
+INLINE Duo swapped(Duo a)
+{
+    return (Duo){a[1], a[0]};
+}
 
 INLINE Duo duo_abs(Duo a)
 {

@@ -74,9 +74,9 @@ static void start_bodies(System *system, const Island *island)
         }
         double slow_momentum = least(node->stiffening, node->last_stiffening) * node->slow_velocity[ANGULAR_AXIS];
         system->net_bodies.items[node - system->nodes.items] = (NetBody){
-            .spin = inverse_moment * (slow_momentum - node->stiffening * node->velocity[ANGULAR_AXIS]),
-            .inverse_mass = node->inverse_mass[0],
-            .inverse_moment = inverse_moment,
+            .spin = both(inverse_moment * (slow_momentum - node->stiffening * node->velocity[ANGULAR_AXIS])),
+            .inverse_mass = both(node->inverse_mass[0]),
+            .inverse_moment = both(inverse_moment),
         };
     }
 }
@@ -87,46 +87,53 @@ INLINE NetBody *net_body(const System *system, int node)
     return &system->net_bodies.items[system->nodes.items[node].is_movable ? node : system->nodes.count];
 }
 
-INLINE void push_body(NetBody *body, Vec impulse, double torque)
+/* The dot product, twice. */
+INLINE Duo dot_in_both(Duo a, Duo b)
 {
-    body->linear = add(body->linear, times(impulse, body->inverse_mass));
-    body->spin += torque * body->inverse_moment;
+    return a * b + swapped(a * b);
 }
 
-INLINE void push_net_pin(const NetPin *pin, Vec impulse)
+INLINE void push_net_pin(const NetPin *pin, Duo impulse)
 {
-    push_body(pin->a, impulse, dot(pin->swing_a, impulse));
-    push_body(pin->b, negated(impulse), -dot(pin->swing_b, impulse));
+    NetBody *a = pin->a, *b = pin->b;
+    Duo torque_a = dot_in_both(pin->swing_a, impulse), torque_b = dot_in_both(pin->swing_b, impulse);
+    a->linear += impulse * a->inverse_mass;
+    a->spin += torque_a * a->inverse_moment;
+    b->linear -= impulse * b->inverse_mass;
+    b->spin -= torque_b * b->inverse_moment;
+}
+
+INLINE void push_body(NetBody *body, Vec along, double lever, double impulse)
+{
+    body->linear += duo_of(along) * impulse * body->inverse_mass;
+    body->spin += lever * impulse * body->inverse_moment;
 }
 
 INLINE void push_net_row(const NetRow *row, double impulse)
 {
-    push_body(row->a, times(row->along_a, impulse), row->lever_a * impulse);
-    push_body(row->b, times(row->along_b, impulse), row->lever_b * impulse);
+    push_body(row->a, row->along_a, row->lever_a, impulse);
+    push_body(row->b, row->along_b, row->lever_b, impulse);
 }
 
 /* A pin's two rows are solved together, so its gain is the inverse of the matrix 1 + D J M^-1 J'. */
-static NetPin net_pin_for(const System *system, const Pin *pin)
+INLINE void set_net_pin(const System *system, const Pin *pin, NetPin *net_pin)
 {
     NetBody *a = net_body(system, pin->node[0]), *b = net_body(system, pin->node[1]);
-    Vec u = pin->swing[0], w = pin->swing[1];
-    Vec scaled_u = times(u, a->inverse_moment), scaled_w = times(w, b->inverse_moment);
-    double inverse_mass = a->inverse_mass + b->inverse_mass;
-    double xy = scaled_u.x * u.y + scaled_w.x * w.y;
-    double xx = 1 + pin->stiffness.x * (inverse_mass + (scaled_u.x * u.x + scaled_w.x * w.x));
-    double yy = 1 + pin->stiffness.y * (inverse_mass + (scaled_u.y * u.y + scaled_w.y * w.y));
-    Vec across = times(pin->stiffness, xy);
-    double inverse = 1 / (xx * yy - across.x * across.y);
-    return (NetPin){
+    Duo u = duo_of(pin->swing[0]), w = duo_of(pin->swing[1]), stiffness = duo_of(pin->stiffness);
+    Duo scaled_u = u * a->inverse_moment, scaled_w = w * b->inverse_moment;
+    Duo diagonal = 1 + stiffness * ((a->inverse_mass + b->inverse_mass) + (scaled_u * u + scaled_w * w));
+    Duo across = stiffness * (scaled_u[0] * u[1] + scaled_w[0] * w[1]);
+    Duo inverse = 1 / (diagonal * swapped(diagonal) - across * swapped(across));
+    *net_pin = (NetPin){
         .a = a,
         .b = b,
         .swing_a = u,
         .swing_b = w,
-        .trial = pin->trial,
-        .stiffness = pin->stiffness,
-        .gain = times(vec(yy, xx), inverse),
-        .cross_gain = times(across, -inverse),
-        .impulse = pin->impulse,
+        .trial = duo_of(pin->trial),
+        .stiffness = stiffness,
+        .gain = swapped(diagonal) * inverse,
+        .cross_gain = across * -inverse,
+        .impulse = duo_of(pin->impulse),
     };
 }
 
@@ -134,9 +141,10 @@ static NetRow net_row_for(const System *system, const Row *row)
 {
     NetBody *a = net_body(system, row->node[0]), *b = net_body(system, row->node[1]);
     Twist of_a = as_twist(row->jacobian[0]), of_b = as_twist(row->jacobian[1]);
-    double of_mass = a->inverse_mass * dot(of_a.linear, of_a.linear) + b->inverse_mass * dot(of_b.linear, of_b.linear);
+    double of_mass =
+        a->inverse_mass[0] * dot(of_a.linear, of_a.linear) + b->inverse_mass[0] * dot(of_b.linear, of_b.linear);
     double of_moment =
-        a->inverse_moment * of_a.angular * of_a.angular + b->inverse_moment * of_b.angular * of_b.angular;
+        a->inverse_moment[0] * of_a.angular * of_a.angular + b->inverse_moment[0] * of_b.angular * of_b.angular;
     return (NetRow){
         .a = a,
         .b = b,
@@ -156,10 +164,13 @@ static NetRow net_row_for(const System *system, const Row *row)
 /* Lists the island's pins and rows in their order, and after them a row across each rod that has stiffening. */
 static void start_constraints(System *system, const Island *island)
 {
-    system->net_pins.count = 0;
+    NetPin *net_pin = system->net_pins.items;
+    system->net_pins.count = island->end_pin - island->first_pin;
     system->net_rows.count = 0;
     EACH_PIN(pin, system, island) {
-        PUSH(system->net_pins, net_pin_for(system, pin));
+        set_net_pin(system, pin, net_pin);
+        push_net_pin(net_pin, net_pin->impulse);
+        net_pin++;
     }
     EACH_ROW(row, system, island) {
         PUSH(system->net_rows, net_row_for(system, row));
@@ -170,9 +181,6 @@ static void start_constraints(System *system, const Island *island)
             PUSH(system->net_rows, net_row_for(system, &sideways));
         }
     }
-    EACH(pin, system->net_pins) {
-        push_net_pin(pin, pin->impulse);
-    }
     EACH(row, system->net_rows) {
         push_net_row(row, row->impulse);
     }
@@ -180,18 +188,18 @@ static void start_constraints(System *system, const Island *island)
 
 INLINE void solve_net_pin(NetPin *pin)
 {
-    Vec at_a = add(pin->a->linear, times(pin->swing_a, pin->a->spin));
-    Vec at_b = add(pin->b->linear, times(pin->swing_b, pin->b->spin));
-    Vec miss = sub(sub(pin->trial, pin->impulse), each_times(pin->stiffness, sub(at_a, at_b)));
-    Vec added = add(each_times(pin->gain, miss), each_times(pin->cross_gain, vec(miss.y, miss.x)));
-    pin->impulse = add(pin->impulse, added);
+    Duo at_a = pin->a->linear + pin->swing_a * pin->a->spin;
+    Duo at_b = pin->b->linear + pin->swing_b * pin->b->spin;
+    Duo miss = (pin->trial - pin->impulse) - pin->stiffness * (at_a - at_b);
+    Duo added = pin->gain * miss + pin->cross_gain * swapped(miss);
     push_net_pin(pin, added);
+    pin->impulse += added;
 }
 
 INLINE void solve_net_row(NetRow *row)
 {
-    double at_a = dot(row->along_a, row->a->linear) + row->lever_a * row->a->spin;
-    double at_b = dot(row->along_b, row->b->linear) + row->lever_b * row->b->spin;
+    double at_a = dot(row->along_a, vec_of(row->a->linear)) + row->lever_a * row->a->spin[0];
+    double at_b = dot(row->along_b, vec_of(row->b->linear)) + row->lever_b * row->b->spin[0];
     double miss = (row->trial - row->impulse) - row->stiffness * (at_a + at_b);
     double impulse = clamped(row->impulse + row->gain * miss, row->low, row->high);
     push_net_row(row, impulse - row->impulse);
@@ -202,11 +210,12 @@ INLINE void solve_net_row(NetRow *row)
  * from each of several stretches of a list. */
 INLINE void sweep(System *system)
 {
+    NetPin *pins = system->net_pins.items;
     int count = system->net_pins.count;
     int stretch = (count + NET_STRETCHES - 1) / NET_STRETCHES;
     for (int first = 0; first < stretch; first++) {
-        for (int i = first; i < count; i += stretch) {
-            solve_net_pin(&system->net_pins.items[i]);
+        for (ptrdiff_t i = first; i < count; i += stretch) {
+            solve_net_pin(&pins[i]);
         }
     }
     count = system->net_rows.count;
@@ -229,11 +238,11 @@ void sweep_net(System *system, const Island *island)
     }
     EACH_NODE(node, system, island) {
         const NetBody *body = &system->net_bodies.items[node - system->nodes.items];
-        set_axes(node->change, body->linear, body->spin);
+        set_axes(node->change, vec_of(body->linear), body->spin[0]);
     }
     const NetPin *net_pin = system->net_pins.items;
     EACH_PIN(pin, system, island) {
-        pin->impulse = net_pin->impulse;
+        pin->impulse = vec_of(net_pin->impulse);
         net_pin++;
     }
     const NetRow *net_row = system->net_rows.items;

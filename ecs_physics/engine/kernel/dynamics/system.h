@@ -2,6 +2,7 @@
  * Joints, the contacts of jointed bodies and impacts all describe themselves in these terms. */
 #pragma once
 
+#include "duo.h"
 #include "dynamics/elimination.h"
 
 /* A node has three axes: x, y and this one. */
@@ -107,14 +108,14 @@ typedef struct {
 
 /* A node, a pin and a row with no more than `nets.c` needs in its sweeps, so that many fit in the cache. */
 typedef struct {
-    Vec linear; /* With `spin`, the answer. */
-    double spin, inverse_moment, inverse_mass, padding;
+    Duo linear, spin; /* The answer. The last three each have one number twice. */
+    Duo inverse_mass, inverse_moment;
 } NetBody;
 
 typedef struct {
     NetBody *a, *b;
-    Vec swing_a, swing_b;
-    Vec trial, stiffness, gain, cross_gain, impulse;
+    Duo swing_a, swing_b;
+    Duo trial, stiffness, gain, cross_gain, impulse;
 } NetPin;
 
 typedef struct {

@@ -11,6 +11,7 @@
 #include "dynamics/joint_measures.h"
 
 #define TASK_WORK 400   /* A task is closed once it has this much, which fills about a quarter of a core's own cache. */
+#define TASK_JOINT_WORK 2 /* What a joint counts for in that, so that a task has enough figures to fill its bundles. */
 #define FEWEST_TASKS 6  /* It does not pay to split less work than this many would have. */
 #define WORTH_A_THREAD 2000 /* So much work takes several times as long as starting a thread. */
 #define LONGEST_RUN (4 * TASK_WORK)
@@ -63,12 +64,12 @@ static void find_heaps(World *world)
         tie(world, entry->b, entry->a, 1);
     }
     EACH(entry, world->solver.direct_contacts) {
-        tie(world, entry->b, entry->a, JOINT_WORK / 2);
+        tie(world, entry->b, entry->a, TASK_JOINT_WORK);
     }
     EACH(index, world->figures.joints) {
         const JointRow *joint = &world->joints[*index];
         if (is_movable(world, movable_end_of(world, joint))) {
-            tie(world, movable_end_of(world, joint), fixed_end_of(world, joint), JOINT_WORK);
+            tie(world, movable_end_of(world, joint), fixed_end_of(world, joint), TASK_JOINT_WORK);
         }
     }
     EACH(slot, world->active) {
@@ -210,7 +211,8 @@ int plan_tasks(World *world, uint32_t level_mask)
         tasks->steps_to_wait--;
         return 0;
     }
-    int most_tasks = 2 * (HIGHEST_LEVEL + 1) + JOINT_WORK * (contact_count + world->figures.joints.count) / TASK_WORK;
+    int most_tasks =
+        2 * (HIGHEST_LEVEL + 1) + TASK_JOINT_WORK * (contact_count + world->figures.joints.count) / TASK_WORK;
     /* Even none must have an address. */
     if (!RESERVE(world->failed, tasks->parents, world->slot_count) ||
         !RESERVE(world->failed, tasks->shares, world->slot_count) || !RESERVE(world->failed, tasks->list, most_tasks) ||
