@@ -4,7 +4,8 @@
  * So its leaves are crowds. Each fat box is rounded out to a *place*, on a grid of a few times its own size, and the
  * places are kept in a hash table. A crowd's box never changes, and most moves leave a member within it.
  *
- * A crowd's members have one filter, so a search that does not want them skips them all at once. */
+ * A place's first crowd is *mixed*, and takes any leaf while it is small. Once it is not, each filter gets a crowd of
+ * its own there, so that a search which does not want a parked pool skips it all at once. */
 #include "collision/crowds.h"
 
 #include "collision/pair_set.h"
@@ -12,8 +13,8 @@
 #define CELLS_A_PLACE 4    /* The spacing of a grid. */
 #define MOST_ELONGATION 64  /* The cells of a box that is longer than this for its width are not square. */
 #define LEAST_SHARE (1. / 80) /* A leaf that shrinks below this share of its crowd's size leaves it. */
-#define FEWEST_TO_SPLIT 32 /* Once so many share a crowd, later groups get their own there, */
-#define MOST_GROUPS 8      /* up to this many. */
+#define MOST_MIXED 64
+#define MOST_GROUPS 8 /* Of one category at one place. Any more share a crowd. */
 #define FEWEST_BUCKETS 64
 #define MANTISSA_BITS 52
 #define SMALLEST_CELL 1e-100 /* A range beyond these two is left as it is. */
@@ -103,7 +104,7 @@ static int reserve_buckets(Crowds *crowds)
 }
 
 /* Returns NO_CROWD if memory runs out. */
-static int new_crowd(Crowds *crowds, LeafFilter filter, int tree, Box place, uint32_t hash)
+static int new_crowd(Crowds *crowds, LeafFilter filter, int tree, Box place, int is_mixed)
 {
     int number = crowds->first_free;
     if (number != NO_CROWD) {
@@ -114,7 +115,14 @@ static int new_crowd(Crowds *crowds, LeafFilter filter, int tree, Box place, uin
         return NO_CROWD;
     }
     Vec origin = fabs(place.l) + fabs(place.b) < INFINITY ? vec(place.l, place.b) : vec(0, 0);
-    *crowd_at(crowds, number) = (Crowd){.origin = origin, .box = place, .filter = filter, .hash = hash, .tree = tree};
+    *crowd_at(crowds, number) = (Crowd){
+        .origin = origin,
+        .box = place,
+        .filter = filter,
+        .hash = hash_of(place, tree),
+        .tree = tree,
+        .is_mixed = (unsigned char)is_mixed,
+    };
     add_to_bucket(crowds, number);
     crowds->empty_count++;
     return number;
@@ -124,30 +132,36 @@ static int new_crowd(Crowds *crowds, LeafFilter filter, int tree, Box place, uin
 static int crowd_for(Crowds *crowds, LeafFilter filter, int tree, Box place)
 {
     uint32_t hash = hash_of(place, tree);
+    int mixed = NO_CROWD, of_category = NO_CROWD;
     int group_count = 0;
-    int shared = NO_CROWD; /* The one here that takes any group. */
     for (int number = *bucket_for(crowds, hash); number != NO_CROWD; number = crowd_at(crowds, number)->next) {
         const Crowd *crowd = crowd_at(crowds, number);
-        if (crowd->tree != tree || crowd->filter.category != filter.category ||
-            memcmp(&crowd->box, &place, sizeof place)) {
+        if (crowd->tree != tree || memcmp(&crowd->box, &place, sizeof place)) {
             continue;
         }
-        if (crowd->filter.group == filter.group) {
+        if (crowd->filter.category == filter.category && crowd->filter.group == filter.group) {
             return number;
         }
-        if (crowd->filter.group) {
+        if (crowd->is_mixed) {
+            mixed = number;
+        } else if (crowd->filter.category == filter.category) {
+            of_category = crowd->filter.group ? of_category : number;
             group_count++;
-        } else {
-            shared = number;
         }
     }
-    if (shared == NO_CROWD || crowd_at(crowds, shared)->count < FEWEST_TO_SPLIT || group_count >= MOST_GROUPS) {
-        if (shared != NO_CROWD) {
-            return shared;
+    if (mixed == NO_CROWD) {
+        return new_crowd(crowds, filter, tree, place, /* is_mixed */ 1);
+    }
+    if (crowd_at(crowds, mixed)->count < MOST_MIXED) {
+        return mixed;
+    }
+    if (group_count >= MOST_GROUPS) {
+        if (of_category != NO_CROWD) {
+            return of_category;
         }
         filter.group = 0;
     }
-    return new_crowd(crowds, filter, tree, place, hash);
+    return new_crowd(crowds, filter, tree, place, /* is_mixed */ 0);
 }
 
 /* Makes room for one more member. Returns 0 if memory runs out. */
@@ -180,7 +194,7 @@ int stay_in_crowd(Crowds *crowds, int leaf, Box fat)
         return 0;
     }
     Crowd *crowd = crowd_at(crowds, membership->crowd);
-    ASSERT(crowd->filter.category == membership->filter.category);
+    ASSERT(crowd->filter.category & membership->filter.category);
     double size = most(fat.r - fat.l, fat.t - fat.b);
     double span = most(crowd->box.r - crowd->box.l, crowd->box.t - crowd->box.b);
     if (!box_covers(crowd->box, fat) || size < LEAST_SHARE * span) {
@@ -200,6 +214,11 @@ int join_crowd(Crowds *crowds, int leaf, int tree, Box fat)
         return NO_CROWD;
     }
     Crowd *crowd = crowd_at(crowds, number);
+    if (crowd->is_mixed) {
+        LeafFilter before = crowd->count ? crowd->filter : membership->filter;
+        crowd->filter.category = before.category | membership->filter.category;
+        crowd->filter.group = before.group == membership->filter.group ? before.group : 0;
+    }
     crowds->empty_count -= !crowd->count;
     membership->crowd = number;
     membership->place = crowd->count++;

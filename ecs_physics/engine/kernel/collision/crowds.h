@@ -12,7 +12,7 @@
 
 /* What a search can know of a leaf without looking at its collider. */
 typedef struct {
-    uint64_t category; /* One bit. */
+    uint64_t category; /* A leaf has one bit. */
     int64_t group;     /* Its collision group, or 0. */
 } LeafFilter;
 
@@ -45,13 +45,14 @@ typedef struct {
 typedef struct {
     FourMembers *members;
     int count, capacity; /* In leaves. */
-    LeafFilter filter;   /* The group is 0 if its members' may differ. */
+    LeafFilter filter;   /* It has all its members' categories, and the group 0 if theirs may differ. */
     Vec origin;
     Box box;
     cpShape *proxy; /* The tree's to make and to free. */
     uint32_t hash;  /* Of its box, or 0 while it is free. */
     int tree;
-    int next;             /* The next crowd in its bucket, or among the free ones. */
+    int next; /* The next crowd in its bucket, or among the free ones. */
+    unsigned char is_mixed;
     unsigned char is_out; /* Its proxy is about to go into pymunk's space. */
 } Crowd;
 
