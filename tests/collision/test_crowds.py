@@ -7,6 +7,7 @@ import subprocess
 import sys
 from unittest import mock
 
+import numpy as np
 import pytest
 from helpers import put
 from playground import portable
@@ -44,6 +45,41 @@ def test_crowds_change_no_result():
     with portable():
         twins = volleys()
     assert volleys() == twins
+
+
+@pytest.mark.parametrize("origin", [0, 3e7])
+def test_discs_of_every_size_are_found_wherever_they_fly(origin):
+    """They leave far more crowds behind than are kept."""
+    world, rng = World(gravity=(0, 0)), np.random.default_rng(0)
+    radii = np.exp(rng.uniform(-4, 1, 60))
+    bodies = [put(world, Circle(radius), motion="kinematic") for radius in radii]
+    group, found = world.group(bodies), 0
+    for step in range(40):
+        group.set_positions(origin + 300 * step + rng.uniform(0, 30, (60, 2)))
+        group.set_velocities(rng.normal(0, 50, (60, 2)))
+        for _ in range(3):
+            world.step()
+            centre = group.positions()[rng.integers(60)] + rng.normal(0, 1, 2)
+            near = np.flatnonzero(np.hypot(*(group.positions() - centre).T) < radii + 3)
+            assert set(world.overlap(Circle(3), centre)) == {bodies[i] for i in near}
+            found += len(near)
+    assert found > 300
+
+
+@pytest.mark.parametrize("group", [None, 1, 12])
+def test_a_ball_in_a_parked_pool_touches_all_but_its_own_group(group):
+    """The pool has more groups than get crowds of their own, and a second layer that the ball ignores."""
+    world = World(gravity=(0, 0))
+    pool, other = world.create_layer("pool"), world.create_layer("other")
+    ball = put(world, Circle(0.2), (0.1, 0), world.create_layer("ball"), "dynamic", sensor=True)
+    ball.collision_group, wanted = group, set()
+    for a, b in (pool, pool), (pool, other), (other, other), (other, ball.layer):
+        world.set_layer_collision(a, b, False)
+    for i in range(300):
+        body = put(world, Circle(0.2), (0, 0), other if i % 5 == 0 else pool, "dynamic")
+        body.collision_group = i % 12 + 1
+        wanted |= {body} if i % 5 and i % 12 + 1 != group else set()
+    assert {contact.b for contact in world.step().began} == wanted
 
 
 def streamed_level(rng, origin):
