@@ -27,6 +27,8 @@ SIDE_BY_SIDE = 4
 """The copies that a thread steps together, each in a workspace, so that their figures can share vector lanes."""
 SMALL_LEVEL = 1_000_000
 """Bytes of pieces. A larger level is not worth holding several times for that."""
+FEW_MOVERS = 64
+"""Several copies of more bodies would not fit in a core's cache together."""
 
 
 TRAITS = np.dtype(
@@ -106,7 +108,7 @@ class Copies:
         self._seconds_a_step = 1e-6 * (1 + shape[1])
         """What one step of one copy took in the last round."""
         is_small = sum(len(pieces) for _, pieces, _ in self._pieces.values()) <= SMALL_LEVEL
-        self._workspaces_a_thread = SIDE_BY_SIDE if shape[2] and is_small else 1
+        self._workspaces_a_thread = SIDE_BY_SIDE if shape[2] and is_small and shape[1] <= FEW_MOVERS else 1
         self._use_workspaces(1)
 
     def _use_workspaces(self, count: int) -> None:

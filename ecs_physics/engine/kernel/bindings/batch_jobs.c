@@ -32,9 +32,8 @@ typedef struct {
 static int find_workspaces(const StepContext *context, const World *first, Turn *turns)
 {
     const Copies *copies = context->copies;
-    int most = copies->joint_count ? MOST_LANES : 1;
     int count = 0;
-    for (int place = place_of_workspace(copies, first); place < copies->workspaces.count && count < most;
+    for (int place = place_of_workspace(copies, first); place < copies->workspaces.count && count < MOST_LANES;
          place += context->threads) {
         turns[count++].workspace = copies->workspaces.items[place];
     }
@@ -46,9 +45,10 @@ static int step_job(World *workspace, size_t first, size_t end, void *untyped_co
 {
     StepContext *context = untyped_context;
     Turn turns[MOST_LANES];
-    int most_turns = find_workspaces(context, workspace, turns);
+    int workspace_count = find_workspaces(context, workspace, turns);
     int is_done = 1;
     for (size_t index = first; index < end;) {
+        int most_turns = workspace->bundling.any_waited ? workspace_count : 1;
         int count = 0;
         for (; index < end && count < most_turns; index++) {
             turns[count].index = index;

@@ -73,6 +73,7 @@ typedef struct {
     Ints wall_contacts; /* The indices of the bundled bodies' contacts with walls. */
     Ints other_joints;  /* The task's joints that are left to the islands. */
     ARRAY(char) memory;
+    int any_waited; /* In the latest task. If so, it pays to step several such worlds together. */
 } Bundling;
 
 #define LINKAGE_ARRAYS(X) \

@@ -201,6 +201,7 @@ void bundle_figures(World *world, Substeps substeps, double impulse_scale)
         }
         bundle_coupled_linkages(world);
     }
+    bundling->any_waited = bundling->waiting.count > 0;
 }
 
 static void solve_bundle(const Bundle *bundle)
