@@ -91,6 +91,25 @@ def test_threads_change_no_bit(sleep):
 
 
 @needs_kernel
+def test_threads_change_no_bit_of_a_calm_world_in_which_a_few_bodies_stir():
+    """It is so large that threads share its moves and its kept contacts too."""
+
+    def trace(threads):
+        world, rng = World(threads=threads), np.random.default_rng(0)
+        world.spawn(Body("static", position=(4_000, -0.5)), Shape(Box(8_100, 1)))
+        course = [(column - (2 - row) / 2, row + 0.5) for row in range(3) for column in range(3 - row)]
+        places = [(4 * heap + x, y) for heap in range(2_000) for x, y in course]
+        boxes = world.spawn_many(Shape(Box(1, 1)), places).bodies
+        for step in range(30):
+            for index in rng.integers(0, len(boxes), 3 * (step > 10)):
+                boxes[index].velocity = rng.normal(0, 1), 2
+                boxes[index - 9].apply_force((20, 0))
+            yield record(world)
+
+    assert list(trace(2)) == list(trace(1))
+
+
+@needs_kernel
 @pytest.mark.skipif(World(threads=None).threads < 2 or os.name != "posix", reason="needs two cores and threads' clocks")
 @pytest.mark.parametrize(("count", "is_shared"), [(80, True), (8, False)])
 def test_only_a_large_step_gives_other_threads_work(count, is_shared):

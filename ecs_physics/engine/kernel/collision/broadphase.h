@@ -112,6 +112,7 @@ INLINE Pair pair_of(const World *world, int index_a, int index_b)
 void unpair_body(World *world, int slot);
 void fit_some_boxes(World *world, int slot, double dt, int low, int high);
 void fit_boxes(World *world, int slot, double dt);
+int fit_boxes_alone(const World *world, int slot);
 int kept_apart(const World *world, int64_t id_a, int64_t id_b);
 void find_colliders(World *world, int trees, Box box, SearchFilter filter);
 

@@ -30,6 +30,12 @@ typedef struct {
     int a, b;
 } Candidate;
 
+/* A run of pairs whose contacts stay as they are, and where those are among the old: so many from their end. */
+typedef struct {
+    int first, end;
+    int contacts_left, contact_count;
+} QuietStretch;
+
 typedef struct {
     Pairs pairs;
     unsigned char are_pairs_outdated;
@@ -47,6 +53,7 @@ typedef struct {
     /* Scratch. */
     Pairs new_pairs, spare_pairs;
     Ints places;
+    ARRAY(QuietStretch) stretches;
 } Broadphase;
 
 /* Two dynamic pieces meet at this share of the step. The normal runs from a to b. */
@@ -95,7 +102,7 @@ typedef struct {
     X(broadphase.old_fat_boxes)
 #define COLLISION_ARRAYS(X) \
     X(broadphase.pairs) X(broadphase.new_pairs) X(broadphase.spare_pairs) X(broadphase.candidates) \
-    X(broadphase.places) X(sweeps.encounters) X(sweeps.is_changed) \
+    X(broadphase.places) X(broadphase.stretches) X(sweeps.encounters) X(sweeps.is_changed) \
     X(events.reports) X(events.order) X(events.began) X(events.ended) X(events.late_hits) X(events.broken)
 
 /* Whether a body with this status is dynamic, awake or not. */

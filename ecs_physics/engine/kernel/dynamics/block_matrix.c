@@ -16,13 +16,13 @@
 void clear_matrix(System *system, const Island *island)
 {
     EACH_NODE(node, system, island) {
-        memset(node->block, 0, sizeof node->block);
+        memset(node->matrix->block, 0, sizeof node->matrix->block);
         EACH_AXIS(k) {
-            node->block[k][k] = node->mass[k];
+            node->matrix->block[k][k] = node->mass[k];
             node->change[k] = 0;
         }
         for (int i = node->first_coupling; i < node->end_coupling; i++) {
-            memset(system->couplings.items[i].block, 0, sizeof node->block);
+            memset(system->couplings.items[i].block, 0, sizeof node->matrix->block);
         }
     }
 }
@@ -73,7 +73,7 @@ void add_to_matrix(System *system, const Row *row, double stiffness, double impu
             scaled[end][k] = stiffness * jacobian[end][k];
         }
         if (stiffness != 0) {
-            add_product(node->block, scaled[end], jacobian[end], LOWER_HALF);
+            add_product(node->matrix->block, scaled[end], jacobian[end], LOWER_HALF);
         }
     }
     if (stiffness == 0 || row->coupling.index == NO_INDEX) {
@@ -97,7 +97,7 @@ typedef struct {
 /* Also leaves the factors in the node, for the way back. */
 INLINE Factors factor_block(Node *node)
 {
-    double (*block)[3] = node->block;
+    double (*block)[3] = node->matrix->block;
     double inverse_0 = 1 / block[0][0];
     double l10 = block[1][0] * inverse_0;
     double l20 = block[2][0] * inverse_0;
@@ -108,7 +108,7 @@ INLINE Factors factor_block(Node *node)
     block[1][0] = l10;
     block[2][0] = l20;
     block[2][1] = l21;
-    set_axes(node->inverse_pivots, vec(inverse_0, inverse_1), inverse_2);
+    set_axes(node->matrix->inverse_pivots, vec(inverse_0, inverse_1), inverse_2);
     return (Factors){.l10 = l10, .l20 = l20, .l21 = l21, .inverse_pivots = {inverse_0, inverse_1, inverse_2}};
 }
 
@@ -129,7 +129,7 @@ INLINE void update_neighbour(System *system, const Factors *factors, const doubl
     EACH_AXIS(k) {
         neighbour->change[k] -= scaled[0][k] * y[0] + scaled[1][k] * y[1] + scaled[2][k] * y[2];
     }
-    subtract_product(neighbour->block, scaled, w, LOWER_HALF);
+    subtract_product(neighbour->matrix->block, scaled, w, LOWER_HALF);
 
     /* The node's later neighbours are all among this one's couplings, in the same order. */
     Coupling *target = system->couplings.items + neighbour->first_coupling;
@@ -162,7 +162,7 @@ INLINE void update_parent(System *system, const Factors *factors, const double y
     EACH_AXIS(k) {
         parent->change[k] -= scaled[0][k] * y[0] + scaled[1][k] * y[1] + scaled[2][k] * y[2];
     }
-    subtract_product(parent->block, scaled, w, LOWER_HALF);
+    subtract_product(parent->matrix->block, scaled, w, LOWER_HALF);
 }
 
 INLINE void eliminate(System *system, Node *node)
@@ -208,9 +208,9 @@ static void substitute_back(System *system, Node *node)
         }
     }
     double *x = node->change;
-    x[2] = y[2] * node->inverse_pivots[2];
-    x[1] = y[1] * node->inverse_pivots[1] - node->block[2][1] * x[2];
-    x[0] = y[0] * node->inverse_pivots[0] - node->block[1][0] * x[1] - node->block[2][0] * x[2];
+    x[2] = y[2] * node->matrix->inverse_pivots[2];
+    x[1] = y[1] * node->matrix->inverse_pivots[1] - node->matrix->block[2][1] * x[2];
+    x[0] = y[0] * node->matrix->inverse_pivots[0] - node->matrix->block[1][0] * x[1] - node->matrix->block[2][0] * x[2];
 }
 
 /* Leaves the answer in the nodes' `change`. It uses the matrix up. */

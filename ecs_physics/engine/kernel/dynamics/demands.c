@@ -115,6 +115,7 @@ static void measure_opening(World *world, int index, double h)
 static void measure_openings(World *world, double h)
 {
     EACH(index, world->figures.joints) {
+        prefetch_joint(world, index, index_end);
         measure_opening(world, *index, h);
     }
     /* A jointed body that is about to strike a wall will be sent spinning. */

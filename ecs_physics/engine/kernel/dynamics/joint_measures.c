@@ -170,15 +170,10 @@ void measure_joint(World *world, const RowSource *source)
     }
 }
 
-/* Puts the nodes where their bodies' shifts have taken them. */
 void pose_nodes(World *world)
 {
     EACH(node, world->system.nodes) {
-        const Start *start = &world->starts.items[node->slot];
-        Twist shift = world->motions.items[node->slot].shift;
-        node->angle = start->angle + shift.angular;
-        node->pose.point = add(start->centre, shift.linear);
-        node->pose.rotation = shift.angular != 0 ? rotation_by(node->angle) : start->rotation;
+        pose_node(world, node);
     }
 }
 

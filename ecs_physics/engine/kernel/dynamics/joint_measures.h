@@ -8,6 +8,16 @@ void measure_joint(World *world, const RowSource *source);
 void pose_nodes(World *world);
 void measure_joints(World *world);
 
+/* Puts a node where its body's shift has taken it. */
+INLINE void pose_node(const World *world, Node *node)
+{
+    const Start *start = &world->starts.items[node->slot];
+    Twist shift = world->motions.items[node->slot].shift;
+    node->angle = start->angle + shift.angular;
+    node->pose.point = add(start->centre, shift.linear);
+    node->pose.rotation = shift.angular != 0 ? rotation_by(node->angle) : start->rotation;
+}
+
 /* The constraint of a joint's first row. */
 INLINE ConstraintRow *constraints_for(const World *world, const RowSource *source)
 {

@@ -135,19 +135,27 @@ void update_joints(World *world)
 /* Starts the joints' mean forces from zero, and shares out their changes. A sleeping joint keeps its last force. */
 void start_joints(World *world)
 {
+    int any_breakable = 0;
     EACH(index, world->figures.joints) {
+        prefetch_joint(world, index, index_end);
         JointRow *joint = &world->joints[*index];
         if (!((status_of(world, joint->a) | status_of(world, slot_of_b(world, joint))) & ASLEEP)) {
             clear_forces(joint);
         }
         start_reeling(world, joint);
+        any_breakable |= (joint->break_force < INFINITY) | (joint->break_torque < INFINITY);
     }
+    world->figures.any_breakable = (unsigned char)any_breakable;
 }
 
 /* Takes the joints whose force or torque has passed its limit out of the step, and lists them in creation order. */
 void break_joints(World *world)
 {
+    if (!world->figures.any_breakable) {
+        return;
+    }
     EACH(index, world->figures.joints) {
+        prefetch_joint(world, index, index_end);
         JointRow *joint = &world->joints[*index];
         if (!(joint->force > joint->break_force || joint->torque > joint->break_torque)) {
             continue;

@@ -26,6 +26,20 @@ INLINE ConstraintRow *constraints_of(const World *world, int joint)
     return world->constraints + MOST_CONSTRAINTS * joint;
 }
 
+/* For a loop over a long list of joints, whose rows do not stay in the cache: asks for one that is still to come. */
+INLINE void prefetch_joint(const World *world, const int *index, const int *end)
+{
+    enum { JOINTS_AHEAD = 12, MANY_JOINTS = 2048 };
+
+    if (world->joint_count > MANY_JOINTS && end - index > JOINTS_AHEAD) {
+        const JointRow *joint = &world->joints[index[JOINTS_AHEAD]];
+        __builtin_prefetch(joint);
+        prefetch_bytes(joint, offsetof(JointRow, break_force), sizeof *joint - offsetof(JointRow, break_force));
+        __builtin_prefetch(&joint->driving);
+        __builtin_prefetch(constraints_of(world, index[JOINTS_AHEAD]));
+    }
+}
+
 /* A body's joints are a list of *edges*, in creation order, which ends with NO_INDEX. An edge is twice a place in
  * `figures.joints`, plus 1 if the body is that joint's b. */
 INLINE int first_joint_edge(const World *world, int slot)

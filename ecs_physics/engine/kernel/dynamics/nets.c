@@ -227,8 +227,9 @@ INLINE void sweep(System *system)
     }
 }
 
-/* Leaves the answer in the nodes' `change`, and the pins' and the rows' `impulse`. */
-void sweep_net(System *system, const Island *island)
+/* Leaves the answer in the nodes' `change`, and the pins' and the rows' `impulse`. It sets the nodes'
+ * `needed_inertia` to what the pins need. */
+void sweep_net(System *system, const Island *island, double substep)
 {
     system->net_bodies.items[system->nodes.count] = (NetBody){0};
     start_bodies(system, island);
@@ -239,10 +240,12 @@ void sweep_net(System *system, const Island *island)
     EACH_NODE(node, system, island) {
         const NetBody *body = &system->net_bodies.items[node - system->nodes.items];
         set_axes(node->change, vec_of(body->linear), body->spin[0]);
+        node->needed_inertia = 0;
     }
     const NetPin *net_pin = system->net_pins.items;
     EACH_PIN(pin, system, island) {
         pin->impulse = vec_of(net_pin->impulse);
+        add_pull(system, pin, substep);
         net_pin++;
     }
     const NetRow *net_row = system->net_rows.items;

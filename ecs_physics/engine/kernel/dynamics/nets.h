@@ -5,7 +5,7 @@
 
 int is_net(World *world, const Figure *figure);
 void soften_nets(World *world, double h);
-void sweep_net(System *system, const Island *island);
+void sweep_net(System *system, const Island *island, double substep);
 
 /* A row that gives needs a bias of impulse / stiffness just to bear its load. A cap on its speed must leave that out.
  */

@@ -86,6 +86,7 @@ INLINE void place_node(System *system, int index, const Vertex *vertex)
         return;
     }
     Island *island = &system->islands.items[node->island];
+    node->matrix = &system->matrices.items[index];
     node->position = island->end_node;
     node->first_coupling = vertex ? vertex->first_later : 0;
     node->end_coupling = vertex ? vertex->end_later : 0;
@@ -175,6 +176,7 @@ int order_system(System *system, Graph *graph)
     system->islands.count = 0;
     system->has_net = 0;
     (void)RESERVE(failed, system->islands, system->nodes.count);
+    (void)RESERVE(failed, system->matrices, system->nodes.count);
     (void)RESERVE(failed, system->node_order, system->nodes.count);
     (void)RESERVE(failed, system->pin_order, system->pins.count + 1); /* Even none must have an address. */
     (void)RESERVE(failed, system->row_order, system->rows.count + 1);

@@ -15,6 +15,7 @@ void add_pin(World *world, int index)
     if (join_nodes(world, joint->a, slot_of_b(world, joint), pin->node, /* has_edge */ 1)) {
         pin->joint = index;
         pin->force = joint->force;
+        pin->impulse = vec(constraints_of(world, index)[0].impulse, constraints_of(world, index)[1].impulse);
         pin->anchor[0] = local_lever(world, joint, 0);
         pin->anchor[1] = local_lever(world, joint, 1);
         system->pins.count++;
@@ -40,11 +41,12 @@ void measure_pins(World *world)
     }
 }
 
-/* Sets what lasts for an engine step, in pins that have been measured. */
+/* Measures the pins, and sets what lasts for an engine step. */
 void prepare_pins(World *world, double impulse_scale)
 {
     const System *system = &world->system;
     EACH(pin, system->pins) {
+        measure_pin(system, pin);
         Vec mobility = vec(0, 0);
         for (int end = 0; end < 2; end++) {
             const double *inverse = pin_node(system, pin, end)->inverse_mass;
@@ -52,10 +54,9 @@ void prepare_pins(World *world, double impulse_scale)
             mobility = add(add(mobility, vec(inverse[0], inverse[1])), by_turning);
             pin->lever[end] = inverse[ANGULAR_AXIS] > 0 ? length_of(pin->anchor[end]) : 0;
         }
-        const ConstraintRow *constraints = constraints_of(world, pin->joint);
         pin->is_in_net = is_of_net(system, pin->node);
         pin->stiffness = times(vec(1 / mobility.x, 1 / mobility.y), pin->is_in_net ? NET_STIFFNESS : RIGID_STIFFNESS);
-        pin->impulse = times(vec(constraints[0].impulse, constraints[1].impulse), impulse_scale);
+        pin->impulse = times(pin->impulse, impulse_scale);
     }
 }
 
@@ -89,14 +90,21 @@ INLINE double capped_bias(const Pin *pin, double bias, double cap, double impuls
     return clamped(bias, -cap, cap);
 }
 
-/* Sets each pin's `trial` for one solve. */
-void aim_pins(World *world, double h, int are_measured)
+/* Adds a solve's impulse to a pin's mean force. To spare a pass over the pins, that waits for the next that is due. */
+INLINE void add_up_pin(const World *world, Pin *pin)
+{
+    pin->force += length_of(pin->impulse) * world->steps_a_second;
+}
+
+/* Sets each pin's `trial` for one solve. For an engine step's first, they have been measured. */
+void aim_pins(World *world, double h, int is_first)
 {
     const System *system = &world->system;
     const double rates[2] = {correction_rate(world, 0, h), correction_rate(world, 1, h)};
     double cap = MOST_CORRECTION * world->solver.effort * world->settings->unit;
     EACH(pin, system->pins) {
-        if (!are_measured) {
+        if (!is_first) {
+            add_up_pin(world, pin);
             measure_pin(system, pin);
         }
         Vec bias = times(add(pin->error, arc_error_of(world, pin, h)), rates[pin->is_in_net]);
@@ -109,18 +117,11 @@ void aim_pins(World *world, double h, int are_measured)
     }
 }
 
-/* Adds the pins' impulses to their mean forces. */
-void add_up_pins(World *world)
-{
-    EACH(pin, world->system.pins) {
-        pin->force += length_of(pin->impulse) * world->steps_a_second;
-    }
-}
-
 /* As `store_joints`, which must come after. */
 void store_pins(World *world)
 {
     EACH(pin, world->system.pins) {
+        add_up_pin(world, pin);
         ConstraintRow *constraints = constraints_of(world, pin->joint);
         constraints[0].impulse = pin->impulse.x * world->solver.effort + 0.0;
         constraints[1].impulse = pin->impulse.y * world->solver.effort + 0.0;

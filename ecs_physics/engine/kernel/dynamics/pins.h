@@ -16,8 +16,7 @@ enum { PIN_CONSTRAINTS = 2 };
 void add_pin(World *world, int joint);
 void measure_pins(World *world);
 void prepare_pins(World *world, double impulse_scale);
-void aim_pins(World *world, double h, int are_measured);
-void add_up_pins(World *world);
+void aim_pins(World *world, double h, int is_first);
 void store_pins(World *world);
 
 /* Whether a joint starts with a pin, and has no other constraints than on its angle. */
@@ -71,6 +70,16 @@ INLINE void push_pin(System *system, const Pin *pin, Vec impulse)
     }
 }
 
+/* Adds the inertia that a pin's impulse needs to its nodes'. `direct_solver.c` explains. */
+INLINE void add_pull(const System *system, const Pin *pin, double substep)
+{
+    Vec pull = times(vec(fabs(pin->impulse.x), fabs(pin->impulse.y)), substep);
+    for (int end = 0; end < 2; end++) {
+        Node *node = pin_node(system, pin, end);
+        node->needed_inertia = node->needed_inertia + pull.x * pin->lever[end] + pull.y * pin->lever[end];
+    }
+}
+
 /* As `add_to_matrix`, with the pin's own stiffness. */
 INLINE void add_pin_to_matrix(System *system, const Pin *pin, Vec impulse)
 {
@@ -88,11 +97,11 @@ INLINE void add_pin_to_matrix(System *system, const Pin *pin, Vec impulse)
         node->change[0] += own.x;
         node->change[1] += own.y;
         node->change[2] = node->change[2] + swing.x * own.x + swing.y * own.y;
-        node->block[0][0] += stiffness.x;
-        node->block[1][1] += stiffness.y;
-        node->block[2][0] += scaled[end].x;
-        node->block[2][1] += scaled[end].y;
-        node->block[2][2] = node->block[2][2] + scaled[end].x * swing.x + scaled[end].y * swing.y;
+        node->matrix->block[0][0] += stiffness.x;
+        node->matrix->block[1][1] += stiffness.y;
+        node->matrix->block[2][0] += scaled[end].x;
+        node->matrix->block[2][1] += scaled[end].y;
+        node->matrix->block[2][2] = node->matrix->block[2][2] + scaled[end].x * swing.x + scaled[end].y * swing.y;
     }
     if (pin->coupling.index == NO_INDEX) {
         return;

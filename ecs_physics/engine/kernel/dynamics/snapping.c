@@ -47,7 +47,7 @@ static void add_violation(System *system, const Row *row)
     double pull = row->snap_stiffness * fabs(row->violation);
     for (int end = 0; end < 2; end++) {
         if (row->lever[end] != 0) {
-            node_at(system, row, end)->block[ANGULAR_AXIS][ANGULAR_AXIS] += pull * row->lever[end];
+            node_at(system, row, end)->matrix->block[ANGULAR_AXIS][ANGULAR_AXIS] += pull * row->lever[end];
         }
     }
     if (row->curvature != 0) {
@@ -62,7 +62,7 @@ static void add_pin_violation(System *system, const Pin *pin)
     double pull = pin->stiffness.x * fabs(pin->error.x) + pin->stiffness.y * fabs(pin->error.y);
     for (int end = 0; end < 2; end++) {
         if (pin->lever[end] != 0) {
-            pin_node(system, pin, end)->block[ANGULAR_AXIS][ANGULAR_AXIS] += pull * pin->lever[end];
+            pin_node(system, pin, end)->matrix->block[ANGULAR_AXIS][ANGULAR_AXIS] += pull * pin->lever[end];
         }
     }
 }
@@ -94,10 +94,12 @@ static void snap_island(World *world, const Island *island)
 /* The joints' rows must be measured and prepared, and the system not yet solved. It leaves them measured. */
 void snap_joints(World *world)
 {
+    int any_exact = 0;
     EACH(island, world->system.islands) {
         island->is_snapping = !island->is_net;
+        any_exact |= island->is_snapping;
     }
-    for (int snaps = 0; snaps < MOST_SNAPS; snaps++) {
+    for (int snaps = 0; any_exact && snaps < MOST_SNAPS; snaps++) {
         if (!find_violations(world, snaps == 0 ? SNAP_ERROR : SNAPPED_ERROR)) {
             return;
         }

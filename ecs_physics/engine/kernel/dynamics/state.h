@@ -13,6 +13,7 @@ typedef struct {
     Ints bodies;    /* The bodies that have joints, figure by figure. */
     PairSet joined; /* The pairs of bodies that a joint keeps from colliding. */
     unsigned char are_outdated;
+    unsigned char any_breakable; /* As of the start of this step. */
 } Figures;
 
 /* A contact that is solved in this engine step. Body b is always movable. */
@@ -55,6 +56,7 @@ typedef struct {
     Ints parents;        /* By slot: disjoint sets of bodies. */
     ARRAY(Share) shares; /* By slot. */
     int steps_to_wait;
+    ARRAY(unsigned char) progress; /* For `move_bodies`. */
 } Tasks;
 
 /* The work of `solver.c`. While a task is being solved, all is for that task alone. */
@@ -75,7 +77,7 @@ typedef struct {
         colour_count; /* For each colour in use, the packet after its last. Then come those that overflow. */
     ARRAY(char) packets;
     Ints packet_offsets;               /* In bytes, since a packet of one point is shorter than one of two. */
-    ARRAY(double) slips; /* By lane. Only the packets that have a belt set theirs. */
+    ARRAY(double) slips;               /* By lane. Only the packets that have a belt set theirs. */
     ARRAY(ContactGeometry) geometries; /* For each direct contact. */
     unsigned char any_damped, has_wide_lanes;
 } Solver;
@@ -143,4 +145,4 @@ typedef struct {
     X(tasks.list) X(tasks.contacts) X(tasks.joints) X(tasks.parents) X(tasks.shares) X(survey.demands) \
     X(survey.heaps) X(survey.members) X(survey.supports) X(survey.beds) X(survey.bed_parents) X(survey.bodies) \
     X(survey.top_down) X(impacts.seeds) X(impacts.next_seeds) X(impacts.edges) X(impacts.stamps) X(impacts.bodies) \
-    X(impacts.contacts) X(sleep.newly_asleep) LINKAGE_ARRAYS(X)
+    X(impacts.contacts) X(tasks.progress) X(sleep.newly_asleep) LINKAGE_ARRAYS(X)

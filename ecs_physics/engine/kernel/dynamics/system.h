@@ -8,6 +8,13 @@
 /* A node has three axes: x, y and this one. */
 enum { ANGULAR_AXIS = 2 };
 
+/* What factoring needs of a node. A net has no use for it, and so many nodes that their size sets its speed. */
+typedef struct {
+    double block[3][3]; /* Its own block of the matrix. */
+    double inverse_pivots[3];
+    double last_change[3]; /* The answer that a line search starts from. */
+} NodeMatrix;
+
 /* A body. One that is not movable has a node for each use, and no unknowns. */
 typedef struct {
     int slot;
@@ -33,10 +40,7 @@ typedef struct {
     int position;                     /* Its place in the order of elimination. */
     int first_coupling, end_coupling; /* A run of the system's `couplings`. */
 
-    /* For factoring, which a net is spared. */
-    double block[3][3]; /* Its own block of the matrix. */
-    double inverse_pivots[3];
-    double last_change[3]; /* The answer that a line search starts from. */
+    NodeMatrix *matrix;
 } Node;
 
 /* The block of the matrix between a node and one that is eliminated later. */
@@ -144,6 +148,7 @@ typedef struct {
 /* All the rows that are solved at one time. */
 typedef struct {
     ARRAY(Node) nodes;
+    ARRAY(NodeMatrix) matrices;
     ARRAY(Pin) pins;
     ARRAY(Row) rows;
     GraphEdges edges; /* Between the movable nodes that have a pin or a row. */
@@ -161,8 +166,8 @@ typedef struct {
 } System;
 
 #define SYSTEM_ARRAYS(X) \
-    X(nodes) X(pins) X(rows) X(edges) X(couplings) X(islands) X(node_order) X(pin_order) X(row_order) \
-    X(breakpoints) X(net_bodies) X(net_pins) X(net_rows)
+    X(nodes) X(matrices) X(pins) X(rows) X(edges) X(couplings) X(islands) X(node_order) X(pin_order) \
+    X(row_order) X(breakpoints) X(net_bodies) X(net_pins) X(net_rows)
 
 #define EACH_AXIS(k) _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
 /* The nodes, the pins and the rows of an island. These loops cannot `break`. */
