@@ -56,10 +56,12 @@ def threads(effort):
 def net_growth(effort):
     small, large = (scenes.net(effort, side, steps=20) for side in (30, 95))
     makers, runs = engines(), min(RUNS, effort.rounds)
-    (few, _), (many, poses) = timed(small, {OURS: makers[OURS]}, runs), timed(large, makers, runs)
+    # The two sizes take turns, with no peer in between to push the large one out of the cache.
+    turns = [[timed(each, {OURS: makers[OURS]}, 1)[0][OURS] for each in (small, large)] for _ in range(2 * runs)]
+    (few, many), (_, poses) = np.min(turns, axis=0).tolist(), timed(large, makers, 1)
     gaps = {name: _gaps(large, each).max() for name, each in poses.items()}
     return [
-        Line(f"`step`, {large.title}", many[OURS], small.title, few[OURS], floor=15, cost=True),
+        Line(f"`step`, {large.title}", many, small.title, few, floor=15, cost=True),
         *(
             Line("the widest gap in that net", gaps[OURS], name, gap, floor=1, cost=True, unit="m")
             for name, gap in gaps.items()

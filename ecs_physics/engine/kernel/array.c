@@ -51,11 +51,12 @@ int array_grow(void *any, size_t item_size, size_t needed)
     if (needed >= MOST_ITEMS || capacity >= SIZE_MAX / 2 / item_size) {
         return 0;
     }
-    char *block = malloc(capacity * item_size + CACHE_LINE);
+    size_t alignment = needed * item_size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    char *block = malloc(capacity * item_size + alignment);
     if (!block) {
         return 0;
     }
-    void *items = block + CACHE_LINE - (uintptr_t)block % CACHE_LINE;
+    void *items = block + alignment - (uintptr_t)block % alignment;
     ask_for_huge_pages(items, needed * item_size);
     if (array->count) {
         memcpy(items, array->items, (size_t)array->count * item_size);

@@ -42,7 +42,9 @@ INLINE int is_in_net_island(const System *system, const Node *node)
 static void update_graph(System *system, Graph *graph, int *failed)
 {
     GraphEdges *edges = &system->edges;
-    if (system->has_net) {
+    if (system->has_net && system->islands.count == 1) {
+        edges->count = 0;
+    } else if (system->has_net) {
         int kept = 0;
         EACH(edge, *edges) {
             edges->items[kept] = *edge;
@@ -115,7 +117,7 @@ INLINE CouplingPlace find_coupling(const System *system, const Island *island, c
 {
     const Node *a = &system->nodes.items[ends[0]];
     const Node *b = &system->nodes.items[ends[1]];
-    if (!a->is_movable || !b->is_movable || island->is_net) {
+    if (island->is_net || !a->is_movable || !b->is_movable) {
         return (CouplingPlace){.index = NO_INDEX};
     }
     int is_flipped = b->position < a->position;

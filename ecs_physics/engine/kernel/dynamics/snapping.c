@@ -88,6 +88,7 @@ static void snap_island(World *world, const Island *island)
     EACH_NODE(node, system, island) {
         Twist *shift = &world->motions.items[node->slot].shift;
         *shift = twist_plus(*shift, as_twist(node->change), MOST_SNAP_TURN / widest_turn);
+        set_axes(node->change, vec(0, 0), 0); /* The warm start adds to it. */
     }
 }
 
