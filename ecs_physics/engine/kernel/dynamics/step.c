@@ -122,8 +122,11 @@ static void start_engine_step(World *world, double dt, int is_first)
     }
     world->survey.any_raised = 0;
     world->solver.effort = 1;
-    EACH(slot, world->figures.bodies) {
-        if (is_active(world, *slot)) {
+    /* A large figure's own order jumps about in memory. */
+    const Ints *slots = 2 * world->figures.bodies.count > world->active.count ? &world->active : &world->figures.bodies;
+    EACH(slot, *slots) {
+        if (is_active(world, *slot) &&
+            (status_of(world, *slot) & JOINTED || first_joint_edge(world, *slot) != NO_INDEX)) {
             start_body(world, *slot, dt);
         }
     }
