@@ -42,15 +42,16 @@ INLINE int quarters_in(double angle)
 #define ROTATE_PAST(angle, quarters, cosine, sine) \
     do { \
         typedef __typeof__(cosine) Number; \
-        Number rest = (angle) - (quarters) * QUARTER_TURN_HIGH - (quarters) * QUARTER_TURN_MIDDLE - (quarters) * QUARTER_TURN_LOW; \
+        Number rest = (angle) - (quarters) * QUARTER_TURN_HIGH - (quarters) * QUARTER_TURN_MIDDLE - \
+                      (quarters) * QUARTER_TURN_LOW; \
         Number square = rest * rest; \
         Number fourth = square * square; \
         Number odd = (-1. / 6 + square * (1. / 120)) + fourth * (-1. / 5040 + square * (1. / 362880)); \
         Number odd_tail = (-1. / 39916800 + square * (1. / 6227020800)) + \
                           fourth * (-1. / 1307674368000 + square * (1. / 355687428096000)); \
         Number even = (-1. / 2 + square * (1. / 24)) + fourth * (-1. / 720 + square * (1. / 40320)); \
-        Number even_tail = \
-            (-1. / 3628800 + square * (1. / 479001600)) + fourth * (-1. / 87178291200 + square * (1. / 20922789888000)); \
+        Number even_tail = (-1. / 3628800 + square * (1. / 479001600)) + \
+                           fourth * (-1. / 87178291200 + square * (1. / 20922789888000)); \
         (cosine) = 1 + square * (even + fourth * fourth * even_tail); \
         (sine) = rest + rest * square * (odd + fourth * fourth * odd_tail); \
     } while (0)

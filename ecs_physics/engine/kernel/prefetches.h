@@ -10,6 +10,7 @@ typedef struct {
     struct {
         uintptr_t next, end;
     } stretches[MOST_STRETCHES];
+
     int count;
 } Prefetches;
 

@@ -5,6 +5,7 @@
 #include <pythread.h>
 
 #define CHUNKS_A_THREAD 32
+#define FEWEST_BUNDLES 4 /* For each thread. With fewer, one would be left with too much. */
 #define NO_THREAD ((unsigned long)-1)
 
 /* The threads share it. They change `next` and `failed`, and only atomically. */
@@ -76,7 +77,9 @@ static size_t chunk_size_for(size_t item_count, int threads)
         return item_count + 1;
     }
     size_t size = item_count / (CHUNKS_A_THREAD * (size_t)threads) + 1;
-    return item_count < MOST_LANES * (size_t)threads ? size : (size + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
+    return item_count < FEWEST_BUNDLES * MOST_LANES * (size_t)threads
+               ? size
+               : (size + MOST_LANES - 1) / MOST_LANES * MOST_LANES;
 }
 
 /* Each thread has a workspace of its own. The calling thread works too, in the first, and does all that is left if no

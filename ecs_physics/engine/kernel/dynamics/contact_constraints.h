@@ -29,10 +29,10 @@ typedef struct {
     Wide inverse_mass_a, inverse_moment_a, inverse_mass_b, inverse_moment_b;
     WideVec normal;
     Wide friction, tangent_a, tangent_b, tangent_mass, friction_impulse;
-    Wide total_impulse;       /* Along the normal, so far in the engine step. */
-    Wide total_friction;      /* The same, across it. */
-    ContactPoint points[2];   /* A packet of one point ends before the second. */
-    Wide mobility; /* The speed that a unit impulse at one point gives the other. */
+    Wide total_impulse;     /* Along the normal, so far in the engine step. */
+    Wide total_friction;    /* The same, across it. */
+    ContactPoint points[2]; /* A packet of one point ends before the second. */
+    Wide mobility;          /* The speed that a unit impulse at one point gives the other. */
 } __attribute__((aligned(sizeof(Wide)))) Packet;
 
 _Static_assert(sizeof(Motion) == sizeof(Frame), "one offset serves both");

@@ -81,7 +81,8 @@ static TARGET void prepare_contacts(World *world, double dt, double substep, dou
             prefetch_packet(world, solver->lanes.items + LANES * (i + PREFETCH_DISTANCE));
         }
         solver->packet_offsets.items[i] = (int)((char *)packet - solver->packets.items);
-        prepare_packet(world, packet, LANES * i, i < solver->packet_count ? dt : direct_lead(dt, substep), impulse_scale);
+        prepare_packet(world, packet, LANES * i, i < solver->packet_count ? dt : direct_lead(dt, substep),
+                       impulse_scale);
         if (i < solver->packet_count) {
             warm_start(world->motions.items, packet);
         }
@@ -182,7 +183,8 @@ WIDE Wide set_point_impulse(Packet *packet, int i, Velocities *velocities, Wide 
     return added;
 }
 
-/* The same packet. A compiler then reads its numbers again, which costs nothing, where it would have kept them aside. */
+/* The same packet. A compiler then reads its numbers again, which costs nothing, where it would have kept them aside.
+ */
 INLINE Packet *afresh(Packet *packet)
 {
     __asm__ volatile("" : "+r"(packet));

@@ -82,8 +82,8 @@ static int is_any_fast(const World *world)
     return 0;
 }
 
-/* Before the solver, which stops a point up to a substep past the step's end. Until they are confirmed, the reports
- * each have its contact's index as its `count`. */
+/* Before the solver, which stops a point up to a substep past the step's end. Until it is confirmed, each report
+ * has its contact's index as its `count`. */
 void foresee_late_hits(World *world, double dt)
 {
     if (world->solver.contacts.count > world->active.count && !is_any_fast(world)) {

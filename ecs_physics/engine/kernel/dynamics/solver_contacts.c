@@ -48,7 +48,8 @@ static void compare_lags(World *world, int a, int b)
     }
 }
 
-/* Sets the bits of status that tell the later stages of a body's contact with a wall. Returns whether it closes hard. */
+/* Sets the bits of status that tell the later stages of a body's contact with a wall. Returns whether it closes hard.
+ */
 static int note_wall(World *world, const ContactRow *contact, double dt)
 {
     double gap = least_gap(contact);
@@ -87,7 +88,8 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
     world->impacts.seeds.count = 0;
     world->survey.any_uneven = 0;
     const int count = world->contacts.count;
-    if (!RESERVE(world->failed, world->solver.contacts, count) || !RESERVE(world->failed, world->impacts.seeds, count)) {
+    if (!RESERVE(world->failed, world->solver.contacts, count) ||
+        !RESERVE(world->failed, world->impacts.seeds, count)) {
         return;
     }
     uint32_t *status = world->status.items;
@@ -110,12 +112,14 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
         }
         contact->rebound = 0;
         uint32_t either = status[a] | status[b];
-        int is_plain = (status[a] & status[b] & (MOVABLE | STARTED)) == (MOVABLE | STARTED) && !(either & (LAGGING | JOINTED));
+        int is_plain =
+            (status[a] & status[b] & (MOVABLE | STARTED)) == (MOVABLE | STARTED) && !(either & (LAGGING | JOINTED));
         int is_seed = !is_plain && note_bodies(world, contact, dt);
         if (status[a] & MOVABLE) {
             double inverse_a = frames[a].inverse_mass, inverse_b = frames[b].inverse_mass;
             if (inverse_a != inverse_b && !(either & JOINTED)) {
-                world->survey.any_uneven |= (inverse_b > FAR_HEAVIER * inverse_a) | (inverse_a > FAR_HEAVIER * inverse_b);
+                world->survey.any_uneven |=
+                    (inverse_b > FAR_HEAVIER * inverse_a) | (inverse_a > FAR_HEAVIER * inverse_b);
             }
             uint32_t bits = last_impulse_of(contact) > 0 ? CROWDED | SUPPORTED : CROWDED;
             status[a] |= bits;

@@ -172,7 +172,8 @@ typedef struct {
 #define EACH_AXIS(k) _Pragma("GCC unroll 3") for (int k = 0; k < 3; k++)
 /* The nodes, the pins and the rows of an island. These loops cannot `break`. */
 #define EACH_IN_ORDER(item, array, order, first, end) \
-    for (const int *item##_at = (order).items + (first), *item##_end = (order).items + (end); item##_at < item##_end; item##_at++) \
+    for (const int *item##_at = (order).items + (first), *item##_end = (order).items + (end); \
+         item##_at < item##_end; item##_at++) \
         for (__typeof__(*(array).items) *item = &(array).items[*item##_at], *once = item; once; once = 0)
 #define EACH_NODE(node, system, island) \
     EACH_IN_ORDER(node, (system)->nodes, (system)->node_order, (island)->first_node, (island)->end_node)
