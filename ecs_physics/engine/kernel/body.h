@@ -78,6 +78,12 @@ typedef struct {
     int64_t entity, listed_at;
 } BodyNotes;
 
+/* About how far a moving body's surface is from its centre of mass. */
+INLINE double size_of_body(const Frame *frame, double unit)
+{
+    return frame->reach + least(frame->inner_radius, unit);
+}
+
 INLINE Pose pose_of(const BodyRow *body)
 {
     return (Pose){body->position, body->rotation};

@@ -47,7 +47,7 @@ INLINE int can_keep(const ContactRow *old, Pose centres, const Frame *b, double 
 {
     Duo slid = duo_abs(duo_of(centres.point) - duo_of(old->offset));
     Duo turn = duo_abs(duo_of(centres.rotation) - duo_of(old->turn));
-    double size = b->reach + least(b->inner_radius, unit);
+    double size = size_of_body(b, unit);
     double moved = slid[0] + slid[1] + (turn[0] + turn[1]) * size;
     /* Only the solver makes up for the distance that they have moved. */
     int is_unsolved = old->flags & INERT & ~GHOST || b->inverse_mass == 0;

@@ -115,7 +115,8 @@ INLINE double size_in_lane(const Bundle *bundle, const WideNode *node, int lane)
 {
     const WideIsland *island = bundle->memory;
     const Linkage *linkage = bundle->linkages[lane];
-    return node < island->end_body ? size_of_body(linkage->world, linkage->nodes[node - island->nodes].slot) : 0;
+    const Frame *frame = frame_of(linkage->world, linkage->nodes[node - island->nodes].slot);
+    return node < island->end_body ? size_of_body(frame, island->unit) : 0;
 }
 
 static TARGET void limit_wide_motors(const Bundle *bundle, Mask is_jammed)

@@ -25,16 +25,6 @@ static const ContactRow NO_CONTACT_ROW;
         gather(gathered); \
     })
 
-WIDE WideTwist twist_in(Four four)
-{
-    return (WideTwist){.linear = {four.x, four.y}, .angular = four.z};
-}
-
-WIDE WidePose pose_in(Four four)
-{
-    return (WidePose){.point = {four.x, four.y}, .rotation = {four.z, four.w}};
-}
-
 /* Returns the body's acceleration. */
 WIDE WideTwist load_node(const Bundle *bundle, WideIsland *island, int number)
 {

@@ -33,7 +33,7 @@ static double lever_of(const World *world, const ConstraintRow *constraint, cons
     for (int end = 0; end < 2; end++) {
         const Node *node = node_at(&world->system, row, end);
         if (node->is_movable) {
-            lever = most(lever, size_of_body(world, node->slot));
+            lever = most(lever, size_of_body(frame_of(world, node->slot), world->settings->unit));
         }
     }
     return lever;

@@ -46,12 +46,6 @@ INLINE const Frame *frame_of(const World *world, int slot)
     return &world->frames.items[slot];
 }
 
-/* About how far a moving body's surface is from its centre of mass. */
-INLINE double size_of_body(const World *world, int slot)
-{
-    return frame_of(world, slot)->reach + least(frame_of(world, slot)->inner_radius, world->settings->unit);
-}
-
 INLINE Twist velocity_of(const World *world, int slot)
 {
     return world->motions.items[slot].velocity;

@@ -61,7 +61,7 @@ static int note_wall(World *world, const ContactRow *contact, double dt)
     return closes_hard(world, contact);
 }
 
-/* For a contact whose bodies are not simply loose, started and on time. Returns whether it closes hard on a wall. */
+/* For a contact whose bodies are not both movable, started and on time. Returns whether it closes hard on a wall. */
 static int note_bodies(World *world, const ContactRow *contact, double dt)
 {
     int a = contact->a, b = contact->b;
@@ -74,11 +74,7 @@ static int note_bodies(World *world, const ContactRow *contact, double dt)
     if ((status_of(world, a) | status_of(world, b)) & LAGGING) {
         compare_lags(world, a, b);
     }
-    if (!is_movable(world, a)) {
-        return note_wall(world, contact, dt);
-    }
-    world->survey.any_uneven |= is_either_jointed(world, a, b) && are_uneven(world, a, b);
-    return 0;
+    return !is_movable(world, a) && note_wall(world, contact, dt);
 }
 
 /* Lists the contacts that can push, and starts their bodies. Those that may be impacts already become `seeds`. */
@@ -112,14 +108,11 @@ void gather_contacts(World *world, double dt, int is_first_engine_step)
         }
         contact->rebound = 0;
         uint32_t either = status[a] | status[b];
-        int is_plain =
-            (status[a] & status[b] & (MOVABLE | STARTED)) == (MOVABLE | STARTED) && !(either & (LAGGING | JOINTED));
+        int is_plain = (status[a] & status[b] & (MOVABLE | STARTED)) == (MOVABLE | STARTED) && !(either & LAGGING);
         int is_seed = !is_plain && note_bodies(world, contact, dt);
         if (status[a] & MOVABLE) {
-            double inverse_a = frames[a].inverse_mass, inverse_b = frames[b].inverse_mass;
-            if (inverse_a != inverse_b && !(either & JOINTED)) {
-                world->survey.any_uneven |=
-                    (inverse_b > FAR_HEAVIER * inverse_a) | (inverse_a > FAR_HEAVIER * inverse_b);
+            if (frames[a].inverse_mass != frames[b].inverse_mass || either & JOINTED) {
+                world->survey.any_uneven |= are_uneven(world, a, b);
             }
             uint32_t bits = last_impulse_of(contact) > 0 ? CROWDED | SUPPORTED : CROWDED;
             status[a] |= bits;

@@ -171,16 +171,24 @@ WIDE Four gather_at(const void *base, const uint32_t *offsets)
     return gather(rows);
 }
 
+WIDE WideTwist twist_in(Four four)
+{
+    return (WideTwist){.linear = {four.x, four.y}, .angular = four.z};
+}
+
+WIDE WidePose pose_in(Four four)
+{
+    return (WidePose){.point = {four.x, four.y}, .rotation = {four.z, four.w}};
+}
+
 WIDE WidePose gather_poses(const Pose *base, const uint32_t *offsets)
 {
-    Four four = gather_at(base, offsets);
-    return (WidePose){.point = {four.x, four.y}, .rotation = {four.z, four.w}};
+    return pose_in(gather_at(base, offsets));
 }
 
 WIDE WideTwist gather_twists(const Twist *base, const uint32_t *offsets)
 {
-    Four four = gather_at(base, offsets);
-    return (WideTwist){.linear = {four.x, four.y}, .angular = four.z};
+    return twist_in(gather_at(base, offsets));
 }
 
 WIDE void scatter_twists(Twist *base, const uint32_t *offsets, WideTwist twists)
